@@ -1,0 +1,25 @@
+# What every Kindred target has in common.
+
+option(KINDRED_WERROR "Treat compiler warnings as errors" OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+function(kindred_defaults target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                                           $<$<BOOL:${KINDRED_WERROR}>:-Werror>)
+  # GCC 12 reports these inside std::string and std::variant when it optimises correct code.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+endfunction()
+
+# Makes kindred_<name> from the sources in and below `folder`, linked to the remaining arguments.
+function(kindred_library folder)
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  string(REGEX REPLACE "/$" "" folder ${folder})
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_library(kindred_${name} STATIC ${sources})
+  kindred_defaults(kindred_${name})
+  target_link_libraries(kindred_${name} PUBLIC ${ARGN})
+endfunction()

@@ -1,0 +1,1 @@
+kindred_library(. kindred_crdt kindred_ring)

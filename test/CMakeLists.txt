@@ -1,0 +1,26 @@
+find_package(Catch2 2 REQUIRED)
+
+add_library(catch_main OBJECT EXCLUDE_FROM_ALL support/catch_main.cc)
+kindred_defaults(catch_main)
+target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+target_compile_definitions(catch_main PUBLIC CATCH_CONFIG_FAST_COMPILE)
+target_compile_options(catch_main PUBLIC -O0) # Test code is quicker to run unoptimised than to optimise.
+
+add_custom_target(tests)
+
+# Makes <folder>_test from the *_test.cc files in and below `folder`, linked to the remaining arguments.
+function(kindred_test folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  if(sources)
+    add_executable(${folder}_test EXCLUDE_FROM_ALL ${sources})
+    kindred_defaults(${folder}_test)
+    target_link_libraries(${folder}_test PRIVATE catch_main ${ARGN})
+    add_dependencies(tests ${folder}_test)
+  endif()
+endfunction()
+
+kindred_test(base kindred_base)
+kindred_test(crdt kindred_crdt rapidcheck)
+kindred_test(ring kindred_ring)
+kindred_test(proto kindred_proto)
+kindred_test(node kindred_node)
