@@ -1,0 +1,65 @@
+#include "crdt/object.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace kindred {
+namespace {
+
+bool by_dot(const Sibling& a, const Sibling& b) { return a.dot < b.dot; }
+
+}  // namespace
+
+bool Object::merge(Object other) {
+  const auto replaced_there = [&](const Sibling& s) { return other.clock.covers(s.dot) && !other.holds(s.dot); };
+  bool changed = std::erase_if(siblings, replaced_there) > 0;
+  for (Sibling& sibling : other.siblings) {
+    if (!clock.covers(sibling.dot)) siblings.push_back(std::move(sibling));
+  }
+  std::sort(siblings.begin(), siblings.end(), by_dot);
+  for (const Dot dot : other.clock.latest) {
+    changed |= !clock.covers(dot);
+    clock.add(dot);
+  }
+  return changed;
+}
+
+void Object::put(const VectorClock& context, std::vector<Sibling> written) {
+  std::erase_if(siblings, [&](const Sibling& sibling) { return context.covers(sibling.dot); });
+  clock.join(context);
+  for (Sibling& sibling : written) {
+    clock.add(sibling.dot);
+    siblings.push_back(std::move(sibling));
+  }
+  std::sort(siblings.begin(), siblings.end(), by_dot);
+}
+
+bool Object::holds(Dot dot) const {
+  const auto found = std::partition_point(siblings.begin(), siblings.end(), [&](auto& s) { return s.dot < dot; });
+  return found != siblings.end() && found->dot == dot;
+}
+
+bool Object::has_live_sibling(WallTime now) const {
+  return std::any_of(siblings.begin(), siblings.end(), [&](const Sibling& s) { return !s.is_tombstone(now); });
+}
+
+const Sibling& Object::winner() const {
+  return *std::max_element(siblings.begin(), siblings.end(), [](const Sibling& a, const Sibling& b) {
+    return std::tie(a.written, a.dot) < std::tie(b.written, b.dot);
+  });
+}
+
+std::size_t Object::size() const {
+  std::size_t bytes = 0;
+  for (const Sibling& sibling : siblings) bytes += sibling.content.size();
+  return bytes;
+}
+
+bool Object::well_formed() const {
+  const auto out_of_order = [](const Sibling& a, const Sibling& b) { return !by_dot(a, b); };
+  const auto seen = [&](const Sibling& s) { return s.dot.counter > 0 && clock.covers(s.dot); };
+  return std::adjacent_find(siblings.begin(), siblings.end(), out_of_order) == siblings.end() &&
+         std::all_of(siblings.begin(), siblings.end(), seen);
+}
+
+}  // namespace kindred

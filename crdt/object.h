@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/time.h"
+#include "crdt/content.h"
+#include "crdt/vector_clock.h"
+
+namespace kindred {
+
+// One version of a key. It never changes, so two siblings with the same dot are the same.
+struct Sibling {
+  Dot dot;
+  WallTime written;
+  std::optional<WallTime> expires;
+  bool deleted = false;
+  Content content;
+
+  // An expired sibling counts as a tombstone.
+  [[nodiscard]] bool is_tombstone(WallTime now) const { return deleted || (expires && *expires <= now); }
+
+  bool operator==(const Sibling&) const = default;
+};
+
+// Everything that a replica knows about a key: the writes it has seen, and those that nothing has replaced.
+struct Object {
+  VectorClock clock;
+  std::vector<Sibling> siblings;  // Sorted by dot. None means that nothing is known.
+
+  // Keeps each sibling that both sides hold or that the other side has not seen. Commutative, associative and
+  // idempotent. Returns whether this object changed.
+  bool merge(Object other);
+
+  // A client's write: drops the siblings that `context` covers and adds `written`, whose dots must be new.
+  void put(const VectorClock& context, std::vector<Sibling> written);
+
+  [[nodiscard]] bool holds(Dot dot) const;
+  [[nodiscard]] bool has_live_sibling(WallTime now) const;
+
+  // The sibling that a bucket without siblings shows: the last written, by a total order. There must be one.
+  [[nodiscard]] const Sibling& winner() const;
+
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] bool well_formed() const;
+  bool operator==(const Object&) const = default;
+};
+
+}  // namespace kindred
