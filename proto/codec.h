@@ -1,0 +1,191 @@
+#pragma once
+
+#include <boost/pfr/core.hpp>
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/result.h"
+
+// The encoding of Kindred's own records and peer messages, for plain structs, as docs/formats.md describes it.
+//
+// A struct is its members in order, so the declaration is the format: never remove, reorder or retype a member of
+// a struct that is stored or sent. New members go at the end, where older readers skip them and newer readers of
+// older bytes keep the default. A struct with a `well_formed()` member is checked as it is read.
+namespace kindred::codec {
+
+template <typename T>
+concept Record = std::is_aggregate_v<T>;
+
+class Writer {
+ public:
+  explicit Writer(std::string& out) : out_(out) {}
+
+  void write(std::unsigned_integral auto number) { varint(number); }
+  void write(std::signed_integral auto number) {
+    const auto wide = static_cast<std::int64_t>(number);
+    varint(static_cast<std::uint64_t>(wide) << 1 ^ static_cast<std::uint64_t>(wide >> 63));
+  }
+  template <typename T>
+  requires std::is_enum_v<T>
+  void write(T value) { varint(static_cast<std::uint64_t>(value)); }
+  void write(std::chrono::microseconds duration) { write(duration.count()); }
+  template <typename Clock>
+  void write(std::chrono::time_point<Clock, std::chrono::microseconds> time) {
+    write(time.time_since_epoch());
+  }
+  void write(std::string_view bytes);
+  void write(const std::string& bytes) { write(std::string_view(bytes)); }
+  template <typename T>
+  void write(const std::optional<T>& value) {
+    varint(value ? 1 : 0);
+    if (value) write(*value);
+  }
+  template <typename T>
+  void write(const std::vector<T>& items) {
+    varint(items.size());
+    for (const T& item : items) write(item);
+  }
+  template <typename K, typename V>
+  void write(const std::map<K, V>& entries) {
+    varint(entries.size());
+    for (const auto& [key, value] : entries) {
+      write(key);
+      write(value);
+    }
+  }
+  template <typename... Ts>
+  void write(const std::variant<Ts...>& value) {
+    varint(value.index());
+    std::visit([this](const auto& held) { this->write(held); }, value);
+  }
+  template <Record T>
+  void write(const T& record) {
+    const std::size_t start = begin_record();
+    if constexpr (!std::is_empty_v<T>) {
+      boost::pfr::for_each_field(record, [this](const auto& field) { this->write(field); });
+    }
+    end_record(start);
+  }
+
+ private:
+  void varint(std::uint64_t number);
+  std::size_t begin_record();
+  void end_record(std::size_t start);
+
+  std::string& out_;
+};
+
+// Each read returns false if the bytes are malformed. A std::string_view that is read points into them.
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
+  template <std::unsigned_integral T>
+  bool read(T& number) {
+    std::uint64_t wide = 0;
+    if (!varint(wide)) return false;
+    number = static_cast<T>(wide);
+    return number == wide;
+  }
+  template <std::signed_integral T>
+  bool read(T& number) {
+    std::uint64_t zigzag = 0;
+    if (!varint(zigzag)) return false;
+    const auto wide = static_cast<std::int64_t>(zigzag >> 1 ^ (0 - (zigzag & 1)));
+    number = static_cast<T>(wide);
+    return number == wide;
+  }
+  template <typename T>
+  requires std::is_enum_v<T>
+  bool read(T& value) { return read_as<std::make_unsigned_t<std::underlying_type_t<T>>>(value); }
+  bool read(std::chrono::microseconds& duration) { return read_as<std::int64_t>(duration); }
+  template <typename Clock>
+  bool read(std::chrono::time_point<Clock, std::chrono::microseconds>& time) {
+    return read_as<std::chrono::microseconds>(time);
+  }
+  bool read(std::string_view& bytes);
+  bool read(std::string& bytes);
+  template <typename T>
+  bool read(std::optional<T>& value) {
+    bool present = false;
+    value.reset();
+    return read(present) && (!present || read(value.emplace()));
+  }
+  template <typename T>
+  bool read(std::vector<T>& items) {
+    std::size_t count = 0;
+    items.clear();
+    if (!read(count)) return false;
+    while (count-- > 0) {
+      if (!read(items.emplace_back())) return false;
+    }
+    return true;
+  }
+  template <typename K, typename V>
+  bool read(std::map<K, V>& entries) {
+    std::size_t count = 0;
+    entries.clear();
+    if (!read(count)) return false;
+    while (count-- > 0) {
+      K key{};
+      if (!read(key) || !read(entries[std::move(key)])) return false;
+    }
+    return true;
+  }
+  template <typename... Ts>
+  bool read(std::variant<Ts...>& value) {
+    std::size_t index = 0;
+    std::size_t candidate = 0;
+    return read(index) && ((index == candidate++ && read(value.template emplace<Ts>())) || ...);
+  }
+  template <Record T>
+  bool read(T& record) {
+    std::string_view body;
+    bool ok = read(body);
+    if constexpr (!std::is_empty_v<T>) {
+      Reader fields(body);
+      boost::pfr::for_each_field(record, [&](auto& field) { ok = ok && (fields.at_end() || fields.read(field)); });
+    }
+    if constexpr (requires { record.well_formed(); }) ok = ok && record.well_formed();
+    return ok;
+  }
+
+ private:
+  bool varint(std::uint64_t& number);
+
+  template <typename Raw, typename T>
+  bool read_as(T& value) {
+    Raw raw{};
+    if (!read(raw)) return false;
+    value = T(raw);
+    return true;
+  }
+
+  std::string_view rest_;
+};
+
+template <typename T>
+[[nodiscard]] std::string encode(const T& value) {
+  std::string bytes;
+  Writer(bytes).write(value);
+  return bytes;
+}
+
+template <typename T>
+Result<T> decode(std::string_view bytes) {
+  T value{};
+  Reader reader(bytes);
+  if (!reader.read(value) || !reader.at_end()) return Error{ErrorCode::damaged, "malformed record"};
+  return value;
+}
+
+}  // namespace kindred::codec
