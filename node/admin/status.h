@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+// The arcs that a node is still receiving, for a move or to refill.
+struct TransferStatus {
+  std::uint64_t arcs_left = 0;
+  std::uint64_t arcs_total = 0;
+  std::uint64_t bytes = 0;  // Received so far.
+  std::optional<Duration> time_left;
+  std::vector<std::string> waiting_for;  // Members that it cannot finish without.
+};
+
+// What a node says of itself.
+struct NodeFigures {
+  std::uint64_t objects = 0;     // Keys with a live sibling, stand-in copies included.
+  std::uint64_t tombstones = 0;  // Keys with none.
+  std::uint64_t hints = 0;       // Outbox entries for other members.
+  std::uint64_t strays = 0;      // Copies of keys that it does not own: a stand-in's or a former owner's.
+  TransferStatus transfer;
+  std::vector<std::string> problems;  // In plain words, such as a full disk.
+  ShardCounters counters;             // Summed over its shards.
+};
+
+struct MemberStatus {
+  std::string name;
+  std::string id;
+  std::string zone;
+  std::string peer_address;
+  std::string pb_address;
+  std::string http_address;
+  bool up = false;
+  std::string state;       // "member", "joining" or "leaving".
+  std::uint64_t arcs = 0;  // Owned at the default n_val.
+  NodeFigures figures;     // Zero if it is down.
+};
+
+struct ClusterStatus {
+  std::string cluster;
+  std::string node;  // The one that was asked.
+  bool ready = false;
+  std::uint64_t version = 0;
+  std::string move;  // The phase of the move under way, or empty.
+  std::vector<MemberStatus> nodes;
+  std::uint64_t pending_hints = 0;
+  std::uint64_t pending_transfers = 0;
+  std::vector<std::string> notes;  // What is wrong or unfinished, and what to do about it.
+};
+
+}  // namespace kindred

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ring/layout.h"
+
+namespace kindred {
+
+enum class ClusterId : std::uint64_t {};
+
+// Bucket properties by name. Each value is JSON text, such as 3, true or "quorum" with its quotes.
+using Properties = std::map<std::string, std::string>;
+
+struct Member {
+  NodeId id{};
+  Seat seat{};
+  std::string name;
+  std::string zone;
+  std::string address;  // Its peer address when it was admitted. A setting overrides it.
+
+  bool operator==(const Member&) const = default;
+};
+
+// The part of a bucket type that members must agree on. Later changes of its properties are settings.
+struct BucketType {
+  Properties initial;                  // As given when it was created.
+  std::uint32_t placement_prefix = 0;  // See arc_of(). It never changes, even if the type is made again.
+  std::uint64_t created_in = 0;        // The configuration version; tells a type from an earlier one of its name.
+  bool deleted = false;                // The record stays, because its tombstones must still find their owners.
+
+  bool operator==(const BucketType&) const = default;
+};
+
+// How many copies keys have, where that is not kDefaultCopies. An entry with no bucket name is for a whole type.
+struct CopyCounts {
+  std::map<BucketId, std::uint32_t> overrides;
+
+  [[nodiscard]] std::uint32_t of(const BucketId& bucket) const;
+  bool operator==(const CopyCounts&) const = default;
+};
+
+// Says who owns each key.
+struct Placement {
+  Layout layout;
+  CopyCounts copies;
+
+  [[nodiscard]] std::span<const Seat> owners(const BucketId& bucket, Arc arc) const {
+    return layout.owners(arc, copies.of(bucket));
+  }
+  bool operator==(const Placement&) const = default;
+};
+
+// A move goes through these in order. Each ends when every member has done its part.
+enum class MovePhase : std::uint8_t {
+  none,       // Only `placement` counts.
+  filling,    // Writes need both placements. Reads use `placement` while the owners in `other`, the next, fill.
+  switching,  // The two have changed places. Writes need both until no member reads from `other`, the previous.
+  releasing,  // Only `placement` counts. Former owners hand over and drop their copies.
+};
+
+// What the members have agreed on. There is one for each version.
+struct ClusterConfig {
+  ClusterId cluster{};
+  std::string name;
+  std::uint64_t version = 0;  // Zero on a node that belongs to no cluster yet.
+  std::uint64_t plans = 0;    // How many membership plans have been committed.
+  std::vector<Member> members;
+  Placement placement;  // A seat with no member is a removed node's, whose copies are being made again.
+  MovePhase phase = MovePhase::none;
+  std::optional<Placement> other;  // While filling or switching.
+  std::uint64_t move_began_in = 0;
+  std::map<std::string, BucketType> types;  // Without `default`.
+
+  // Null if there is none.
+  [[nodiscard]] const Member* member(NodeId id) const;
+  [[nodiscard]] const Member* member(Seat seat) const;
+  [[nodiscard]] const Member* member_named(std::string_view member_name) const;
+  [[nodiscard]] const BucketType* active_type(const std::string& type_name) const;
+
+  [[nodiscard]] Arc arc_of(const ObjectKey& key) const;
+
+  // Where keys will be once the move, if any, has ended.
+  [[nodiscard]] const Placement& target() const { return phase == MovePhase::filling ? *other : placement; }
+
+  [[nodiscard]] bool well_formed() const;
+  bool operator==(const ClusterConfig&) const = default;
+};
+
+}  // namespace kindred

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "node/cluster/view.h"
+
+// Where bucket properties are kept, and the few that the layers below the service depend on. Each property is a
+// setting of its own, so that changes made at once on two nodes add up.
+namespace kindred {
+
+// The keys below which a type's or a bucket's properties are set. The type must be `default` or active.
+[[nodiscard]] SettingKey type_settings(const ClusterConfig& config, const std::string& type);
+[[nodiscard]] SettingKey bucket_settings(const ClusterConfig& config, const BucketId& bucket);
+
+// What has been set, without defaults. A bucket's include its type's.
+[[nodiscard]] Properties stored_properties(const ClusterView& view, const std::string& type);
+[[nodiscard]] Properties stored_properties(const ClusterView& view, const BucketId& bucket);
+
+// The `n_val` properties. The cluster moves data until its placement agrees with them.
+[[nodiscard]] CopyCounts wanted_copies(const ClusterView& view);
+
+// The `allow_mult` property, unless `last_write_wins` overrules it.
+[[nodiscard]] bool keeps_siblings(const ClusterView& view, const BucketId& bucket);
+
+// False if the `repl` property is false.
+[[nodiscard]] bool is_replicated(const ClusterView& view, const BucketId& bucket);
+
+}  // namespace kindred

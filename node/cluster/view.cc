@@ -1,0 +1,36 @@
+#include "node/cluster/view.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kindred {
+
+bool ClusterView::is_up(NodeId node) const { return std::binary_search(up.begin(), up.end(), node); }
+
+std::string ClusterView::name_of(NodeId node) const {
+  const Member* member = config->member(node);
+  return member != nullptr ? member->name : "a former member";
+}
+
+void ViewFeed::subscribe(std::function<void(const ClusterView&)> listener) {
+  listeners_.push_back(std::move(listener));
+}
+
+void ViewFeed::when_ready(Callback<Ok> done) {
+  switch (view_.readiness) {
+    case Readiness::starting:
+      return waiting_.push_back(std::move(done));
+    case Readiness::outside:
+      return done(Error{ErrorCode::unavailable, "this node is not a member of a cluster; `kindred status` says why"});
+    case Readiness::ready:
+      return done(Ok{});
+  }
+}
+
+void ViewFeed::publish(ClusterView view) {
+  const ClusterView before = std::exchange(view_, std::move(view));
+  for (const auto& listener : listeners_) listener(before);
+  for (Callback<Ok>& done : std::exchange(waiting_, {})) when_ready(std::move(done));
+}
+
+}  // namespace kindred

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "base/result.h"
+#include "node/coordinator/requests.h"
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+class ReadCoordinator;
+class Replica;
+class WriteCoordinator;
+class WriteRouter;
+
+// Reads and writes any key of the cluster with a quorum. It knows where keys live, but no other bucket property.
+// Requests that come while the node is starting wait briefly. An unmet quorum is ErrorCode::unavailable, with a
+// message that starts as Riak's does: {pr_val_unsatisfied,2,1}.
+class Coordinator {
+ public:
+  Coordinator(ShardContext& shard, Replica& replica);
+  ~Coordinator();
+
+  void read(ReadRequest request, Callback<ReadResult> done);
+  void write(WriteRequest request, Callback<WriteResult> done);
+
+ private:
+  // Runs `start` when the node is ready and has room, and otherwise fails `done`.
+  template <typename Request, typename Reply, typename Start>
+  void admit(Request request, Callback<Reply> done, Start start);
+
+  ShardContext& shard_;
+  std::unique_ptr<ReadCoordinator> reads_;
+  std::unique_ptr<WriteCoordinator> writes_;
+  std::unique_ptr<WriteRouter> router_;
+  std::size_t under_way_ = 0;
+};
+
+}  // namespace kindred

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "crdt/object.h"
+#include "ring/key.h"
+#include "ring/quorum.h"
+
+namespace kindred {
+
+inline constexpr Duration kDefaultTimeout = std::chrono::seconds(60);
+
+struct ReadRequest {
+  ObjectKey key;
+  ReadQuorum quorum;
+  Duration timeout = kDefaultTimeout;
+};
+
+struct ReadResult {
+  Object object;         // The merge of what was heard, tombstones included. No siblings: the key is unknown.
+  bool partial = false;  // No owner is behind this answer.
+};
+
+// A sibling that has no dot yet.
+struct Draft {
+  Content content;
+  bool deleted = false;
+  std::optional<WallTime> expires;
+};
+
+// Replaces what `context` covers. With an empty context it also replaces a copy that is nothing but tombstones.
+struct Put {
+  VectorClock context;
+  std::vector<Draft> drafts;
+  bool replace_held = false;  // For buckets without siblings: also replaces all that the replica holds.
+};
+
+// Merges versions that were written elsewhere. No limit applies.
+struct Absorb {
+  Object object;
+};
+
+// New kinds go at the end, because the position travels between nodes.
+using Mutation = std::variant<Put, Absorb>;
+
+struct WriteRequest {
+  ObjectKey key;
+  Mutation mutation;
+  WriteQuorum quorum;
+  Duration timeout = kDefaultTimeout;
+  bool return_object = false;
+};
+
+struct WriteResult {
+  Object object;  // As the replica that applied the write then held it. Empty unless asked for.
+};
+
+}  // namespace kindred

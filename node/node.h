@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/result.h"
+#include "node/options.h"
+#include "node/runtime/host.h"
+
+namespace kindred {
+
+class Admin;
+class Control;
+class Shard;
+
+// One member of a cluster: its shards, and the control duties that share the first shard's loop. It does no I/O but
+// through its Host, whose loops must be stopped before the node is destroyed.
+class Node {
+ public:
+  // Opens the data folder, or makes it, and schedules the node's first work on the host's loops.
+  static Result<std::unique_ptr<Node>> open(NodeOptions options, Host& host);
+  ~Node();
+
+  [[nodiscard]] std::size_t shard_count() const { return shards_.size(); }
+
+  // Each is used on its own loop only.
+  Shard& shard(std::size_t index) { return *shards_[index]; }
+
+  // Used on the first shard's loop only.
+  Admin& admin();
+
+ private:
+  struct Wiring;
+  explicit Node(NodeOptions options);
+
+  NodeOptions options_;
+  std::unique_ptr<Wiring> wiring_;
+  std::vector<std::unique_ptr<Shard>> shards_;
+  std::unique_ptr<Control> control_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+
+namespace kindred {
+
+inline constexpr std::uint64_t kKiB = 1024;
+inline constexpr std::uint64_t kMiB = 1024 * kKiB;
+
+enum class SyncMode {
+  always,    // A write is acknowledged once it is fsynced.
+  interval,  // A write is acknowledged once the operating system has it, and fsynced within `sync_interval`.
+};
+
+struct Founder {
+  std::string name;
+  std::string address;
+};
+
+struct Limits {
+  std::uint64_t max_object_bytes = 50 * kMiB;
+  std::uint64_t warn_object_bytes = kMiB;
+  std::uint32_t max_siblings = 100;
+  std::uint32_t warn_siblings = 25;
+  std::uint64_t max_key_bytes = 16 * kKiB;  // Also for the names of buckets and types.
+  std::uint32_t max_requests = 10'000;      // Under way on one shard.
+};
+
+struct NodeOptions {
+  std::string name = "n1";
+  std::string cluster = "kindred";
+  std::string zone;
+  std::string data_dir = "data";
+
+  // Where others reach this node, as HOST:PORT.
+  std::string peer_address = "127.0.0.1:8187";
+  std::string pb_address = "127.0.0.1:8087";
+  std::string http_address = "127.0.0.1:8098";
+
+  // These three matter only on an empty data folder. With no founders and nobody to join, the node founds alone.
+  std::vector<Founder> founders;
+  std::string join;
+  std::uint32_t shards = 1;
+
+  SyncMode sync = SyncMode::always;
+  Duration sync_interval = std::chrono::seconds(1);
+  std::uint64_t memory_bytes = 1024 * kMiB;
+  std::uint64_t disk_reserve_bytes = 64 * kMiB;  // Writes are refused while less than this is free.
+
+  Duration heartbeat_interval = std::chrono::milliseconds(200);  // A peer that misses four in a row is down.
+  Duration repair_interval = std::chrono::minutes(1);
+  Duration tombstone_grace = std::chrono::hours(1);
+  std::uint64_t transfer_bytes_per_second = 100 * kMiB;  // What one node sends for moves, refills and repair.
+  std::uint64_t scrub_bytes_per_second = 2 * kMiB;
+
+  Limits limits;
+};
+
+}  // namespace kindred

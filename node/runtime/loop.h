@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "base/time.h"
+
+namespace kindred {
+
+using Task = std::function<void()>;
+
+// Where blocking work runs. Each loop has one thread for each lane, which takes its work in order.
+enum class Lane { commit, scan, compaction };
+
+// One shard's thread, clocks and randomness: real in production, seeded in the simulator. Only post() may be called
+// from another thread. A loop is stopped, and its waiting tasks dropped unrun, before the node that uses it is
+// destroyed, so a task may point at any part of the node.
+class Loop {
+ public:
+  virtual ~Loop() = default;
+
+  [[nodiscard]] virtual Instant now() const = 0;
+  [[nodiscard]] virtual WallTime wall_time() const = 0;
+  [[nodiscard]] virtual std::uint64_t random() = 0;
+
+  // Runs `task` on this loop after the work that is ready now. Tasks from one thread run in order.
+  virtual void post(Task task) = 0;
+
+  // Runs `task` once after `delay`. A timer cannot be cancelled, so its task checks that it is still wanted.
+  virtual void after(Duration delay, Task task) = 0;
+
+  // Runs `work` off the loop and then `done` on it. `work` may touch nothing that the loop touches meanwhile.
+  virtual void offload(Lane lane, Task work, Task done) = 0;
+};
+
+}  // namespace kindred

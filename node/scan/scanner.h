@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/result.h"
+#include "node/runtime/shard_context.h"
+#include "node/scan/scan.h"
+
+namespace kindred {
+
+class Coordinator;
+
+// Reads ordered ranges from the whole cluster, a page at a time. It keeps nothing between pages, so a caller that
+// stops asking costs nothing. A page is complete or fails: every reachable owner is asked, and where they disagree
+// about a key a quorum read decides.
+class Scanner {
+ public:
+  Scanner(ShardContext& shard, Coordinator& coordinator) : shard_(shard), coordinator_(coordinator) {}
+
+  void scan(ScanRequest request, Callback<ScanPage> done);
+
+  // The buckets of a type that have a live key, in order of name.
+  void list_buckets(std::string type, std::optional<std::string> after, Callback<BucketPage> done);
+
+ private:
+  ShardContext& shard_;
+  Coordinator& coordinator_;
+  std::size_t under_way_ = 0;
+};
+
+}  // namespace kindred

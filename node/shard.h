@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+class Coordinator;
+class Scanner;
+class Store;
+struct ShardParts;
+
+// An event loop's share of a node: some arcs, their store, and the duties that serve them. Any shard coordinates
+// requests for any key. Everything here is used on the shard's own loop only.
+class Shard {
+ public:
+  explicit Shard(std::unique_ptr<ShardParts> parts);
+  ~Shard();
+
+  ShardContext& context();
+  Coordinator& coordinator();
+  Scanner& scanner();
+  Store& store();
+
+ private:
+  std::unique_ptr<ShardParts> parts_;
+};
+
+}  // namespace kindred
