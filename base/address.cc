@@ -1,0 +1,33 @@
+#include "base/address.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace kindred {
+
+Result<Address> Address::parse(std::string_view text) {
+  const Error malformed{ErrorCode::invalid, quote(text) + " is not an address: write HOST:PORT, as in 127.0.0.1:8098"};
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return malformed;
+
+  std::string_view host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  const auto allowed = [bracketed](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || (bracketed && (c == ':' || c == '%'));
+  };
+  if (host.empty() || !std::ranges::all_of(host, allowed)) return malformed;
+
+  const std::string_view digits = text.substr(colon + 1);
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
+  if (error != std::errc{} || end != digits.end() || port == 0) return malformed;
+  return Address{std::string(host), port};
+}
+
+std::string Address::text() const { return (is_ipv6() ? "[" + host + "]" : host) + ":" + std::to_string(port); }
+
+}  // namespace kindred
