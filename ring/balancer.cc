@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <span>
 
 #include "ring/affinity.h"
@@ -27,6 +28,7 @@ class Balancer {
         columns_(columns),
         rows_(rows),
         count_(membership.seats.size()),
+        zoned_(membership.zone_count > 1 && membership.zone_count < count_),
         everyone_(count_),
         load_(count_),
         places_(count_) {
@@ -68,12 +70,13 @@ class Balancer {
     }
   }
 
-  // One who has the data already, or else the least loaded.
+  // One who has the data already, then one who displaces nobody, then the least loaded.
   [[nodiscard]] Member best_for(Place place) const {
     Member best = kNobody;
     std::uint64_t best_rank = UINT64_MAX;
     for (const Member member : candidates(place.arc)) {
-      const std::uint64_t burden = load_[member] + (has_data(place.arc, member) ? 0 : kArcCount);
+      const std::uint64_t cost = has_data(place.arc, member) ? 0 : displaces(place, member) ? 2 : 1;
+      const std::uint64_t burden = cost * kArcCount + load_[member];
       const std::uint64_t rank = burden << 32 | affinity(place.arc, members_.seats[member]) >> 32;
       if (rank < best_rank && fits(place, member)) {
         best = member;
@@ -107,14 +110,15 @@ class Balancer {
   bool hand_over(Member from, Member to) {
     const std::vector<Place>& places = places_[from];
     const std::uint64_t start = affinity(static_cast<Arc>(load_[to]), members_.seats[to]) >> 32;
+    std::optional<std::size_t> chosen;
     for (std::size_t i = 0; i < places.size(); ++i) {
       const std::size_t index = (start + i) % places.size();
-      if (fits(places[index], to)) {
-        give(take(from, index), to);
-        return true;
-      }
+      if (!fits(places[index], to)) continue;
+      chosen = index;
+      if (!displaces(places[index], to)) break;
     }
-    return false;
+    if (chosen) give(take(from, *chosen), to);
+    return chosen.has_value();
   }
 
   // Evens the load where no single hand-over can: A gives a place to B, who gives another to C, and so on.
@@ -198,18 +202,32 @@ class Balancer {
         !among((*columns_.shortlist)[place.arc].data(), columns_.shortlist_width, member)) {
       return false;
     }
-    if (members_.zone_count == count_ || members_.zone_count == 1) return true;
+    return !zoned_ || spans_zones(rows_[place.arc], place.column, member, columns_.end);
+  }
 
+  // Whether `member` in that place would push an owner out of the later columns, for the sake of its zone.
+  [[nodiscard]] bool displaces(Place place, Member member) const {
+    if (!zoned_ || columns_.shortlist != nullptr) return false;
+    Row row = rows_[place.arc];
+    for (std::size_t column = columns_.end; column < kMaxCopies; ++column) {
+      const Member owner = members_.before[place.arc][column];
+      row[column] = owner == member || among(row.data(), columns_.end, owner) ? kNobody : owner;
+    }
+    return !spans_zones(row, place.column, member, kMaxCopies);
+  }
+
+  [[nodiscard]] bool spans_zones(const Row& row, std::size_t changed_column, Member member, std::size_t width) const {
     Row zones{};
     std::size_t filled = 0;
     std::size_t repeats = 0;
-    for (std::size_t column = 0; column < columns_.end; ++column) {
-      const Member owner = column == place.column ? member : row[column];
+    for (std::size_t column = 0; column < width; ++column) {
+      const Member owner = column == changed_column ? member : row[column];
       if (owner == kNobody) continue;
-      if (among(zones.data(), filled, members_.zones[owner])) ++repeats;
-      zones[filled++] = members_.zones[owner];
+      const std::size_t zone = members_.zones[owner];
+      if (among(zones.data(), filled, zone)) ++repeats;
+      zones[filled++] = zone;
     }
-    return repeats == 0 || repeats + members_.zone_count <= columns_.end;
+    return repeats == 0 || repeats + members_.zone_count <= width;
   }
 
   static bool among(const std::size_t* items, std::size_t count, std::size_t wanted) {
@@ -248,6 +266,7 @@ class Balancer {
   const Columns& columns_;
   Rows& rows_;
   const std::size_t count_;
+  const bool zoned_;  // Otherwise distinct owners are all that zones ask for.
   std::vector<Member> everyone_;
   std::vector<std::size_t> load_;           // Arcs owned in these columns and those before.
   std::vector<std::vector<Place>> places_;  // Held in these columns.

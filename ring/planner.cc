@@ -49,15 +49,14 @@ Membership membership_of(const Layout& from, std::span<const SeatInZone> seats) 
 // more copies nothing.
 void plan_group(const Membership& membership, std::size_t begin, std::size_t end, Rows& rows) {
   balancer::choose_owners(membership, {.begin = begin, .end = end}, rows);
-  const Rows group = rows;
-  for (std::size_t column = begin; column + 1 < end; ++column) {
-    balancer::choose_owners(membership, {column, column + 1, &group, end}, rows);
-  }
-  // The last is whoever is left over, so the sums of the two rows differ by exactly that member.
-  for (Arc arc = 0; arc < kArcCount; ++arc) {
-    Member last = group[arc][end - 1];
-    for (std::size_t column = begin; column + 1 < end; ++column) last += group[arc][column] - rows[arc][column];
-    rows[arc][end - 1] = last;
+  for (std::size_t last = end - 1; last > begin; --last) {
+    const Rows group = rows;
+    balancer::choose_owners(membership, {begin, last, &group, last + 1}, rows);
+    for (Arc arc = 0; arc < kArcCount; ++arc) {
+      Member* const row = rows[arc].data();
+      const auto left_out = [&](Member member) { return std::find(row, row + last, member) == row + last; };
+      row[last] = *std::find_if(group[arc].begin(), group[arc].end(), left_out);
+    }
   }
 }
 
@@ -68,8 +67,14 @@ Layout plan_layout(const Layout& from, std::span<const SeatInZone> seats) {
   const Membership membership = membership_of(from, seats);
   const std::size_t width = std::min(membership.seats.size(), kMaxCopies);
   Rows rows = vacant_rows();
-  plan_group(membership, 0, std::min(width, kDefaultCopies), rows);
-  if (width > kDefaultCopies) plan_group(membership, kDefaultCopies, width, rows);
+  std::size_t planned = 0;
+  // With four zones, ordering could not even out the fourth owners: each must be of the zone that its arc lacks.
+  const std::size_t middle = membership.zone_count == kDefaultCopies + 1 ? kDefaultCopies + 1 : kDefaultCopies;
+  for (const std::size_t copies : {kDefaultCopies, middle, kMaxCopies}) {
+    const std::size_t end = std::min(copies, width);
+    if (planned < end) plan_group(membership, planned, end, rows);
+    planned = end;
+  }
 
   Layout layout{.seats = membership.seats};
   layout.table.reserve(kArcCount * width);
