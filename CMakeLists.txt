@@ -18,6 +18,7 @@ add_subdirectory(proto)
 
 if(KINDRED_SERVER)
   add_subdirectory(node)
+  add_subdirectory(cli)
 endif()
 if(KINDRED_TESTS)
   add_subdirectory(test)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <zmq.hpp>
+
+#include "base/time.h"
+
+namespace kindred {
+
+// The way out to one address: a DEALER socket that keeps reconnecting. Frames wait a moment for a connection, and
+// are dropped when it breaks, so that a peer that returns is not sent what was meant for it long ago.
+class PeerLink {
+ public:
+  // Throws zmq::error_t if the address is malformed or the process has no descriptors left.
+  PeerLink(zmq::context_t& context, const std::string& address, std::uint64_t max_queued_bytes);
+
+  // Drops the frame if too much is queued already.
+  void send(std::string frame, Instant now);
+
+  // To be called soon, and again, while frames are waiting.
+  void flush(Instant now);
+  [[nodiscard]] bool frames_waiting() const { return !waiting_.empty(); }
+
+ private:
+  struct Waiting {
+    zmq::message_t message;
+    Instant since;
+  };
+
+  zmq::socket_t socket_;
+  std::uint64_t max_queued_bytes_;
+  std::shared_ptr<std::atomic<std::uint64_t>> queued_bytes_;  // Here and in ZeroMQ, whose thread lowers it.
+  std::deque<Waiting> waiting_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,44 @@
+#include "node/runtime/real/real_host.h"
+
+#include <leveldb/env.h>
+#include <sys/statvfs.h>
+
+#include "node/runtime/real/asio_loop.h"
+#include "node/runtime/real/zmq_transport.h"
+
+namespace kindred {
+
+RealHost::RealHost(const NodeOptions& options, Log& log, Task on_restart)
+    : data_dir_(options.data_dir), log_(log), on_restart_(std::move(on_restart)) {
+  transport_ = std::make_unique<ZmqTransport>(asio_loop(0), log, options);
+}
+
+RealHost::~RealHost() { stop(); }
+
+Status RealHost::listen_for_peers(const Address& address) { return transport_->listen(address); }
+
+AsioLoop& RealHost::asio_loop(std::size_t shard) {
+  while (loops_.size() <= shard) loops_.push_back(std::make_unique<AsioLoop>(loops_.size()));
+  return *loops_[shard];
+}
+
+Loop& RealHost::loop(std::size_t shard) { return asio_loop(shard); }
+boost::asio::io_context& RealHost::io_context(std::size_t shard) { return asio_loop(shard).io_context(); }
+Transport& RealHost::transport() { return *transport_; }
+leveldb::Env& RealHost::files() { return *leveldb::Env::Default(); }
+
+std::uint64_t RealHost::free_disk_bytes() {
+  struct statvfs disk {};
+  return ::statvfs(data_dir_.c_str(), &disk) == 0 ? std::uint64_t{disk.f_bavail} * disk.f_frsize : 0;
+}
+
+void RealHost::start() {
+  for (const auto& loop : loops_) loop->start();
+}
+
+void RealHost::stop() {
+  for (const auto& loop : loops_) loop->stop();
+  for (const auto& loop : loops_) loop->drop_tasks();
+}
+
+}  // namespace kindred
