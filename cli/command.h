@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "base/result.h"
+#include "base/time.h"
+
+// How a subcommand describes itself, so that only one file needs the option parser.
+namespace kindred {
+
+enum class OptionKind { text, flag, count, size, duration, address };
+
+struct Option {
+  std::string name;  // "--type", or "BUCKET" for a positional argument.
+  std::string help;
+  OptionKind kind = OptionKind::text;
+  std::optional<std::string> fallback;  // Its value when it is not given. A positional one without this is required.
+  bool required = false;
+  std::vector<std::string> choices;  // If there are any, nothing else is accepted.
+
+  // Whether `value` is of this option's kind, and one of its choices.
+  [[nodiscard]] Status check(const std::string& value) const;
+};
+
+// The values of a command's options, by their names. All have passed Option::check(). Asking for one that was not
+// given and has no fallback throws std::out_of_range.
+class Arguments {
+ public:
+  void set(const std::string& name, std::string value) { given_[name] = std::move(value); }
+  void set_fallback(const std::string& name, std::string value) { fallbacks_[name] = std::move(value); }
+
+  // Also how to read a flag.
+  [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
+
+  [[nodiscard]] std::optional<std::string> find(const std::string& name) const;
+  [[nodiscard]] const std::string& text(const std::string& name) const;
+  [[nodiscard]] std::uint64_t count(const std::string& name) const;
+  [[nodiscard]] std::uint64_t size(const std::string& name) const;
+  [[nodiscard]] Duration duration(const std::string& name) const;
+  [[nodiscard]] Address address(const std::string& name) const;
+
+ private:
+  std::map<std::string, std::string> given_;
+  std::map<std::string, std::string> fallbacks_;
+};
+
+// Arguments that make no sense together, or a missing confirmation.
+struct WrongUsage {
+  std::string message;
+};
+
+// How a command ends: done (exit status 0), failed (1) or wrongly used (2). The message goes to stderr.
+struct Outcome {
+  Outcome(Ok /*done*/) {}
+  Outcome(const Error& error) : exit_status(1), message(error.message) {}
+  Outcome(const Status& status) : Outcome(status ? Outcome(Ok{}) : Outcome(status.error())) {}
+  Outcome(WrongUsage usage) : exit_status(2), message(std::move(usage.message)) {}
+
+  int exit_status = 0;
+  std::string message;
+};
+
+struct Command {
+  std::string name;  // "status", or "type create" for a member of the group "type", which must come before it.
+  std::string summary;
+  std::string example;  // One or more whole command lines, for --help.
+  std::vector<Option> options;
+  std::function<Outcome(const Arguments&)> run;  // Empty for a group.
+  bool asks_a_node = true;                       // Adds --node and --json.
+};
+
+using Commands = std::vector<Command>;
+
+}  // namespace kindred

@@ -1,0 +1,114 @@
+#include "cli/node_api.h"
+
+#include <fmt/core.h>
+
+#include <boost/asio/connect.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/string.hpp>
+#include <boost/beast/http.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include <limits>
+
+#include "base/text.h"
+#include "cli/units.h"
+
+namespace kindred {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using boost::system::error_code;
+
+constexpr Duration kConnectTimeout = std::chrono::seconds(5);
+constexpr std::uint32_t kLongestHeader = 16 << 20;
+
+// Runs the operation that `start` begins. One that times out is never resumed.
+template <typename Start>
+error_code await(asio::io_context& io, Duration timeout, Start start) {
+  error_code outcome = asio::error::timed_out;
+  start([&outcome](error_code error, const auto& /*result*/) { outcome = error; });
+  io.restart();
+  io.run_for(timeout);
+  return outcome;
+}
+
+http::request<http::string_body> request_for(const HttpCall& call, const Address& address) {
+  http::request<http::string_body> request(http::string_to_verb(call.method), call.target, 11, call.body);
+  request.set(http::field::host, address.text());
+  for (const HttpHeader& header : call.headers) request.insert(header.name, header.value);
+  request.prepare_payload();
+  return request;
+}
+
+}  // namespace
+
+std::optional<std::string> HttpAnswer::header(std::string_view name) const {
+  for (const HttpHeader& candidate : headers) {
+    if (boost::beast::iequals(candidate.name, name)) return candidate.value;
+  }
+  return std::nullopt;
+}
+
+Error HttpAnswer::error() const {
+  const Result<Json> json = Json::parse(body);
+  std::string message = json && (*json)["error"] ? (*json)["error"].text() : body;
+  message.erase(message.find_last_not_of("\r\n") + 1);
+  if (message.empty()) message = fmt::format("the node answered with HTTP status {}", status);
+  return {status == 404 ? ErrorCode::not_found : ErrorCode::invalid, message};
+}
+
+Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
+  asio::io_context io(1);
+  asio::ip::tcp::socket socket(io);
+  error_code error;
+  const auto endpoints = asio::ip::tcp::resolver(io).resolve(address_.host, std::to_string(address_.port), error);
+  if (!error) error = await(io, kConnectTimeout, [&](auto done) { asio::async_connect(socket, endpoints, done); });
+  if (error) {
+    return Error{ErrorCode::unavailable,
+                 fmt::format("cannot reach {}: {}; give a running node's HTTP address with --node", address_.text(),
+                             error.message())};
+  }
+
+  const auto request = request_for(call, address_);
+  boost::beast::flat_buffer buffer;
+  buffer.reserve(64 << 10);  // Beast reads no more at once than the buffer has room for.
+  http::response_parser<http::string_body> parser;
+  parser.header_limit(kLongestHeader);
+  parser.body_limit(std::numeric_limits<std::uint64_t>::max());
+  error = await(io, call.timeout, [&](auto done) { http::async_write(socket, request, done); });
+  // A node that refuses a large body says why and closes before all of it is written.
+  if (error != asio::error::timed_out) {
+    error = await(io, call.timeout, [&](auto done) { http::async_read(socket, buffer, parser, done); });
+  }
+  if (error == asio::error::timed_out) {
+    return Error{ErrorCode::timeout, fmt::format("no answer from {} within {}; is that a node's HTTP address?",
+                                                 address_.text(), format_duration(call.timeout))};
+  }
+  if (error) {
+    return Error{ErrorCode::io, fmt::format("no HTTP answer from {}: {}; is that a node's HTTP address?",
+                                            address_.text(), error.message())};
+  }
+
+  HttpAnswer answer{.status = parser.get().result_int(), .body = std::move(parser.get().body())};
+  for (const auto& field : parser.get()) answer.headers.push_back({field.name_string(), field.value()});
+  return answer;
+}
+
+Result<Json> NodeApi::json(HttpCall call) const {
+  call.headers.push_back({"Accept", "application/json"});
+  call.headers.push_back({"Content-Type", "application/json"});
+  const Result<HttpAnswer> answer = send(call);
+  if (!answer) return answer.error();
+  if (!answer->ok()) return answer->error();
+  if (answer->body.empty()) return Json();
+  Result<Json> json = Json::parse(answer->body);
+  if (!json)
+    return Error{ErrorCode::invalid, address_.text() + " is no Kindred node: it answered " + quote(answer->body)};
+  return json;
+}
+
+std::string url_escape(std::string_view name) { return boost::urls::encode(name, boost::urls::unreserved_chars); }
+
+}  // namespace kindred

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/json.h"
+
+namespace kindred {
+
+struct HttpHeader {
+  std::string name;
+  std::string value;
+};
+
+struct HttpCall {
+  std::string method = "GET";
+  std::string target;  // Path and query, already escaped.
+  std::vector<HttpHeader> headers;
+  std::string body;
+  Duration timeout = std::chrono::seconds(70);  // A little over the server's own.
+};
+
+struct HttpAnswer {
+  unsigned status = 0;
+  std::vector<HttpHeader> headers;
+  std::string body;
+
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  [[nodiscard]] std::optional<std::string> header(std::string_view name) const;
+
+  // What the node said when it refused.
+  [[nodiscard]] Error error() const;
+};
+
+// A node's HTTP API. Each call blocks, on a connection of its own.
+class NodeApi {
+ public:
+  explicit NodeApi(Address address) : address_(std::move(address)) {}
+  explicit NodeApi(const Arguments& arguments) : NodeApi(arguments.address("--node")) {}
+
+  // Fails only if no answer came: with ErrorCode::unavailable if the call was never sent.
+  Result<HttpAnswer> send(const HttpCall& call) const;
+
+  // For routes that take and give JSON. A refusal is an error, and an empty answer is null.
+  Result<Json> json(HttpCall call) const;
+
+ private:
+  Address address_;
+};
+
+// A name as one segment of a path, or as a value in a query.
+[[nodiscard]] std::string url_escape(std::string_view name);
+
+}  // namespace kindred
