@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.h"
 #include "cli/command.h"
-#include "cli/json.h"
 
 namespace kindred {
 

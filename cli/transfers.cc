@@ -16,11 +16,11 @@ constexpr Duration kReportInterval = 2s;
 constexpr Duration kPatience = 30s;  // With no member answering.
 
 std::string describe_transfer(const Json& node) {
-  const Json transfer = node["transfer"];
+  const Json& transfer = node["transfer"];
   const std::uint64_t total = transfer["arcs_total"].count();
   std::string line = fmt::format("{} has received {} of {} arcs ({})", node["name"].text(),
                                  total - transfer["arcs_left"].count(), total, format_size(transfer["bytes"].count()));
-  if (const Json seconds = transfer["seconds_left"]) {
+  if (const Json& seconds = transfer["seconds_left"]) {
     line += fmt::format(", about {} left", format_duration(std::chrono::seconds(seconds.count() + 1)));
   }
   std::string awaited;
