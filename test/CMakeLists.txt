@@ -16,6 +16,7 @@ function(kindred_test folder)
     kindred_defaults(${folder}_test)
     target_link_libraries(${folder}_test PRIVATE catch_main ${ARGN})
     add_dependencies(tests ${folder}_test)
+    add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endfunction()
 

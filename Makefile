@@ -1,0 +1,68 @@
+# A thin front for CMake, Ninja and the scripts. `make help` lists the targets.
+
+BUILD ?= build
+OPTIMISE ?= -O2 -g1 -DNDEBUG
+WERROR ?= OFF
+SEEDS ?= 10000
+DURATION ?= 600
+JOBS ?= $(shell nproc)
+
+export KINDRED = $(abspath $(BUILD))/kindred
+export CCACHE_BASEDIR ?= $(CURDIR)
+export CCACHE_NOHASHDIR ?= 1
+
+CMAKE_OPTIONS = -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS="$(CXXFLAGS)" \
+  -DCMAKE_CXX_FLAGS_RELEASE="$(OPTIMISE)" -DKINDRED_WERROR=$(WERROR) -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+NINJA = ninja -C $(BUILD) -j $(JOBS)
+NEED = scripts/install-packages.sh
+
+.PHONY: all help configure run test test-clients lint format sanitize sim chaos bench clean
+.NOTPARALLEL:
+
+all: configure ## Build build/kindred, optimised (BUILD=folder)
+	@$(NINJA) kindred
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
+
+configure:
+	@$(NEED) build
+	@if [ "$$(cat $(BUILD)/cmake-options 2>/dev/null)" != '$(CMAKE_OPTIONS)' ]; then \
+	  cmake -S . -B $(BUILD) $(CMAKE_OPTIONS) && echo '$(CMAKE_OPTIONS)' > $(BUILD)/cmake-options; \
+	fi
+
+run: all ## Start a cluster on this machine; Ctrl-C stops it
+	@$(BUILD)/kindred dev $(ARGS)
+
+test: configure ## Run the unit, simulated and real-process tests
+	@$(NEED) test
+	@$(NINJA) all tests
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	test/cluster/run.py
+
+lint: configure ## Check format, include direction, and what the linters say
+	@$(NEED) lint
+	@$(NINJA) kindred_riak
+	scripts/lint.sh $(BUILD)
+
+format: ## Format the C++ sources
+	@$(NEED) lint
+	git ls-files -z --cached --others --exclude-standard '*.cc' '*.h' | xargs -0 clang-format -i
+
+sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@$(MAKE) test BUILD=$(BUILD)-sanitize OPTIMISE='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+sim: configure ## Simulate many clusters under faults (SEEDS=10000)
+	@$(NINJA) kindred_sim
+	$(BUILD)/kindred_sim --first 1 --count $(SEEDS) --jobs $(JOBS)
+
+chaos: all ## Kill, freeze and partition five real nodes under load (DURATION=600, in seconds)
+	@$(NEED) test chaos
+	test/cluster/chaos.py --seconds $(DURATION) $(ARGS)
+
+bench: all ## Measure against Redis (ARGS=--help lists the sections)
+	@$(NEED) test bench
+	test/bench/run.py $(ARGS)
+
+clean: ## Remove what was built
+	rm -rf $(BUILD) $(BUILD)-sanitize

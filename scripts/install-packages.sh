@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages that the named groups need and this machine lacks, and says which.
+# Usage: scripts/install-packages.sh [build] [test] [clients] [lint] [bench] [chaos]
+set -euo pipefail
+
+# PACKAGE:COMMAND is not installed if that command came from elsewhere.
+declare -A groups=(
+  [build]="g++ make cmake ninja-build ccache pkgconf:pkg-config protobuf-compiler libprotobuf-dev libleveldb-dev
+    libsnappy-dev libzmq3-dev cppzmq-dev zlib1g-dev rapidjson-dev libxxhash-dev libboost1.81-dev libboost-url1.81-dev
+    libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev catch2 librapidcheck-dev"
+  [test]="python3:python3 curl:curl jq:jq"
+  [clients]="nodejs:node npm:npm"
+  [lint]="git:git clang-format clang-tidy shellcheck flake8 mypy"
+  [bench]="redis-server:redis-server"
+  [chaos]="iproute2 nftables"
+)
+
+is_present() {
+  if [[ $1 == *:* ]]; then
+    command -v "${1#*:}" >/dev/null
+  else
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+  fi
+}
+
+missing=()
+for group in "${@:-build}"; do
+  if [[ ! -v groups[$group] ]]; then
+    echo "$0: there is no group '$group'; choose from: ${!groups[*]}" >&2
+    exit 2
+  fi
+  for entry in ${groups[$group]}; do
+    is_present "$entry" || missing+=("${entry%:*}")
+  done
+done
+((${#missing[@]} > 0)) || exit 0
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian, so nothing is installed. Kindred needs your system's forms of: ${missing[*]}" >&2
+  exit 0
+fi
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing missing packages: ${missing[*]}"
+if ! { "${as_root[@]}" apt-get update -qq &&
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"; }; then
+  echo "$0: that failed. As root, run: apt-get update && apt-get install ${missing[*]}" >&2
+  exit 1
+fi

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs every static check, and fails if any of them warns. Use `make lint`, which prepares the build folder.
+# Usage: scripts/lint.sh BUILD_FOLDER
+set -uo pipefail
+build=$(realpath "${1:?give the build folder}") || exit 2
+cd "$(dirname "$0")/.." || exit 2
+failed=()
+
+# check 'COMMAND' PATTERN...: runs the command on the project's files that match.
+check() {
+  local command=$1
+  shift
+  echo "lint: $command"
+  # shellcheck disable=SC2086 # The command is split into words on purpose.
+  git ls-files -z --cached --others --exclude-standard -- "$@" | xargs -0 -r $command || failed+=("${command%% *}")
+}
+
+scripts/check_includes.py || failed+=(includes)
+check 'clang-format --dry-run --Werror' '*.cc' '*.h'
+check shellcheck '*.sh' .ci/run
+check flake8 '*.py'
+check mypy '*.py' ':!test/'
+
+echo "lint: clang-tidy"
+# It counts the warnings that it hid in system headers, for every file.
+git ls-files -z --cached --others --exclude-standard '*.cc' |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d' ||
+  failed+=(clang-tidy)
+
+if ((${#failed[@]} > 0)); then
+  echo "lint failed: ${failed[*]}" >&2
+  exit 1
+fi
