@@ -2,10 +2,7 @@
 
 namespace kindred::codec {
 
-void Writer::varint(std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) out_ += static_cast<char>(number | 0x80);
-  out_ += static_cast<char>(number);
-}
+void Writer::varint(std::uint64_t number) { append_varint(out_, number); }
 
 void Writer::write(std::string_view bytes) {
   // Room for what usually follows a value, so that a large one is not copied again for the sake of a few bytes.
@@ -32,16 +29,7 @@ void Writer::end_record(std::size_t start) {
   out_.replace(start - 1, 1, length);
 }
 
-bool Reader::varint(std::uint64_t& number) {
-  number = 0;
-  for (int shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(rest_.front());
-    rest_.remove_prefix(1);
-    number |= static_cast<std::uint64_t>(byte & 0x7f) << shift;
-    if (byte < 0x80) return true;
-  }
-  return false;
-}
+bool Reader::varint(std::uint64_t& number) { return take_varint(rest_, number); }
 
 bool Reader::read(std::string_view& bytes) {
   std::uint64_t size = 0;

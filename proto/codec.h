@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/varint.h"
 
 // The encoding of Kindred's own records and peer messages, for plain structs, as docs/formats.md describes it.
 //
@@ -28,10 +29,7 @@ class Writer {
   explicit Writer(std::string& out) : out_(out) {}
 
   void write(std::unsigned_integral auto number) { varint(number); }
-  void write(std::signed_integral auto number) {
-    const auto wide = static_cast<std::int64_t>(number);
-    varint(static_cast<std::uint64_t>(wide) << 1 ^ static_cast<std::uint64_t>(wide >> 63));
-  }
+  void write(std::signed_integral auto number) { varint(to_zigzag(number)); }
   template <typename T>
   requires std::is_enum_v<T>
   void write(T value) { varint(static_cast<std::uint64_t>(value)); }
@@ -100,7 +98,7 @@ class Reader {
   bool read(T& number) {
     std::uint64_t zigzag = 0;
     if (!varint(zigzag)) return false;
-    const auto wide = static_cast<std::int64_t>(zigzag >> 1 ^ (0 - (zigzag & 1)));
+    const std::int64_t wide = from_zigzag(zigzag);
     number = static_cast<T>(wide);
     return number == wide;
   }
