@@ -1,0 +1,51 @@
+#include "crdt/datatypes/siblings.h"
+
+#include "crdt/datatypes/encoding.h"
+
+namespace kindred::datatypes {
+
+std::string content_type_of(Kind kind) { return "application/riak_" + std::string(name_of(kind)); }
+
+Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime now) {
+  const std::string content_type = content_type_of(kind);
+  std::optional<Value> merged;
+  for (const Sibling& sibling : object.siblings) {
+    if (sibling.is_tombstone(now) || sibling.content.content_type != content_type) continue;
+    Result<Value> value = decode(sibling.content.value);
+    if (value && value->kind != kind) value = Error{ErrorCode::damaged, "it holds another data type"};
+    if (!value) {
+      return Error{value.error().code,
+                   "the stored " + std::string(name_of(kind)) + " cannot be read: " + value.error().message};
+    }
+    if (merged) {
+      merged->merge(*std::move(value));
+    } else {
+      merged = *std::move(value);
+    }
+  }
+  return merged;
+}
+
+Status update(Object& object, const Operation& operation, Sibling written) {
+  if (operation.edits.empty()) return Error{ErrorCode::invalid, "the operation is empty"};
+  const Kind kind = operation.edits.front().field.kind;
+  const WallTime now = written.written;
+  Result<std::optional<Value>> held = value_in(object, kind, now);
+  if (!held) return held.error();
+
+  // Whatever the object has seen and no live sibling shows was deleted, and an old copy must not bring it back.
+  Value value = std::move(*held).value_or(Value{.kind = kind});
+  value.clock.join(object.clock);
+  if (Status applied = value.apply(operation, written.dot, now); !applied) return applied;
+
+  written.content = {.value = encode(value), .content_type = content_type_of(kind)};
+  std::erase_if(object.siblings, [&](const Sibling& sibling) {
+    return sibling.is_tombstone(now) || sibling.content.content_type == written.content.content_type;
+  });
+  std::vector<Sibling> added;
+  added.push_back(std::move(written));
+  object.put({}, std::move(added));
+  return Ok{};
+}
+
+}  // namespace kindred::datatypes

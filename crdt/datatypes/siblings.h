@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "crdt/datatypes/value.h"
+#include "crdt/object.h"
+
+// A data type's value is the content of ordinary siblings, so that whatever copies objects also copies data types.
+namespace kindred::datatypes {
+
+// Riak's content type for a kind, such as application/riak_counter.
+[[nodiscard]] std::string content_type_of(Kind kind);
+
+// The merge of the live siblings of that kind, if there are any. One that cannot be decoded is an error.
+Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime now);
+
+// Applies the operation to the object's value and stores the outcome in `written`, which has the write's dot and
+// times. That replaces the value's siblings and any tombstones; siblings that plain puts made stay. An error leaves
+// the object as it was.
+Status update(Object& object, const Operation& operation, Sibling written);
+
+}  // namespace kindred::datatypes
