@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/pfr/core.hpp>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -13,6 +12,7 @@
 
 #include "base/result.h"
 #include "base/varint.h"
+#include "proto/members.h"
 
 // The encoding of Kindred's own records and peer messages, for plain structs, as docs/formats.md describes it.
 //
@@ -66,9 +66,7 @@ class Writer {
   template <Record T>
   void write(const T& record) {
     const std::size_t start = begin_record();
-    if constexpr (!std::is_empty_v<T>) {
-      boost::pfr::for_each_field(record, [this](const auto& field) { this->write(field); });
-    }
+    with_members(record, [&](const auto&... members) { (this->write(members), ...); });
     end_record(start);
   }
 
@@ -149,10 +147,8 @@ class Reader {
   bool read(T& record) {
     std::string_view body;
     bool ok = read(body);
-    if constexpr (!std::is_empty_v<T>) {
-      Reader fields(body);
-      boost::pfr::for_each_field(record, [&](auto& field) { ok = ok && (fields.at_end() || fields.read(field)); });
-    }
+    Reader fields(body);
+    with_members(record, [&](auto&... members) { ok = (ok && ... && (fields.at_end() || fields.read(members))); });
     if constexpr (requires { record.well_formed(); }) ok = ok && record.well_formed();
     return ok;
   }
