@@ -1,0 +1,124 @@
+#include "crdt/chat/document.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "crdt/chat/json.h"
+
+namespace kindred::chat {
+namespace {
+
+// Moves what only `from` has into `into`, and calls `combine` for the names that both have. Siblings mostly have the
+// same names, so it searches only where the two differ.
+template <typename Map, typename Combine>
+void join(Map& into, Map& from, Combine combine) {
+  auto ours = into.begin();
+  for (auto theirs = from.begin(); theirs != from.end();) {
+    if (ours == into.end() || ours->first != theirs->first) {
+      ours = into.lower_bound(theirs->first);
+      if (ours == into.end() || ours->first != theirs->first) {
+        into.insert(ours, from.extract(theirs++));
+        continue;
+      }
+    }
+    combine((ours++)->second, (theirs++)->second);
+  }
+}
+
+void keep_greater(Field& ours, Field& theirs) {
+  if (ours < theirs) ours = std::move(theirs);
+}
+
+bool removed_before(const Entry& entry, WallTime time) { return entry.removed != kNever && entry.removed < time; }
+
+}  // namespace
+
+const Value* Entry::find(std::string_view name) const {
+  const auto found = fields.find(name);
+  return found != fields.end() && found->second.add_seen > removed ? &found->second.value : nullptr;
+}
+
+std::string_view Entry::text(std::string_view name, std::string_view otherwise) const {
+  const Value* value = find(name);
+  return value != nullptr ? std::string_view(value->text) : otherwise;
+}
+
+std::optional<std::int64_t> Entry::integer(std::string_view name) const { return integer_in(text(name)); }
+
+void Entry::set(std::string_view name, Value value, WallTime time) {
+  Field written{added, time, std::move(value)};
+  keep_greater(fields[std::string(name)], written);
+}
+
+void Entry::merge(Entry other) {
+  const bool same_removal = removed == other.removed;
+  added = std::max(added, other.added);
+  removed = std::max(removed, other.removed);
+  join(fields, other.fields, keep_greater);
+  if (!same_removal) tidy();
+}
+
+void Entry::tidy() {
+  if (!exists()) added = kNever;
+  std::erase_if(fields, [this](const auto& field) { return field.second.add_seen <= removed; });
+}
+
+void Document::merge(Document other) {
+  join(entries, other.entries, [](Entry& ours, Entry& theirs) { ours.merge(std::move(theirs)); });
+  join(members, other.members, keep_greater);
+  unknown_log.merge(other.unknown_log);
+  latest = std::max(latest, other.latest);
+  forgotten = std::max(forgotten, other.forgotten);
+}
+
+WallTime Document::tick(WallTime now) {
+  latest = std::max(now, std::max(latest, kDawn) + Duration(1));
+  return latest;
+}
+
+const Entry* Document::find(std::string_view id) const {
+  const auto found = entries.find(id);
+  return found != entries.end() && found->second.exists() ? &found->second : nullptr;
+}
+
+Entry* Document::find(std::string_view id) { return const_cast<Entry*>(std::as_const(*this).find(id)); }
+
+std::size_t Document::count() const {
+  return std::ranges::count_if(entries, [](const auto& entry) { return entry.second.exists(); });
+}
+
+Entry& Document::add(std::string_view id, WallTime time) {
+  Entry& entry = entries[std::string(id)];
+  if (time > entry.removed) entry.added = std::max(entry.added, time);
+  latest = std::max(latest, time);
+  return entry;
+}
+
+void Document::remove(std::string_view id, WallTime time) {
+  entries[std::string(id)].merge({.removed = time});
+  latest = std::max(latest, time);
+}
+
+std::string_view Document::member(std::string_view name) const {
+  const auto found = members.find(name);
+  return found != members.end() ? std::string_view(found->second.value.text) : std::string_view();
+}
+
+void Document::set_member(std::string_view name, Value value, WallTime time) {
+  Field written{time, time, std::move(value)};
+  keep_greater(members[std::string(name)], written);
+  latest = std::max(latest, time);
+}
+
+std::size_t Document::removals_before(WallTime time) const {
+  return std::ranges::count_if(entries, [time](const auto& entry) { return removed_before(entry.second, time); });
+}
+
+void Document::forget_removals_before(WallTime time) {
+  for (auto& [id, entry] : entries) {
+    if (removed_before(entry, time)) forgotten = std::max(forgotten, std::exchange(entry.removed, kNever));
+  }
+  std::erase_if(entries, [](const auto& entry) { return entry.second == Entry{}; });
+}
+
+}  // namespace kindred::chat

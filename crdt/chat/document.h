@@ -1,0 +1,102 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+
+// The one CRDT beneath every chat document. docs/chat-format.md specifies it for other languages.
+namespace kindred::chat {
+
+inline constexpr WallTime kNever{};
+
+// An add at this time loses to every removal, whenever that was made.
+inline constexpr WallTime kDawn{Duration(1)};
+
+struct Value {
+  bool is_string = true;
+  std::string text;  // A string's content, or the canonical JSON of anything else.
+
+  static Value of(std::string_view string) { return {true, std::string(string)}; }
+  static Value of(std::int64_t number) { return {false, std::to_string(number)}; }
+
+  auto operator<=>(const Value&) const = default;
+};
+
+// Of two versions of a field, the greater wins.
+struct Field {
+  WallTime add_seen;  // The latest add of the entry that the author knew of.
+  WallTime written;
+  Value value;
+
+  auto operator<=>(const Field&) const = default;
+};
+
+// A field that still has its default is absent, so that it never outvotes a value that somebody chose.
+using Fields = std::map<std::string, Field, std::less<>>;
+
+// A contact, a privacy rule or a waiting message; or the record of its removal.
+struct Entry {
+  WallTime added = kNever;
+  WallTime removed = kNever;
+  Fields fields;
+
+  [[nodiscard]] bool exists() const { return added > removed; }
+
+  // Null if the field has its default.
+  [[nodiscard]] const Value* find(std::string_view name) const;
+  [[nodiscard]] std::string_view text(std::string_view name, std::string_view otherwise = {}) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(std::string_view name) const;
+
+  // An edit. The entry must exist.
+  void set(std::string_view name, Value value, WallTime time);
+
+  void merge(Entry other);
+
+  // Drops what the latest removal has made void.
+  void tidy();
+
+  bool operator==(const Entry&) const = default;
+};
+
+struct Document {
+  std::map<std::string, Entry, std::less<>> entries;
+  Fields members;                     // Top-level members other than the envelope's own.
+  std::set<std::string> unknown_log;  // Log records of types that this release does not know, as canonical JSON.
+  WallTime latest = kNever;           // No time in the document is later.
+  WallTime forgotten = kNever;        // Removals up to this time may have been dropped.
+
+  // Commutative, associative and idempotent.
+  void merge(Document other);
+
+  // The time for one change: `now`, unless that is not above everything in the document.
+  [[nodiscard]] WallTime tick(WallTime now);
+
+  // Null unless the entry exists.
+  [[nodiscard]] const Entry* find(std::string_view id) const;
+  [[nodiscard]] Entry* find(std::string_view id);
+  [[nodiscard]] std::size_t count() const;
+
+  // The time must be kDawn or come from tick(). The entry exists afterwards, unless a removal is as late.
+  Entry& add(std::string_view id, WallTime time);
+
+  // Recorded even if the entry is not here, because another sibling may have it.
+  void remove(std::string_view id, WallTime time);
+
+  // Empty if there is no such member.
+  [[nodiscard]] std::string_view member(std::string_view name) const;
+  void set_member(std::string_view name, Value value, WallTime time);
+
+  [[nodiscard]] std::size_t removals_before(WallTime time) const;
+
+  // Safe only on the merge of every owner's copy: one that missed a removal would bring the entry back.
+  void forget_removals_before(WallTime time);
+
+  bool operator==(const Document&) const = default;
+};
+
+}  // namespace kindred::chat

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "crdt/chat/envelope.h"
+#include "crdt/content.h"
+
+namespace kindred::chat {
+
+// The bucket property that says which kind of document a bucket holds.
+inline constexpr std::string_view kKindProperty = "document_kind";
+inline constexpr std::string_view kNoKind = "none";
+
+// Null unless the kind is roster, privacy, offline or message.
+[[nodiscard]] const Format* format_named(std::string_view kind);
+
+// The encoded document with the content type and encoding that let `curl | gunzip | jq` read it.
+Result<Content> content_of(const Format& format, const Document& document, const DocumentLimits& limits = {});
+
+}  // namespace kindred::chat

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "crdt/chat/envelope.h"
+#include "crdt/chat/snowflake.h"
+
+// One message of a channel: a document with no entries, whose top-level members are the message.
+namespace kindred::chat {
+
+extern const Format kMessageFormat;
+
+struct Message {
+  MessageId id{};
+  std::string author;
+  std::string text;
+  std::optional<WallTime> edited;
+
+  bool operator==(const Message&) const = default;
+};
+
+// Stamped with the id's time, so that a post which is repeated late undoes no edit.
+Result<Document> new_message(MessageId id, std::string_view author, std::string_view text);
+
+Status edit_message(Document& message, std::string_view text, WallTime now);
+
+[[nodiscard]] Message message_from(MessageId id, const Document& message);
+
+}  // namespace kindred::chat

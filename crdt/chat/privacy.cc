@@ -1,0 +1,199 @@
+#include "crdt/chat/privacy.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/text.h"
+#include "crdt/chat/jid.h"
+#include "crdt/chat/json.h"
+
+namespace kindred::chat {
+namespace {
+
+constexpr std::string_view kBlockList;
+
+std::string_view word_for(Subject subject) { return kSubjectWords[static_cast<std::size_t>(subject)]; }
+
+std::string words_for(const std::set<Traffic>& traffic) {
+  std::string words;
+  for (const Traffic kind : traffic) {
+    words.append(words.empty() ? "" : ",").append(kTrafficWords[static_cast<std::size_t>(kind)]);
+  }
+  return words;
+}
+
+// A rule is known by what it matches. The list's length keeps a colon in its name from being taken for the end.
+std::string id_of(std::string_view list, const PrivacyRule& rule) {
+  return std::to_string(list.size()) + ":" + std::string(list) + ":" + std::string(word_for(rule.subject)) + ":" +
+         words_for(rule.traffic) + ":" + rule.value;
+}
+
+// What this release does not understand errs towards denial: an unknown subject is everyone for a denial, and nobody
+// for a permission.
+PrivacyRule rule_from(const Entry& entry) {
+  PrivacyRule rule{.allow = entry.text("action") == "allow", .value = std::string(entry.text("value"))};
+  rule.order = static_cast<std::uint32_t>(
+      std::clamp<std::int64_t>(entry.integer("order").value_or(0), 0, std::numeric_limits<std::uint32_t>::max()));
+  const auto* subject = std::ranges::find(kSubjectWords, entry.text("type", "everyone"));
+  if (subject != std::end(kSubjectWords)) {
+    rule.subject = static_cast<Subject>(subject - kSubjectWords);
+  } else if (rule.allow) {
+    rule = {.order = rule.order, .allow = true, .subject = Subject::jid};
+  }
+  const std::string traffic = "," + std::string(entry.text("traffic")) + ",";
+  for (std::size_t kind = 0; kind < std::size(kTrafficWords); ++kind) {
+    const std::string word = "," + std::string(kTrafficWords[kind]) + ",";
+    if (traffic.find(word) != std::string::npos) rule.traffic.insert(static_cast<Traffic>(kind));
+  }
+  return rule;
+}
+
+PrivacyRule block_of(std::string_view jid) { return {.subject = Subject::jid, .value = std::string(jid)}; }
+
+void sort_rules(std::vector<PrivacyRule>& rules) {
+  std::ranges::stable_sort(rules, {}, [](const PrivacyRule& rule) { return std::pair(rule.order, rule.allow); });
+}
+
+Status check_rule(const PrivacyRule& rule) {
+  if (rule.subject == Subject::jid) return check_jid(rule.value);
+  if (rule.subject == Subject::subscription && !Subscription::from_words(rule.value, "none")) {
+    return Error{ErrorCode::invalid, "subscription " + quote(rule.value) + " is not none, to, from or both"};
+  }
+  return check_utf8("a rule's group", rule.value);
+}
+
+bool matches(const PrivacyRule& rule, const PrivacyQuestion& question, const std::optional<Contact>& contact) {
+  if (!rule.traffic.empty() && !rule.traffic.contains(question.traffic)) return false;
+  const std::string_view other = question.other_jid;
+  switch (rule.subject) {
+    case Subject::jid:
+      return rule.value == other || rule.value == bare_jid(other) || rule.value == domain_of(other);
+    case Subject::group:
+      return contact && !contact->subscription.hidden() && contact->group == rule.value;
+    case Subject::subscription:
+      return rule.value == (contact ? contact->subscription.sub() : "none");
+    case Subject::everyone:
+      break;
+  }
+  return true;
+}
+
+Error no_list(std::string_view name) { return {ErrorCode::not_found, "there is no privacy list " + quote(name)}; }
+
+}  // namespace
+
+const Format kPrivacyFormat = {.kind = "privacy", .mod = "privacy", .id_member = "id"};
+
+Status Privacy::block(std::string_view jid, WallTime now) {
+  if (Status sound = check_jid(jid); !sound) return sound;
+  add_rule(kBlockList, block_of(jid), document_.tick(now));
+  return Ok{};
+}
+
+Status Privacy::unblock(std::string_view jid, WallTime now) {
+  if (Status sound = check_jid(jid); !sound) return sound;
+  document_.remove(id_of(kBlockList, block_of(jid)), document_.tick(now));
+  return Ok{};
+}
+
+std::vector<std::string> Privacy::blocked() const {
+  std::vector<std::string> jids;
+  for (PrivacyRule& rule : rules_of(kBlockList)) jids.push_back(std::move(rule.value));
+  return jids;
+}
+
+Status Privacy::set_list(std::string_view name, std::span<const PrivacyRule> rules, WallTime now) {
+  if (name.empty() || rules.empty()) return Error{ErrorCode::invalid, "a privacy list needs a name and a rule"};
+  if (Status sound = check_utf8("the list's name", name); !sound) return sound;
+  std::map<std::uint32_t, const PrivacyRule*> by_order;
+  for (const PrivacyRule& rule : rules) {
+    if (Status sound = check_rule(rule); !sound) return sound;
+    if (!by_order.emplace(rule.order, &rule).second) {
+      return Error{ErrorCode::invalid, "two rules have order " + std::to_string(rule.order) + "; give each its own"};
+    }
+  }
+  const WallTime time = document_.tick(now);
+  std::set<std::string> ids;
+  for (const auto& [order, rule] : by_order) {
+    // A second rule for the same subject and traffic could never be reached.
+    if (ids.insert(id_of(name, *rule)).second) add_rule(name, *rule, time);
+  }
+  remove_rules(name, ids, time);
+  return Ok{};
+}
+
+Status Privacy::remove_list(std::string_view name, WallTime now) {
+  if (name.empty()) return no_list(name);
+  if (name == default_list()) {
+    return Error{ErrorCode::conflict, "privacy list " + quote(name) + " is the default; choose another default first"};
+  }
+  remove_rules(name, {}, document_.tick(now));
+  return Ok{};
+}
+
+Status Privacy::set_default(std::string_view name, WallTime now) {
+  if (!name.empty() && rules_of(name).empty()) return no_list(name);
+  document_.set_member("default", Value::of(name), document_.tick(now));
+  return Ok{};
+}
+
+std::map<std::string, std::vector<PrivacyRule>> Privacy::lists() const {
+  std::map<std::string, std::vector<PrivacyRule>> all;
+  for (const auto& [id, entry] : document_.entries) {
+    if (entry.exists() && entry.text("list") != kBlockList) {
+      all[std::string(entry.text("list"))].push_back(rule_from(entry));
+    }
+  }
+  for (auto& [name, rules] : all) sort_rules(rules);
+  return all;
+}
+
+bool Privacy::needs_roster(const PrivacyQuestion& question) const {
+  return std::ranges::any_of(rules_in_force(question), [](const PrivacyRule& rule) {
+    return rule.subject == Subject::group || rule.subject == Subject::subscription;
+  });
+}
+
+bool Privacy::allows(const PrivacyQuestion& question, const std::optional<Contact>& contact) const {
+  const std::string_view other = bare_jid(question.other_jid);
+  if (other == bare_jid(question.player_jid) || other == domain_of(question.player_jid)) return true;
+  for (const PrivacyRule& rule : rules_in_force(question)) {
+    if (matches(rule, question, contact)) return rule.allow;
+  }
+  return true;
+}
+
+std::vector<PrivacyRule> Privacy::rules_of(std::string_view list) const {
+  std::vector<PrivacyRule> rules;
+  for (const auto& [id, entry] : document_.entries) {
+    if (entry.exists() && entry.text("list") == list) rules.push_back(rule_from(entry));
+  }
+  sort_rules(rules);
+  return rules;
+}
+
+std::vector<PrivacyRule> Privacy::rules_in_force(const PrivacyQuestion& question) const {
+  std::vector<PrivacyRule> rules = rules_of(kBlockList);
+  const std::string_view list = question.active_list ? *question.active_list : default_list();
+  if (list != kBlockList) std::ranges::move(rules_of(list), std::back_inserter(rules));
+  return rules;
+}
+
+// Every field is stamped, so that a rule is always the whole of what one author wrote.
+void Privacy::add_rule(std::string_view list, const PrivacyRule& rule, WallTime time) {
+  Entry& entry = document_.add(id_of(list, rule), time);
+  entry.set("list", Value::of(list), time);
+  entry.set("order", Value::of(rule.order), time);
+  entry.set("action", Value::of(rule.allow ? "allow" : "deny"), time);
+  entry.set("type", Value::of(word_for(rule.subject)), time);
+  entry.set("value", Value::of(rule.value), time);
+  entry.set("traffic", Value::of(words_for(rule.traffic)), time);
+}
+
+void Privacy::remove_rules(std::string_view list, const std::set<std::string>& kept_ids, WallTime time) {
+  for (auto& [id, entry] : document_.entries) {
+    if (entry.exists() && entry.text("list") == list && !kept_ids.contains(id)) document_.remove(id, time);
+  }
+}
+
+}  // namespace kindred::chat

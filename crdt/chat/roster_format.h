@@ -1,0 +1,21 @@
+#pragma once
+
+#include "crdt/chat/envelope.h"
+#include "crdt/chat/subscription.h"
+
+// How a roster's contacts are spelled in the envelope, and what its log records mean.
+namespace kindred::chat {
+
+inline constexpr std::string_view kDefaultGroup = "**Default";
+
+extern const Format kRosterFormat;
+
+[[nodiscard]] Subscription subscription_of(const Entry& contact);
+
+// Stamps only the directions that it alters.
+void set_subscription(Entry& contact, Subscription next, WallTime time);
+
+// Stamps the field only if that alters it.
+void set_text(Entry& contact, std::string_view name, std::string_view text, WallTime time);
+
+}  // namespace kindred::chat

@@ -1,0 +1,81 @@
+#include "crdt/chat/gzip.h"
+#include "crdt/chat/json.h"
+#include "test/chat/support.h"
+
+namespace kindred::chat {
+namespace {
+
+std::string nested(std::size_t depth) {
+  return R"({"val":[],"x":)" + std::string(depth - 1, '[') + std::string(depth - 1, ']') + "}";
+}
+
+TEST_CASE("the published vectors hold in every order of their siblings") {
+  const ParsedJson file = must(ParsedJson::parse(project_file("docs/chat-vectors.json"), 64));
+  REQUIRE(file.root().items().size() > 10);
+  for (const JsonNode& vector : file.root()) {
+    INFO(vector.find("name")->text());
+    const Format& format = *format_named(vector.find("kind")->text());
+    std::vector<std::string> siblings;
+    for (const JsonNode& sibling : *vector.find("siblings")) siblings.push_back(gzip(sibling.canonical()));
+    std::vector<std::string_view> order(siblings.begin(), siblings.end());
+    std::ranges::sort(order);
+    do {
+      const auto document = merge_siblings(format, order);
+      if (const JsonNode* expected = vector.find("merged")) {
+        CHECK(must(ParsedJson::parse(to_json(format, must(document)), 64)).root().canonical() == expected->canonical());
+        CHECK(must(from_json(format, expected->canonical())) == *document);
+      } else {
+        CHECK(code_of(document) ==
+              (vector.find("error")->text() == "unsupported" ? ErrorCode::unsupported : ErrorCode::damaged));
+      }
+    } while (std::ranges::next_permutation(order).found);
+  }
+}
+
+TEST_CASE("numbers in unknown members keep their spelling") {
+  const std::string members = R"("big":[123456789012345678901234567890,0.10,-1e-7],)";
+  const Document document = must(from_json(kRosterFormat, "{" + members + R"("val":[]})"));
+  CHECK_THAT(to_json(kRosterFormat, document), Catch::Contains(members));
+}
+
+TEST_CASE("nesting is taken up to the limit and refused past it") {
+  CHECK(from_json(kRosterFormat, nested(64)).ok());
+  CHECK(code_of(from_json(kRosterFormat, nested(65))) == ErrorCode::too_large);
+  CHECK(from_json(kRosterFormat, nested(65), {.max_depth = 65}).ok());
+  CHECK(code_of(from_json(kRosterFormat, nested(1'000'000), {.max_depth = SIZE_MAX})) == ErrorCode::too_large);
+}
+
+TEST_CASE("size is taken up to the limit and refused past it, both ways") {
+  const std::string json = R"({"val":[],"x":")" + std::string(100'000, 'x') + "\"}";
+  const Document document = must(decode(kRosterFormat, gzip(json), {.max_bytes = json.size()}));
+  CHECK(code_of(decode(kRosterFormat, gzip(json), {.max_bytes = json.size() - 1})) == ErrorCode::too_large);
+  CHECK(code_of(encode(kRosterFormat, document, {.max_bytes = json.size()})) == ErrorCode::too_large);
+}
+
+TEST_CASE("bytes that are cut short, altered or not JSON are damaged") {
+  const std::string whole = gzip(project_file("test/chat/data/roster.json"));
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    CHECK(code_of(decode(kRosterFormat, whole.substr(0, size))) == ErrorCode::damaged);
+  }
+  std::string flipped = whole;
+  flipped[flipped.size() / 2] ^= 1;
+  for (const std::string& bytes : {flipped, whole + "x", gzip(""), gzip("[]"), gzip("{}"), gzip(R"({"val":[]} x)"),
+                                   gzip(std::string("{\"val\":[]}\0x", 12)), std::string(R"({"val":[]})")}) {
+    CHECK(code_of(decode(kRosterFormat, bytes)) == ErrorCode::damaged);
+  }
+}
+
+TEST_CASE("a byte order mark, several gzip members and times with exponents change nothing") {
+  const Document plain = must(from_json(kRosterFormat, R"({"val":[{"jid":"a@b"}],"ts":1700000000000000})"));
+  CHECK(must(decode(kRosterFormat, gzip("\xEF\xBB\xBF{\"val\":[{\"jid\":\"a@b\"}],\r\n") + gzip(R"("ts":1.7e+15})"))) ==
+        plain);
+}
+
+TEST_CASE("a document whose time cannot be followed is not written") {
+  Roster roster(must(from_json(kRosterFormat, R"({"val":[],"ts":9007199254740991})")));
+  must(roster.add("a@b", {}, second(0)));
+  CHECK(code_of(encode(kRosterFormat, roster.document())) == ErrorCode::too_large);
+}
+
+}  // namespace
+}  // namespace kindred::chat

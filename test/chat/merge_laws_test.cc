@@ -1,0 +1,160 @@
+#include <array>
+#include <random>
+
+#include "crdt/chat/mailbox.h"
+#include "crdt/chat/message.h"
+#include "crdt/chat/privacy.h"
+#include "test/chat/support.h"
+
+namespace kindred::chat {
+namespace {
+
+constexpr unsigned kSeeds = 120;
+
+// Few names and few times, so that changes collide and clocks tie or run backwards.
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+  unsigned below(unsigned count) { return random_() % count; }
+  std::string word() { return std::array{"", "a", "b", "**Default"}[below(4)]; }
+  std::string name() { return "p" + std::to_string(below(3)); }
+  std::string jid() { return name() + "@x"; }
+  WallTime time() { return second(below(20)); }
+  std::string micros() { return std::to_string(time().time_since_epoch().count()); }
+
+ private:
+  std::mt19937 random_;
+};
+
+// A change may well be refused, as an edit of a missing contact is.
+Document change_roster(Document document, Dice& dice) {
+  Roster roster(std::move(document));
+  const unsigned kind = dice.below(8);
+  if (kind == 0) std::ignore = roster.add(dice.jid(), {.nick = dice.word()}, dice.time());
+  if (kind == 1) std::ignore = roster.edit(dice.jid(), {.group = dice.word(), .priority = dice.below(2)}, dice.time());
+  if (kind == 2) std::ignore = roster.edit(dice.jid(), {.nick = dice.word(), .note = dice.word()}, dice.time());
+  if (kind == 3) std::ignore = roster.remove(dice.jid(), dice.time());
+  if (kind == 4) std::ignore = roster.befriend(dice.jid(), dice.time());
+  if (kind > 4) {
+    std::ignore = roster.apply(dice.jid(), Direction(dice.below(2)), Stanza(dice.below(6) % 4), dice.time(), "hi");
+  }
+  return std::move(roster).document();
+}
+
+Document change_privacy(Document document, Dice& dice) {
+  Privacy privacy(std::move(document));
+  const std::array rules = {PrivacyRule{dice.below(2), dice.below(2) == 0, Subject::jid, dice.jid()},
+                            PrivacyRule{2, dice.below(2) == 0, Subject::group, dice.word(), {Traffic(dice.below(4))}}};
+  const unsigned kind = dice.below(5);
+  if (kind == 0) std::ignore = privacy.block(dice.jid(), dice.time());
+  if (kind == 1) std::ignore = privacy.unblock(dice.jid(), dice.time());
+  if (kind == 2) std::ignore = privacy.set_list(dice.word(), rules, dice.time());
+  if (kind == 3) std::ignore = privacy.remove_list(dice.word(), dice.time());
+  if (kind == 4) std::ignore = privacy.set_default(dice.word(), dice.time());
+  return std::move(privacy).document();
+}
+
+Document change_mailbox(Document document, Dice& dice) {
+  Mailbox mailbox(std::move(document));
+  const unsigned kind = dice.below(5);
+  if (kind == 0) std::ignore = mailbox.acknowledge(dice.name(), dice.time());
+  if (kind == 1) mailbox.remove_expired(dice.time());
+  if (kind > 1)
+    std::ignore = mailbox.append({dice.name() + dice.word(), dice.jid(), "hi", dice.time(), dice.time()}, 4);
+  return std::move(mailbox).document();
+}
+
+Document change_message(Document document, Dice& dice) {
+  if (document.members.empty()) return must(new_message(first_id_at(second(5)), "ann", "hello"));
+  must(edit_message(document, dice.word(), dice.time()));
+  return document;
+}
+
+// Three servers that change their copies and now and then hear from each other.
+std::array<Document, 3> histories(Document (*change)(Document, Dice&), Dice& dice) {
+  std::array<Document, 3> copies;
+  for (int step = 0; step < 30; ++step) {
+    Document& copy = copies.at(dice.below(3));
+    copy = dice.below(4) == 0 ? merged(copy, copies.at(dice.below(3))) : change(copy, dice);
+  }
+  return copies;
+}
+
+// A document as the old writers left it: no stamps, and a log that has not been folded.
+Document unfolded(Dice& dice) {
+  const auto item = [&] {
+    return R"({"jid":")" + dice.jid() + R"(","nick":")" + dice.word() + R"(","sub":")" +
+           std::array{"none", "to", "both"}[dice.below(3)] + R"(","x)" + dice.word() + R"(":[1]})";
+  };
+  std::string log;
+  for (unsigned count = dice.below(7); count > 0; --count) {
+    const std::string who = R"([")" + dice.name() + R"(","x",")";
+    const std::array records = {R"("add","val":)" + item(), R"("del","val":)" + who + R"("])",
+                                R"("change_ask","val":)" + who + std::array{"in", "out", "none"}[dice.below(3)] + "\"]",
+                                R"("poke","val":)" + item()};
+    log += R"({"ts":)" + dice.micros() + R"(,"type":)" + records.at(dice.below(4)) + (count > 1 ? "}," : "}");
+  }
+  return must(from_json(kRosterFormat, R"({"v":1,"log":[)" + log + R"(],"val":[)" + item() + R"(],"extra":")" +
+                                           dice.word() + R"(","ts":)" + dice.micros() + "}"));
+}
+
+void check_laws(const Format& format, const std::array<Document, 3>& copies) {
+  const auto& [a, b, c] = copies;
+  const auto fold = [&](const Document& document) { return stored(format, document); };
+  REQUIRE(fold(a) == a);
+  REQUIRE(merged(a, a) == a);
+  REQUIRE(merged(a, b) == merged(b, a));
+  REQUIRE(merged(fold(merged(a, b)), b) == merged(a, b));
+  REQUIRE(merged(fold(merged(a, b)), c) == merged(a, fold(merged(b, c))));
+}
+
+TEST_CASE("every kind of document merges commutatively, associatively and idempotently, folded or not") {
+  const std::map<std::string, Document (*)(Document, Dice&)> kinds = {
+      {"roster", change_roster}, {"privacy", change_privacy}, {"offline", change_mailbox}, {"message", change_message}};
+  for (const auto& [kind, change] : kinds) {
+    for (unsigned seed = 0; seed < kSeeds; ++seed) {
+      CAPTURE(kind, seed);
+      Dice dice(seed);
+      check_laws(*format_named(kind), histories(change, dice));
+    }
+  }
+}
+
+TEST_CASE("the laws hold between rosters with logs and rosters that folded them and moved on") {
+  for (unsigned seed = 0; seed < 3 * kSeeds; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const Document old = unfolded(dice);
+    Document moved_on = stored(kRosterFormat, old);
+    for (int step = 0; step < 5; ++step) moved_on = change_roster(moved_on, dice);
+    REQUIRE(merged(old, moved_on) == moved_on);
+    check_laws(kRosterFormat, {old, unfolded(dice), moved_on});
+    check_laws(kRosterFormat, {moved_on, unfolded(dice), unfolded(dice)});
+  }
+}
+
+TEST_CASE("from any history, no edit outlives a racing removal and mutual invitations both count") {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const Document base = histories(change_roster, dice)[0];
+    const std::string jid = dice.jid();
+    Roster editor(base);
+    Roster remover(base);
+    std::ignore = editor.edit(jid, {.nick = "late"}, dice.time());
+    must(editor.apply(jid, Direction::sent, Stanza::subscribed, dice.time()));
+    must(remover.remove(jid, dice.time()));
+    Roster one(merged(editor.document(), remover.document()));
+    REQUIRE_FALSE(one.find(jid).has_value());
+
+    Roster other = one;
+    must(one.apply(jid, Direction::sent, Stanza::subscribe, dice.time()));
+    must(other.apply(jid, Direction::received, Stanza::subscribe, dice.time()));
+    const Contact contact = *Roster(merged(merged(one.document(), other.document()), editor.document())).find(jid);
+    REQUIRE(contact.subscription.ask() == "both");
+    REQUIRE(contact.nick.empty());
+  }
+}
+
+}  // namespace
+}  // namespace kindred::chat
