@@ -15,6 +15,7 @@ kindred_library(base)
 kindred_library(crdt kindred_base ZLIB::ZLIB PkgConfig::xxhash)
 kindred_library(ring kindred_base PkgConfig::xxhash)
 add_subdirectory(proto)
+kindred_library(client kindred_riak kindred_ring Threads::Threads)
 
 if(KINDRED_SERVER)
   add_subdirectory(node)

@@ -52,6 +52,8 @@ enum class Code : std::uint8_t {
   // Kindred's own are from 160 to 199, which Riak does not use.
   range_req = 160,
   range_resp = 161,
+  cluster_map_req = 162,
+  cluster_map_resp = 163,
 
   auth_req = 253,
   auth_resp = 254,

@@ -1,0 +1,174 @@
+#include "client/client.h"
+
+#include <algorithm>
+
+#include "client/detail/transport.h"
+#include "client/detail/work_queue.h"
+#include "proto/riak/content.h"
+#include "proto/riak/objects.pb.h"
+#include "proto/riak/properties.pb.h"
+#include "proto/riak/queries.pb.h"
+
+namespace kindred::client {
+namespace {
+
+using riak::Code;
+
+// Fills in what every request has, and frames it.
+template <typename Message>
+std::string frame(Code code, Message& message, const BucketId& bucket, Instant deadline) {
+  message.set_bucket(bucket.name);
+  if (bucket.type != kDefaultType) message.set_type(bucket.type);
+  message.set_typed_errors(true);
+  if constexpr (requires { message.timeout(); }) message.set_timeout(std::max(millis_until(deadline), 1));
+  std::string bytes;
+  riak::append_frame(bytes, code, message);
+  return bytes;
+}
+
+template <typename Message>
+Result<Message> parsed(const Result<std::string>& body) {
+  if (!body) return body.error();
+  Message message;
+  if (!riak::parse(*body, message)) return Error{ErrorCode::damaged, "a node's reply is malformed"};
+  return message;
+}
+
+Status acknowledged(const Result<std::string>& body) { return body ? Status(Ok{}) : Status(body.error()); }
+
+Call call_for(const Get& request, Instant deadline) {
+  riak::RpbGetReq message;
+  message.set_key(request.key.name);
+  message.set_deletedvclock(true);
+  message.set_report_partial(true);
+  message.set_keep_siblings(request.keep_siblings);
+  if (request.r) message.set_r(*request.r);
+  if (request.all_owners) {
+    message.set_r(riak::kQuorumAll);
+    message.set_pr(riak::kQuorumAll);
+  }
+  return {frame(Code::get_req, message, request.key.bucket, deadline), Code::get_resp, request.key,
+          request.all_owners ? Retry::if_unseen : Retry::always};
+}
+
+Fetched take_fetched(riak::RpbGetResp& reply) {
+  Fetched fetched{.context = reply.vclock(), .partial = reply.partial()};
+  for (riak::RpbContent& content : *reply.mutable_content()) fetched.siblings.push_back(riak::take_sibling(content));
+  return fetched;
+}
+
+Result<Fetched> fetched_from(const Result<std::string>& body) {
+  auto reply = parsed<riak::RpbGetResp>(body);
+  if (!reply) return reply.error();
+  return take_fetched(*reply);
+}
+
+}  // namespace
+
+Client::Client(ClientOptions options)
+    : timeout_(options.timeout),
+      transport_(std::make_unique<Transport>(options)),
+      queue_(std::make_unique<WorkQueue>(options.threads, options.max_queued)) {}
+
+Client::~Client() { queue_->finish(); }
+
+Result<Fetched> Client::get(const Get& request, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  return fetched_from(transport_->call(call_for(request, due), due));
+}
+
+std::vector<Result<Fetched>> Client::get(std::span<const Get> requests, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  std::vector<Call> calls;
+  for (const Get& request : requests) calls.push_back(call_for(request, due));
+  std::vector<Result<Fetched>> answers;
+  for (const auto& body : transport_->call_all(calls, due)) answers.push_back(fetched_from(body));
+  return answers;
+}
+
+Status Client::put(Store request, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  riak::RpbPutReq message;
+  message.set_key(request.key.name);
+  riak::fill_message(*message.mutable_content(), std::move(request.content));
+  if (!request.context.empty()) message.set_vclock(std::move(request.context));
+  if (request.w) {
+    message.set_w(*request.w);
+    message.set_dw(*request.w);
+  }
+  if (request.ttl) message.set_ttl(std::clamp<std::int64_t>(request.ttl->count(), 0, UINT32_MAX));
+  message.set_keep_siblings(request.keep_siblings);
+  message.set_keep_tombstones(request.keep_tombstones);
+  const Call call{frame(Code::put_req, message, request.key.bucket, due), Code::put_resp, request.key,
+                  request.repeatable ? Retry::always : Retry::if_unseen};
+  return acknowledged(transport_->call(call, due));
+}
+
+Status Client::remove(const Remove& request, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  riak::RpbDelReq message;
+  message.set_key(request.key.name);
+  if (!request.context.empty()) message.set_vclock(request.context);
+  if (request.w) {
+    message.set_w(*request.w);
+    message.set_dw(*request.w);
+  }
+  message.set_keep_siblings(request.keep_siblings);
+  const Call call{frame(Code::del_req, message, request.key.bucket, due), Code::del_resp, request.key,
+                  request.context.empty() ? Retry::if_unseen : Retry::always};
+  return acknowledged(transport_->call(call, due));
+}
+
+Result<RangePage> Client::range(const Range& request, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  riak::RangeReq message;
+  if (request.first) message.set_first(*request.first);
+  if (request.last) message.set_last(*request.last);
+  if (request.after) message.set_after(*request.after);
+  message.set_backwards(request.backwards);
+  message.set_limit(request.limit);
+  message.set_keep_siblings(request.keep_siblings);
+  Call call{frame(Code::range_req, message, request.bucket, due), Code::range_resp};
+  if (request.first) call.key = ObjectKey{request.bucket, *request.first};
+  auto reply = parsed<riak::RangeResp>(transport_->call(call, due));
+  if (!reply) return reply.error();
+  RangePage page{.more = reply->more()};
+  for (auto& row : *reply->mutable_objects()) page.rows.push_back({row.key(), take_fetched(*row.mutable_object())});
+  return page;
+}
+
+Result<BucketProperties> Client::properties(const BucketId& bucket, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  riak::RpbGetBucketReq message;
+  message.set_with_others(true);
+  const Call call{frame(Code::get_bucket_req, message, bucket, due), Code::get_bucket_resp};
+  const auto reply = parsed<riak::RpbGetBucketResp>(transport_->call(call, due));
+  if (!reply) return reply.error();
+  BucketProperties properties{reply->props().n_val(), reply->props().allow_mult()};
+  for (const riak::RpbPair& other : reply->props().others()) properties.others[other.key()] = other.value();
+  return properties;
+}
+
+Status Client::set_properties(const BucketId& bucket, const BucketProperties& changes, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  riak::RpbSetBucketReq message;
+  riak::RpbBucketProps& properties = *message.mutable_props();
+  if (changes.n_val) properties.set_n_val(*changes.n_val);
+  if (changes.allow_mult) properties.set_allow_mult(*changes.allow_mult);
+  for (const auto& [name, value] : changes.others) {
+    riak::RpbPair& other = *properties.add_others();
+    other.set_key(name);
+    other.set_value(value);
+  }
+  const Call call{frame(Code::set_bucket_req, message, bucket, due), Code::set_bucket_resp};
+  return acknowledged(transport_->call(call, due));
+}
+
+bool Client::enqueue(std::function<void()> task) { return queue_->push(std::move(task)); }
+
+bool is_transient(const Error& error) {
+  return error.code == ErrorCode::unavailable || error.code == ErrorCode::timeout ||
+         error.code == ErrorCode::outcome_unknown || error.code == ErrorCode::overload;
+}
+
+}  // namespace kindred::client

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <future>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "base/result.h"
+#include "client/options.h"
+#include "client/requests.h"
+
+namespace kindred::client {
+
+class Transport;
+class WorkQueue;
+
+// A cluster, through Riak's protobuf API. Thread-safe; a process needs one. It connects when it first has to, keeps
+// its connections, sends each key to one of its owners, and moves to another node whenever that is safe.
+class Client {
+ public:
+  explicit Client(ClientOptions options = {});
+
+  // Finishes the asynchronous work that it has taken, so it must not run in one of that work's callbacks.
+  ~Client();
+
+  Result<Fetched> get(const Get& request, Deadline deadline = {});
+
+  // One answer for each request, in their order. All are sent before any is waited for.
+  std::vector<Result<Fetched>> get(std::span<const Get> requests, Deadline deadline = {});
+
+  Status put(Store request, Deadline deadline = {});
+  Status remove(const Remove& request, Deadline deadline = {});
+  Result<RangePage> range(const Range& request, Deadline deadline = {});
+
+  Result<BucketProperties> properties(const BucketId& bucket, Deadline deadline = {});
+  Status set_properties(const BucketId& bucket, const BucketProperties& changes, Deadline deadline = {});
+
+  // Makes any blocking call asynchronous. `work` takes a Deadline, which counts from now and not from when its turn
+  // comes, and returns a Result. `done` gets that on one of the client's threads, or ErrorCode::overload on this one.
+  // Neither may throw, and what they refer to must outlive them.
+  template <typename Work, typename Done>
+  void async(Work work, Done done) {
+    const Instant deadline = resolve({});
+    if (!enqueue([work, done, deadline]() mutable { done(work(deadline)); })) {
+      done(std::invoke_result_t<Work, Deadline>(Error{ErrorCode::overload, "the client's queue of calls is full"}));
+    }
+  }
+
+  template <typename Work, typename Reply = std::invoke_result_t<Work, Deadline>>
+  [[nodiscard]] std::future<Reply> async(Work work) {
+    const auto promise = std::make_shared<std::promise<Reply>>();
+    auto future = promise->get_future();
+    async(std::move(work), [promise](Reply reply) { promise->set_value(std::move(reply)); });
+    return future;
+  }
+
+  // For work of several calls that share one deadline.
+  [[nodiscard]] Instant resolve(Deadline deadline) const { return deadline ? *deadline : from_now(timeout_); }
+
+ private:
+  bool enqueue(std::function<void()> task);
+
+  Duration timeout_;
+  std::unique_ptr<Transport> transport_;
+  std::unique_ptr<WorkQueue> queue_;  // Last, so that it drains while the rest is whole.
+};
+
+// Whether the failure is the cluster's and may pass, as opposed to being the request's or the data's.
+[[nodiscard]] bool is_transient(const Error& error);
+
+}  // namespace kindred::client

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "client/detail/connection.h"
+
+namespace kindred::client {
+
+// One node as the client sees it: its idle connections, and whether it has failed lately. Thread-safe.
+class Endpoint {
+ public:
+  // The options must outlive it.
+  Endpoint(Address address, const ClientOptions& options);
+
+  // An idle connection, or a new one.
+  Result<std::unique_ptr<Connection>> take(Instant deadline);
+
+  // Only for a connection with no reply outstanding.
+  void give_back(std::unique_ptr<Connection> connection);
+
+  // Puts it behind the others for a while, and closes its idle connections.
+  void note_failure();
+
+  [[nodiscard]] bool failed_lately(Instant now) const { return now < shunned_until_.load(); }
+  [[nodiscard]] bool is_local() const { return local_; }
+  [[nodiscard]] const Address& address() const { return address_; }
+
+ private:
+  const Address address_;
+  const ClientOptions& options_;
+  const bool local_;
+  std::atomic<Instant> shunned_until_{};
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+}  // namespace kindred::client

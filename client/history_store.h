@@ -1,0 +1,69 @@
+#pragma once
+
+#include "client/document_store.h"
+#include "crdt/chat/message.h"
+
+namespace kindred::client {
+
+struct HistoryOptions {
+  // A bucket type that was created with kHistoryProperties. Each channel is a bucket of it.
+  std::string type = "history";
+
+  // Below chat::kMakerCount, and different for each chat server, so that no two make the same id. Random if empty.
+  std::optional<std::uint32_t> server_number;
+
+  chat::DocumentLimits limits;
+  std::function<WallTime()> clock = wall_clock;
+};
+
+inline constexpr std::string_view kHistoryProperties = R"({"props":{"placement_prefix":4,"document_kind":"message"}})";
+
+// The messages of channels. Thread-safe. A delete is final, whatever it races with. Pages are oldest first, and
+// shorter than `count` only where the channel ends.
+class HistoryStore {
+ public:
+  using Page = std::vector<chat::Message>;
+
+  explicit HistoryStore(Client& client, HistoryOptions options = {});
+
+  Result<chat::MessageId> post(const std::string& channel, std::string_view author, std::string_view text,
+                               Deadline deadline = {});
+
+  // With an id from next_id(), a post is safe to repeat.
+  [[nodiscard]] chat::MessageId next_id();
+  Status post_as(const std::string& channel, chat::MessageId id, std::string_view author, std::string_view text,
+                 Deadline deadline = {});
+
+  // ErrorCode::not_found if the message is not there.
+  Status edit(const std::string& channel, chat::MessageId id, std::string_view text, Deadline deadline = {});
+
+  // Succeeds also if the message is not there.
+  Status remove(const std::string& channel, chat::MessageId id, Deadline deadline = {});
+
+  Result<Page> latest(const std::string& channel, std::size_t count, Deadline deadline = {});
+  Result<Page> before(const std::string& channel, chat::MessageId id, std::size_t count, Deadline deadline = {});
+  Result<Page> after(const std::string& channel, chat::MessageId id, std::size_t count, Deadline deadline = {});
+
+  // Up to half the count from before the id, and the rest from the id on.
+  Result<Page> around(const std::string& channel, chat::MessageId id, std::size_t count, Deadline deadline = {});
+
+ private:
+  // It includes the id that it starts from.
+  struct Walk {
+    chat::MessageId from;
+    bool backwards;
+    std::size_t count;
+  };
+
+  Result<Page> walk(const std::string& channel, const Walk& walk, Deadline deadline);
+  Status collect(Range range, std::size_t count, Page& page, Instant deadline);
+  Result<Fetched> read(const ObjectKey& key, Instant deadline);
+  Status write(ObjectKey key, const chat::Document& message, std::string context, Deadline deadline);
+  [[nodiscard]] ObjectKey key_of(const std::string& channel, chat::MessageId id) const;
+
+  Client& client_;
+  const HistoryOptions options_;
+  chat::IdMaker ids_;
+};
+
+}  // namespace kindred::client

@@ -1,0 +1,59 @@
+#include "client/privacy_store.h"
+
+#include "client/detail/typed_update.h"
+#include "crdt/chat/jid.h"
+
+namespace kindred::client {
+
+using chat::Privacy;
+
+// As many copies as a roster has, because no message passes while the lists cannot be read.
+PrivacyStore::PrivacyStore(Client& client, BucketId bucket, StoreOptions options)
+    : documents_(client, std::move(bucket), chat::kPrivacyFormat, RosterStore::kCopies, std::move(options)) {}
+
+Result<Privacy> PrivacyStore::load(const std::string& player, Deadline deadline) {
+  return viewed_as<Privacy>(documents_.load(player, deadline));
+}
+
+Status PrivacyStore::block(const std::string& player, std::string_view jid, Deadline deadline) {
+  return update_as<Privacy>(documents_, player, IfUnread::send_alone, deadline,
+                            [&](Privacy& privacy, WallTime now) { return privacy.block(jid, now); });
+}
+
+Status PrivacyStore::unblock(const std::string& player, std::string_view jid, Deadline deadline) {
+  return update_as<Privacy>(documents_, player, IfUnread::send_alone, deadline,
+                            [&](Privacy& privacy, WallTime now) { return privacy.unblock(jid, now); });
+}
+
+Status PrivacyStore::set_list(const std::string& player, std::string_view name,
+                              std::span<const chat::PrivacyRule> rules, Deadline deadline) {
+  return update_as<Privacy>(documents_, player, IfUnread::fail, deadline,
+                            [&](Privacy& privacy, WallTime now) { return privacy.set_list(name, rules, now); });
+}
+
+Status PrivacyStore::remove_list(const std::string& player, std::string_view name, Deadline deadline) {
+  return update_as<Privacy>(documents_, player, IfUnread::fail, deadline,
+                            [&](Privacy& privacy, WallTime now) { return privacy.remove_list(name, now); });
+}
+
+Status PrivacyStore::set_default(const std::string& player, std::string_view name, Deadline deadline) {
+  return update_as<Privacy>(documents_, player, IfUnread::fail, deadline,
+                            [&](Privacy& privacy, WallTime now) { return privacy.set_default(name, now); });
+}
+
+Result<PrivacyStore::Verdict> PrivacyStore::check(const std::string& player, const chat::PrivacyQuestion& question,
+                                                  RosterStore& rosters, Deadline deadline) {
+  if (Status sound = chat::check_jid(question.other_jid); !sound) return sound.error();
+  const Instant due = documents_.client().resolve(deadline);
+  const auto privacy = load(player, due);
+  if (!privacy) return privacy.error();
+  std::optional<chat::Contact> contact;
+  if (privacy->needs_roster(question)) {
+    const auto roster = rosters.load(player, due);
+    if (!roster) return roster.error();
+    contact = roster->find(chat::bare_jid(question.other_jid));
+  }
+  return privacy->allows(question, contact) ? Verdict::allowed : Verdict::denied;
+}
+
+}  // namespace kindred::client

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "client/roster_store.h"
+#include "crdt/chat/privacy.h"
+
+namespace kindred::client {
+
+// Privacy lists, one document for each player. Thread-safe, and every call is safe to repeat. Blocks and unblocks go
+// out even if the document cannot be read.
+class PrivacyStore {
+ public:
+  PrivacyStore(Client& client, BucketId bucket, StoreOptions options = {});
+
+  Result<chat::Privacy> load(const std::string& player, Deadline deadline = {});
+
+  Status block(const std::string& player, std::string_view jid, Deadline deadline = {});
+  Status unblock(const std::string& player, std::string_view jid, Deadline deadline = {});
+  Status set_list(const std::string& player, std::string_view name, std::span<const chat::PrivacyRule> rules,
+                  Deadline deadline = {});
+  Status remove_list(const std::string& player, std::string_view name, Deadline deadline = {});
+  Status set_default(const std::string& player, std::string_view name, Deadline deadline = {});
+
+  // Reads the roster too if a rule in force names a group or a subscription. A read that fails, or that no owner
+  // answered, is an error and never an answer.
+  enum class Verdict { denied, allowed };
+  Result<Verdict> check(const std::string& player, const chat::PrivacyQuestion& question, RosterStore& rosters,
+                        Deadline deadline = {});
+
+  [[nodiscard]] DocumentStore& documents() { return documents_; }
+
+ private:
+  DocumentStore documents_;
+};
+
+}  // namespace kindred::client

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "crdt/object.h"
+#include "ring/key.h"
+
+// In each request, an empty quorum means the bucket's, and `keep_siblings` means as if it had allow_mult=true.
+namespace kindred::client {
+
+struct Get {
+  ObjectKey key;
+  std::optional<std::uint32_t> r;
+  bool all_owners = false;  // Fails at once unless every owner answers.
+  bool keep_siblings = false;
+};
+
+struct Fetched {
+  std::vector<Sibling> siblings;  // Empty if the key is missing or deleted. A delete that raced with a write is one.
+  std::string context;            // For the write that replaces these siblings.
+  bool partial = false;           // No owner of the key is behind this answer.
+};
+
+struct Store {
+  ObjectKey key;
+  Content content;
+  std::string context;
+  std::optional<std::uint32_t> w;
+  std::optional<std::chrono::seconds> ttl;
+  bool keep_siblings = false;
+  bool keep_tombstones = false;  // Even with no context, stand beside a delete and do not replace it.
+
+  // Says that storing the value twice does no harm, as with a CRDT. Otherwise a write that was sent and not answered
+  // is not sent again, and fails with ErrorCode::outcome_unknown.
+  bool repeatable = false;
+};
+
+// Without a context it deletes whatever is there, and so is never sent twice.
+struct Remove {
+  ObjectKey key;
+  std::string context;
+  std::optional<std::uint32_t> w;
+  bool keep_siblings = false;
+};
+
+// Live keys in order of name. Both bounds are included, whichever the direction.
+struct Range {
+  BucketId bucket;
+  std::optional<std::string> first;
+  std::optional<std::string> last;
+  std::optional<std::string> after;  // Start past this key, in the direction of travel.
+  bool backwards = false;
+  std::uint32_t limit = 100;
+  bool keep_siblings = false;
+};
+
+struct RangeRow {
+  std::string key;
+  Fetched object;
+};
+
+struct RangePage {
+  std::vector<RangeRow> rows;
+  bool more = false;  // Ask again after the last key.
+};
+
+// The properties that concern a chat server. When setting, what is left empty stays as it is.
+struct BucketProperties {
+  std::optional<std::uint32_t> n_val;
+  std::optional<bool> allow_mult;
+  std::map<std::string, std::string> others;  // Kindred's own, such as ttl. Each value is JSON text.
+};
+
+}  // namespace kindred::client
