@@ -9,8 +9,16 @@ namespace kindred {
 namespace {
 
 template <typename T>
-Status status_of(const Result<T>& result) {
-  return result ? Status(Ok{}) : Status(result.error());
+Status check_amount(const Option& option, const std::string& value, Result<T> (*parse)(std::string_view)) {
+  const Result<T> amount = parse(value);
+  if (!amount) return amount.error();
+  if (!option.least.empty() && *amount < *parse(option.least)) {
+    return Error{ErrorCode::invalid, value + " is too little: the least is " + option.least};
+  }
+  if (!option.most.empty() && *amount > *parse(option.most)) {
+    return Error{ErrorCode::invalid, value + " is too much: the most is " + option.most};
+  }
+  return Ok{};
 }
 
 }  // namespace
@@ -23,13 +31,14 @@ Status Option::check(const std::string& value) const {
   }
   switch (kind) {
     case OptionKind::count:
-      return status_of(parse_count(value));
+      return check_amount(*this, value, parse_count);
     case OptionKind::size:
-      return status_of(parse_size(value));
+      return check_amount(*this, value, parse_size);
     case OptionKind::duration:
-      return status_of(parse_duration(value));
+      return check_amount(*this, value, parse_duration);
     case OptionKind::address:
-      return status_of(Address::parse(value));
+      if (const Result<Address> address = Address::parse(value); !address) return address.error();
+      break;
     case OptionKind::text:
     case OptionKind::flag:
       break;
@@ -50,5 +59,14 @@ std::uint64_t Arguments::count(const std::string& name) const { return *parse_co
 std::uint64_t Arguments::size(const std::string& name) const { return *parse_size(text(name)); }
 Duration Arguments::duration(const std::string& name) const { return *parse_duration(text(name)); }
 Address Arguments::address(const std::string& name) const { return *Address::parse(text(name)); }
+
+std::vector<std::string> split_list(const std::string& list) {
+  std::vector<std::string> items;
+  for (std::size_t start = 0; (start = list.find_first_not_of(", ", start)) != std::string::npos;) {
+    items.push_back(list.substr(start, list.find_first_of(", ", start) - start));
+    start += items.back().size();
+  }
+  return items;
+}
 
 }  // namespace kindred

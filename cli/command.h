@@ -23,8 +23,10 @@ struct Option {
   std::optional<std::string> fallback;  // Its value when it is not given. A positional one without this is required.
   bool required = false;
   std::vector<std::string> choices;  // If there are any, nothing else is accepted.
+  std::string least;                 // Bounds for a count, size or duration, written as its values are. Empty for none.
+  std::string most;
 
-  // Whether `value` is of this option's kind, and one of its choices.
+  // Whether `value` is of this option's kind, one of its choices and within its bounds.
   [[nodiscard]] Status check(const std::string& value) const;
 };
 
@@ -76,5 +78,8 @@ struct Command {
 };
 
 using Commands = std::vector<Command>;
+
+// The items of "a,b, c".
+[[nodiscard]] std::vector<std::string> split_list(const std::string& list);
 
 }  // namespace kindred

@@ -5,6 +5,14 @@
 // Each of these is defined in the file of its name, and adds that subcommand and those below it.
 namespace kindred {
 
+void add_dev(Commands& commands);
 void add_status(Commands& commands);
+void add_put(Commands& commands);
+void add_delete(Commands& commands);
+void add_type(Commands& commands);
+void add_bucket(Commands& commands);
+void add_cluster(Commands& commands);
+void add_repair(Commands& commands);
+void add_bench(Commands& commands);
 
 }  // namespace kindred

@@ -4,6 +4,14 @@
 int main(int argc, char** argv) {
   using namespace kindred;
   Commands commands;
+  add_dev(commands);
   add_status(commands);
+  add_put(commands);
+  add_delete(commands);
+  add_type(commands);
+  add_bucket(commands);
+  add_cluster(commands);
+  add_repair(commands);
+  add_bench(commands);
   return run_command_line(commands, argc, argv);
 }

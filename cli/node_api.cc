@@ -23,6 +23,7 @@ using boost::system::error_code;
 
 constexpr Duration kConnectTimeout = std::chrono::seconds(5);
 constexpr std::uint32_t kLongestHeader = 16 << 20;
+constexpr std::size_t kLongestField = 63 << 10;  // Beast throws past 64 KiB.
 
 // Runs the operation that `start` begins. One that times out is never resumed.
 template <typename Start>
@@ -52,14 +53,18 @@ std::optional<std::string> HttpAnswer::header(std::string_view name) const {
 }
 
 Error HttpAnswer::error() const {
-  const Result<Json> json = Json::parse(body);
-  std::string message = json && (*json)["error"] ? (*json)["error"].text() : body;
-  message.erase(message.find_last_not_of("\r\n") + 1);
+  std::string message = body.substr(0, body.find_first_of("\r\n"));
   if (message.empty()) message = fmt::format("the node answered with HTTP status {}", status);
   return {status == 404 ? ErrorCode::not_found : ErrorCode::invalid, message};
 }
 
 Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
+  for (const HttpHeader& header : call.headers) {
+    if (header.value.find_first_of("\r\n") != std::string::npos || header.value.size() > kLongestField) {
+      return Error{ErrorCode::invalid, fmt::format("{} cannot be {}: it must be one line of at most {}", header.name,
+                                                   quote(header.value), format_size(kLongestField))};
+    }
+  }
   asio::io_context io(1);
   asio::ip::tcp::socket socket(io);
   error_code error;

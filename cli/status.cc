@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/node_api.h"
+#include "cli/output.h"
 #include "cli/table.h"
 #include "cli/transfers.h"
 
@@ -30,20 +31,17 @@ std::vector<std::string> remarks_on(const Json& status) {
   return remarks;
 }
 
-Outcome show_status(const Arguments& arguments) {
-  const Result<Json> status = fetch_status(NodeApi(arguments));
-  if (!status) return status.error();
-  if (arguments.given("--json")) {
-    fmt::print("{}\n", status->pretty());
-    return Ok{};
-  }
-  fmt::print("Cluster {}, as {} sees it: {}\n\n", (*status)["cluster"].text(), (*status)["node"].text(),
-             (*status)["ready"].is_true() ? "ready" : "NOT READY");
-  print_nodes(*status);
-  const std::vector<std::string> remarks = remarks_on(*status);
+void print_status(const Json& status) {
+  fmt::print("Cluster {}, as {} sees it: {}\n\n", status["cluster"].text(), status["node"].text(),
+             status["ready"].is_true() ? "ready" : "NOT READY");
+  print_nodes(status);
+  const std::vector<std::string> remarks = remarks_on(status);
   if (!remarks.empty()) fmt::print("\n");
   for (const std::string& remark : remarks) fmt::print("{}\n", remark);
-  return Ok{};
+}
+
+Outcome show_status(const Arguments& arguments) {
+  return print_answer(arguments, fetch_status(NodeApi(arguments)), print_status);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -21,5 +22,9 @@ Result<Duration> parse_duration(std::string_view text);
 // Rounded for reading, in a form that the parsers accept: "1.5GiB", "1m30s".
 [[nodiscard]] std::string format_size(std::uint64_t bytes);
 [[nodiscard]] std::string format_duration(Duration duration);
+
+[[nodiscard]] inline timespec to_timespec(Duration duration) {
+  return {.tv_sec = duration.count() / 1'000'000, .tv_nsec = duration.count() % 1'000'000 * 1000};
+}
 
 }  // namespace kindred

@@ -29,6 +29,9 @@ class Connection {
   // False if the node has closed it, or has sent something that nobody asked for.
   [[nodiscard]] bool is_quiet() const;
 
+  // For a caller that watches many connections, and so reads them itself.
+  [[nodiscard]] int descriptor() const { return socket_; }
+
  private:
   Status wait_for(short event, Instant deadline) const;
   [[nodiscard]] Error failure(const std::string& cause, ErrorCode code = ErrorCode::unavailable) const;

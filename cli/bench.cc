@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/load/generator.h"
+#include "cli/output.h"
+#include "cli/table.h"
+#include "cli/transfers.h"
+
+namespace kindred {
+namespace {
+
+// Those that were named, or else the protobuf addresses of the members that are up.
+Result<std::vector<Address>> find_servers(const Arguments& arguments) {
+  if (arguments.given("--redis")) return std::vector{arguments.address("--redis")};
+  std::vector<std::string> listed = split_list(arguments.find("--pb").value_or(""));
+  if (listed.empty()) {
+    const Result<Json> status = fetch_status(NodeApi(arguments));
+    if (!status) return status.error();
+    for (const Json& node : (*status)["nodes"].items()) {
+      if (node["up"].is_true() && node["arcs"].count() > 0) listed.push_back(node["pb"].text());
+    }
+  }
+  std::vector<Address> servers;
+  for (const std::string& text : listed) {
+    const Result<Address> address = Address::parse(text);
+    if (!address) return address.error();
+    servers.push_back(*address);
+  }
+  if (servers.empty()) return Error{ErrorCode::unavailable, "the node that was asked belongs to no cluster yet"};
+  return servers;
+}
+
+Workload workload_for(const Arguments& arguments, std::vector<Address> servers) {
+  using Mode = Workload::Mode;
+  const std::string& mode = arguments.text("--mode");
+  const auto make_dialect = [&arguments] {
+    const std::string& bucket = arguments.text("--bucket");
+    return arguments.given("--redis") ? make_redis_dialect(bucket + ":")
+                                      : make_riak_dialect(arguments.text("--type"), bucket);
+  };
+  return {.mode = mode == "update" ? Mode::update
+                  : mode == "read" ? Mode::read
+                                   : Mode::fill,
+          .servers = std::move(servers),
+          .make_dialect = make_dialect,
+          .connections = arguments.count("--connections"),
+          .keys = arguments.count("--keys"),
+          .value_bytes = arguments.size("--value-size"),
+          .duration = arguments.duration("--duration"),
+          .rate = arguments.count("--rate")};
+}
+
+Json to_json(const Histogram& latency) {
+  const auto ms = [](Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); };
+  return Json::Object{{"requests", latency.count()},
+                      {"p50_ms", ms(latency.quantile(0.5))},
+                      {"p99_ms", ms(latency.quantile(0.99))},
+                      {"p999_ms", ms(latency.quantile(0.999))},
+                      {"max_ms", ms(latency.max())}};
+}
+
+Json to_json(const LoadReport& report) {
+  const double seconds = std::chrono::duration<double>(report.elapsed).count();
+  Json::Array by_second;
+  for (const Histogram& second : report.by_second) by_second.push_back(to_json(second));
+  return Json::Object{{"seconds", seconds},
+                      {"requests_per_second", static_cast<double>(report.all.count()) / seconds},
+                      {"errors", report.errors},
+                      {"not_found", report.not_found},
+                      {"all", to_json(report.all)},
+                      {"reads", to_json(report.reads)},
+                      {"writes", to_json(report.writes)},
+                      {"by_second", by_second}};
+}
+
+void print_report(const Json& report) {
+  fmt::print("{:.0f} requests/s for {:.1f} s; {} errors, {} not found\n\n", report["requests_per_second"].number(),
+             report["seconds"].number(), report["errors"].count(), report["not_found"].count());
+  Table table({"", "REQUESTS", "P50", "P99", "P99.9", "MAX"});
+  for (const char* kind : {"reads", "writes"}) {
+    const Json& latency = report[kind];
+    const auto ms = [&latency](const char* name) { return fmt::format("{:.2f} ms", latency[name].number()); };
+    if (latency["requests"].count() == 0) continue;
+    table.add({kind, latency["requests"].dump(), ms("p50_ms"), ms("p99_ms"), ms("p999_ms"), ms("max_ms")});
+  }
+  table.print();
+}
+
+Outcome bench(const Arguments& arguments) {
+  if (arguments.given("--pb") && arguments.given("--redis")) return WrongUsage{"give --pb or --redis, not both"};
+  Result<std::vector<Address>> servers = find_servers(arguments);
+  if (!servers) return servers.error();
+  const Result<LoadReport> report = generate_load(workload_for(arguments, *std::move(servers)));
+  if (!report) return report.error();
+  const Status printed = print_answer(arguments, to_json(*report), print_report);
+  if (report->errors == 0) return printed;
+  return Error{ErrorCode::unavailable,
+               fmt::format("{} requests failed; the first: {}", report->errors, report->first_error)};
+}
+
+}  // namespace
+
+void add_bench(Commands& commands) {
+  commands.push_back(
+      {.name = "bench",
+       .summary = "Put a cluster under load, and report throughput and latency",
+       .example =
+           "kindred bench --connections 32 --value-size 1KiB --duration 10s\nkindred bench --mode fill --keys 1000000",
+       .options = {{.name = "--mode",
+                    .help = "Read a random key and write it back, only read it, or write every key once",
+                    .fallback = "update",
+                    .choices = {"update", "read", "fill"}},
+                   {.name = "--connections",
+                    .help = "Each has one request under way",
+                    .kind = OptionKind::count,
+                    .fallback = "32",
+                    .least = "1"},
+                   {.name = "--keys",
+                    .help = "They are named key0, key1 and so on",
+                    .kind = OptionKind::count,
+                    .fallback = "10000",
+                    .least = "1"},
+                   {.name = "--value-size",
+                    .help = "Values are incompressible",
+                    .kind = OptionKind::size,
+                    .fallback = "1KiB",
+                    .most = "256MiB"},
+                   {.name = "--duration",
+                    .help = "A fill ignores it",
+                    .kind = OptionKind::duration,
+                    .fallback = "10s",
+                    .least = "1ms"},
+                   {"--rate", "Requests a second; 0 for as many as are answered", OptionKind::count, "0"},
+                   {"--bucket", "Its keys are overwritten", OptionKind::text, "bench"},
+                   {"--type", "The bucket's type", OptionKind::text, "default"},
+                   {"--pb", "Protobuf addresses, HOST:PORT,... (default: every member that --node sees up)"},
+                   {"--redis", "Drive this Redis primary instead, which needs a replica", OptionKind::address}},
+       .run = bench});
+}
+
+}  // namespace kindred

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/table.h"
+#include "cli/transfers.h"
+
+namespace kindred {
+namespace {
+
+constexpr const char* kPlanPath = "/admin/cluster/plan";
+
+void print_plan(const Json& plan, std::string_view heading) {
+  if (plan["changes"].items().empty()) {
+    fmt::print("No changes are staged.\n");
+    return;
+  }
+  fmt::print("{}\n", heading);
+  for (const Json& change : plan["changes"].items()) {
+    fmt::print("  {} {}{}\n", change["kind"].text(), change["name"].text(),
+               change["successor"] ? " with " + change["successor"].text() : "");
+  }
+  Table table({"NODE", "ZONE", "ARCS BEFORE", "ARCS AFTER"});
+  for (const Json& member : plan["members"].items()) {
+    table.add(
+        {member["name"].text(), member["zone"].text(), member["arcs_before"].dump(), member["arcs_after"].dump()});
+  }
+  fmt::print("\n");
+  table.print();
+  fmt::print("\n{} of {} copies of arcs move.\n", plan["copies_to_move"].count(), plan["copies_total"].count());
+  for (const Json& warning : plan["warnings"].items()) fmt::print("Warning: {}\n", warning.text());
+}
+
+Outcome show_plan(const Arguments& arguments) {
+  return print_answer(arguments, NodeApi(arguments).json({.target = kPlanPath}), [](const Json& plan) {
+    print_plan(plan, "Staged, until `kindred cluster commit` or `kindred cluster clear`:");
+    if (plan["refusal"]) fmt::print("A commit would be refused: {}\n", plan["refusal"].text());
+  });
+}
+
+Outcome stage(const Arguments& arguments, const Json& change) {
+  const Result<Json> staged = NodeApi(arguments).json({.method = "POST", .target = kPlanPath, .body = change.dump()});
+  return staged ? show_plan(arguments) : Outcome(staged.error());
+}
+
+Outcome stage_leave(const Arguments& arguments) {
+  return stage(arguments, Json::Object{{"kind", "leave"}, {"name", arguments.text("NAME")}});
+}
+
+Outcome stage_remove(const Arguments& arguments) {
+  return stage(arguments, Json::Object{{"kind", "remove"}, {"name", arguments.text("NAME")}});
+}
+
+Outcome stage_replace(const Arguments& arguments) {
+  return stage(
+      arguments,
+      Json::Object{{"kind", "replace"}, {"name", arguments.text("OLD")}, {"successor", arguments.text("NEW")}});
+}
+
+Outcome clear(const Arguments& arguments) {
+  const Result<Json> cleared = NodeApi(arguments).json({.method = "DELETE", .target = kPlanPath});
+  return cleared ? show_plan(arguments) : Outcome(cleared.error());
+}
+
+Outcome commit(const Arguments& arguments) {
+  const NodeApi node(arguments);
+  const Result<Json> before = fetch_status(node);
+  if (!before) return before.error();
+  const Json request = Json::Object{{"force", arguments.given("--force")}};
+  const Result<Json> plan = node.json({.method = "POST", .target = "/admin/cluster/commit", .body = request.dump()});
+  Status status = print_answer(arguments, plan, [](const Json& committed) { print_plan(committed, "Committed:"); });
+  if (!status || !arguments.given("--wait")) return status;
+
+  std::fflush(stdout);
+  status = wait_for_transfers(node, *before);
+  if (status) fmt::print(stderr, "No transfers are pending.\n");
+  return status;
+}
+
+}  // namespace
+
+void add_cluster(Commands& commands) {
+  const Option name{"NAME", "The member"};
+  commands.insert(
+      commands.end(),
+      {{.name = "cluster",
+        .summary = "Change the members: stage changes, look at the plan, commit it",
+        .example = "kindred serve --name n4 --peer 10.0.0.4:8187 --join 10.0.0.1:8187\nkindred cluster plan\n"
+                   "kindred cluster commit --wait"},
+       {"cluster leave",
+        "Stage a running member's departure; it hands over its data first",
+        "kindred cluster leave n4",
+        {name},
+        stage_leave},
+       {"cluster replace",
+        "Stage a node that has asked to join in the place of a member",
+        "kindred cluster replace n2 n4",
+        {{"OLD", "The member, running or dead"}, {"NEW", "A node started with --join"}},
+        stage_replace},
+       {"cluster remove",
+        "Stage a dead member's removal; its copies are made again from the others",
+        "kindred cluster remove n2",
+        {name},
+        stage_remove},
+       {"cluster plan", "Show the staged changes and what they would move", "kindred cluster plan", {}, show_plan},
+       {"cluster commit",
+        "Carry out the staged changes",
+        "kindred cluster commit --wait",
+        {{"--wait", "Show progress until the data has moved", OptionKind::flag},
+         {"--force", "Go ahead without a majority, and even if the last copy of some keys is lost", OptionKind::flag}},
+        commit},
+       {"cluster clear", "Discard the staged changes", "kindred cluster clear", {}, clear}});
+}
+
+}  // namespace kindred

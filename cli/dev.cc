@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/dev_cluster.h"
+#include "cli/table.h"
+
+namespace kindred {
+namespace {
+
+constexpr unsigned kFirstPbPort = 8087;
+
+// As one would paste it into a shell.
+std::string shell_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty()) line += ' ';
+    for (const char c : word) {
+      if (std::string_view(" \t'\"\\$`&|;<>()*?[]{}#!~").find(c) != std::string_view::npos) line += '\\';
+      line += c;
+    }
+  }
+  return line;
+}
+
+void print_members(const DevCluster& cluster) {
+  Table table({"NODE", "PID", "PROTOBUF", "HTTP", "PEER", "LOG"});
+  for (const DevCluster::Member& member : cluster.members()) {
+    table.add({member.name, std::to_string(member.pid), member.pb.text(), member.http.text(), member.peer.text(),
+               member.log_path});
+  }
+  table.print();
+}
+
+void print_suggestions(const DevCluster& cluster) {
+  const DevCluster::Member& first = cluster.members().front();
+  fmt::print(R"(
+The cluster is ready. In another terminal, try:
+
+  {0} status --node {1}
+  curl -X PUT -H 'Content-Type: text/plain' -d hello {1}/buckets/greetings/keys/first
+  curl {2}/buckets/greetings/keys/first
+  {0} roster invite sum1234 sum99@chat.example --bucket NA1_roster --node {1}
+  {0} roster show sum1234 --bucket NA1_roster --node {2}
+
+Ctrl-C stops it, and the data stays.
+)",
+             shell_line({first.command.front()}), first.http.text(), cluster.members().back().http.text());
+}
+
+// Nodes that end are not started again, so that one can be killed to see what happens.
+Status watch(DevCluster& cluster, const Signals& signals) {
+  while (signals.wait().value_or(SIGCHLD) == SIGCHLD) {
+    for (const DevCluster::Member* member : cluster.reap()) {
+      fmt::print(stderr, "{} has stopped. To start it again:\n  {}\n", member->name, shell_line(member->command));
+    }
+    if (std::ranges::all_of(cluster.members(), [](const DevCluster::Member& member) { return member.pid == 0; })) {
+      return Error{ErrorCode::unavailable, "every node has stopped"};
+    }
+  }
+  return Ok{};
+}
+
+Outcome run_dev(const Arguments& arguments) {
+  std::vector<std::string> extra_flags;
+  if (const auto config = arguments.find("--config")) extra_flags = {"--config", *config};
+  const Signals signals{SIGINT, SIGTERM, SIGHUP, SIGCHLD};
+  DevCluster cluster({.cluster = "dev",
+                      .name_prefix = "n",
+                      .size = static_cast<unsigned>(arguments.count("--nodes")),
+                      .folder = arguments.text("--dir"),
+                      .first_pb_port = kFirstPbPort + static_cast<unsigned>(arguments.count("--port-offset")),
+                      .extra_flags = extra_flags});
+  if (const Status status = cluster.start(signals); !status) return status;
+  print_members(cluster);
+  print_suggestions(cluster);
+  std::fflush(stdout);
+  return watch(cluster, signals);
+}
+
+}  // namespace
+
+void add_dev(Commands& commands) {
+  commands.push_back({.name = "dev",
+                      .summary = "Run a cluster on this machine, in the foreground",
+                      .example = "kindred dev --nodes 5 --dir /tmp/five --port-offset 2000",
+                      .options = {{.name = "--nodes",
+                                   .help = "How many",
+                                   .kind = OptionKind::count,
+                                   .fallback = "3",
+                                   .least = "1",
+                                   .most = std::to_string(DevCluster::kMaxNodes)},
+                                  {"--dir", "Where their data and logs are kept", OptionKind::text, "kindred-dev"},
+                                  {.name = "--port-offset",
+                                   .help = "Added to every port",
+                                   .kind = OptionKind::count,
+                                   .fallback = "0",
+                                   .most = "56000"},
+                                  {"--config", "A TOML file of further settings for every node"}},
+                      .run = run_dev,
+                      .asks_a_node = false});
+}
+
+}  // namespace kindred

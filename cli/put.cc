@@ -1,0 +1,65 @@
+#include <unistd.h>
+
+#include <array>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/node_api.h"
+#include "cli/object_path.h"
+#include "cli/output.h"
+
+namespace kindred {
+namespace {
+
+// Covers all that the key holds now, so that the put replaces it.
+Result<std::string> current_context(const NodeApi& node, const std::string& path) {
+  const Result<HttpAnswer> answer = node.send({.target = path});
+  if (!answer) return answer.error();
+  if (!answer->ok() && answer->status != 300 && !key_was_absent(*answer)) return answer->error();
+  return answer->header("X-Riak-Vclock").value_or("");
+}
+
+Outcome put(const Arguments& arguments) {
+  HttpCall call{.method = "PUT", .target = key_path(arguments)};
+  call.headers.push_back({"Content-Type", arguments.text("--content-type")});
+  if (const auto encoding = arguments.find("--content-encoding"))
+    call.headers.push_back({"Content-Encoding", *encoding});
+  if (arguments.given("--ttl")) {
+    call.target +=
+        "?ttl=" + std::to_string(std::chrono::ceil<std::chrono::seconds>(arguments.duration("--ttl")).count());
+  }
+
+  if (::isatty(STDIN_FILENO) != 0) std::cerr << "Type the value, then Ctrl-D.\n";
+  std::array<char, 1 << 16> chunk{};
+  while (const std::size_t bytes = std::fread(chunk.data(), 1, chunk.size(), stdin))
+    call.body.append(chunk.data(), bytes);
+  if (std::ferror(stdin) != 0)
+    return Error{ErrorCode::io, "the value could not be read from stdin; nothing was stored"};
+
+  const NodeApi node(arguments);
+  const Result<std::string> context =
+      arguments.given("--context") ? arguments.text("--context") : current_context(node, key_path(arguments));
+  if (!context) return context.error();
+  if (!context->empty()) call.headers.push_back({"X-Riak-Vclock", *context});
+  const Result<HttpAnswer> answer = node.send(call);
+  if (!answer) return answer.error();
+  if (!answer->ok()) return answer->error();
+  return print_answer(arguments, Json(Json::Object{{"bytes", call.body.size()}}), [](const Json& /*result*/) {});
+}
+
+}  // namespace
+
+void add_put(Commands& commands) {
+  commands.push_back(
+      {.name = "put",
+       .summary = "Store stdin under a key, in place of what it holds",
+       .example = "echo hello | kindred put greetings first --content-type text/plain",
+       .options = key_options(
+           {{"--content-type", "The value's media type", OptionKind::text, "application/octet-stream"},
+            {"--content-encoding", "Such as gzip, if the value is compressed"},
+            {"--context", "Replace only what `get --json` showed with this context; '' replaces nothing"},
+            {"--ttl", "Expire after this long, whatever the bucket's ttl; 0 for never", OptionKind::duration}}),
+       .run = put});
+}
+
+}  // namespace kindred

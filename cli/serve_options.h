@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+#include "node/options.h"
+#include "node/runtime/log.h"
+
+namespace kindred {
+
+struct ServeOptions {
+  NodeOptions node;  // Its addresses are those that others are told.
+  LogLevel log_level = LogLevel::info;
+
+  // What to listen on.
+  Address pb;
+  Address http;
+  Address peer;
+};
+
+// The flags of `serve`. All but --config are also the keys of its file.
+[[nodiscard]] std::vector<Option> serve_flags();
+
+// A flag on the command line wins over the same key in the file.
+Result<ServeOptions> read_serve_options(Arguments arguments);
+
+}  // namespace kindred
