@@ -2,10 +2,15 @@
 
 namespace kindred {
 
+constexpr std::size_t kLongest = 200;
+
 std::string quote(std::string_view bytes) {
-  constexpr std::size_t kLongest = 200;
+  return '"' + printable(bytes.substr(0, kLongest)) + (bytes.size() > kLongest ? "\"..." : "\"");
+}
+
+std::string printable(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text = "\"";
+  std::string text;
   for (const char c : bytes.substr(0, kLongest)) {
     const auto byte = static_cast<unsigned char>(c);
     if (c == '"' || c == '\\') {
@@ -16,7 +21,7 @@ std::string quote(std::string_view bytes) {
       text += c;
     }
   }
-  return text + (bytes.size() > kLongest ? "\"..." : "\"");
+  return bytes.size() > kLongest ? text + "..." : text;
 }
 
 }  // namespace kindred

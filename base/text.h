@@ -9,4 +9,7 @@ namespace kindred {
 // backslashes escaped, and cut short after 200 bytes.
 [[nodiscard]] std::string quote(std::string_view bytes);
 
+// The same without the quotes.
+[[nodiscard]] std::string printable(std::string_view bytes);
+
 }  // namespace kindred

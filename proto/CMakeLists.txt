@@ -1,8 +1,11 @@
 # kindred_proto: Kindred's own formats, for the server only.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_library(kindred_proto STATIC ${sources})
-kindred_defaults(kindred_proto)
-target_link_libraries(kindred_proto PUBLIC kindred_crdt kindred_ring)
+if(KINDRED_SERVER)
+  pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_library(kindred_proto STATIC ${sources})
+  kindred_defaults(kindred_proto)
+  target_link_libraries(kindred_proto PUBLIC kindred_crdt kindred_ring PkgConfig::sodium)
+endif()
 
 # kindred_riak: Riak's protocol, for the server and the client library. It needs no Boost.
 kindred_library(riak kindred_crdt protobuf::libprotobuf-lite)

@@ -12,8 +12,6 @@ namespace kindred::riak {
 namespace {
 
 constexpr std::size_t kLengthBytes = 4;
-constexpr std::size_t kSmallestBuffer = 4096;
-constexpr std::size_t kLargestIdleBuffer = std::size_t{128} * 1024;
 
 void append_header(std::string& out, Code code, std::size_t body_bytes) {
   const std::uint32_t length = htonl(static_cast<std::uint32_t>(body_bytes + 1));
@@ -59,36 +57,23 @@ Error parse_error(std::string_view body) {
   return {reply.has_error_code() ? static_cast<ErrorCode>(reply.error_code()) : ErrorCode::invalid, reply.errmsg()};
 }
 
-std::span<char> FrameReader::space() {
-  const std::size_t held = end_ - start_;
-  if (start_ > 0) std::memmove(buffer_.data(), buffer_.data() + start_, held);
-  start_ = 0;
-  end_ = held;
-  if (held < kSmallestBuffer && buffer_.size() > kLargestIdleBuffer) {
-    buffer_.resize(kSmallestBuffer);
-    buffer_.shrink_to_fit();
-  }
-  if (held == buffer_.size()) buffer_.resize(std::max(kSmallestBuffer, 2 * held));
-  return std::span(buffer_).subspan(held);
-}
-
 Result<std::optional<Frame>> FrameReader::next() {
-  const std::size_t dropped = std::min(to_drop_, end_ - start_);
+  const std::size_t dropped = std::min(to_drop_, input_.unread().size());
   to_drop_ -= dropped;
-  start_ += dropped;
-  if (end_ - start_ < kLengthBytes) return std::optional<Frame>();
+  input_.consume(dropped);
+  const std::string_view bytes = input_.unread();
+  if (bytes.size() < kLengthBytes) return std::optional<Frame>();
 
-  const char* header = buffer_.data() + start_;
-  const std::size_t length = length_at(header);
+  const std::size_t length = length_at(bytes.data());
   if (length == 0 || length > max_frame_bytes_) {
     to_drop_ = kLengthBytes + length;
     if (length == 0) return Error{ErrorCode::invalid, "a frame of length 0 has no message code"};
     return Error{ErrorCode::too_large, "a frame of " + std::to_string(length) + " bytes is over the limit of " +
                                            std::to_string(max_frame_bytes_)};
   }
-  if (end_ - start_ < kLengthBytes + length) return std::optional<Frame>();
-  start_ += kLengthBytes + length;
-  return std::optional(Frame{static_cast<Code>(header[kLengthBytes]), {header + kLengthBytes + 1, length - 1}});
+  if (bytes.size() < kLengthBytes + length) return std::optional<Frame>();
+  input_.consume(kLengthBytes + length);
+  return std::optional(Frame{static_cast<Code>(bytes[kLengthBytes]), bytes.substr(kLengthBytes + 1, length - 1)});
 }
 
 }  // namespace kindred::riak

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/input_buffer.h"
 #include "base/result.h"
 #include "proto/riak/codes.h"
 
@@ -39,21 +40,19 @@ class FrameReader {
   explicit FrameReader(std::size_t max_frame_bytes) : max_frame_bytes_(max_frame_bytes) {}
 
   // Where the next bytes should be read to; never empty. It invalidates the frames given so far.
-  [[nodiscard]] std::span<char> space();
-  void commit(std::size_t bytes_read) { end_ += bytes_read; }
+  [[nodiscard]] std::span<char> space() { return input_.space(); }
+  void commit(std::size_t bytes_read) { input_.commit(bytes_read); }
 
   // Empty until a whole frame has come. A frame that is empty or too long is an error, given as soon as its length
   // is known. Its bytes are then dropped as they come, and the frames behind it can be read.
   Result<std::optional<Frame>> next();
 
   // Whether part of a frame has come, once next() has nothing more to give.
-  [[nodiscard]] bool in_mid_frame() const { return end_ > start_ || to_drop_ > 0; }
+  [[nodiscard]] bool in_mid_frame() const { return !input_.unread().empty() || to_drop_ > 0; }
 
  private:
   std::size_t max_frame_bytes_;
-  std::string buffer_;
-  std::size_t start_ = 0;  // The bytes from here to `end_` have come and not been given out.
-  std::size_t end_ = 0;
+  InputBuffer input_;
   std::size_t to_drop_ = 0;
 };
 
