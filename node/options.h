@@ -28,6 +28,9 @@ struct Limits {
   std::uint32_t warn_siblings = 25;
   std::uint64_t max_key_bytes = 16 * kKiB;  // Also for the names of buckets and types.
   std::uint32_t max_requests = 10'000;      // Under way on one shard.
+
+  // A client that stops this long in the middle of a request, or of reading a reply, is disconnected.
+  Duration stall_timeout = std::chrono::minutes(1);
 };
 
 struct NodeOptions {

@@ -1,0 +1,25 @@
+#include "node/api/http/multipart.h"
+
+#include "node/service/service.h"
+
+namespace kindred::http {
+
+Multipart::Multipart(Service& service) : boundary_(service.make_key()) {}
+
+std::string Multipart::content_type() const { return fmt::format("{}; boundary={}", kMultipart, boundary_); }
+
+// Python's client loses a sibling without the line break before the first boundary, or the one after the last.
+std::string Multipart::part(const Headers& headers, std::string_view body) const {
+  std::string bytes = "\r\n--" + boundary_ + "\r\n";
+  append_headers(bytes, headers);
+  bytes.append("\r\n").append(body);
+  return bytes;
+}
+
+std::string Multipart::json_part(const Json& document) const {
+  return part({{"Content-Type", std::string(kJson)}}, document.dump());
+}
+
+std::string Multipart::end() const { return "\r\n--" + boundary_ + "--\r\n"; }
+
+}  // namespace kindred::http

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "node/api/http/message.h"
+
+namespace kindred {
+class Service;
+}
+
+namespace kindred::http {
+
+inline constexpr std::string_view kMultipart = "multipart/mixed";
+
+// Writes a multipart/mixed body: any number of parts, then the end. Its boundary is random.
+class Multipart {
+ public:
+  explicit Multipart(Service& service);
+
+  [[nodiscard]] std::string content_type() const;
+  [[nodiscard]] std::string part(const Headers& headers, std::string_view body) const;
+  [[nodiscard]] std::string json_part(const Json& document) const;
+  [[nodiscard]] std::string end() const;
+
+ private:
+  std::string boundary_;
+};
+
+}  // namespace kindred::http

@@ -1,0 +1,150 @@
+#include "node/api/http/session.h"
+
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/status.hpp>
+
+#include "base/ascii.h"
+#include "base/input_buffer.h"
+#include "node/service/service.h"
+
+namespace kindred::http {
+namespace {
+
+namespace beast = boost::beast;
+using beast::error_code;
+using beast::string_view;
+
+// Room for three names with every byte escaped, and for metadata.
+std::uint32_t largest_head(const Limits& limits) { return static_cast<std::uint32_t>(9 * limits.max_key_bytes + kMiB); }
+
+// Small values do not keep operators from sending properties and jobs.
+std::uint64_t largest_body(const Limits& limits) { return std::max(limits.max_object_bytes, kMiB); }
+
+// Builds a Request. Its body grows with the bytes that come, whatever length was claimed.
+class Parser final : public beast::http::basic_parser<true> {
+ public:
+  explicit Parser(const Limits& limits) {
+    header_limit(largest_head(limits));
+    body_limit(largest_body(limits));
+  }
+
+  Request request;
+  bool knows_chunks = true;
+
+ private:
+  void on_request_impl(beast::http::verb, string_view method, string_view target, int version, error_code&) override {
+    request.method = method;
+    request.target = target;
+    knows_chunks = version >= 11;
+  }
+  void on_field_impl(beast::http::field, string_view name, string_view value, error_code&) override {
+    if (!is_header_done()) request.headers.push_back({name, value});
+  }
+  std::size_t on_body_impl(string_view bytes, error_code&) override {
+    request.body.append(bytes.data(), bytes.size());
+    return bytes.size();
+  }
+  std::size_t on_chunk_body_impl(std::uint64_t, string_view bytes, error_code& error) override {
+    return on_body_impl(bytes, error);
+  }
+  void on_response_impl(int, string_view, int, error_code&) override {}
+  void on_header_impl(error_code&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
+  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+};
+
+class HttpSession final : public Session {
+ public:
+  HttpSession(Service& service, const Router& router)
+      : service_(service), router_(router), limits_(service.shard().options.limits) {}
+
+  std::span<char> space() override { return input_.space(); }
+  void commit(std::size_t bytes_read) override { input_.commit(bytes_read); }
+  [[nodiscard]] bool in_mid_request() const override { return parser_.has_value(); }
+
+  bool start_request(const std::shared_ptr<Channel>& channel) override {
+    while (!input_.unread().empty()) {
+      if (!parser_ && !begin_request()) continue;
+      const bool in_head = !parser_->is_header_done();
+      const error_code error = parse_some();
+      if (error == beast::http::error::need_more) return false;
+      if (error) {
+        Exchange(service_, channel, {}, {}).respond(refusal(error));
+        return true;
+      }
+      if (parser_->is_done()) {
+        dispatch(channel);
+        return true;
+      }
+      if (in_head && parser_->is_header_done() && expects_continue()) {
+        channel->finish("HTTP/1.1 100 Continue\r\n\r\n");
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  // Some clients end a body with a line break too many, which is skipped.
+  bool begin_request() {
+    if (input_.unread().front() == '\r' || input_.unread().front() == '\n') {
+      input_.consume(1);
+      return false;
+    }
+    parser_.emplace(limits_);
+    head_bytes_ = 0;
+    return true;
+  }
+
+  // The parser's own limit applies to each call, and not to a chunk's size line or to trailers, so both are added here.
+  error_code parse_some() {
+    const bool in_head = !parser_->is_header_done();
+    error_code error;
+    const std::size_t used = parser_->put(boost::asio::buffer(input_.unread().data(), input_.unread().size()), error);
+    input_.consume(used);
+    if (in_head) head_bytes_ += used;
+    const std::size_t waiting = error == beast::http::error::need_more ? input_.unread().size() : 0;
+    return head_bytes_ + waiting > largest_head(limits_) ? beast::http::error::header_limit : error;
+  }
+
+  [[nodiscard]] bool expects_continue() const {
+    return parser_->knows_chunks && equal_in_any_case(parser_->request.header("Expect").value_or(""), "100-continue");
+  }
+
+  [[nodiscard]] Response refusal(error_code error) const {
+    if (error == beast::http::error::body_limit) {
+      return text_response(413, fmt::format("the body is over the limit of {} bytes", limits_.max_object_bytes));
+    }
+    if (error == beast::http::error::header_limit) {
+      return text_response(431, fmt::format("the headers are over the limit of {} bytes", largest_head(limits_)));
+    }
+    return text_response(400, "the request is not well-formed HTTP: " + error.message());
+  }
+
+  void dispatch(const std::shared_ptr<Channel>& channel) {
+    const Framing framing{.keep_alive = parser_->keep_alive(), .knows_chunks = parser_->knows_chunks};
+    const auto exchange = std::make_shared<Exchange>(service_, channel, std::move(parser_->request), framing);
+    parser_.reset();
+    router_.dispatch(exchange);
+  }
+
+  Service& service_;
+  const Router& router_;
+  const Limits& limits_;
+  InputBuffer input_;
+  std::optional<Parser> parser_;
+  std::size_t head_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> new_session(Service& service, const Router& router) {
+  return std::make_unique<HttpSession>(service, router);
+}
+
+std::string_view reason_for(int status) {
+  return beast::http::obsolete_reason(beast::http::int_to_status(static_cast<unsigned>(status)));
+}
+
+}  // namespace kindred::http

@@ -1,0 +1,21 @@
+#include "node/api/routes.h"
+
+namespace kindred {
+
+Routes standard_routes() {
+  Routes routes;
+  http::add_object_routes(routes.http);
+  http::add_bucket_routes(routes.http);
+  http::add_index_routes(routes.http);
+  http::add_front_routes(routes.http);
+  http::add_type_routes(routes.http);
+
+  pb::add_connection_messages(routes.pb);
+  pb::add_object_messages(routes.pb);
+  pb::add_property_messages(routes.pb);
+  pb::add_listing_messages(routes.pb);
+  pb::add_index_messages(routes.pb);
+  return routes;
+}
+
+}  // namespace kindred

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "node/api/http/router.h"
+#include "node/api/pb/router.h"
+
+namespace kindred {
+
+// Everything that the two client ports answer.
+struct Routes {
+  http::Router http;
+  pb::Router pb;
+};
+
+// The node's own. Layers above it add theirs before they listen.
+[[nodiscard]] Routes standard_routes();
+
+// One for each file of handlers.
+namespace http {
+void add_type_routes(Router& routes);
+void add_bucket_routes(Router& routes);
+void add_front_routes(Router& routes);
+void add_index_routes(Router& routes);
+void add_object_routes(Router& routes);
+}  // namespace http
+
+namespace pb {
+void add_connection_messages(Router& messages);
+void add_index_messages(Router& messages);
+void add_listing_messages(Router& messages);
+void add_object_messages(Router& messages);
+void add_property_messages(Router& messages);
+}  // namespace pb
+
+}  // namespace kindred

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "node/runtime/loop.h"
+
+namespace kindred {
+
+// A client's connection, as the request in hand sees it. It is used on its shard's loop only, by one call at a time,
+// and closes when nothing points to it any more. No call runs its sequel before it has returned.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+
+  // Sends part of a reply. `more` runs once the system has taken it, and never if the client is gone or stalls.
+  virtual void send(std::string bytes, Task more) = 0;
+
+  // Send the end of a reply, and then go on to the next request, or hang up.
+  virtual void finish(std::string bytes) = 0;
+  virtual void finish_and_close(std::string bytes) = 0;
+};
+
+// One protocol's side of a connection: it turns bytes into requests, and touches no socket. Requests are taken one
+// at a time, so they take effect and are answered in order, and a client that does not read is not read from.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // Where the next bytes should be read to, and how many came.
+  [[nodiscard]] virtual std::span<char> space() = 0;
+  virtual void commit(std::size_t bytes_read) = 0;
+
+  // False if more bytes must come first. Otherwise one of the channel's `finish` calls has been made, or will be.
+  virtual bool start_request(const std::shared_ptr<Channel>& channel) = 0;
+
+  // A connection may be silent for ever between requests, but not within one.
+  [[nodiscard]] virtual bool in_mid_request() const = 0;
+};
+
+}  // namespace kindred

@@ -1,0 +1,37 @@
+#include "node/service/bucket_drop.h"
+
+#include "node/service/fan_out.h"
+#include "node/service/listings.h"
+#include "node/service/objects.h"
+#include "node/service/service.h"
+
+namespace kindred {
+
+void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_t> done) {
+  Result<Pages<std::string>> keys = list_keys(service, bucket, {});
+  if (!keys) return done(keys.error());
+  const auto deleted = std::make_shared<std::uint64_t>(0);
+
+  const auto delete_page = [&service, bucket, deleted](Page<std::string> page, Callback<Ok> next) {
+    const std::size_t count = page.items.size();
+    auto delete_key = [&service, bucket, deleted, names = std::move(page.items)](std::size_t i, Callback<Ok> ended) {
+      delete_object(service, {.key = {bucket, names[i]}}, [deleted, ended = std::move(ended)](Result<DeleteReply> gone) {
+        if (!gone) return ended(gone.error());
+        if (!gone->was_missing) ++*deleted;
+        ended(Ok{});
+      });
+    };
+    fan_out(count, std::move(delete_key), std::move(next));
+  };
+
+  for_each_page<std::string>(*std::move(keys), delete_page, [&service, bucket, deleted, done](Status ended) {
+    if (!ended) {
+      return done(Error{ended.error().code, fmt::format("dropping {} stopped after {} keys, and can be run again: {}",
+                                                        describe(bucket), *deleted, ended.error().message)});
+    }
+    service.shard().log.info("dropped {} keys from {}", *deleted, describe(bucket));
+    done(*deleted);
+  });
+}
+
+}  // namespace kindred

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/result.h"
+#include "ring/key.h"
+
+namespace kindred {
+
+class Service;
+
+// Deletes every key of a bucket with an ordinary tombstone, and gives their number. The bucket keeps its properties.
+// A key that is written meanwhile may stay. After a failure it is safe to run again.
+void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_t> done);
+
+}  // namespace kindred

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "node/coordinator/requests.h"
+#include "node/service/conditions.h"
+
+namespace kindred {
+
+class Service;
+
+struct ConditionalWrite {
+  Conditions conditions;
+  bool keep_siblings = false;
+  ReadRequest read;
+  WriteRequest write;
+};
+
+// Reads, and writes if the conditions hold. The two steps are not atomic. A read that fails, or that no owner is
+// behind, fails the write.
+void write_conditionally(Service& service, ConditionalWrite request, Callback<WriteResult> done);
+
+// The error for a read whose answer cannot be relied on to say what the key holds.
+[[nodiscard]] Error no_owner_answered(const ObjectKey& key);
+
+}  // namespace kindred

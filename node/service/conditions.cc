@@ -1,0 +1,35 @@
+#include "node/service/conditions.h"
+
+#include <algorithm>
+
+#include "proto/context.h"
+
+namespace kindred {
+
+Result<bool> is_at(const NamedVersion& version, const ObjectKey& key, const ShownObject& current) {
+  if (!version.given() || !current.found()) return false;
+  if (version.entity_tags) {
+    const std::string tag = current.entity_tag();
+    return std::ranges::any_of(*version.entity_tags, [&](auto& named) { return named == tag || named == kAnyTag; });
+  }
+  if (!version.context) return std::chrono::floor<std::chrono::seconds>(current.last_modified()) <= *version.as_of;
+
+  // Replicas that hold the same siblings may have different clocks, so equal clocks would be too much to ask.
+  const Result<VectorClock> seen = decode_context(key, *version.context);
+  if (!seen) return seen.error();
+  return std::ranges::all_of(current.siblings, [&](const Sibling& sibling) { return seen->covers(sibling.dot); });
+}
+
+Status check_conditions(const Conditions& conditions, const ObjectKey& key, const ShownObject& current) {
+  const Result<bool> wanted = is_at(conditions.must_be, key, current);
+  if (!wanted) return wanted.error();
+  if (conditions.must_be.given() && !*wanted) {
+    return Error{ErrorCode::precondition_failed, current.found() ? "modified" : "notfound"};
+  }
+  const Result<bool> unwanted = is_at(conditions.must_not_be, key, current);
+  if (!unwanted) return unwanted.error();
+  if (*unwanted) return Error{ErrorCode::precondition_failed, "match_found"};
+  return Ok{};
+}
+
+}  // namespace kindred

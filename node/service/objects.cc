@@ -1,0 +1,158 @@
+#include "node/service/objects.h"
+
+#include "node/coordinator/coordinator.h"
+#include "node/service/conditional_write.h"
+#include "node/service/service.h"
+#include "node/service/validation.h"
+#include "proto/context.h"
+#include "proto/riak/codes.h"
+
+namespace kindred {
+namespace {
+
+Result<GetReply> answer_get(const GetRequest& request, ReadResult read, WallTime now) {
+  if (read.partial && read.object.siblings.empty() && !request.accept_partial) return no_owner_answered(request.key);
+  GetReply reply{.partial = read.partial};
+  const bool keep_siblings = request.options.keep_siblings;
+  if (!request.vtag) {
+    reply.object = show(request.key, std::move(read.object), keep_siblings, now);
+  } else if (auto one = show_one(request.key, std::move(read.object), keep_siblings, now, *request.vtag)) {
+    reply.object = *std::move(one);
+  } else {
+    return Error{ErrorCode::not_found, "not found"};
+  }
+  if (!request.conditions.any() || !reply.object.found()) return reply;
+
+  const Status holds = check_conditions({.must_be = request.conditions.must_be}, request.key, reply.object);
+  if (!holds) return holds.error();
+  const Result<bool> unchanged = is_at(request.conditions.must_not_be, request.key, reply.object);
+  if (!unchanged) return unchanged.error();
+  reply.unchanged = *unchanged;
+  return reply;
+}
+
+Result<Put> put_for(Service& service, const ObjectKey& key, PutRequest& request, const BucketRules& rules) {
+  ShardContext& shard = service.shard();
+  if (Status prepared = prepare_content(request.content, shard.options.limits); !prepared) {
+    return Error{prepared.error().code, "cannot store " + describe(key) + ": " + prepared.error().message};
+  }
+  Result<VectorClock> context = decode_context(key, request.context);
+  if (!context) return context.error();
+  Put put{.context = *std::move(context), .replace_held = !request.options.keep_siblings};
+  Draft& draft = put.drafts.emplace_back(Draft{std::move(request.content)});
+  if (const auto ttl = request.ttl.value_or(rules.ttl); ttl.count() > 0) draft.expires = shard.loop.wall_time() + ttl;
+  return put;
+}
+
+struct Deletion {
+  Conditions conditions;
+  WriteRequest write;  // Of a Put of one tombstone.
+  Instant start;
+  Callback<DeleteReply> done;
+};
+
+void write_tombstone(Service& service, Deletion deletion, DeleteReply reply) {
+  auto written = [&service, start = deletion.start, done = std::move(deletion.done), reply](Result<WriteResult> write) {
+    service.count_time_since(Traffic::put_micros, start);
+    write ? done(reply) : done(write.error());
+  };
+  service.coordinator().write(std::move(deletion.write), std::move(written));
+}
+
+void delete_what_was_read(Service& service, Deletion deletion, ReadResult read) {
+  const ObjectKey& key = deletion.write.key;
+  Put& put = std::get<Put>(deletion.write.mutation);
+  const bool has_context = !put.context.latest.empty();
+  const bool unknown = read.object.siblings.empty();
+  if (read.partial && (deletion.conditions.any() || (unknown && !has_context))) {
+    return deletion.done(no_owner_answered(key));
+  }
+  if (!has_context) put.context = read.object.clock;
+  const ShownObject current = show(key, std::move(read.object), !put.replace_held, service.shard().loop.wall_time());
+  if (Status holds = check_conditions(deletion.conditions, key, current); !holds) return deletion.done(holds.error());
+
+  // A tombstone that was found may be on one replica only, so it is written again before the delete is confirmed.
+  const DeleteReply reply{.was_missing = !current.found() && !read.partial};
+  if (unknown && !has_context) return deletion.done(reply);
+  write_tombstone(service, std::move(deletion), reply);
+}
+
+}  // namespace
+
+void get_object(Service& service, GetRequest request, Callback<GetReply> done) {
+  const Result<BucketRules> rules = service.rules_for(request.key);
+  if (!rules) return done(rules.error());
+  request.options.keep_siblings |= rules->keeps_siblings;
+  Result<ReadRequest> read = plan_read(request.key, *rules, request.options);
+  if (!read) return done(read.error());
+
+  const Instant start = service.shard().loop.now();
+  auto answer = [&service, start, request = std::move(request), done = std::move(done)](Result<ReadResult> found) {
+    service.count_time_since(Traffic::get_micros, start);
+    if (!found) return done(found.error());
+    if (!found->object.siblings.empty()) {
+      service.count(Traffic::get_siblings, found->object.siblings.size());
+      service.count(Traffic::get_bytes, found->object.size());
+    }
+    done(answer_get(request, *std::move(found), service.shard().loop.wall_time()));
+  };
+  service.coordinator().read(*std::move(read), std::move(answer));
+}
+
+void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
+  ObjectKey key{std::move(request.bucket), request.key ? *std::move(request.key) : service.make_key()};
+  const Result<BucketRules> rules = service.rules_for(key);
+  if (!rules) return done(rules.error());
+  const bool keep_siblings = request.options.keep_siblings |= rules->keeps_siblings;
+  Result<Put> put = put_for(service, key, request, *rules);
+  if (!put) return done(put.error());
+  Result<WriteRequest> write = plan_write(key, *std::move(put), *rules, request.options);
+  if (!write) return done(write.error());
+  write->return_object = request.return_object;
+
+  const Instant start = service.shard().loop.now();
+  auto answer = [&service, start, keep_siblings, key = std::move(key),
+                 done = std::move(done)](Result<WriteResult> written) mutable {
+    service.count_time_since(Traffic::put_micros, start);
+    if (!written) return done(written.error());
+    ShownObject shown = show(key, std::move(written->object), keep_siblings, service.shard().loop.wall_time());
+    done(PutReply{std::move(key), std::move(shown)});
+  };
+  if (!request.conditions.any()) return service.coordinator().write(*std::move(write), std::move(answer));
+
+  request.options.pr = write->quorum.pw;
+  Result<ReadRequest> read = plan_read(write->key, *rules, request.options);
+  if (!read) return answer(read.error());
+  write_conditionally(service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write)},
+                      std::move(answer));
+}
+
+void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply> done) {
+  Result<BucketRules> rules = service.rules_for(request.key);
+  if (!rules) return done(rules.error());
+  rules->r = rules->w = request.rw && *request.rw != riak::kQuorumDefault ? *request.rw : rules->rw;
+  Result<VectorClock> context = decode_context(request.key, request.context);
+  if (!context) return done(context.error());
+  const bool must_read = context->latest.empty() || request.report_missing || request.conditions.any();
+
+  Put put{.context = *std::move(context),
+          .drafts = {Draft{.deleted = true}},
+          .replace_held = !request.options.keep_siblings && !rules->keeps_siblings};
+  Result<WriteRequest> write = plan_write(request.key, std::move(put), *rules, request.options);
+  if (!write) return done(write.error());
+  Result<ReadRequest> read = plan_read(std::move(request.key), *rules, request.options);
+  if (!read) return done(read.error());
+
+  Deletion deletion{std::move(request.conditions), *std::move(write), service.shard().loop.now(), std::move(done)};
+  if (!must_read) return write_tombstone(service, std::move(deletion), {});
+
+  // One replica that missed the write must not make the delete a no-op.
+  read->quorum.notfound_ok = false;
+  auto proceed = [&service, deletion = std::move(deletion)](Result<ReadResult> found) mutable {
+    if (!found) return deletion.done(found.error());
+    delete_what_was_read(service, std::move(deletion), *std::move(found));
+  };
+  service.coordinator().read(*std::move(read), std::move(proceed));
+}
+
+}  // namespace kindred

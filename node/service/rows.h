@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "node/scan/scan.h"
+#include "node/service/pages.h"
+#include "node/service/shown_object.h"
+
+namespace kindred {
+
+class Service;
+
+struct Row {
+  std::string term;  // Empty in a scan of keys.
+  std::string key;
+  ShownObject object;  // Empty unless asked for.
+
+  [[nodiscard]] std::size_t size() const;
+};
+
+struct RowSelection {
+  ScanRequest scan;
+  bool keep_siblings = false;
+  std::function<bool(const ScanPosition&)> filter;  // If there is one, only the rows that it passes count.
+  std::optional<std::uint32_t> limit;               // Once it is reached, the last page has a continuation.
+  Duration timeout{0};                              // For all the pages together. Zero for none.
+};
+
+// What listings, index queries and range reads have in common.
+[[nodiscard]] Pages<Row> select_rows(Service& service, RowSelection selection);
+
+// When a long answer must stop. It is checked between pages.
+class Deadline {
+ public:
+  Deadline(Service& service, Duration timeout);
+  Status check() const;
+
+ private:
+  Service& service_;
+  std::optional<Instant> end_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/result.h"
+#include "node/runtime/shard_context.h"
+#include "node/service/bucket_rules.h"
+#include "node/service/traffic.h"
+#include "ring/key.h"
+
+namespace kindred {
+
+class Coordinator;
+class Scanner;
+struct ClusterConfig;
+struct Settings;
+
+// What clients can ask of one shard, with every rule that applies to them; the front ends only translate. This class
+// is the state that requests share. The requests are functions that take it, in a header for each kind: objects.h,
+// properties.h, bucket_types.h, listings.h and so on. All of it is used on the shard's loop only, and must outlive
+// the loop's last task.
+class Service {
+ public:
+  Service(ShardContext& shard, Coordinator& coordinator, Scanner& scanner)
+      : shard_(shard), coordinator_(coordinator), scanner_(scanner) {}
+
+  ShardContext& shard() { return shard_; }
+  Coordinator& coordinator() { return coordinator_; }
+  Scanner& scanner() { return scanner_; }
+
+  // Every request starts with one of these. They fail if the node is not ready, a name is empty or too long, or the
+  // type is unknown.
+  Status check_type(const std::string& type) const;
+  Result<BucketRules> rules_for(const BucketId& bucket);
+  Result<BucketRules> rules_for(const ObjectKey& key);
+
+  // For a write that names no key.
+  [[nodiscard]] std::string make_key();
+
+  void count(Traffic::Measure measure, std::uint64_t sample = 0);
+  void count_time_since(Traffic::Measure measure, Instant start);
+
+  // Brings the meters that follow the shard's counters up to date. Call it every few seconds.
+  void count_shard_events();
+
+  // Shared, because a connection may end after the service has.
+  [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
+
+ private:
+  ShardContext& shard_;
+  Coordinator& coordinator_;
+  Scanner& scanner_;
+  std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
+
+  // The cache holds for this configuration and these settings.
+  std::map<BucketId, BucketRules> cache_;
+  std::shared_ptr<const ClusterConfig> cached_config_;
+  std::shared_ptr<const Settings> cached_settings_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,54 @@
+#include "node/service/shown_object.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "crdt/vtag.h"
+#include "proto/context.h"
+
+namespace kindred {
+
+bool ShownObject::found() const { return !std::ranges::all_of(siblings, &Sibling::deleted); }
+
+// Made of the dots and not the clock, which may differ between replicas that hold the same siblings.
+std::string ShownObject::entity_tag() const {
+  if (siblings.size() == 1) return vtag_of(siblings.front().dot);
+  std::string vtags;
+  for (const Sibling& sibling : siblings) vtags += vtag_of(sibling.dot) + (sibling.deleted ? '-' : '+');
+  return fmt::format("{:016x}", XXH3_64bits(vtags.data(), vtags.size()));
+}
+
+WallTime ShownObject::last_modified() const {
+  return std::ranges::max_element(siblings, {}, &Sibling::written)->written;
+}
+
+ShownObject show(const ObjectKey& key, Object object, bool keep_siblings, WallTime now) {
+  if (object.siblings.empty()) return {};
+  if (!keep_siblings) {
+    std::erase_if(object.siblings, [winner = object.winner().dot](const Sibling& s) { return s.dot != winner; });
+  }
+  for (Sibling& sibling : object.siblings) {
+    if (!sibling.is_tombstone(now)) continue;
+    sibling.deleted = true;
+    sibling.content = {};
+  }
+  return {std::move(object.siblings), encode_context(key, object.clock)};
+}
+
+std::optional<ShownObject> show_one(const ObjectKey& key, Object object, bool keep_siblings, WallTime now,
+                                    std::string_view vtag) {
+  const auto unwanted = [&](const Sibling& sibling) { return vtag_of(sibling.dot) != vtag; };
+  if (keep_siblings) {
+    for (const Sibling& sibling : object.siblings) {
+      if (unwanted(sibling)) object.clock.retreat_before(sibling.dot);
+    }
+  }
+  ShownObject shown = show(key, std::move(object), keep_siblings, now);
+  std::erase_if(shown.siblings, unwanted);
+  if (shown.siblings.empty()) return std::nullopt;
+  return shown;
+}
+
+}  // namespace kindred
