@@ -61,6 +61,8 @@ std::vector<Tunable> tunables(NodeOptions& node) {
       count("--warn-siblings", "Log keys with this many siblings", limits.warn_siblings),
       size("--max-key-size", "Refuse longer keys, and names of buckets and types", limits.max_key_bytes, "1", "1MiB"),
       count("--max-requests", "Answer \"overload\" while a shard has this many under way", limits.max_requests),
+      duration("--stall-timeout", "Disconnect a client that stops this long within a request or a reply",
+               limits.stall_timeout),
   };
 }
 
