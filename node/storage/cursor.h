@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace leveldb {
+class Env;
+class Iterator;
+class Status;
+}  // namespace leveldb
+
+namespace kindred {
+
+struct RowRange {
+  std::string first;
+  std::optional<std::string> last;  // Empty for the end of the database.
+};
+
+// Walks the rows of a Database as they were when it was made. It is used off the loop.
+//
+// LevelDB steps over its own deletion markers one by one, so a range that was emptied stays slow until it is
+// compacted. A cursor notices such a range, and its database then compacts it.
+class Cursor {
+ public:
+  Cursor(leveldb::Iterator* rows, leveldb::Env& clock);
+  ~Cursor();
+
+  void seek(std::string_view row);         // To the first row at or after `row`.
+  void seek_before(std::string_view row);  // To the last row before `row`.
+  void next();
+  void previous();
+
+  [[nodiscard]] bool valid() const;
+  [[nodiscard]] bool within(std::string_view prefix) const { return valid() && row().starts_with(prefix); }
+  [[nodiscard]] std::string_view row() const;
+  [[nodiscard]] std::string_view value() const;
+
+  [[nodiscard]] Status status() const;
+  [[nodiscard]] const std::optional<RowRange>& littered() const { return littered_; }
+
+ private:
+  template <typename Step>
+  bool is_slow(Step step);
+  void check_for_litter(std::string first);
+
+  std::unique_ptr<leveldb::Iterator> rows_;
+  leveldb::Env& clock_;
+  std::string left_;  // The row that the last step left.
+  std::optional<RowRange> littered_;
+};
+
+[[nodiscard]] Error to_error(const leveldb::Status& status);
+
+}  // namespace kindred

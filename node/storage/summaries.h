@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "node/storage/database.h"
+#include "node/storage/rows.h"
+
+namespace kindred {
+
+// Stands for a set of keys. Two replicas whose digests are equal hold the same siblings of the same keys.
+struct Summary {
+  std::uint64_t digest = 0;  // The keys' digests, combined by exclusive or.
+  std::uint64_t live = 0;
+  std::uint64_t dead = 0;
+
+  [[nodiscard]] std::uint64_t keys() const { return live + dead; }
+  Summary& operator+=(const Summary& other);
+};
+
+// A Summary for each arc and group. They change with each write and are committed with it, so neither comparing
+// equal replicas nor restarting needs a scan.
+class Summaries {
+ public:
+  Status load(Database& database);
+
+  void add(Database& database, Arc arc, const VersionValue& version, bool live);
+  void remove(Database& database, Arc arc, const VersionValue& version, bool live);
+
+  // Over the groups with from `fewest` to `most` copies.
+  [[nodiscard]] Summary of(Arc arc, std::uint32_t fewest, std::uint32_t most) const;
+
+  [[nodiscard]] Summary total() const;
+
+ private:
+  struct Entry {
+    Group group;
+    Summary summary;
+  };
+
+  void change(Database& database, Arc arc, Group group, const Summary& difference);
+
+  std::vector<std::vector<Entry>> arcs_{kArcCount};
+};
+
+}  // namespace kindred
