@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/time.h"
+#include "node/cluster/config.h"
+
+// A frame between nodes is a version byte, a FrameKind byte, a Stamp, and what that kind carries.
+namespace kindred {
+
+inline constexpr std::uint8_t kPeerProtocol = 1;
+
+enum class FrameKind : std::uint8_t {
+  hello = 1,      // A Hello.
+  envelopes = 2,  // A sequence number, then any number of Envelopes.
+};
+
+// A reading of one node's steady clock, which only that run of that node can interpret.
+struct ClockReading {
+  std::uint64_t run = 0;  // Random, and new at each start.
+  Instant time{};
+};
+
+// Says who sent a frame, and how old it can be at most: it was sent after its sender had seen `echo`. That bound
+// needs no synchronised clocks.
+struct Stamp {
+  ClusterId cluster{};  // Zero from a node that has none yet.
+  NodeId from{};
+  NodeId to{};  // Zero if the sender knows only an address.
+  ClockReading sent;
+  ClockReading echo;  // The receiver's.
+};
+
+// Recognises repeats among numbered frames that may come out of order.
+class SequenceWindow {
+ public:
+  // False for a number that was seen before, or is too far behind to tell.
+  bool admit(std::uint64_t number) {
+    constexpr std::uint64_t kWidth = 64;
+    if (number > highest_) {
+      seen_ = number - highest_ < kWidth ? seen_ << (number - highest_) : 0;
+      highest_ = number;
+    }
+    if (highest_ - number >= kWidth) return false;
+    const std::uint64_t bit = std::uint64_t{1} << (highest_ - number);
+    const bool fresh = (seen_ & bit) == 0;
+    seen_ |= bit;
+    return fresh;
+  }
+
+ private:
+  std::uint64_t highest_ = 0;
+  std::uint64_t seen_ = 0;  // Bit n is for highest_ - n.
+};
+
+}  // namespace kindred

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "node/cluster/view.h"
+#include "node/peer/envelope.h"
+#include "node/runtime/loop.h"
+#include "proto/codec.h"
+
+namespace kindred {
+
+// A shard of a member, named by its index or by an arc that it holds. Control duties are on shard 0.
+struct Target {
+  NodeId node{};
+  std::uint32_t slot = 0;
+
+  auto operator<=>(const Target&) const = default;
+};
+
+// Long enough for the largest object on a busy disk. A peer that stops answering ends its calls much sooner.
+inline constexpr Duration kCallTimeout = std::chrono::seconds(10);
+
+// Typed calls from one shard to any shard of any member, its own included.
+//
+// A request is handled at most once. No message is delivered before its receiver has the configuration that its
+// sender had, so whoever handles a reply can judge it by their present view.
+//
+// A request is a plain struct with a `kKind` and a `Reply` type. A std::string_view in it lasts only while its
+// handler is being called.
+class Rpc {
+ public:
+  using Send = std::function<void(std::vector<Envelope>)>;
+
+  // `send` is given all that was sent in one turn of the loop.
+  Rpc(Loop& loop, ViewFeed& view, std::uint32_t shard, Send send);
+
+  // `done` is never called before this returns. ErrorCode::unavailable means that the peer is down or restarted.
+  template <typename Request>
+  void call(Target to, const Request& request, Callback<typename Request::Reply> done,
+            Duration timeout = kCallTimeout) {
+    using Reply = typename Request::Reply;
+    start_call(to, Request::kKind, codec::encode(request), timeout,
+               [done = std::move(done)](const Result<std::string_view>& body) {
+                 done(body ? codec::decode<Reply>(*body) : Result<Reply>(body.error()));
+               });
+  }
+
+  // `handle` is called as handle(NodeId from, Request request, Callback<Request::Reply> reply).
+  template <typename Request, typename Handler>
+  void serve(Handler handle) {
+    using Reply = typename Request::Reply;
+    add_handler(Request::kKind, [this, handle = std::move(handle)](const Caller& caller, std::string_view body) {
+      Result<Request> request = codec::decode<Request>(body);
+      if (!request) return refuse(caller, request.error());
+      handle(caller.shard.node, std::move(*request), Callback<Reply>([this, caller](const Result<Reply>& reply) {
+               reply ? answer(caller, MessageKind::reply, codec::encode(*reply)) : refuse(caller, reply.error());
+             }));
+    });
+  }
+
+  [[nodiscard]] bool heard_from(NodeId node, Duration within) const;
+
+  void receive(Envelope envelope);
+
+ private:
+  struct Caller {
+    Target shard;
+    std::uint64_t call = 0;
+  };
+  struct Call {
+    NodeId node{};
+    Instant deadline;
+    Callback<std::string_view> done;
+  };
+  struct Held {
+    Instant since;
+    Envelope envelope;
+  };
+  using Handler = std::function<void(const Caller&, std::string_view)>;
+
+  void start_call(Target to, MessageKind kind, std::string body, Duration timeout, Callback<std::string_view> done);
+  void add_handler(MessageKind kind, Handler handler);
+  void answer(const Caller& caller, MessageKind kind, std::string body);
+  void refuse(const Caller& caller, const Error& error);
+  void send(Envelope envelope);
+  void finish_call(const Envelope& reply);
+  void fail_calls(const std::function<bool(const Call&)>& which, ErrorCode code, std::string_view why);
+  void watch_deadlines();
+  void release_held();
+
+  Loop& loop_;
+  ViewFeed& view_;
+  std::uint32_t shard_;
+  Send send_;
+  std::unordered_map<MessageKind, Handler> handlers_;
+  std::unordered_map<std::uint64_t, Call> calls_;
+  std::unordered_map<NodeId, Instant> last_heard_;
+  std::vector<Envelope> outgoing_;
+  std::vector<Held> held_;
+  std::uint64_t last_call_ = 0;
+  bool watching_ = false;
+};
+
+// Answered by every shard once it has dealt with all that was sent to it before.
+struct Ping {
+  static constexpr MessageKind kKind{3};
+  using Reply = Ok;
+};
+
+[[nodiscard]] std::vector<Target> shards_of(const Member& member);
+[[nodiscard]] std::vector<Target> shards_of_members_up(const ClusterView& view);
+
+}  // namespace kindred
