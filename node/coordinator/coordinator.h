@@ -8,9 +8,8 @@
 
 namespace kindred {
 
-class ReadCoordinator;
 class Replica;
-class WriteCoordinator;
+class SharedReads;
 class WriteRouter;
 
 // Reads and writes any key of the cluster with a quorum. It knows where keys live, but no other bucket property.
@@ -30,9 +29,8 @@ class Coordinator {
   void admit(Request request, Callback<Reply> done, Start start);
 
   ShardContext& shard_;
-  std::unique_ptr<ReadCoordinator> reads_;
-  std::unique_ptr<WriteCoordinator> writes_;
-  std::unique_ptr<WriteRouter> router_;
+  std::unique_ptr<SharedReads> reads_;
+  std::unique_ptr<WriteRouter> writes_;
   std::size_t under_way_ = 0;
 };
 

@@ -1,0 +1,166 @@
+#include "node/coordinator/fetch.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "node/coordinator/route.h"
+#include "node/peer/rpc.h"
+#include "node/replica/messages.h"
+#include "node/storage/rows.h"
+#include "ring/tally.h"
+
+namespace kindred {
+namespace {
+
+class Fetch : public std::enable_shared_from_this<Fetch> {
+ public:
+  Fetch(ShardContext& shard, ObjectKey key, const ReadQuorum& quorum, Instant deadline, Callback<ReadResult> done)
+      : shard_(shard),
+        key_(std::move(key)),
+        arc_(shard.view->config->arc_of(key_)),
+        quorum_(quorum),
+        began_(shard.loop.now()),
+        deadline_(deadline),
+        done_(std::move(done)) {}
+
+  // Looks at all that has been heard, by the present view, and does whatever comes next.
+  void advance() {
+    const ClusterView& view = *shard_.view;
+    const std::vector<RouteEntry> entries =
+        route(view, view.config->placement, key_.bucket, arc_, {.sloppy = quorum_.sloppy, .passed_over = unreachable_});
+    if (done_) {
+      if (shard_.loop.now() >= deadline_) return finish(Error{ErrorCode::timeout, "timeout"});
+      ask_the_unasked(entries);
+      decide(entries);
+    }
+    if (!done_ && worth_repairing_ && calls_ == 0 && fetch_what_differs()) repair(entries);
+  }
+
+ private:
+  struct Asked {
+    NodeId node{};
+    Answer answer = Answer::due;
+    std::optional<std::uint64_t> digest;
+    bool fetching = false;
+  };
+
+  Asked* find(NodeId node) {
+    const auto found = std::find_if(asked_.begin(), asked_.end(), [node](const Asked& a) { return a.node == node; });
+    return found == asked_.end() ? nullptr : &*found;
+  }
+
+  void ask_the_unasked(const std::vector<RouteEntry>& entries) {
+    std::optional<NodeId> holder;  // Who is asked for the value itself: this node if it can be.
+    for (const RouteEntry& entry : entries) {
+      if (asked_.empty() && entry.is_owner() && (!holder || entry.node == shard_.view->self)) holder = entry.node;
+    }
+    asked_.reserve(entries.size());
+    for (const RouteEntry& entry : entries) {
+      if (!entry.node || find(*entry.node) != nullptr) continue;
+      asked_.push_back({*entry.node});
+      call(*entry.node, entry.node == holder);
+    }
+  }
+
+  void call(NodeId node, bool with_object) {
+    ++calls_;
+    shard_.rpc.call(
+        {node, arc_}, ReadCopy{key_, with_object},
+        [self = shared_from_this(), node](Result<CopyReport> report) {
+          --self->calls_;
+          self->record(*self->find(node), std::move(report));
+          self->advance();
+        },
+        std::min(kCallTimeout, deadline_ - shard_.loop.now()));
+  }
+
+  void record(Asked& asked, Result<CopyReport> report) {
+    if (report && !report->object.empty()) {
+      Result<Object> object = codec::decode<Object>(report->object);
+      if (object) merged_.merge(std::move(*object));
+      if (object && report->digest) merged_digests_.push_back(*report->digest);
+      if (!object) report = object.error();
+    }
+    if (report) {
+      asked = {asked.node, report->sure ? Answer::sure : Answer::unsure, report->digest};
+      return;
+    }
+    asked = {asked.node, Answer::refused};
+    if (report.error().code == ErrorCode::unavailable) unreachable_.push_back(asked.node);
+    failures_ += "; " + report.error().message;
+  }
+
+  void decide(const std::vector<RouteEntry>& entries) {
+    std::vector<Vote> votes;
+    votes.reserve(entries.size());
+    for (const RouteEntry& entry : entries) {
+      if (!entry.node) continue;
+      const Answer answer = find(*entry.node)->answer;
+      votes.push_back({entry.is_owner(), answer == Answer::sure && !entry.is_owner() ? Answer::unsure : answer});
+    }
+    const bool found = std::any_of(asked_.begin(), asked_.end(), [](const Asked& a) { return a.digest.has_value(); });
+    const Verdict verdict = tally_read(quorum_, entries.size(), votes, found);
+    if (verdict.kind == Verdict::Kind::unmet)
+      return finish(Error{ErrorCode::unavailable, verdict.shortfall + failures_});
+    if (verdict.kind == Verdict::Kind::wait || !fetch_what_differs()) return;
+    worth_repairing_ = true;
+    finish(ReadResult{merged_, verdict.kind == Verdict::Kind::partial});
+  }
+
+  // True once every version that was reported has been merged.
+  bool fetch_what_differs() {
+    bool complete = true;
+    for (Asked& asked : asked_) {
+      if (!asked.digest || std::count(merged_digests_.begin(), merged_digests_.end(), *asked.digest) > 0) continue;
+      complete = false;
+      const auto under_way = [&asked](const Asked& other) { return other.fetching && other.digest == asked.digest; };
+      if (std::any_of(asked_.begin(), asked_.end(), under_way)) continue;
+      asked.fetching = true;
+      call(asked.node, true);
+    }
+    return complete;
+  }
+
+  void repair(const std::vector<RouteEntry>& entries) {
+    worth_repairing_ = false;
+    // What was read long ago may since have been deleted, and its tombstone removed.
+    if (merged_.siblings.empty() || shard_.loop.now() - began_ > max_message_age(shard_.options)) return;
+    const std::uint64_t digest = digest_of(key_, merged_);
+    for (const RouteEntry& entry : entries) {
+      const Asked* asked = entry.is_owner() ? find(*entry.node) : nullptr;
+      if (asked == nullptr || asked->answer == Answer::refused || asked->digest == digest) continue;
+      // Tombstones that one owner lacks altogether may be on their way out. If not, the comparison brings them.
+      if (!asked->digest && !merged_.has_live_sibling(shard_.loop.wall_time())) continue;
+      ++shard_.counters.read_repairs;
+      const std::string encoded = codec::encode(merged_);
+      shard_.rpc.call({asked->node, arc_}, MergeCopy{key_, encoded}, [](const Status&) {});
+    }
+  }
+
+  void finish(Result<ReadResult> result) { std::exchange(done_, nullptr)(std::move(result)); }
+
+  ShardContext& shard_;
+  ObjectKey key_;
+  Arc arc_;
+  ReadQuorum quorum_;
+  Instant began_;
+  Instant deadline_;
+  Callback<ReadResult> done_;  // Null once the client has its answer.
+
+  std::vector<Asked> asked_;
+  std::vector<NodeId> unreachable_;
+  std::string failures_;
+  std::size_t calls_ = 0;
+  Object merged_;
+  std::vector<std::uint64_t> merged_digests_;
+  bool worth_repairing_ = false;
+};
+
+}  // namespace
+
+void fetch(ShardContext& shard, ObjectKey key, const ReadQuorum& quorum, Instant deadline, Callback<ReadResult> done) {
+  std::make_shared<Fetch>(shard, std::move(key), quorum, deadline, std::move(done))->advance();
+}
+
+}  // namespace kindred

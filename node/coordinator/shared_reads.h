@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "base/result.h"
+#include "node/coordinator/requests.h"
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+// Lets identical reads of a hot key share one fetch. A read never joins a fetch that is under way, which might miss
+// the reader's own last write: it waits with the others for the next.
+class SharedReads {
+ public:
+  explicit SharedReads(ShardContext& shard) : shard_(shard) {}
+
+  void read(ReadRequest request, Callback<ReadResult> done);
+
+ private:
+  struct Queue {
+    ReadRequest request;
+    Instant deadline;  // Of the first that waits.
+    std::vector<Callback<ReadResult>> waiting;
+  };
+
+  void fetch_for_waiting(std::uint64_t hash);
+
+  ShardContext& shard_;
+  std::unordered_map<std::uint64_t, Queue> queues_;  // By the hash of each key that is being fetched.
+};
+
+}  // namespace kindred

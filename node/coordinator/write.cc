@@ -1,0 +1,154 @@
+#include "node/coordinator/write.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "node/coordinator/route.h"
+#include "node/peer/rpc.h"
+#include "node/replica/replica.h"
+#include "ring/tally.h"
+
+namespace kindred {
+namespace {
+
+bool contains(const std::vector<NodeId>& nodes, NodeId node) {
+  return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
+}
+
+class Write : public std::enable_shared_from_this<Write> {
+ public:
+  Write(ShardContext& shard, Replica& replica, WriteRequest request, AppliedWrite applied, Callback<WriteResult> done)
+      : shard_(shard),
+        replica_(replica),
+        key_(std::move(request.key)),
+        arc_(shard.view->config->arc_of(key_)),
+        quorum_(request.quorum),
+        began_(shard.loop.now()),
+        deadline_(began_ + request.timeout),
+        encoded_(std::move(applied.encoded)),
+        done_(std::move(done)) {
+    if (request.return_object) result_.object = std::move(applied.object);
+  }
+
+  void start() {
+    asked_.push_back({shard_.view->self});
+    advance();  // First, so that its hints are committed with the write.
+    replica_.when_durable([self = shared_from_this()](const Status& status) { self->record(0, status); });
+  }
+
+ private:
+  struct Asked {
+    NodeId node{};
+    Answer answer = Answer::due;
+    bool unreachable = false;
+    std::optional<NodeId> stands_in_for;
+  };
+
+  const Asked* find(NodeId node) const {
+    const auto found = std::find_if(asked_.begin(), asked_.end(), [node](const Asked& a) { return a.node == node; });
+    return found == asked_.end() ? nullptr : &*found;
+  }
+
+  void record(std::size_t index, const Status& status) {
+    Asked& asked = asked_[index];
+    asked.answer = status ? Answer::sure : Answer::refused;
+    if (!status) {
+      asked.unreachable = status.error().code == ErrorCode::unavailable;
+      failed_.push_back(asked.node);
+      failures_ += "; " + status.error().message;
+      if (!asked.unreachable && status.error().code != ErrorCode::timeout) refusal_ = status.error().code;
+    }
+    advance();
+  }
+
+  // Looks at all that has been heard, by the present view, and does whatever comes next.
+  void advance() {
+    const ClusterConfig& config = *shard_.view->config;
+    Verdict verdict = spread_and_tally(config.placement);
+    if (config.other) {
+      Verdict second = spread_and_tally(*config.other);
+      if (verdict.kind == Verdict::Kind::met || second.kind == Verdict::Kind::unmet) verdict = std::move(second);
+    }
+    if (!done_) return;
+    if (verdict.kind == Verdict::Kind::met) return finish(std::move(result_));
+    if (shard_.loop.now() >= deadline_) return finish(Error{ErrorCode::timeout, "timeout"});
+    if (verdict.kind == Verdict::Kind::unmet) {
+      finish(
+          Error{refusal_ == ErrorCode::disk_full ? *refusal_ : ErrorCode::unavailable, verdict.shortfall + failures_});
+    }
+  }
+
+  Verdict spread_and_tally(const Placement& placement) {
+    const std::vector<RouteEntry> entries =
+        route(*shard_.view, placement, key_.bucket, arc_,
+              {.sloppy = quorum_.sloppy, .self_first = true, .passed_over = failed_});
+    std::vector<Vote> votes;
+    votes.reserve(entries.size());
+    for (const RouteEntry& entry : entries) {
+      if (entry.node && find(*entry.node) == nullptr) send(entry);
+      const Asked* asked = entry.node ? find(*entry.node) : nullptr;
+      if (entry.owner && !entry.is_owner() && (asked == nullptr || asked->stands_in_for != entry.owner)) {
+        hint(*entry.owner);
+      }
+      // The quorum shrinks for an owner that is unreachable, but not for one that refused.
+      const Asked* owner = entry.owner ? find(*entry.owner) : nullptr;
+      if (entry.node) {
+        votes.push_back({entry.is_owner(), asked != nullptr ? asked->answer : Answer::refused});
+      } else if (owner != nullptr && !owner->unreachable && owner->answer != Answer::due) {
+        votes.push_back({true, owner->answer});
+      }
+    }
+    return tally_write(quorum_, entries.size(), votes);
+  }
+
+  void send(const RouteEntry& entry) {
+    // By now the object may have been deleted and its tombstone removed. A hint sends only what is current.
+    if (shard_.loop.now() - began_ > max_message_age(shard_.options)) return entry.owner ? hint(*entry.owner) : void();
+    MergeCopy message{key_, encoded_};
+    Asked& asked = asked_.emplace_back(Asked{*entry.node});
+    if (entry.owner && !entry.is_owner()) {
+      asked.stands_in_for = entry.owner;
+      message.owed_to = {*entry.owner};
+    }
+    shard_.rpc.call(
+        {*entry.node, arc_}, message,
+        [self = shared_from_this(), index = asked_.size() - 1](const Status& status) { self->record(index, status); },
+        std::min(kCallTimeout, deadline_ - shard_.loop.now()));
+  }
+
+  void hint(NodeId owner) {
+    if (owner == shard_.view->self || contains(hinted_, owner)) return;
+    hinted_.push_back(owner);
+    replica_.hint(owner, key_);
+  }
+
+  void finish(Result<WriteResult> result) { std::exchange(done_, nullptr)(std::move(result)); }
+
+  ShardContext& shard_;
+  Replica& replica_;
+  ObjectKey key_;
+  Arc arc_;
+  WriteQuorum quorum_;
+  Instant began_;
+  Instant deadline_;
+  std::string encoded_;
+  WriteResult result_;
+  Callback<WriteResult> done_;  // Null once the client has its answer.
+
+  std::vector<Asked> asked_;  // This node is the first.
+  std::vector<NodeId> failed_;
+  std::vector<NodeId> hinted_;
+  std::string failures_;
+  std::optional<ErrorCode> refusal_;
+};
+
+}  // namespace
+
+void write_here(ShardContext& shard, Replica& replica, WriteRequest request, Callback<WriteResult> done) {
+  Result<AppliedWrite> applied = replica.apply(request.key, std::move(request.mutation));
+  if (!applied) return done(applied.error());
+  std::make_shared<Write>(shard, replica, std::move(request), std::move(*applied), std::move(done))->start();
+}
+
+}  // namespace kindred

@@ -1,0 +1,128 @@
+#include "node/coordinator/write_router.h"
+
+#include <algorithm>
+
+#include "node/cluster/moves.h"
+#include "node/coordinator/route.h"
+#include "node/coordinator/write.h"
+#include "node/peer/rpc.h"
+#include "node/replica/replica.h"
+
+namespace kindred {
+namespace {
+
+// A peer that answered this lately is entrusted with a write unasked.
+constexpr Duration kJustNow = std::chrono::milliseconds(2);
+
+struct WriteOutcome {
+  bool refused = false;  // Nothing was applied, and another replica may do better.
+  std::optional<Error> error;
+  WriteResult result;
+};
+
+struct ForwardWrite {
+  static constexpr MessageKind kKind{12};
+  using Reply = WriteOutcome;
+
+  WriteRequest request;
+};
+
+}  // namespace
+
+struct WriteRouter::Attempt {
+  ForwardWrite message;
+  Callback<WriteResult> done;
+  Arc arc = 0;
+  Instant deadline;
+  std::vector<NodeId> passed_over;
+  std::optional<Error> refusal;
+};
+
+WriteRouter::WriteRouter(ShardContext& shard, Replica& replica) : shard_(shard), replica_(replica) {
+  shard_.rpc.serve<ForwardWrite>([this](NodeId, ForwardWrite message, const Callback<WriteOutcome>& reply) {
+    if (const Status able = can_apply(); !able) return reply(WriteOutcome{.refused = true, .error = able.error()});
+    write_here(shard_, replica_, std::move(message.request), [reply](Result<WriteResult> result) {
+      reply(result ? WriteOutcome{.result = std::move(*result)} : WriteOutcome{.error = result.error()});
+    });
+  });
+}
+
+Status WriteRouter::can_apply() const {
+  const ClusterView& view = *shard_.view;
+  // A member that is about to leave may already have reported that it holds nothing.
+  if (!view.ready() || (!view.config->other && !has_seat(view.config->placement, view.seat))) {
+    return Error{ErrorCode::unavailable, view.name_of(view.self) + " is starting or leaving"};
+  }
+  return replica_.can_apply();
+}
+
+void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
+  const ClusterView& view = *shard_.view;
+  const Arc arc = view.config->arc_of(request.key);
+  if (arc % shard_.shard_count == shard_.index && view.config->placement.owns(view.seat, request.key.bucket, arc) &&
+      can_apply()) {
+    return write_here(shard_, replica_, std::move(request), std::move(done));
+  }
+  const Instant deadline = shard_.loop.now() + request.timeout;
+  try_next(std::make_shared<Attempt>(Attempt{{std::move(request)}, std::move(done), arc, deadline}));
+}
+
+void WriteRouter::try_next(const std::shared_ptr<Attempt>& attempt) {
+  if (shard_.loop.now() >= attempt->deadline) return attempt->done(Error{ErrorCode::timeout, "timeout"});
+  const ClusterView& view = *shard_.view;
+  const WriteRequest& request = attempt->message.request;
+  std::vector<NodeId> owners;
+  for (const RouteEntry& entry : route(view, view.config->placement, request.key.bucket, attempt->arc,
+                                       {.sloppy = false, .passed_over = attempt->passed_over})) {
+    if (entry.node == view.self) return entrust(attempt, view.self);
+    if (entry.node) owners.push_back(*entry.node);
+  }
+  for (const NodeId owner : owners) {
+    if (shard_.rpc.heard_from(owner, kJustNow)) return entrust(attempt, owner);
+  }
+  if (!owners.empty()) return probe(attempt, owners);
+
+  const std::vector<NodeId>& passed_over = attempt->passed_over;
+  const bool overloaded = attempt->refusal && attempt->refusal->code == ErrorCode::overload;
+  if (request.quorum.sloppy && !overloaded && std::count(passed_over.begin(), passed_over.end(), view.self) == 0) {
+    return entrust(attempt, view.self);
+  }
+  attempt->done(attempt->refusal.value_or(
+      Error{ErrorCode::unavailable, fmt::format("{{w_val_unsatisfied,{},0}}", request.quorum.w)}));
+}
+
+// If a peer dies with a write, nobody knows the outcome. So the write goes to the first owner that answers a ping.
+void WriteRouter::probe(const std::shared_ptr<Attempt>& attempt, const std::vector<NodeId>& owners) {
+  auto silent = std::make_shared<std::size_t>(owners.size());  // Zero once the attempt has moved on.
+  for (const NodeId owner : owners) {
+    const auto answered = [this, attempt, silent, owner](const Status& status) {
+      if (*silent == 0) return;
+      *silent = status ? 0 : *silent - 1;
+      if (status) return entrust(attempt, owner);
+      attempt->passed_over.push_back(owner);
+      if (*silent == 0) try_next(attempt);
+    };
+    shard_.rpc.call({owner, attempt->arc}, Ping{}, answered,
+                    std::min(kCallTimeout, attempt->deadline - shard_.loop.now()));
+  }
+}
+
+void WriteRouter::entrust(const std::shared_ptr<Attempt>& attempt, NodeId node) {
+  const Duration time_left = attempt->deadline - shard_.loop.now();
+  attempt->message.request.timeout = time_left;
+  const auto answered = [this, attempt, node](Result<WriteOutcome> outcome) {
+    if (!outcome && shard_.loop.now() >= attempt->deadline) return attempt->done(Error{ErrorCode::timeout, "timeout"});
+    if (!outcome) {
+      return attempt->done(
+          Error{ErrorCode::outcome_unknown, "the write may or may not have been applied: " + outcome.error().message});
+    }
+    if (!outcome->error) return attempt->done(std::move(outcome->result));
+    if (!outcome->refused) return attempt->done(*outcome->error);
+    attempt->passed_over.push_back(node);
+    attempt->refusal = outcome->error;
+    try_next(attempt);
+  };
+  shard_.rpc.call({node, attempt->arc}, attempt->message, answered, std::min(time_left, 2 * kCallTimeout));
+}
+
+}  // namespace kindred

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "node/peer/envelope.h"
+#include "node/storage/database.h"
+
+namespace kindred {
+
+struct CopyReport {
+  bool sure = false;                    // The replica owns the key and has been filled, so what it lacks counts.
+  std::optional<std::uint64_t> digest;  // Empty if it has no copy.
+  std::string object;                   // Encoded. Empty unless asked for.
+};
+
+struct ReadCopy {
+  static constexpr MessageKind kKind{10};
+  using Reply = CopyReport;
+
+  ObjectKey key;
+  bool with_object = false;
+};
+
+// Answered once the merged state is durable, even if the merge changed nothing.
+struct MergeCopy {
+  static constexpr MessageKind kKind{11};
+  using Reply = Ok;
+
+  ObjectKey key;
+  std::string_view object;      // Encoded.
+  std::vector<NodeId> owed_to;  // Absent owners that the receiver stands in for.
+  Durability durability = Durability::configured;
+};
+
+}  // namespace kindred

@@ -1,0 +1,61 @@
+#include "node/replica/mutation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kindred {
+namespace {
+
+// Merges can take an object past a limit, so a write that makes it no worse is always taken.
+Status check_limits(const ObjectKey& key, const Limits& limits, std::size_t siblings_before, std::size_t bytes_before,
+                    const Object& object) {
+  if (object.siblings.size() > std::max<std::size_t>(limits.max_siblings, siblings_before)) {
+    return Error{ErrorCode::too_many_siblings,
+                 fmt::format("{} has {} siblings and the limit is {}; read it, and write it back with its vclock",
+                             describe(key), siblings_before, limits.max_siblings)};
+  }
+  if (object.size() > std::max<std::size_t>(limits.max_object_bytes, bytes_before)) {
+    return Error{ErrorCode::too_large, fmt::format("{} would hold {} bytes with its siblings, and the limit is {}",
+                                                   describe(key), object.size(), limits.max_object_bytes)};
+  }
+  return Ok{};
+}
+
+Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {
+  const std::size_t siblings_before = object.siblings.size();
+  const std::size_t bytes_before = object.size();
+  if (put.replace_held || (put.context.latest.empty() && !object.has_live_sibling(issuer.now))) {
+    put.context.join(object.clock);
+  }
+  // So that this write also wins where one of those that it replaces is still to be found beside it.
+  const WallTime time = siblings_before == 0 ? issuer.now : std::max(issuer.now, object.winner().written + Duration(1));
+
+  VectorClock seen = object.clock;
+  seen.join(put.context);
+  std::vector<Sibling> written;
+  for (Draft& draft : put.drafts) {
+    written.push_back({issuer.next_dot(seen), time, draft.expires, draft.deleted, std::move(draft.content)});
+  }
+  if (written.empty()) return Error{ErrorCode::invalid, "a write of " + describe(key) + " has no value"};
+  object.put(put.context, std::move(written));
+  return check_limits(key, issuer.limits, siblings_before, bytes_before, object);
+}
+
+Status apply_one(const ObjectKey&, Absorb absorb, const Issuer&, Object& object) {
+  object.merge(std::move(absorb.object));
+  return Ok{};
+}
+
+}  // namespace
+
+Dot Issuer::next_dot(const VectorClock& seen) const {
+  counter = std::max(counter, seen.counter_of(actor)) + 1;
+  return {actor, counter};
+}
+
+Status apply(const ObjectKey& key, Mutation mutation, const Issuer& issuer, Object& object) {
+  return std::visit([&](auto& kind) { return apply_one(key, std::move(kind), issuer, object); }, mutation);
+}
+
+}  // namespace kindred

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/result.h"
+#include "node/coordinator/requests.h"
+#include "node/options.h"
+
+namespace kindred {
+
+// What a write takes from the replica that applies it.
+struct Issuer {
+  ActorId actor{};
+  std::uint64_t& counter;  // The last that this actor used, on any key.
+  WallTime now;
+  const Limits& limits;
+
+  [[nodiscard]] Dot next_dot(const VectorClock& seen) const;
+};
+
+// Applies a client's write to a replica's object. After an error the object must be thrown away.
+Status apply(const ObjectKey& key, Mutation mutation, const Issuer& issuer, Object& object);
+
+}  // namespace kindred

@@ -1,0 +1,124 @@
+#include "node/replica/replica.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "node/peer/rpc.h"
+#include "node/replica/mutation.h"
+
+namespace kindred {
+namespace {
+
+constexpr std::string_view kMemberPrefix = "member/";
+
+}  // namespace
+
+// An actor may issue a dot only while its store holds all that it wrote to the key before. Otherwise the new clock
+// would cover a sibling that the write never saw, and merging would drop it. Whenever that is in doubt, the replica
+// becomes a new actor.
+Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox) : shard_(shard), store_(store), outbox_(outbox) {
+  renew_actor();
+  store_.on_rewound([this] { renew_actor(); });
+  shard_.view.subscribe([this](const ClusterView& before) {
+    if (before.config->move_began_in != shard_.view->config->move_began_in) renew_actor();
+  });
+
+  shard_.rpc.serve<ReadCopy>(
+      [this](NodeId, const ReadCopy& request, const Callback<CopyReport>& reply) { reply(report(request)); });
+  shard_.rpc.serve<MergeCopy>([this](NodeId, const MergeCopy& request, Callback<Ok> reply) {
+    if (const Status merged = merge(request); !merged) return reply(merged);
+    store_.database().when_durable(request.durability, std::move(reply));
+  });
+}
+
+void Replica::renew_actor() {
+  actor_ = ActorId{shard_.loop.random()};
+  counter_ = 0;
+}
+
+Status Replica::can_apply() const {
+  if (store_.halted()) return Error{ErrorCode::unavailable, "the store is being set aside"};
+  return store_.database().has_room();
+}
+
+Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
+  Result<OpenCopy> copy = store_.open_copy(key);
+  if (!copy) return copy.error();
+  const Issuer issuer{actor_, counter_, shard_.loop.wall_time(), shard_.options.limits};
+  if (const Status applied = kindred::apply(key, std::move(mutation), issuer, copy->object); !applied) {
+    return applied.error();
+  }
+  warn_if_large(key, copy->object);
+  std::string encoded = store_.save(key, *copy);
+  return AppliedWrite{std::move(copy->object), std::move(encoded)};
+}
+
+void Replica::warn_if_large(const ObjectKey& key, const Object& object) {
+  const Limits& limits = shard_.options.limits;
+  if (object.siblings.size() < limits.warn_siblings && object.size() < limits.warn_object_bytes) return;
+  if (shard_.loop.now() < next_warning_) return;
+  next_warning_ = shard_.loop.now() + std::chrono::milliseconds(10);
+  shard_.log.warning("{} is large: {} bytes in {} siblings", describe(key), object.size(), object.siblings.size());
+}
+
+void Replica::hint(NodeId owner, const ObjectKey& key) { outbox_.owe(member_destination(owner), key); }
+
+Result<CopyReport> Replica::report(const ReadCopy& request) {
+  ++shard_.counters.replica_reads;
+  Result<std::optional<StoredCopy>> copy = store_.load(request.key);
+  if (!copy) return copy.error();
+  const ClusterView& view = *shard_.view;
+  const Arc arc = view.config->arc_of(request.key);
+  CopyReport report;
+  report.sure =
+      view.config->placement.owns(view.seat, request.key.bucket, arc) && !store_.state().unfilled.contains(arc);
+  if (*copy) {
+    report.digest = (*copy)->header.version.digest;
+    if (request.with_object) report.object = std::move((*copy)->object);
+  }
+  return report;
+}
+
+Status Replica::merge(const MergeCopy& request) {
+  if (Status room = store_.database().has_room(); !room) return room;
+  Result<Object> incoming = codec::decode<Object>(request.object);
+  if (!incoming) return incoming.error();
+  Result<OpenCopy> copy = store_.open_copy(request.key);
+  if (!copy) return copy.error();
+  if (copy->object.merge(std::move(*incoming))) store_.save(request.key, *copy);
+  for (const NodeId owner : request.owed_to) hint(owner, request.key);
+  return Ok{};
+}
+
+Status Replica::drop_copy(const ObjectKey& key, std::uint64_t digest) {
+  Result<OpenCopy> copy = store_.open_copy(key);
+  if (!copy) return copy.error();
+  if (!copy->header || copy->header->version.digest != digest) return Ok{};
+  if (copy->object.clock.counter_of(actor_) > 0) renew_actor();
+  copy->object = {};
+  store_.save(key, *copy);
+  return Ok{};
+}
+
+Status Replica::drop_tombstones(const ObjectKey& key, std::span<const Dot> dots) {
+  Result<OpenCopy> copy = store_.open_copy(key);
+  if (!copy) return copy.error();
+  const auto settled = [dots](const Sibling& s) { return std::find(dots.begin(), dots.end(), s.dot) != dots.end(); };
+  if (std::erase_if(copy->object.siblings, settled) == 0) return Ok{};
+  ++shard_.counters.tombstones_removed;
+  store_.save(key, *copy);
+  return Ok{};
+}
+
+std::string member_destination(NodeId member) {
+  return std::string(kMemberPrefix) + std::to_string(static_cast<std::uint64_t>(member));
+}
+
+std::optional<NodeId> destination_member(const std::string& destination) {
+  if (!destination.starts_with(kMemberPrefix)) return std::nullopt;
+  std::uint64_t id = 0;
+  std::from_chars(destination.data() + kMemberPrefix.size(), destination.data() + destination.size(), id);
+  return NodeId{id};
+}
+
+}  // namespace kindred

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+
+#include "node/coordinator/requests.h"
+#include "node/replica/messages.h"
+#include "node/storage/outbox.h"
+
+namespace kindred {
+
+struct AppliedWrite {
+  Object object;
+  std::string encoded;
+};
+
+// One shard's copies of keys, as coordinators and peers use them. It is also the actor that gives writes their dots.
+class Replica {
+ public:
+  Replica(ShardContext& shard, Store& store, Outbox& outbox);
+
+  // Why this replica cannot be entrusted with a write now, if it cannot.
+  [[nodiscard]] Status can_apply() const;
+
+  // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones.
+  Result<AppliedWrite> apply(const ObjectKey& key, Mutation mutation);
+
+  void when_durable(Callback<Ok> done) { store_.database().when_durable(Durability::configured, std::move(done)); }
+
+  // Notes that an absent owner is to be sent the key.
+  void hint(NodeId owner, const ObjectKey& key);
+
+  // Forgets a key that this node does not own, unless it has changed since it had this digest.
+  Status drop_copy(const ObjectKey& key, std::uint64_t digest);
+
+  // Forgets these settled tombstones, and the key with them if it has no other sibling.
+  Status drop_tombstones(const ObjectKey& key, std::span<const Dot> dots);
+
+ private:
+  Result<CopyReport> report(const ReadCopy& request);
+  Status merge(const MergeCopy& request);
+  void renew_actor();
+  void warn_if_large(const ObjectKey& key, const Object& object);
+
+  ShardContext& shard_;
+  Store& store_;
+  Outbox& outbox_;
+  ActorId actor_{};
+  std::uint64_t counter_ = 0;
+  Instant next_warning_{};
+};
+
+// The outbox's name for a member.
+[[nodiscard]] std::string member_destination(NodeId member);
+[[nodiscard]] std::optional<NodeId> destination_member(const std::string& destination);
+
+}  // namespace kindred
