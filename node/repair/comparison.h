@@ -1,0 +1,34 @@
+#pragma once
+
+#include "node/peer/envelope.h"
+#include "node/repair/sender.h"
+#include "node/runtime/routine.h"
+
+namespace kindred {
+
+// Asks a shard to compare with every other owner that is up, and answers when it has.
+struct CompareNow {
+  static constexpr MessageKind kKind{22};
+  using Reply = Sent;
+};
+
+// Anti-entropy. A shard sends each other owner one digest for each arc that they share, and where they differ it
+// pushes what that owner lacks. What it lacks itself comes in the other's turn.
+class Comparison {
+ public:
+  Comparison(ShardContext& shard, Store& store, Throttle& throttle);
+
+ private:
+  [[nodiscard]] Summary shared_with(Seat peer, Arc arc) const;
+  void compare_with_all(Callback<Ok> done);
+  void compare_with(NodeId peer, std::uint32_t peer_shard, const Callback<Ok>& done);
+  void reconcile(NodeId peer, Seat seat, std::vector<Arc> arcs, Callback<Ok> done);
+
+  ShardContext& shard_;
+  Store& store_;
+  Throttle& throttle_;
+  Sent this_round_;
+  Routine routine_;
+};
+
+}  // namespace kindred

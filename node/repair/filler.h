@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "node/admin/status.h"
+#include "node/repair/sender.h"
+#include "node/runtime/routine.h"
+
+namespace kindred {
+
+// Brings in the arcs that a shard gains in a move, and refills those of a store that began empty or lost writes.
+// It has each arc sent by every member that held it, since a write may be on only some of them; all but the first
+// cost only digests. The arcs that are done are in the store, so either side can restart.
+class Filler {
+ public:
+  Filler(ShardContext& shard, Store& store, Throttle& throttle);
+
+  [[nodiscard]] bool has_moved_in() const;
+  [[nodiscard]] TransferStatus status() const;
+
+ private:
+  [[nodiscard]] bool is_gaining(Arc arc) const;
+  [[nodiscard]] std::vector<Arc> arcs_left() const;
+  [[nodiscard]] std::vector<NodeId> sources_left(Arc arc) const;
+  void start_over();
+  void run(const Callback<Ok>& done);
+  void fill(Arc arc, const Callback<Ok>& done);
+  void pull(Arc arc, NodeId source, Callback<Ok> done);
+  void serve_arcs();
+
+  ShardContext& shard_;
+  Store& store_;
+  Throttle& throttle_;
+  std::uint64_t attempt_ = 0;  // Rises when what has been pulled so far no longer counts.
+  std::map<Arc, std::set<NodeId>> pulled_;
+  std::optional<Instant> began_;
+  std::uint64_t arcs_done_ = 0;
+  std::uint64_t bytes_ = 0;
+  Routine routine_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "node/repair/sender.h"
+#include "node/replica/replica.h"
+#include "node/runtime/routine.h"
+
+namespace kindred {
+
+// Drops strays: copies of keys that this node does not own, because it stood in, or owned them before a move. A
+// stray goes only when every owner has it, or what replaced it, fsynced.
+class Releaser {
+ public:
+  Releaser(ShardContext& shard, Store& store, Replica& replica, Throttle& throttle);
+
+  // Zero while two placements count, when nothing is released.
+  [[nodiscard]] std::uint64_t strays(Arc arc) const;
+  [[nodiscard]] std::uint64_t strays() const;
+
+ private:
+  [[nodiscard]] std::vector<NodeId> owners_up(Arc arc) const;
+  void run(Callback<Ok> done);
+  void release(Arc arc, std::vector<KeyVersion> versions, const Callback<Ok>& done);
+
+  ShardContext& shard_;
+  Store& store_;
+  Replica& replica_;
+  Throttle& throttle_;
+  Routine routine_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "node/runtime/async.h"
+#include "node/runtime/routine.h"
+#include "node/runtime/throttle.h"
+#include "node/storage/store.h"
+
+namespace kindred {
+
+// Slowly reads the whole store, over and over, so that damage is found even where no client looks.
+class Scrubber {
+ public:
+  Scrubber(ShardContext& shard, Store& store);
+
+ private:
+  void read_slice(const Callback<Next>& next);
+
+  Store& store_;
+  Throttle throttle_;
+  std::string position_;
+  Routine routine_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "node/repair/destination.h"
+#include "node/runtime/throttle.h"
+#include "node/storage/outbox.h"
+
+namespace kindred {
+
+struct Sent {
+  std::uint64_t objects = 0;
+  std::uint64_t object_bytes = 0;
+  std::uint64_t digest_bytes = 0;
+  bool complete = true;  // False if it stopped at its deadline.
+
+  Sent& operator+=(const Sent& more);
+};
+
+// Sends a shard's copies to one destination, no faster than a throttle allows. Handoff, repair, moves and
+// replication all send this way. It is a handle: a copy of it travels with the work, which may outlive it.
+struct Sender {
+  ShardContext& shard;
+  Store& store;
+  Throttle& throttle;
+  std::shared_ptr<Destination> destination;
+  Instant deadline = Instant::max();
+
+  // Sends each key's state as it is when its turn comes. A key that is gone is passed over.
+  void push(std::vector<ObjectKey> keys, Callback<Sent> done) const;
+
+  // Offers these versions of one arc, and pushes the keys that the destination lacks.
+  void reconcile(Arc arc, std::vector<KeyVersion> versions, Callback<Sent> done) const;
+
+  // Reconciles all of an arc's keys that are `wanted`.
+  void reconcile_arc(Arc arc, std::function<bool(const ObjectKey&)> wanted, Callback<Sent> done) const;
+
+  // One pass over what the outbox owes to `name`. Entries that are no longer `wanted` are cleared unsent.
+  void drain(Outbox& outbox, std::string name, std::function<bool(const ObjectKey&)> wanted, Callback<Sent> done) const;
+};
+
+}  // namespace kindred
