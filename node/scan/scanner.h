@@ -7,6 +7,8 @@
 namespace kindred {
 
 class Coordinator;
+class Listings;
+struct Target;
 
 // Reads ordered ranges from the whole cluster, a page at a time. It keeps nothing between pages, so a caller that
 // stops asking costs nothing. A page is complete or fails: every reachable owner is asked, and where they disagree
@@ -21,6 +23,11 @@ class Scanner {
   void list_buckets(std::string type, std::optional<std::string> after, Callback<BucketPage> done);
 
  private:
+  template <typename Request>
+  void ask(std::vector<Target> shards, const Request& request, Callback<Listings> done);
+  void scan_when_ready(ScanRequest request, const Callback<ScanPage>& done);
+  void find_live_key(const BucketId& bucket, Callback<bool> done);
+
   ShardContext& shard_;
   Coordinator& coordinator_;
   std::size_t under_way_ = 0;

@@ -1,0 +1,81 @@
+#include "node/scan/listings.h"
+
+#include <algorithm>
+
+namespace kindred {
+
+Listings::Listings(std::shared_ptr<const ClusterConfig> config, const std::vector<Target>& asked,
+                   std::vector<Result<ShardListing>> replies)
+    : config_(std::move(config)) {
+  for (std::size_t index = 0; index < asked.size(); ++index) {
+    if (replies[index]) {
+      listings_[asked[index]] = std::move(*replies[index]);
+    } else {
+      failures_ += "; " + replies[index].error().message;
+    }
+  }
+}
+
+std::vector<NodeId> Listings::owners_heard(Arc arc, std::uint32_t copies) const {
+  std::vector<NodeId> heard;
+  for (const Seat seat : config_->placement.layout.owners(arc, copies)) {
+    const Member* owner = config_->member(seat);
+    const auto listing = owner == nullptr ? listings_.end() : listings_.find({owner->id, arc % owner->shards});
+    if (listing != listings_.end() && !listing->second.unfilled.contains(arc)) heard.push_back(owner->id);
+  }
+  return heard;
+}
+
+Status Listings::check_coverage(std::span<const Arc> arcs, std::uint32_t copies, std::uint32_t owners_needed) const {
+  const std::size_t needed =
+      std::clamp<std::size_t>(owners_needed, 1, config_->placement.layout.owners(0, copies).size());
+  for (const Arc arc : arcs) {
+    const std::size_t heard = owners_heard(arc, copies).size();
+    if (heard >= needed) continue;
+    return Error{ErrorCode::unavailable,
+                 fmt::format("the answer would be incomplete: {} owners of arc {} answered and {} must{}", heard, arc,
+                             needed, failures_)};
+  }
+  return Ok{};
+}
+
+Listings::Merged Listings::merge(const ScanRequest& request) {
+  struct Sighting {
+    std::string order;
+    NodeId node;
+    ListedRow* row;
+  };
+  const auto before = [&](const std::string& a, const std::string& b) { return request.backwards ? b < a : a < b; };
+  std::vector<Sighting> sightings;
+  std::optional<std::string> horizon;  // Past this, some shard may hold rows that it has not listed yet.
+  for (auto& [shard, listing] : listings_) {
+    for (ListedRow& row : listing.rows)
+      sightings.push_back({scan_order(request.index, row.position), shard.node, &row});
+    if (listing.more && !listing.rows.empty() && (!horizon || before(sightings.back().order, *horizon))) {
+      horizon = sightings.back().order;
+    }
+  }
+  std::stable_sort(sightings.begin(), sightings.end(), [&](auto& a, auto& b) { return before(a.order, b.order); });
+
+  const std::uint32_t copies = config_->placement.copies.of(request.bucket);
+  Merged merged;
+  auto first = sightings.begin();
+  while (first != sightings.end() && merged.candidates.size() < request.limit &&
+         !(horizon && before(*horizon, first->order))) {
+    const auto end = std::find_if(first, sightings.end(), [&](const Sighting& s) { return s.order != first->order; });
+    Candidate& candidate = merged.candidates.emplace_back(Candidate{first->row->position, true});
+    std::vector<NodeId> silent = owners_heard(config_->arc_of({request.bucket, candidate.position.key}), copies);
+    for (auto sighting = first; sighting != end; ++sighting) {
+      std::erase(silent, sighting->node);
+      candidate.agreed = candidate.agreed && sighting->row->plain && sighting->row->digest == first->row->digest;
+      if (!sighting->row->object.empty()) candidate.object = std::move(sighting->row->object);
+    }
+    candidate.agreed = candidate.agreed && silent.empty();
+    first = end;
+  }
+  if ((horizon || first != sightings.end()) && !merged.candidates.empty())
+    merged.next = merged.candidates.back().position;
+  return merged;
+}
+
+}  // namespace kindred

@@ -1,0 +1,188 @@
+#include "node/scan/scanner.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "node/cluster/stored_properties.h"
+#include "node/coordinator/coordinator.h"
+#include "node/runtime/async.h"
+#include "node/scan/listings.h"
+
+namespace kindred {
+namespace {
+
+constexpr std::size_t kScansAtOnce = 1024;
+constexpr std::uint32_t kLargestPage = 5000;
+constexpr std::size_t kReadsAtOnce = 16;
+
+std::vector<Arc> all_arcs() {
+  std::vector<Arc> arcs(kArcCount);
+  std::iota(arcs.begin(), arcs.end(), Arc{0});
+  return arcs;
+}
+
+// A range of keys that share their placement prefix lies in one arc.
+std::optional<Arc> only_arc(const ClusterConfig& config, const ScanRequest& request) {
+  const BucketType* type = config.active_type(request.bucket.type);
+  const std::size_t prefix = type == nullptr ? 0 : type->placement_prefix;
+  if (prefix == 0 || !request.index.empty() || !request.first || !request.last || request.first->size() < prefix ||
+      request.first->compare(0, prefix, *request.last, 0, prefix) != 0) {
+    return std::nullopt;
+  }
+  return config.arc_of({request.bucket, *request.first});
+}
+
+// With an owner down, any member may be standing in for it.
+std::vector<Target> shards_for(const ClusterView& view, const BucketId& bucket, Arc arc) {
+  const auto up = [&view](const Member* member) { return member != nullptr && view.is_up(member->id); };
+  std::vector<Seat> seats = view.config->placement.layout.preference_list(arc);
+  const std::size_t owners = view.config->placement.owners(bucket, arc).size();
+  std::vector<Target> shards;
+  for (const Seat seat : seats) {
+    const Member* member = view.config->member(seat);
+    if (up(member) && shards.size() < owners) shards.push_back({member->id, arc % member->shards});
+  }
+  return shards;
+}
+
+// Whether a reader of this object would see a live sibling that belongs at this position.
+bool belongs(const Object& object, const ScanRequest& request, const ScanPosition& position, bool siblings,
+             WallTime now) {
+  const auto matches = [&](const Sibling& sibling) {
+    const std::vector<IndexEntry>& entries = sibling.content.indexes;
+    return !sibling.is_tombstone(now) &&
+           (request.index.empty() ||
+            std::count(entries.begin(), entries.end(), IndexEntry{request.index, position.term}) > 0);
+  };
+  if (object.siblings.empty()) return false;
+  return siblings ? std::any_of(object.siblings.begin(), object.siblings.end(), matches) : matches(object.winner());
+}
+
+// Turns candidates into rows. Those that the owners did not agree on are read.
+void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, Listings::Merged merged,
+            const Callback<ScanPage>& done) {
+  struct Page {
+    ScanRequest request;
+    Listings::Merged merged;
+    bool siblings;
+    std::vector<std::optional<Object>> objects;  // Empty for a candidate that is not there after all.
+  };
+  const bool siblings = keeps_siblings(*shard.view, request.bucket);
+  const std::size_t count = merged.candidates.size();
+  auto page = std::make_shared<Page>(
+      Page{std::move(request), std::move(merged), siblings, std::vector<std::optional<Object>>(count)});
+
+  const auto settle_one = [&shard, &coordinator, page](std::size_t index, const Callback<Ok>& next) {
+    const Listings::Candidate& candidate = page->merged.candidates[index];
+    Result<Object> listed = page->request.with_objects ? codec::decode<Object>(candidate.object) : Object{};
+    if (candidate.agreed && listed) {
+      page->objects[index] = std::move(*listed);
+      return next(Ok{});
+    }
+    coordinator.read({{page->request.bucket, candidate.position.key}, {.r = kMaxCopies}},
+                     on_success<ReadResult>(next, [&shard, page, index, next](ReadResult read) {
+                       const ScanPosition& position = page->merged.candidates[index].position;
+                       if (belongs(read.object, page->request, position, page->siblings, shard.loop.wall_time())) {
+                         page->objects[index] = page->request.with_objects ? std::move(read.object) : Object{};
+                       }
+                       next(Ok{});
+                     }));
+  };
+  for_each_index(
+      count, kReadsAtOnce, settle_one, on_success<Ok>(done, [page, done](Ok) {
+        ScanPage result{{}, page->merged.next};
+        for (std::size_t index = 0; index < page->objects.size(); ++index) {
+          if (!page->objects[index]) continue;
+          result.rows.push_back({std::move(page->merged.candidates[index].position), std::move(*page->objects[index])});
+        }
+        done(std::move(result));
+      }));
+}
+
+}  // namespace
+
+// Fails with ErrorCode::conflict if the configuration changed meanwhile, since the owners may then be others.
+template <typename Request>
+void Scanner::ask(std::vector<Target> shards, const Request& request, Callback<Listings> done) {
+  if (under_way_ >= kScansAtOnce) return done(Error{ErrorCode::overload, "overload"});
+  ++under_way_;
+  gather<ShardListing>(
+      shards.size(),
+      [this, shards, request](std::size_t index, Callback<ShardListing> reply) {
+        shard_.rpc.call(shards[index], request, std::move(reply));
+      },
+      [this, shards, config = shard_.view->config, done = std::move(done)](std::vector<Result<ShardListing>> replies) {
+        --under_way_;
+        if (shard_.view->config != config) return done(Error{ErrorCode::conflict, "the cluster has changed"});
+        done(Listings(config, shards, std::move(replies)));
+      });
+}
+
+void Scanner::scan(ScanRequest request, Callback<ScanPage> done) {
+  request.limit = std::clamp<std::uint32_t>(request.limit, 1, kLargestPage);
+  shard_.view.when_ready(
+      on_success<Ok>(done, [this, request = std::move(request), done](Ok) { scan_when_ready(request, done); }));
+}
+
+void Scanner::scan_when_ready(ScanRequest request, const Callback<ScanPage>& done) {
+  const ClusterView& view = *shard_.view;
+  const std::optional<Arc> arc = only_arc(*view.config, request);
+  const std::uint32_t copies = view.config->placement.copies.of(request.bucket);
+  std::vector<Target> shards = arc ? shards_for(view, request.bucket, *arc) : shards_of_members_up(view);
+
+  // Each shard holds only its share of a page. Asking for twice that seldom leaves the page short.
+  ScanShard message{request};
+  const std::size_t share = std::size_t{2} * request.limit * copies / std::max<std::size_t>(shards.size(), 1) + 16;
+  message.request.limit = static_cast<std::uint32_t>(std::min<std::size_t>(request.limit, share));
+
+  ask(std::move(shards), message, [this, request = std::move(request), arc, copies, done](Result<Listings> listings) {
+    if (!listings) return listings.error().code == ErrorCode::conflict ? scan(request, done) : done(listings.error());
+    const Status covered =
+        listings->check_coverage(arc ? std::vector{*arc} : all_arcs(), copies, request.owners_needed);
+    if (!covered) return done(covered.error());
+    settle(shard_, coordinator_, request, listings->merge(request), done);
+  });
+}
+
+void Scanner::find_live_key(const BucketId& bucket, Callback<bool> done) {
+  auto request = std::make_shared<ScanRequest>(ScanRequest{.bucket = bucket, .limit = 4});
+  auto found = std::make_shared<bool>(false);
+  const auto step = [this, request, found](const Callback<Next>& next) {
+    scan(*request, on_success<ScanPage>(next, [request, found, next](const ScanPage& page) {
+      *found = !page.rows.empty();
+      request->after = page.next;
+      next(*found || !page.next ? Next::stop : Next::again);
+    }));
+  };
+  repeat(shard_.loop, step, on_success<Ok>(done, [found, done](Ok) { done(*found); }));
+}
+
+void Scanner::list_buckets(std::string type, std::optional<std::string> after, Callback<BucketPage> done) {
+  const ListShardBuckets request{std::move(type), std::move(after)};
+  const auto confirm = [this, request, done](Result<Listings> listings) {
+    if (!listings && listings.error().code == ErrorCode::conflict)
+      return list_buckets(request.type, request.after, done);
+    if (!listings) return done(listings.error());
+    const std::uint32_t copies = shard_.view->config->placement.copies.of({request.type, ""});
+    if (const Status covered = listings->check_coverage(all_arcs(), copies, 1); !covered) return done(covered.error());
+
+    const Listings::Merged merged = listings->merge({.bucket = {request.type, ""}});
+    auto page = std::make_shared<BucketPage>();
+    for (const Listings::Candidate& candidate : merged.candidates) page->names.push_back(candidate.position.key);
+    if (merged.next) page->next = merged.next->key;
+    const auto confirm_one = [this, page, type = request.type](std::size_t index, const Callback<Ok>& next) {
+      find_live_key({type, page->names[index]}, on_success<bool>(next, [page, index, next](bool found) {
+                      if (!found) page->names[index].clear();
+                      next(Ok{});
+                    }));
+    };
+    for_each_index(page->names.size(), kReadsAtOnce, confirm_one, on_success<Ok>(done, [page, done](Ok) {
+                     std::erase(page->names, "");
+                     done(std::move(*page));
+                   }));
+  };
+  shard_.view.when_ready(on_success<Ok>(
+      done, [this, request, confirm](Ok) { ask(shards_of_members_up(*shard_.view), request, confirm); }));
+}
+
+}  // namespace kindred
