@@ -21,6 +21,8 @@ struct Member {
   std::string name;
   std::string zone;
   std::string address;  // Its peer address when it was admitted. A setting overrides it.
+  std::uint32_t shards = 1;
+  bool replacement = false;  // It took the seat of a member that lost its data, so it began with arcs to refill.
 
   bool operator==(const Member&) const = default;
 };
@@ -40,6 +42,7 @@ struct CopyCounts {
   std::map<BucketId, std::uint32_t> overrides;
 
   [[nodiscard]] std::uint32_t of(const BucketId& bucket) const;
+  [[nodiscard]] std::uint32_t most() const;
   bool operator==(const CopyCounts&) const = default;
 };
 
@@ -51,6 +54,11 @@ struct Placement {
   [[nodiscard]] std::span<const Seat> owners(const BucketId& bucket, Arc arc) const {
     return layout.owners(arc, copies.of(bucket));
   }
+  [[nodiscard]] bool owns(Seat seat, const BucketId& bucket, Arc arc) const;
+
+  // The seat owns the arc for buckets with more copies than this. kMaxCopies if it is no owner at all.
+  [[nodiscard]] std::uint32_t rank(Seat seat, Arc arc) const;
+
   bool operator==(const Placement&) const = default;
 };
 
@@ -73,7 +81,8 @@ struct ClusterConfig {
   MovePhase phase = MovePhase::none;
   std::optional<Placement> other;  // While filling or switching.
   std::uint64_t move_began_in = 0;
-  std::map<std::string, BucketType> types;  // Without `default`.
+  std::map<std::string, BucketType> types;      // Without `default`.
+  std::vector<std::uint64_t> recent_proposals;  // Lets a proposer see that its change was the one chosen.
 
   // Null if there is none.
   [[nodiscard]] const Member* member(NodeId id) const;
@@ -83,8 +92,14 @@ struct ClusterConfig {
 
   [[nodiscard]] Arc arc_of(const ObjectKey& key) const;
 
+  // Whether writes of this bucket and arc go to the seat, under either placement.
+  [[nodiscard]] bool holds(Seat seat, const BucketId& bucket, Arc arc) const;
+
   // Where keys will be once the move, if any, has ended.
   [[nodiscard]] const Placement& target() const { return phase == MovePhase::filling ? *other : placement; }
+
+  // While filling: how many of the arc's present owners hold keys that the seat is gaining. Zero if it gains none.
+  [[nodiscard]] std::uint32_t sources_of_gain(Seat seat, Arc arc) const;
 
   [[nodiscard]] bool well_formed() const;
   bool operator==(const ClusterConfig&) const = default;

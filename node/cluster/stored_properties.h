@@ -23,4 +23,7 @@ namespace kindred {
 // False if the `repl` property is false.
 [[nodiscard]] bool is_replicated(const ClusterView& view, const BucketId& bucket);
 
+// Changes whenever is_replicated() may have changed for some bucket.
+[[nodiscard]] std::string replication_choices(const ClusterView& view);
+
 }  // namespace kindred

@@ -19,11 +19,13 @@ enum class Readiness {
 // What a node believes about its cluster at one moment.
 struct ClusterView {
   NodeId self{};
+  Seat seat{};  // Means nothing unless the node is a member.
   Readiness readiness = Readiness::starting;
   std::shared_ptr<const ClusterConfig> config = std::make_shared<ClusterConfig>();
   std::shared_ptr<const Settings> settings = std::make_shared<Settings>();
   std::vector<NodeId> up;  // Members that are answering, this one included. Sorted.
 
+  [[nodiscard]] bool ready() const { return readiness == Readiness::ready; }
   [[nodiscard]] bool is_up(NodeId node) const;
   [[nodiscard]] bool all_up() const { return up.size() == config->members.size(); }
   [[nodiscard]] std::string name_of(NodeId node) const;

@@ -1,0 +1,110 @@
+#include "node/admin/control.h"
+
+#include "node/admin/planning.h"
+#include "node/admin/survey.h"
+#include "node/cluster/changes.h"
+#include "node/peer/rpc.h"
+#include "node/repair/comparison.h"
+
+namespace kindred {
+namespace {
+
+constexpr Duration kRepairTimeout = std::chrono::hours(24);
+
+}  // namespace
+
+Control::Control(ShardContext& shard, NodeRecords& records, Links& links,
+                 std::function<void(const ClusterView&)> publish)
+    : shard_(shard),
+      state_(records, std::move(publish)),
+      admission_(shard, records, state_),
+      gossip_(shard, records, state_, links, admission_),
+      agreement_(shard, records, state_),
+      registrar_(shard, records, state_, agreement_),
+      steward_(shard, agreement_, gossip_, admission_) {}
+
+template <typename T>
+void Control::as_member(const Callback<T>& done, Task work) {
+  shard_.view.when_ready(on_success<Ok>(done, [this, work = std::move(work)](Ok) { shard_.loop.post(work); }));
+}
+
+void Control::status(Callback<ClusterStatus> done) { survey_cluster(shard_, admission_, steward_, std::move(done)); }
+
+// Each commit opens a new one, so that nothing is committed twice.
+SettingKey Control::staging_area() const { return {"staged", std::to_string(shard_.view->config->plans)}; }
+
+std::vector<MembershipChange> Control::staged() const {
+  std::vector<MembershipChange> changes;
+  for (const auto& [name, encoded] : shard_.view->settings->below(staging_area())) {
+    if (Result<MembershipChange> change = codec::decode<MembershipChange>(encoded))
+      changes.push_back(std::move(*change));
+  }
+  return changes;
+}
+
+void Control::stage(MembershipChange change, Callback<Ok> done) {
+  as_member(done, [this, change = std::move(change), done] {
+    const Status valid = check_change(*shard_.view, admission_.applicants(), change);
+    if (!valid || change.kind == MembershipChange::Kind::join) return done(valid);
+    SettingKey key = staging_area();
+    key.push_back(change.name);
+    change_settings(shard_, {{key, codec::encode(change)}}, done);
+  });
+}
+
+void Control::clear(Callback<Ok> done) {
+  as_member(done, [this, done] {
+    std::vector<SettingChange> removals;
+    for (const MembershipChange& change : staged())
+      removals.emplace_back(SettingChange{staging_area()}).key.push_back(change.name);
+    change_settings(shard_, std::move(removals), done);
+  });
+}
+
+void Control::plan(Callback<MembershipPlan> done) {
+  as_member(done, [this, done] { done(plan_changes(*shard_.view, admission_.applicants(), staged()).plan); });
+}
+
+void Control::commit(bool force, Callback<MembershipPlan> done) {
+  as_member(done, [this, force, done] {
+    const Applicants applicants = admission_.applicants();
+    auto plan = std::make_shared<MembershipPlan>(plan_changes(*shard_.view, applicants, staged()).plan);
+    if (plan->changes.empty()) return done(*plan);
+    const auto change = [this, force, plan, applicants, staged = staged(),
+                         plans = shard_.view->config->plans](const ClusterConfig& config) -> Result<ClusterConfig> {
+      if (config.plans != plans) {
+        return Error{
+            ErrorCode::conflict,
+            "another plan was committed first; look at `kindred status`, and stage again what is still needed"};
+      }
+      PlannedChange planned = plan_changes(*shard_.view, applicants, staged);
+      *plan = std::move(planned.plan);
+      if (planned.config && (force || !plan->refusal)) return std::move(*planned.config);
+      return Error{ErrorCode::conflict, plan->refusal.value_or("nothing is left to commit")};
+    };
+    agreement_.propose({.change = change, .force = force},
+                       on_success<Ok>(done, [this, plan, done](Ok) { registrar_.spread({}, then_say(*plan, done)); }));
+  });
+}
+
+void Control::repair(Callback<RepairSummary> done) {
+  as_member(done, [this, done] {
+    auto summary = std::make_shared<RepairSummary>();
+    for (const Member& member : shard_.view->config->members) {
+      if (!shard_.view->is_up(member.id)) summary->skipped.push_back(member.name);
+    }
+    const std::vector<Target> shards = shards_of_members_up(*shard_.view);
+    const auto compare = [this, shards, summary](std::size_t index, const Callback<Ok>& next) {
+      const auto count = [summary, next](const Sent& sent) {
+        summary->objects_sent += sent.objects;
+        summary->digest_bytes += sent.digest_bytes;
+        next(Ok{});
+      };
+      shard_.rpc.call(shards[index], CompareNow{}, on_success<Sent>(next, count), kRepairTimeout);
+    };
+    for_each_index(shards.size(), shards.size(), compare,
+                   on_success<Ok>(done, [summary, done](Ok) { done(*summary); }));
+  });
+}
+
+}  // namespace kindred

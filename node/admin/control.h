@@ -1,0 +1,38 @@
+#pragma once
+
+#include "node/admin/admin.h"
+#include "node/cluster/registrar.h"
+#include "node/cluster/steward.h"
+
+namespace kindred {
+
+// The duties that a node has once, not once for each shard. They run on the first shard's loop.
+class Control final : public Admin {
+ public:
+  Control(ShardContext& shard, NodeRecords& records, Links& links, std::function<void(const ClusterView&)> publish);
+
+  void status(Callback<ClusterStatus> done) override;
+  void stage(MembershipChange change, Callback<Ok> done) override;
+  void clear(Callback<Ok> done) override;
+  void plan(Callback<MembershipPlan> done) override;
+  void commit(bool force, Callback<MembershipPlan> done) override;
+  void repair(Callback<RepairSummary> done) override;
+
+ private:
+  // Runs `work` once the node is ready, or fails `done`.
+  template <typename T>
+  void as_member(const Callback<T>& done, Task work);
+
+  [[nodiscard]] SettingKey staging_area() const;
+  [[nodiscard]] std::vector<MembershipChange> staged() const;
+
+  ShardContext& shard_;
+  ClusterState state_;
+  Admission admission_;
+  Gossip gossip_;
+  Agreement agreement_;
+  Registrar registrar_;
+  Steward steward_;
+};
+
+}  // namespace kindred

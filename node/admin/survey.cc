@@ -1,0 +1,135 @@
+#include "node/admin/survey.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "node/cluster/addresses.h"
+#include "node/cluster/messages.h"
+#include "node/cluster/moves.h"
+#include "node/cluster/stored_properties.h"
+#include "node/peer/rpc.h"
+#include "ring/planner.h"
+
+namespace kindred {
+namespace {
+
+constexpr Duration kFiguresTimeout = std::chrono::seconds(2);
+
+void add_distinct(std::vector<std::string>& all, const std::vector<std::string>& more) {
+  for (const std::string& item : more) {
+    if (std::find(all.begin(), all.end(), item) == all.end()) all.push_back(item);
+  }
+}
+
+void add(NodeFigures& sum, const NodeFigures& shard) {
+  sum.objects += shard.objects;
+  sum.tombstones += shard.tombstones;
+  sum.hints += shard.hints;
+  sum.strays += shard.strays;
+  sum.transfer.arcs_left += shard.transfer.arcs_left;
+  sum.transfer.arcs_total += shard.transfer.arcs_total;
+  sum.transfer.bytes += shard.transfer.bytes;
+  sum.transfer.time_left = std::max(sum.transfer.time_left, shard.transfer.time_left);
+  add_distinct(sum.transfer.waiting_for, shard.transfer.waiting_for);
+  add_distinct(sum.problems, shard.problems);
+  codec::with_members(sum.counters, [&shard](auto&... totals) {
+    codec::with_members(shard.counters, [&](const auto&... counts) { ((totals += counts), ...); });
+  });
+}
+
+MemberStatus describe_member(const ClusterView& view, const Member& member) {
+  const ClusterConfig& config = *view.config;
+  const Addresses addresses = addresses_of(view, member);
+  const bool leaving = !has_seat(config.target(), member.seat);
+  return {.name = member.name,
+          .id = fmt::format("{:016x}", static_cast<std::uint64_t>(member.id)),
+          .zone = member.zone,
+          .peer_address = addresses.peer,
+          .pb_address = addresses.pb,
+          .http_address = addresses.http,
+          .up = view.is_up(member.id),
+          .state = leaving                                   ? "leaving"
+                   : has_seat(config.placement, member.seat) ? "member"
+                                                             : "joining",
+          .arcs = arcs_owned(config.placement.layout, member.seat, kDefaultCopies)};
+}
+
+void add_totals(const ClusterView& view, ClusterStatus& status) {
+  const bool moving = view.config->phase != MovePhase::none;
+  for (const MemberStatus& node : status.nodes) {
+    // A stand-in's copy and its hint are one thing to wait for.
+    status.pending_hints += moving ? node.figures.hints : std::max(node.figures.hints, node.figures.strays);
+    status.pending_transfers += node.figures.transfer.arcs_left;
+  }
+  if (moving || wanted_copies(view) != view.config->placement.copies) {
+    status.pending_transfers = std::max<std::uint64_t>(status.pending_transfers, 1);
+  }
+}
+
+void add_notes(const ClusterView& view, const Admission& admission, const Steward& steward, ClusterStatus& status) {
+  std::vector<std::string>& notes = status.notes;
+  for (const MemberStatus& node : status.nodes) {
+    if (!node.up)
+      notes.push_back(fmt::format("{0} is down. Start it, or if it is gone for good, run `kindred cluster remove {0}`.",
+                                  node.name));
+    for (const std::string& problem : node.figures.problems) notes.push_back(node.name + " " + problem);
+    if (const auto& sources = node.figures.transfer.waiting_for; !sources.empty()) {
+      notes.push_back(
+          fmt::format("{} cannot finish receiving its arcs without {}.", node.name, fmt::join(sources, ", ")));
+    }
+  }
+  if (const std::vector<std::string> awaited = steward.awaited(); !status.move.empty() && !awaited.empty()) {
+    notes.push_back(fmt::format("A move is {} and waits for {}.", status.move, fmt::join(awaited, ", ")));
+  }
+  const std::size_t seats = view.config->placement.layout.seats.size();
+  if (const std::uint32_t most = view.config->placement.copies.most(); seats < most) {
+    notes.push_back(fmt::format(
+        "There are fewer members ({}) than n_val {}: each holds one copy, and quorums shrink to fit.", seats, most));
+  }
+  for (const auto& [name, applicant] : admission.applicants()) {
+    notes.push_back(view.config->member_named(name) == nullptr
+                        ? name + " has asked to join. Run `kindred cluster plan`, then `kindred cluster commit`."
+                        : "An empty node at " + applicant.address + " is waiting to take the place of " + name + ".");
+  }
+}
+
+}  // namespace
+
+void survey_cluster(ShardContext& shard, const Admission& admission, const Steward& steward,
+                    Callback<ClusterStatus> done) {
+  static constexpr std::array<const char*, 4> kPhases{"", "filling", "switching", "releasing"};
+  const ClusterView view = *shard.view;
+  ClusterStatus status{.cluster = view.config->version > 0 ? view.config->name : shard.options.cluster,
+                       .node = shard.options.name,
+                       .ready = view.ready(),
+                       .version = view.config->version};
+  if (view.up.empty()) {
+    status.notes.push_back(admission.explain());
+    return done(std::move(status));
+  }
+  status.move = kPhases.at(static_cast<std::size_t>(view.config->phase));
+  for (const Member& member : view.config->members) status.nodes.push_back(describe_member(view, member));
+
+  const std::vector<Target> shards = shards_of_members_up(view);
+  const auto ask = [&shard, shards](std::size_t index, Callback<NodeFigures> reply) {
+    shard.rpc.call(shards[index], GetFigures{}, std::move(reply), kFiguresTimeout);
+  };
+  gather<NodeFigures>(
+      shards.size(), ask,
+      [&admission, &steward, view, shards, status,
+       done = std::move(done)](const std::vector<Result<NodeFigures>>& replies) mutable {
+        for (std::size_t index = 0; index < shards.size(); ++index) {
+          MemberStatus& node = status.nodes[view.config->member(shards[index].node) - view.config->members.data()];
+          if (replies[index]) add(node.figures, *replies[index]);
+          node.up = node.up && replies[index].ok();
+        }
+        add_totals(view, status);
+        add_notes(view, admission, steward, status);
+        std::sort(status.nodes.begin(), status.nodes.end(), [](auto& a, auto& b) { return a.name < b.name; });
+        done(std::move(status));
+      });
+}
+
+}  // namespace kindred

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/result.h"
+#include "node/admin/status.h"
+#include "node/cluster/admission.h"
+#include "node/cluster/steward.h"
+
+namespace kindred {
+
+// Asks every member that is up for its figures, and says what they mean.
+void survey_cluster(ShardContext& shard, const Admission& admission, const Steward& steward,
+                    Callback<ClusterStatus> done);
+
+}  // namespace kindred

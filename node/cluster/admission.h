@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "node/cluster/cluster_state.h"
+#include "node/cluster/hello.h"
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+// How a node with no cluster gets one: by founding it with the other founders, or by asking its members until they
+// admit it. On a member, it keeps the list of those who are asking.
+class Admission {
+ public:
+  Admission(ShardContext& shard, NodeRecords& records, ClusterState& state);
+
+  [[nodiscard]] const Candidate& self() const { return self_; }
+
+  // The addresses to greet besides the members'.
+  [[nodiscard]] std::set<std::string> contacts() const;
+
+  // The latest configuration that this node has seen from outside.
+  [[nodiscard]] std::uint64_t version_seen() const { return seen_ ? seen_->version : 0; }
+
+  // These take fresh hellos only.
+  void heard_candidate(const Candidate& candidate);
+  void heard_member(const Hello& hello);
+
+  // A cluster of this name exists, so this node must not found another. It may be this node's, from before a wipe.
+  void cluster_exists_at(const std::string& address) { found_at_.insert(address); }
+
+  void beat();
+
+  // Nodes without a cluster that are asking now, by name. One with a member's name has lost that member's data.
+  [[nodiscard]] std::map<std::string, Member> applicants() const;
+
+  // Why this node is no member.
+  [[nodiscard]] std::string explain() const;
+
+ private:
+  struct Heard {
+    Candidate candidate;
+    std::uint64_t beat = 0;
+  };
+
+  [[nodiscard]] std::vector<std::string> missing_founders() const;
+  void try_to_found();
+
+  ShardContext& shard_;
+  NodeRecords& records_;
+  ClusterState& state_;
+  Candidate self_;
+  std::map<std::string, Heard> heard_;
+  std::set<std::string> found_at_;
+  std::optional<ClusterConfig> seen_;
+  std::uint64_t beats_ = 0;
+};
+
+}  // namespace kindred

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "node/cluster/records.h"
+#include "node/cluster/view.h"
+
+namespace kindred {
+
+// The one place where a node's view changes. The first shard has each new view before the call returns.
+class ClusterState {
+ public:
+  ClusterState(NodeRecords& records, std::function<void(const ClusterView&)> publish);
+
+  [[nodiscard]] static ClusterView first_view(const NodeRecords& records);
+
+  // Takes a configuration that has been agreed on, if it is newer.
+  void adopt(ClusterConfig config);
+  void merge(const Settings& settings);
+  void set_peers_up(std::vector<NodeId> peers);
+
+  // Called once for each heartbeat, to end the wait for peers that do not answer.
+  void beat();
+
+ private:
+  void publish();
+
+  NodeRecords& records_;
+  std::function<void(const ClusterView&)> publish_;
+  ClusterView view_;
+  std::vector<NodeId> peers_up_;
+  std::uint32_t beats_waited_ = 0;
+};
+
+// How long a node that is starting listens for others before it goes on without them.
+inline constexpr std::uint32_t kBeatsOfPatience = 3;
+
+}  // namespace kindred

@@ -1,0 +1,140 @@
+#include "node/cluster/gossip.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "proto/codec.h"
+
+namespace kindred {
+namespace {
+
+// Settings differ for a moment whenever one is being spread, which is no reason to send them all.
+constexpr std::uint32_t kDisagreementsUntilSync = 3;
+
+}  // namespace
+
+Gossip::Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission)
+    : shard_(shard), records_(records), state_(state), links_(links), admission_(admission) {
+  links_.on_change([this] { state_.set_peers_up(links_.up()); });
+  links_.on_frame(FrameKind::hello, [this](const Stamp& stamp, std::string_view rest) {
+    if (const Result<Hello> heard = codec::decode<Hello>(rest)) receive(stamp, *heard);
+  });
+  // At once, so that the configuration travels ahead of the first message that depends on it.
+  shard_.view.subscribe([this](const ClusterView& before) {
+    if (before.config != shard_.view->config) greet_members();
+  });
+  shard_.loop.post([this] { beat(); });
+}
+
+std::uint64_t Gossip::done_with(NodeId node) const {
+  if (node == shard_.view->self) return done_with_;
+  const auto peer = peers_.find(node);
+  return peer == peers_.end() ? 0 : peer->second.done_with;
+}
+
+void Gossip::set_done_with(std::uint64_t version) {
+  if (std::exchange(done_with_, version) == version) return;
+  greet_members();
+  on_progress_();
+}
+
+void Gossip::beat() {
+  links_.beat();
+  admission_.beat();
+  state_.beat();
+  greet_members();
+  greet_contacts();
+  shard_.loop.after(shard_.options.heartbeat_interval, [this] { beat(); });
+}
+
+Hello Gossip::hello() const {
+  const ClusterConfig& config = *shard_.view->config;
+  return {.cluster_name = config.version > 0 ? config.name : shard_.options.cluster,
+          .sender = admission_.self(),
+          .wants_reply = true,
+          .wants_settings = true,
+          .config_version = config.version > 0 ? config.version : admission_.version_seen(),
+          .settings_digest = records_.settings_digest(),
+          .done_with = done_with_};
+}
+
+void Gossip::greet_members() {
+  std::erase_if(peers_, [this](const auto& entry) { return !links_.all().contains(entry.first); });
+  for (const auto& [node, link] : links_.all()) {
+    Hello greeting = hello();
+    const Peer& peer = peers_[node];
+    greeting.wants_settings = !link.up || peer.disagreements >= kDisagreementsUntilSync;
+    if (link.up && peer.config_version < greeting.config_version) greeting.config = *shard_.view->config;
+    links_.send(link.address, FrameKind::hello, node, link.theirs, codec::encode(greeting));
+  }
+}
+
+// A member that is down may have moved to one of the addresses that this node was started with.
+void Gossip::greet_contacts() {
+  const ClusterView& view = *shard_.view;
+  if (view.config->version > 0 && (view.up.empty() || view.all_up())) return;
+  std::set<std::string> addresses = admission_.contacts();
+  for (const auto& [node, link] : links_.all()) addresses.erase(link.address);
+  for (const std::string& address : addresses) links_.send(address, FrameKind::hello, {}, {}, codec::encode(hello()));
+}
+
+void Gossip::receive(const Stamp& stamp, const Hello& heard) {
+  const ClusterId ours = shard_.view->config->cluster;
+  const Member& sender = heard.sender.member;
+  if (stamp.from == shard_.view->self || stamp.from != sender.id || sender.shards == 0) return;
+  const bool both_founded = ours != ClusterId{} && stamp.cluster != ClusterId{};
+  if (both_founded ? stamp.cluster != ours : heard.cluster_name != hello().cluster_name) {
+    if (!std::exchange(warned_of_stranger_, true)) {
+      shard_.log.warning("ignoring {} at {}, which is of another cluster, named {}", quote(sender.name),
+                         quote(sender.address), quote(heard.cluster_name));
+    }
+    return;
+  }
+  const std::uint64_t version_seen = admission_.version_seen();
+  if (stamp.cluster != ClusterId{}) {
+    learn_from_cluster(stamp, heard);
+  } else if (links_.is_fresh(stamp)) {
+    if (!links_.all().contains(stamp.from)) links_.give_up_on(sender.address);
+    admission_.heard_candidate(heard.sender);
+  }
+  if (heard.wants_reply) reply(stamp, heard);
+  if (admission_.version_seen() != version_seen) greet_contacts();
+}
+
+void Gossip::learn_from_cluster(const Stamp& stamp, const Hello& heard) {
+  const bool fresh = links_.is_fresh(stamp);
+  if (shard_.view->config->version == 0) {
+    admission_.cluster_exists_at(heard.sender.member.address);
+    if (fresh) admission_.heard_member(heard);
+  } else if (heard.config && heard.config->cluster == stamp.cluster) {
+    state_.adopt(*heard.config);
+  }
+  if (!fresh || !links_.all().contains(stamp.from)) return;
+
+  if (heard.settings) state_.merge(*heard.settings);
+  const bool same_settings = heard.settings_digest == records_.settings_digest();
+  Peer& peer = peers_[stamp.from];
+  peer.config_version = heard.config_version;
+  peer.disagreements = same_settings || heard.settings ? 0 : peer.disagreements + 1;
+  const bool progressed = std::exchange(peer.done_with, heard.done_with) != heard.done_with;
+  const bool same_config = heard.config_version <= shard_.view->config->version;
+  links_.greeted(stamp, heard.sender.member.address, same_config && (same_settings || heard.settings.has_value()));
+  if (progressed) on_progress_();
+}
+
+void Gossip::reply(const Stamp& stamp, const Hello& heard) {
+  const auto link = links_.all().find(stamp.from);
+  const bool member = link != links_.all().end();
+  const bool settled = member && link->second.up && links_.is_fresh(stamp);
+  Hello answer = hello();
+  answer.is_reply = true;
+  answer.wants_reply = !heard.is_reply && (!settled || heard.config_version > answer.config_version);
+  answer.wants_settings = !settled;
+  if (heard.config_version < shard_.view->config->version) answer.config = *shard_.view->config;
+  if (member && heard.wants_settings && heard.settings_digest != answer.settings_digest) {
+    answer.settings = *shard_.view->settings;
+  }
+  links_.send(heard.sender.member.address, FrameKind::hello, stamp.from, stamp.sent, codec::encode(answer));
+}
+
+}  // namespace kindred

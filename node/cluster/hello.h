@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "node/cluster/config.h"
+#include "node/cluster/settings.h"
+
+namespace kindred {
+
+// A node as it describes itself.
+struct Candidate {
+  Member member;               // Without a seat.
+  std::uint64_t founders = 0;  // A hash of the names of the founders that it was given. Zero for none.
+};
+
+// The heartbeat, which also spreads configurations and settings, and by which nodes found or ask to join a cluster.
+struct Hello {
+  std::string cluster_name;
+  Candidate sender;
+  bool is_reply = false;
+  bool wants_reply = false;
+  bool wants_settings = false;
+  std::uint64_t config_version = 0;  // The latest that it has seen, even if it is no member.
+  std::uint64_t settings_digest = 0;
+  std::uint64_t done_with = 0;  // The version for which it has done its part of a move.
+  std::optional<ClusterConfig> config;
+  std::optional<Settings> settings;
+};
+
+}  // namespace kindred

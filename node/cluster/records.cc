@@ -1,0 +1,143 @@
+#include "node/cluster/records.h"
+
+#include <leveldb/env.h>
+#include <xxhash.h>
+
+#include <utility>
+
+#include "node/cluster/addresses.h"
+#include "node/storage/generations.h"
+#include "proto/codec.h"
+
+namespace kindred {
+namespace {
+
+constexpr std::uint64_t kMemoryBytes = 4 * kMiB;
+constexpr const char* kIdentityRow = "identity";
+constexpr const char* kConfigRow = "config";
+constexpr const char* kVotesRow = "votes";
+constexpr std::string_view kSettingRows = "setting/";
+
+std::string setting_row(const SettingKey& key) { return std::string(kSettingRows) + codec::encode(key); }
+
+std::uint64_t digest_of(const SettingKey& key, const Setting& setting) {
+  const std::string bytes = codec::encode(key) + codec::encode(setting);
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+template <typename T>
+Status read_row(const Engine& engine, const char* row, T& value) {
+  const Result<std::optional<std::string>> bytes = engine.get(row);
+  if (!bytes) return bytes.error();
+  if (*bytes && !codec::Reader(**bytes).read(value)) return Error{ErrorCode::damaged, std::string("malformed ") + row};
+  return Ok{};
+}
+
+}  // namespace
+
+Status NodeRecords::read(const Engine& engine) {
+  if (Status status = read_row(engine, kIdentityRow, identity_); !status) return status;
+  if (identity_.format > Identity{}.format) {
+    return Error{ErrorCode::unsupported, fmt::format("it has format {}, from a newer Kindred", identity_.format)};
+  }
+  ClusterConfig config;
+  if (Status status = read_row(engine, kConfigRow, config); !status) return status;
+  if (Status status = read_row(engine, kVotesRow, votes_); !status) return status;
+  Settings settings;
+  Cursor cursor = engine.cursor();
+  for (cursor.seek(kSettingRows); cursor.within(kSettingRows); cursor.next()) {
+    const Result<SettingKey> key = codec::decode<SettingKey>(cursor.row().substr(kSettingRows.size()));
+    if (!key || !codec::Reader(cursor.value()).read(settings.entries[*key]))
+      return Error{ErrorCode::damaged, "malformed setting"};
+    digest_ ^= digest_of(*key, settings.entries[*key]);
+  }
+  config_ = std::make_shared<ClusterConfig>(std::move(config));
+  settings_ = std::make_shared<Settings>(std::move(settings));
+  // Promises to other members may be among the writes that are gone.
+  if (engine.lost_writes() && config_->members.size() != 1) return Error{ErrorCode::damaged, "its log was cut short"};
+  return cursor.status();
+}
+
+Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOptions& options) {
+  host.files().CreateDir(options.data_dir);  // If it cannot be made, opening the records says why.
+  Generations generations(host.files(), options.data_dir, "node");
+  const auto failed = [&](const Error& error) {
+    return Error{error.code, "cannot open " + generations.path() + ": " + error.message};
+  };
+
+  std::unique_ptr<NodeRecords> records(new NodeRecords(host));
+  Result<std::unique_ptr<Engine>> engine = Engine::open(host.files(), generations.path(), kMemoryBytes);
+  const Status status = engine ? records->read(**engine) : engine.error();
+  const ClusterView old{.config = records->config_, .settings = records->settings_};
+  // With no known peer to refill from, starting afresh would hide the only copy of the data.
+  const bool has_peers = old.config->members.size() > 1 || options.founders.size() > 1 || !options.join.empty();
+  if (!status && (status.error().code != ErrorCode::damaged || !has_peers)) return failed(status.error());
+
+  const bool excluded = old.config->version > 0 && old.config->member(records->identity_.id) == nullptr;
+  if (!status || excluded || records->identity_.retired) {
+    host.log().warning("starting afresh under a new id; the old data is set aside in {}{}", options.data_dir,
+                       status ? "" : ": " + status.error().message);
+    records.reset(new NodeRecords(host));
+    for (const Member& member : old.config->members)
+      records->identity_.contacts.push_back(addresses_of(old, member).peer);
+    generations.set_aside();
+    engine = Engine::open(host.files(), generations.path(), kMemoryBytes);
+    if (!engine) return failed(engine.error());
+  }
+  if (Identity& identity = records->identity_; identity.id == NodeId{}) {
+    identity.id = NodeId{host.loop(0).random() | 1};
+    identity.shards = options.shards;
+    const Status written = (*engine)->commit({{kIdentityRow, codec::encode(identity)}}, true);
+    if (!written) return failed(written.error());
+  }
+
+  records->database_ = Database::over(std::move(*engine), host, host.loop(0), {generations.path(), kMemoryBytes});
+  records->database_->on_rewound([self = records.get()] { self->write_all(); });
+  records->database_->on_damage([self = records.get()](const Error& error) {
+    if (self->config_->members.size() > 1) self->retire(error.message);
+  });
+  return records;
+}
+
+void NodeRecords::write_all() {
+  database_->put(kIdentityRow, codec::encode(identity_));
+  if (config_->version > 0) database_->put(kConfigRow, codec::encode(*config_));
+  database_->put(kVotesRow, codec::encode(votes_));
+  for (const auto& [key, setting] : settings_->entries) database_->put(setting_row(key), codec::encode(setting));
+}
+
+void NodeRecords::set_config(ClusterConfig config) {
+  database_->put(kConfigRow, codec::encode(config));
+  config_ = std::make_shared<ClusterConfig>(std::move(config));
+}
+
+void NodeRecords::set_votes(Votes votes) {
+  votes_ = std::move(votes);
+  database_->put(kVotesRow, codec::encode(votes_));
+}
+
+bool NodeRecords::merge(const Settings& settings) {
+  std::shared_ptr<Settings> merged;  // Other shards may be reading the present ones.
+  for (const auto& [key, setting] : settings.entries) {
+    const auto held = settings_->entries.find(key);
+    if (held != settings_->entries.end()) {
+      if (held->second >= setting) continue;
+      digest_ ^= digest_of(key, held->second);
+    }
+    if (!merged) merged = std::make_shared<Settings>(*settings_);
+    merged->entries[key] = setting;
+    digest_ ^= digest_of(key, setting);
+    database_->put(setting_row(key), codec::encode(setting));
+  }
+  if (merged) settings_ = merged;
+  return merged != nullptr;
+}
+
+void NodeRecords::retire(const std::string& why) {
+  if (std::exchange(identity_.retired, true)) return;
+  host_.log().error("this node must start afresh: {}", why);
+  database_->put(kIdentityRow, codec::encode(identity_));
+  when_durable([this](const Status&) { host_.restart(); });
+}
+
+}  // namespace kindred

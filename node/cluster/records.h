@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+
+#include "node/cluster/config.h"
+#include "node/cluster/settings.h"
+#include "node/storage/database.h"
+
+namespace kindred {
+
+struct Identity {
+  std::uint32_t format = 1;
+  NodeId id{};
+  std::uint32_t shards = 1;
+  std::vector<std::string> contacts;  // The members of the cluster that an earlier id of this node belonged to.
+  bool retired = false;               // The next start takes a new id and sets all data aside.
+};
+
+struct Ballot {
+  std::uint64_t round = 0;
+  NodeId proposer{};
+
+  auto operator<=>(const Ballot&) const = default;
+};
+
+// What this member has promised and accepted in the agreement on one configuration version.
+struct Votes {
+  std::uint64_t version = 0;
+  Ballot promised;
+  Ballot accepted;
+  std::optional<ClusterConfig> value;
+};
+
+// What a node keeps about itself and its cluster, apart from its shards' stores. A change is visible at once and
+// goes to disk in the background, in order.
+class NodeRecords {
+ public:
+  // A node that has retired, has been excluded from its cluster or has damaged records gets a new identity.
+  static Result<std::unique_ptr<NodeRecords>> open(Host& host, const NodeOptions& options);
+
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+  [[nodiscard]] const std::shared_ptr<const ClusterConfig>& config() const { return config_; }
+  [[nodiscard]] const std::shared_ptr<const Settings>& settings() const { return settings_; }
+  [[nodiscard]] std::uint64_t settings_digest() const { return digest_; }
+  [[nodiscard]] const Votes& votes() const { return votes_; }
+
+  void set_config(ClusterConfig config);
+  void set_votes(Votes votes);
+
+  // Returns whether any of them was news.
+  bool merge(const Settings& settings);
+
+  void when_durable(Callback<Ok> done) { database_->when_durable(Durability::fsynced, std::move(done)); }
+
+  // Has the host restart the node, which then starts afresh.
+  void retire(const std::string& why);
+
+ private:
+  explicit NodeRecords(Host& host) : host_(host) {}
+
+  Status read(const Engine& engine);
+  void write_all();
+
+  Host& host_;
+  std::shared_ptr<Database> database_;
+  Identity identity_;
+  std::shared_ptr<const ClusterConfig> config_ = std::make_shared<ClusterConfig>();
+  std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();
+  std::uint64_t digest_ = 0;
+  Votes votes_;
+};
+
+}  // namespace kindred
