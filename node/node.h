@@ -11,7 +11,10 @@ namespace kindred {
 
 class Admin;
 class Control;
+class Links;
+class NodeRecords;
 class Shard;
+class Switchboard;
 
 // One member of a cluster: its shards, and the control duties that share the first shard's loop. It does no I/O but
 // through its Host, whose loops must be stopped before the node is destroyed.
@@ -26,15 +29,16 @@ class Node {
   // Each is used on its own loop only.
   Shard& shard(std::size_t index) { return *shards_[index]; }
 
-  // Used on the first shard's loop only.
+  // These are used on the first shard's loop only.
   Admin& admin();
+  Links& links();
 
  private:
-  struct Wiring;
   explicit Node(NodeOptions options);
 
   NodeOptions options_;
-  std::unique_ptr<Wiring> wiring_;
+  std::unique_ptr<NodeRecords> records_;
+  std::unique_ptr<Switchboard> switchboard_;
   std::vector<std::unique_ptr<Shard>> shards_;
   std::unique_ptr<Control> control_;
 };

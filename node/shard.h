@@ -22,6 +22,7 @@ class Shard {
   Coordinator& coordinator();
   Scanner& scanner();
   Store& store();
+  ShardParts& parts() { return *parts_; }
 
  private:
   std::unique_ptr<ShardParts> parts_;

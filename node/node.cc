@@ -1,0 +1,68 @@
+#include "node/node.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "node/admin/control.h"
+#include "node/peer/switchboard.h"
+#include "node/shard.h"
+#include "node/shard_parts.h"
+
+namespace kindred {
+namespace {
+
+constexpr std::uint32_t kMostShards = 256;
+
+Status check_options(const NodeOptions& options) {
+  const auto invalid = [](std::string why) { return Error{ErrorCode::invalid, std::move(why)}; };
+  if (options.shards == 0 || options.shards > kMostShards)
+    return invalid(fmt::format("shards must be from 1 to {}", kMostShards));
+  if (!options.founders.empty() && !options.join.empty()) return invalid("give --members or --join, not both");
+  const auto is_self = [&options](const Founder& founder) { return founder.name == options.name; };
+  if (!options.founders.empty() && std::none_of(options.founders.begin(), options.founders.end(), is_self)) {
+    return invalid("--members must list this node, " + quote(options.name));
+  }
+  return Ok{};
+}
+
+// Guards against starting a node on the wrong folder.
+Status check_folder(const NodeOptions& options, const ClusterView& view) {
+  const Member* self = view.config->member(view.self);
+  if (self == nullptr || self->name == options.name) return Ok{};
+  return Error{ErrorCode::conflict,
+               fmt::format("data folder {} belongs to node {}, not {}; change --name or --data-dir", options.data_dir,
+                           quote(self->name), quote(options.name))};
+}
+
+}  // namespace
+
+Node::Node(NodeOptions options) : options_(std::move(options)) {}
+Node::~Node() = default;
+
+Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host) {
+  if (const Status valid = check_options(options); !valid) return valid.error();
+  std::unique_ptr<Node> node(new Node(std::move(options)));
+  Result<std::unique_ptr<NodeRecords>> records = NodeRecords::open(host, node->options_);
+  if (!records) return records.error();
+  node->records_ = std::move(*records);
+  const ClusterView view = ClusterState::first_view(*node->records_);
+  if (const Status own = check_folder(node->options_, view); !own) return own.error();
+
+  const std::uint32_t shard_count = node->records_->identity().shards;
+  node->switchboard_ = std::make_unique<Switchboard>(node->options_, host, shard_count, view);
+  Switchboard& board = *node->switchboard_;
+  for (std::uint32_t index = 0; index < shard_count; ++index) {
+    Result<std::unique_ptr<Store>> store = Store::open(host, board.context(index));
+    if (!store) return store.error();
+    node->shards_.push_back(
+        std::make_unique<Shard>(std::make_unique<ShardParts>(board.context(index), std::move(*store))));
+  }
+  node->control_ = std::make_unique<Control>(board.context(0), *node->records_, board.links(),
+                                             [&board](const ClusterView& next) { board.publish(next); });
+  return node;
+}
+
+Admin& Node::admin() { return *control_; }
+Links& Node::links() { return switchboard_->links(); }
+
+}  // namespace kindred

@@ -1,0 +1,64 @@
+#include "node/shard.h"
+
+#include "node/cluster/messages.h"
+#include "node/cluster/moves.h"
+#include "node/scan/shard_scan.h"
+#include "node/shard_parts.h"
+
+namespace kindred {
+namespace {
+
+bool has_done_its_part(const ShardParts& parts) {
+  const ClusterView& view = *parts.context.view;
+  if (!view.ready() || parts.store->halted()) return false;
+  if (view.config->phase == MovePhase::filling) return parts.filler.has_moved_in();
+  if (view.config->phase != MovePhase::releasing) return true;
+  // Strays cannot go while one of their owners is down. That holds up only a member that is leaving.
+  const bool stays = has_seat(view.config->placement, view.seat);
+  return parts.refiler.groups_are_right() && (parts.releaser.strays() == 0 || (stays && !view.all_up()));
+}
+
+NodeFigures figures_of(const ShardParts& parts) {
+  const Summary total = parts.store->summaries().total();
+  NodeFigures figures{.objects = total.live,
+                      .tombstones = total.dead,
+                      .hints = parts.handoff.hints(),
+                      .strays = parts.releaser.strays(),
+                      .transfer = parts.filler.status(),
+                      .counters = parts.context.counters};
+  const Status room = parts.store->database().has_room();
+  if (!room && room.error().code != ErrorCode::overload)
+    figures.problems.push_back("refuses writes: " + room.error().message);
+  if (const std::optional<Error>& damage = parts.store->damage()) {
+    figures.problems.push_back("has a damaged store and no peer to refill it from; restore a backup: " +
+                               damage->message);
+  }
+  return figures;
+}
+
+}  // namespace
+
+ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : context(shard), store(std::move(opened)) {
+  serve_offers(context, *store);
+  serve_scans(context, *store);
+  take_part_in_settlement(context, *store, replica, releaser, refiler);
+  context.rpc.serve<GetFigures>(
+      [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
+  context.rpc.serve<GetMoveProgress>([this](NodeId, GetMoveProgress, const Callback<std::uint64_t>& reply) {
+    if (!has_done_its_part(*this)) return reply(std::uint64_t{0});
+    // Members stop reading from the old owners on this word.
+    const std::uint64_t version = context.view->config->version;
+    if (context.view->config->phase != MovePhase::filling) return reply(version);
+    store->database().when_durable(Durability::fsynced, then_say(version, reply));
+  });
+}
+
+Shard::Shard(std::unique_ptr<ShardParts> parts) : parts_(std::move(parts)) {}
+Shard::~Shard() = default;
+
+ShardContext& Shard::context() { return parts_->context; }
+Coordinator& Shard::coordinator() { return parts_->coordinator; }
+Scanner& Shard::scanner() { return parts_->scanner; }
+Store& Shard::store() { return *parts_->store; }
+
+}  // namespace kindred

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "node/coordinator/coordinator.h"
+#include "node/repair/comparison.h"
+#include "node/repair/filler.h"
+#include "node/repair/handoff.h"
+#include "node/repair/reaper.h"
+#include "node/repair/scrubber.h"
+#include "node/scan/scanner.h"
+
+namespace kindred {
+
+// The duties of one shard, each after those that it uses.
+struct ShardParts {
+  ShardParts(ShardContext& shard, std::unique_ptr<Store> opened);
+
+  ShardContext& context;
+  std::unique_ptr<Store> store;
+  Outbox outbox{context, *store};
+  Replica replica{context, *store, outbox};
+  Coordinator coordinator{context, replica};
+  Scanner scanner{context, coordinator};
+
+  Throttle transfers{context.loop, context.options.transfer_bytes_per_second / context.shard_count};
+  Handoff handoff{context, *store, outbox, transfers};
+  Comparison comparison{context, *store, transfers};
+  Filler filler{context, *store, transfers};
+  Releaser releaser{context, *store, replica, transfers};
+  Refiler refiler{context, *store};
+  Reaper reaper{context, *store, transfers};
+  Scrubber scrubber{context, *store};
+};
+
+}  // namespace kindred
