@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/runtime/async.h"
 #include "node/runtime/routine.h"
 #include "node/storage/store.h"
 
