@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/result.h"
 #include "node/admin/status.h"
 #include "node/cluster/config.h"
 #include "node/cluster/settings.h"
