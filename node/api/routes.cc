@@ -7,6 +7,8 @@ Routes standard_routes() {
   http::add_object_routes(routes.http);
   http::add_bucket_routes(routes.http);
   http::add_index_routes(routes.http);
+  http::add_link_routes(routes.http);
+  http::add_mapreduce_routes(routes.http);
   http::add_front_routes(routes.http);
   http::add_type_routes(routes.http);
 
@@ -15,6 +17,7 @@ Routes standard_routes() {
   pb::add_property_messages(routes.pb);
   pb::add_listing_messages(routes.pb);
   pb::add_index_messages(routes.pb);
+  pb::add_mapreduce_messages(routes.pb);
   return routes;
 }
 

@@ -20,6 +20,8 @@ void add_type_routes(Router& routes);
 void add_bucket_routes(Router& routes);
 void add_front_routes(Router& routes);
 void add_index_routes(Router& routes);
+void add_link_routes(Router& routes);
+void add_mapreduce_routes(Router& routes);
 void add_object_routes(Router& routes);
 }  // namespace http
 
@@ -27,6 +29,7 @@ namespace pb {
 void add_connection_messages(Router& messages);
 void add_index_messages(Router& messages);
 void add_listing_messages(Router& messages);
+void add_mapreduce_messages(Router& messages);
 void add_object_messages(Router& messages);
 void add_property_messages(Router& messages);
 }  // namespace pb

@@ -1,11 +1,17 @@
 #include "node/service/bucket_drop.h"
 
-#include "node/service/fan_out.h"
+#include "node/runtime/async.h"
 #include "node/service/listings.h"
 #include "node/service/objects.h"
 #include "node/service/service.h"
 
 namespace kindred {
+namespace {
+
+// Enough to fill a group commit, and few enough to leave the shard to its other clients.
+constexpr std::size_t kAtOnce = 32;
+
+}  // namespace
 
 void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_t> done) {
   Result<Pages<std::string>> keys = list_keys(service, bucket, {});
@@ -15,13 +21,14 @@ void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_
   const auto delete_page = [&service, bucket, deleted](Page<std::string> page, Callback<Ok> next) {
     const std::size_t count = page.items.size();
     auto delete_key = [&service, bucket, deleted, names = std::move(page.items)](std::size_t i, Callback<Ok> ended) {
-      delete_object(service, {.key = {bucket, names[i]}}, [deleted, ended = std::move(ended)](Result<DeleteReply> gone) {
-        if (!gone) return ended(gone.error());
-        if (!gone->was_missing) ++*deleted;
-        ended(Ok{});
-      });
+      delete_object(service, {.key = {bucket, names[i]}},
+                    [deleted, ended = std::move(ended)](Result<DeleteReply> gone) {
+                      if (!gone) return ended(gone.error());
+                      if (!gone->was_missing) ++*deleted;
+                      ended(Ok{});
+                    });
     };
-    fan_out(count, std::move(delete_key), std::move(next));
+    for_each_index(count, kAtOnce, std::move(delete_key), std::move(next));
   };
 
   for_each_page<std::string>(*std::move(keys), delete_page, [&service, bucket, deleted, done](Status ended) {

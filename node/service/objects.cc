@@ -120,7 +120,7 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
   };
   if (!request.conditions.any()) return service.coordinator().write(*std::move(write), std::move(answer));
 
-  request.options.pr = write->quorum.pw;
+  if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
   Result<ReadRequest> read = plan_read(write->key, *rules, request.options);
   if (!read) return answer(read.error());
   write_conditionally(service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write)},

@@ -36,12 +36,6 @@ Page<Row> advance(RowSelection& selection, ScanPage scanned, WallTime now) {
 
 }  // namespace
 
-std::size_t Row::size() const {
-  std::size_t bytes = term.size() + key.size() + object.context.size();
-  for (const Sibling& sibling : object.siblings) bytes += sizeof(Sibling) + sibling.content.size();
-  return bytes;
-}
-
 Pages<Row> select_rows(Service& service, RowSelection selection) {
   const Deadline deadline(service, selection.timeout);
   return [&service, deadline, rest = std::make_shared<RowSelection>(std::move(selection))](Callback<Page<Row>> done) {

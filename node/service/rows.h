@@ -16,7 +16,7 @@ struct Row {
   std::string key;
   ShownObject object;  // Empty unless asked for.
 
-  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::size_t size() const { return term.size() + key.size() + object.size(); }
 };
 
 struct RowSelection {

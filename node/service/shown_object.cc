@@ -12,6 +12,12 @@ namespace kindred {
 
 bool ShownObject::found() const { return !std::ranges::all_of(siblings, &Sibling::deleted); }
 
+std::size_t ShownObject::size() const {
+  std::size_t bytes = context.size();
+  for (const Sibling& sibling : siblings) bytes += sizeof(Sibling) + sibling.content.size();
+  return bytes;
+}
+
 // Made of the dots and not the clock, which may differ between replicas that hold the same siblings.
 std::string ShownObject::entity_tag() const {
   if (siblings.size() == 1) return vtag_of(siblings.front().dot);

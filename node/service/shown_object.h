@@ -18,6 +18,9 @@ struct ShownObject {
   // Whether any sibling is live.
   [[nodiscard]] bool found() const;
 
+  // About how much memory it holds.
+  [[nodiscard]] std::size_t size() const;
+
   // These two need a sibling. The entity tag of a lone one is its vtag.
   [[nodiscard]] std::string entity_tag() const;
   [[nodiscard]] WallTime last_modified() const;

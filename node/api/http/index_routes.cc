@@ -10,7 +10,9 @@ namespace {
 
 std::string field_of(bool with_terms) { return with_terms ? "results" : "keys"; }
 
-Json result_of(const Row& row, bool with_terms) { return with_terms ? Json::Object{{row.term, row.key}} : Json(row.key); }
+Json result_of(const Row& row, bool with_terms) {
+  return with_terms ? Json::Object{{row.term, row.key}} : Json(row.key);
+}
 
 void send_whole(const ExchangePtr& exchange, const IndexResults& results) {
   const auto render = [with_terms = results.with_terms](const Row& row) { return result_of(row, with_terms).dump(); };
@@ -27,8 +29,10 @@ void send_parts(const ExchangePtr& exchange, const IndexResults& results) {
     Json::Array found;
     for (const Row& row : page.items) found.push_back(result_of(row, with_terms));
     std::string parts;
-    if (!found.empty()) parts += multipart.json_part(Json::Object{{field_of(with_terms), std::move(found)}});
-    if (!page.continuation.empty()) parts += multipart.json_part(Json::Object{{"continuation", page.continuation}});
+    if (!found.empty())
+      parts += multipart.json_part(Json(Json::Object{{field_of(with_terms), std::move(found)}}).dump());
+    if (!page.continuation.empty())
+      parts += multipart.json_part(Json(Json::Object{{"continuation", page.continuation}}).dump());
     return page.last ? parts + multipart.end() : parts;
   });
 }
@@ -36,16 +40,17 @@ void send_parts(const ExchangePtr& exchange, const IndexResults& results) {
 void query(const ExchangePtr& exchange) {
   const Request& request = exchange->request();
   Parameters parameters(request);
-  IndexQuery wanted{.bucket = request.bucket(),
-                    .index = request.capture("index").value_or(""),
-                    .is_range = request.capture("last").has_value(),
-                    .first = request.capture("first"),
-                    .last = request.capture("last"),
-                    .term_regex = request.parameter("term_regex"),
-                    .max_results = request.parameter("max_results") == "all" ? std::nullopt : parameters.number("max_results"),
-                    .continuation = request.parameter("continuation").value_or(""),
-                    .return_terms = parameters.flag("return_terms").value_or(false),
-                    .timeout = parameters.timeout()};
+  IndexQuery wanted{
+      .bucket = request.bucket(),
+      .index = request.capture("index").value_or(""),
+      .is_range = request.capture("last").has_value(),
+      .first = request.capture("first"),
+      .last = request.capture("last"),
+      .term_regex = request.parameter("term_regex"),
+      .max_results = request.parameter("max_results") == "all" ? std::nullopt : parameters.number("max_results"),
+      .continuation = request.parameter("continuation").value_or(""),
+      .return_terms = parameters.flag("return_terms").value_or(false),
+      .timeout = parameters.timeout()};
   const bool stream = parameters.flag("stream").value_or(false);
   parameters.flag("pagination_sort");  // Results are always sorted.
   if (!parameters.status()) return exchange->fail(parameters.status().error());

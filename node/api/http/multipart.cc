@@ -16,8 +16,8 @@ std::string Multipart::part(const Headers& headers, std::string_view body) const
   return bytes;
 }
 
-std::string Multipart::json_part(const Json& document) const {
-  return part({{"Content-Type", std::string(kJson)}}, document.dump());
+std::string Multipart::json_part(std::string_view json) const {
+  return part({{"Content-Type", std::string(kJson)}}, json);
 }
 
 std::string Multipart::end() const { return "\r\n--" + boundary_ + "--\r\n"; }

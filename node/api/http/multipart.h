@@ -20,7 +20,7 @@ class Multipart {
 
   [[nodiscard]] std::string content_type() const;
   [[nodiscard]] std::string part(const Headers& headers, std::string_view body) const;
-  [[nodiscard]] std::string json_part(const Json& document) const;
+  [[nodiscard]] std::string json_part(std::string_view json) const;
   [[nodiscard]] std::string end() const;
 
  private:
