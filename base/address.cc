@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace kindred {
@@ -21,10 +21,8 @@ Result<Address> Address::parse(std::string_view text) {
   };
   if (host.empty() || !std::ranges::all_of(host, allowed)) return malformed;
 
-  const std::string_view digits = text.substr(colon + 1);
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
-  if (error != std::errc{} || end != digits.end() || port == 0) return malformed;
+  const std::uint16_t port = parse_integer<std::uint16_t>(text.substr(colon + 1)).value_or(0);
+  if (port == 0) return malformed;
   return Address{std::string(host), port};
 }
 

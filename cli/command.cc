@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "cli/units.h"
 
@@ -62,9 +63,8 @@ Address Arguments::address(const std::string& name) const { return *Address::par
 
 std::vector<std::string> split_list(const std::string& list) {
   std::vector<std::string> items;
-  for (std::size_t start = 0; (start = list.find_first_not_of(", ", start)) != std::string::npos;) {
-    items.push_back(list.substr(start, list.find_first_of(", ", start) - start));
-    start += items.back().size();
+  for (const std::string_view item : split(list, ",")) {
+    if (!trimmed(item).empty()) items.emplace_back(trimmed(item));
   }
   return items;
 }

@@ -5,8 +5,10 @@
 // Each of these is defined in the file of its name, and adds that subcommand and those below it.
 namespace kindred {
 
+void add_serve(Commands& commands);
 void add_dev(Commands& commands);
 void add_status(Commands& commands);
+void add_get(Commands& commands);
 void add_put(Commands& commands);
 void add_delete(Commands& commands);
 void add_type(Commands& commands);

@@ -4,8 +4,10 @@
 int main(int argc, char** argv) {
   using namespace kindred;
   Commands commands;
+  add_serve(commands);
   add_dev(commands);
   add_status(commands);
+  add_get(commands);
   add_put(commands);
   add_delete(commands);
   add_type(commands);

@@ -5,20 +5,19 @@
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/core/string.hpp>
 #include <boost/beast/http.hpp>
-#include <boost/url/encode.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
 #include <limits>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "cli/units.h"
+#include "node/api/http/escaping.h"
 
 namespace kindred {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
+namespace beast = boost::beast;
 using boost::system::error_code;
 
 constexpr Duration kConnectTimeout = std::chrono::seconds(5);
@@ -35,9 +34,10 @@ error_code await(asio::io_context& io, Duration timeout, Start start) {
   return outcome;
 }
 
-http::request<http::string_body> request_for(const HttpCall& call, const Address& address) {
-  http::request<http::string_body> request(http::string_to_verb(call.method), call.target, 11, call.body);
-  request.set(http::field::host, address.text());
+beast::http::request<beast::http::string_body> request_for(const HttpCall& call, const Address& address) {
+  beast::http::request<beast::http::string_body> request(beast::http::string_to_verb(call.method), call.target, 11,
+                                                         call.body);
+  request.set(beast::http::field::host, address.text());
   for (const HttpHeader& header : call.headers) request.insert(header.name, header.value);
   request.prepare_payload();
   return request;
@@ -47,7 +47,7 @@ http::request<http::string_body> request_for(const HttpCall& call, const Address
 
 std::optional<std::string> HttpAnswer::header(std::string_view name) const {
   for (const HttpHeader& candidate : headers) {
-    if (boost::beast::iequals(candidate.name, name)) return candidate.value;
+    if (equal_in_any_case(candidate.name, name)) return candidate.value;
   }
   return std::nullopt;
 }
@@ -77,15 +77,15 @@ Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
   }
 
   const auto request = request_for(call, address_);
-  boost::beast::flat_buffer buffer;
+  beast::flat_buffer buffer;
   buffer.reserve(64 << 10);  // Beast reads no more at once than the buffer has room for.
-  http::response_parser<http::string_body> parser;
+  beast::http::response_parser<beast::http::string_body> parser;
   parser.header_limit(kLongestHeader);
   parser.body_limit(std::numeric_limits<std::uint64_t>::max());
-  error = await(io, call.timeout, [&](auto done) { http::async_write(socket, request, done); });
+  error = await(io, call.timeout, [&](auto done) { beast::http::async_write(socket, request, done); });
   // A node that refuses a large body says why and closes before all of it is written.
   if (error != asio::error::timed_out) {
-    error = await(io, call.timeout, [&](auto done) { http::async_read(socket, buffer, parser, done); });
+    error = await(io, call.timeout, [&](auto done) { beast::http::async_read(socket, buffer, parser, done); });
   }
   if (error == asio::error::timed_out) {
     return Error{ErrorCode::timeout, fmt::format("no answer from {} within {}; is that a node's HTTP address?",
@@ -114,6 +114,6 @@ Result<Json> NodeApi::json(HttpCall call) const {
   return json;
 }
 
-std::string url_escape(std::string_view name) { return boost::urls::encode(name, boost::urls::unreserved_chars); }
+std::string url_escape(std::string_view name) { return http::escape(name); }
 
 }  // namespace kindred

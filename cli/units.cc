@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace kindred {
@@ -51,11 +52,8 @@ std::optional<double> take_amount(std::string_view& text, std::span<const Unit> 
 }  // namespace
 
 Result<std::uint64_t> parse_count(std::string_view text) {
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc{} || end != text.end())
-    return Error{ErrorCode::invalid, quote(text) + " is not a whole number"};
-  return count;
+  if (const auto count = parse_integer<std::uint64_t>(text)) return *count;
+  return Error{ErrorCode::invalid, quote(text) + " is not a whole number"};
 }
 
 Result<std::uint64_t> parse_size(std::string_view text) {

@@ -18,6 +18,7 @@ struct Routes {
 namespace http {
 void add_type_routes(Router& routes);
 void add_bucket_routes(Router& routes);
+void add_cluster_routes(Router& routes, Node& node);  // Not in standard_routes(), which needs no node.
 void add_front_routes(Router& routes);
 void add_index_routes(Router& routes);
 void add_link_routes(Router& routes);

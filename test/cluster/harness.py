@@ -42,7 +42,7 @@ def free_port():
     return next(port for port in random.SystemRandom().sample(range(10_000, 32_000), 1000) if claim_port(port))
 
 
-def wait_until(condition, what, patience=PATIENCE):
+def wait_until(condition, what, patience=PATIENCE, pause=0.05):
     """Gives the first true value of `condition`. A refused connection counts as false."""
     deadline = time.monotonic() + patience
     while True:
@@ -53,7 +53,7 @@ def wait_until(condition, what, patience=PATIENCE):
             pass
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting until {what}")
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 def kindred(*arguments, stdin=b"", expect=0, **options):
@@ -132,6 +132,11 @@ class Node:
     def log(self):
         return self.log_path.read_text(errors="replace") if self.log_path.exists() else ""
 
+    def memory(self, kind="RssAnon"):
+        """In bytes. The default leaves out files that are mapped, which the system takes back as it needs."""
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return 1024 * next(int(line.split()[1]) for line in lines if line.startswith(kind + ":"))
+
     def http(self, method, path, body=None, headers=None):
         with closing(http.client.HTTPConnection(self.host, self.http_port, timeout=PATIENCE)) as connection:
             connection.request(method, path, body, headers or {})
@@ -140,6 +145,9 @@ class Node:
 
     def cli(self, *arguments, **options):
         return kindred(*arguments, "--node", self.http_address, **options)
+
+    def cli_in_background(self, *arguments):
+        return subprocess.Popen([KINDRED, *map(str, arguments), "--node", self.http_address], stdout=subprocess.PIPE)
 
     def cli_json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--json", **options).stdout)

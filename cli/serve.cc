@@ -1,0 +1,101 @@
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <atomic>
+
+#include "cli/commands.h"
+#include "cli/serve_options.h"
+#include "cli/signals.h"
+#include "node/api/api_server.h"
+#include "node/node.h"
+#include "node/runtime/real/folder_lock.h"
+#include "node/runtime/real/real_host.h"
+#include "node/runtime/real/stderr_log.h"
+
+namespace kindred {
+namespace {
+
+// How a loop's thread wakes the main one when the node asks to be opened again.
+constexpr int kWakeSignal = SIGUSR1;
+
+enum class Ending { stopped, restart };
+
+void prepare_process() {
+  // A closed stderr or a limit on file size is then an error to handle, and not the end of the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  rlimit open_files{};
+  if (::getrlimit(RLIMIT_NOFILE, &open_files) != 0) return;
+  open_files.rlim_cur = open_files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &open_files);
+}
+
+Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options, Node& node, RealHost& host) {
+  std::vector<boost::asio::io_context*> loops;
+  for (std::size_t shard = 0; shard < node.shard_count(); ++shard) loops.push_back(&host.io_context(shard));
+  Routes routes = standard_routes();
+  http::add_cluster_routes(routes.http, node);
+  return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes));
+}
+
+Ending await_ending(const Signals& signals, const std::atomic<bool>& restart_wanted) {
+  while (signals.wait().value_or(kWakeSignal) == kWakeSignal) {
+    if (restart_wanted) return Ending::restart;
+  }
+  return Ending::stopped;
+}
+
+Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& signals) {
+  std::atomic<bool> restart_wanted = false;
+  RealHost host(options.node, log, [&restart_wanted, main_thread = ::pthread_self()] {
+    restart_wanted = true;
+    ::pthread_kill(main_thread, kWakeSignal);
+  });
+  if (const Status listening = host.listen_for_peers(options.peer); !listening) return listening.error();
+  const Result<std::unique_ptr<Node>> node = Node::open(options.node, host);
+  if (!node) return node.error();
+
+  const Result<std::unique_ptr<ApiServer>> api = open_client_ports(options, **node, host);
+  Result<Ending> ending = api ? Result<Ending>(Ending::stopped) : api.error();
+  if (api) {
+    log.info("listening: protobuf {}, HTTP {}, peers {}; data in {}", options.pb.text(), options.http.text(),
+             options.peer.text(), options.node.data_dir);
+    host.start();
+    ending = await_ending(signals, restart_wanted);
+  }
+  host.stop();  // Before the node and its ports go, since the loops' tasks point at them.
+  return ending;
+}
+
+Outcome serve(const Arguments& arguments) {
+  const Signals signals{SIGINT, SIGTERM, kWakeSignal};
+  const Result<ServeOptions> options = read_serve_options(arguments);
+  if (!options) return WrongUsage{options.error().message};
+  prepare_process();
+  const Result<FolderLock> lock = FolderLock::acquire(options->node.data_dir);
+  if (!lock) return lock.error();
+
+  const std::unique_ptr<Log> log = make_stderr_log(options->node.name, options->log_level);
+  Result<Ending> ending = Ending::restart;
+  while (ending && *ending == Ending::restart) ending = run_node(*options, *log, signals);
+  if (!ending) return ending.error();
+  log->info("stopped");
+  return Ok{};
+}
+
+}  // namespace
+
+void add_serve(Commands& commands) {
+  commands.push_back({.name = "serve",
+                      .summary = "Run one node, until SIGTERM or Ctrl-C",
+                      .example =
+                          "kindred serve\n"
+                          "kindred serve --name n1 --members n1=10.0.0.1:8187,n2=10.0.0.2:8187,n3=10.0.0.3:8187\n"
+                          "kindred serve --config /etc/kindred/kindred.toml",
+                      .options = serve_flags(),
+                      .run = serve,
+                      .asks_a_node = false});
+}
+
+}  // namespace kindred

@@ -1,0 +1,75 @@
+#include "node/api/http/cluster_json.h"
+#include "node/api/routes.h"
+#include "node/node.h"
+
+namespace kindred::http {
+namespace {
+
+// `body` is null if the request has none.
+using AdminHandler = void (*)(Admin& admin, const Json& body, const Callback<Response>& done);
+
+template <typename T>
+Callback<T> responding(Callback<Response> done) {
+  return [done = std::move(done)](Result<T> result) {
+    if (!result) return done(result.error());
+    if constexpr (std::is_same_v<T, Ok>) {
+      done(Response{.status = 204});
+    } else {
+      done(json_response(to_json(*result)));
+    }
+  };
+}
+
+void status(Admin& admin, const Json& /*body*/, const Callback<Response>& done) {
+  admin.status(responding<ClusterStatus>(done));
+}
+
+void plan(Admin& admin, const Json& /*body*/, const Callback<Response>& done) {
+  admin.plan(responding<MembershipPlan>(done));
+}
+
+void stage(Admin& admin, const Json& body, const Callback<Response>& done) {
+  const Result<MembershipChange> change = change_from_json(body);
+  if (!change) return done(change.error());
+  admin.stage(*change, responding<Ok>(done));
+}
+
+void clear(Admin& admin, const Json& /*body*/, const Callback<Response>& done) { admin.clear(responding<Ok>(done)); }
+
+void commit(Admin& admin, const Json& body, const Callback<Response>& done) {
+  admin.commit(body["force"].is_true(), responding<MembershipPlan>(done));
+}
+
+void repair(Admin& admin, const Json& body, const Callback<Response>& done) {
+  if (body["wait"].is_true()) return admin.repair(responding<RepairSummary>(done));
+  // A refusal comes at once; anything later is for nobody.
+  const auto refusal = std::make_shared<std::optional<Error>>();
+  admin.repair([refusal](const Result<RepairSummary>& summary) {
+    if (!summary) *refusal = summary.error();
+  });
+  if (*refusal) return done(**refusal);
+  Response begun = json_response(Json::Object{{"finished", false}});
+  begun.status = 202;
+  done(begun);
+}
+
+}  // namespace
+
+void add_cluster_routes(Router& routes, Node& node) {
+  const auto add = [&](std::string_view method, std::string_view path, AdminHandler handle) {
+    routes.add(method, path, Access::administer,
+               on_first_shard(node, [&node, handle](const Request& request, const Callback<Response>& done) {
+                 const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
+                 if (!body) return done(body.error());
+                 handle(node.admin(), *body, done);
+               }));
+  };
+  add("GET", "/admin/status", status);
+  add("GET", "/admin/cluster/plan", plan);
+  add("POST", "/admin/cluster/plan", stage);
+  add("DELETE", "/admin/cluster/plan", clear);
+  add("POST", "/admin/cluster/commit", commit);
+  add("POST", "/admin/repair", repair);
+}
+
+}  // namespace kindred::http
