@@ -14,6 +14,8 @@ inline constexpr std::uint8_t kPeerProtocol = 1;
 enum class FrameKind : std::uint8_t {
   hello = 1,      // A Hello.
   envelopes = 2,  // A sequence number, then any number of Envelopes.
+  greeting = 3,   // Between clusters: a Greeting.
+  parcel = 4,     // Between clusters: one Envelope, whose body is compressed.
 };
 
 // A reading of one node's steady clock, which only that run of that node can interpret.

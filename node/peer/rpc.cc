@@ -13,6 +13,8 @@ constexpr Duration kDeadlineStep = std::chrono::milliseconds(25);
 
 Rpc::Rpc(Loop& loop, ViewFeed& view, std::uint32_t shard, Send send)
     : loop_(loop), view_(view), shard_(shard), send_(std::move(send)) {
+  // So that a late reply to an earlier run of this node answers no call of this one.
+  last_call_ = loop_.random() >> 16;
   serve<Ping>([](NodeId, Ping, const Callback<Ok>& reply) { reply(Ok{}); });
   view_.subscribe([this](const ClusterView&) {
     if (!held_.empty()) loop_.post([this] { release_held(); });

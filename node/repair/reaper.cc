@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "node/cluster/messages.h"
-
 namespace kindred {
 namespace {
 
@@ -51,14 +49,16 @@ void Reaper::run(const Callback<Ok>& done) {
     return done(Ok{});
   }
   config_ = view.config;
-  static constexpr std::array<Step, 6> kSteps{&Reaper::confirm,      &Reaper::wait_out_messages, &Reaper::hear_members,
-                                              &Reaper::spread_marks, &Reaper::wait_out_messages, &Reaper::remove};
+  static constexpr std::array<Step, 8> kSteps{&Reaper::consult<&Witness::confirm>, &Reaper::confirm,
+                                              &Reaper::wait_out_messages,          &Reaper::hear_members,
+                                              &Reaper::consult<&Witness::testify>, &Reaper::wait_out_messages,
+                                              &Reaper::consult<&Witness::release>, &Reaper::remove};
   const auto take_step = [this](std::size_t index, const Callback<Ok>& next) {
     if (shard_.view->config != config_) return next(Error{ErrorCode::conflict, "the cluster has changed"});
-    std::count(doubted_.begin(), doubted_.end(), false) == 0 ? next(Ok{}) : (this->*kSteps[index])(next);
+    std::count(docket_.doubted.begin(), docket_.doubted.end(), false) == 0 ? next(Ok{}) : (this->*kSteps[index])(next);
   };
   const Callback<Ok> end_round = [this, done](const Status& status) {
-    keys_ = {};
+    docket_ = {};
     bytes_ = 0;
     if (status && !position_.empty()) routine_.wake();
     done(status);
@@ -66,7 +66,7 @@ void Reaper::run(const Callback<Ok>& done) {
   repeat(
       shard_.loop, [this](const Callback<Next>& next) { collect(next); },
       on_success<Ok>(end_round, [this, take_step, end_round](Ok) {
-        doubted_.assign(keys_.size(), false);
+        docket_.doubted.assign(docket_.keys.size(), false);
         for_each_index(kSteps.size(), 1, take_step, end_round);
       }));
 }
@@ -80,7 +80,7 @@ void Reaper::collect(const Callback<Next>& next) {
       const ObjectKey& key = row.dead.key;
       if (config_->placement.rank(shard_.view->seat, config_->arc_of(key)) != 0) continue;
       bytes_ += sizeof(DeadKey) + key.bucket.type.size() + key.bucket.name.size() + key.name.size();
-      keys_.push_back(std::move(row.dead));
+      docket_.keys.push_back(std::move(row.dead));
     }
     position_ = std::move(page.next);
     const bool full = bytes_ > shard_.options.memory_bytes / shard_.shard_count / 32;
@@ -90,40 +90,29 @@ void Reaper::collect(const Callback<Next>& next) {
                                    on_success<DeadPage>(next, choose));
 }
 
-void Reaper::with_owners(std::function<void(Target, std::vector<std::size_t>, Callback<Ok>)> visit, Callback<Ok> done) {
+void Reaper::with_owners(OwnerVisit visit, Callback<Ok> done) {
   const auto one_page = [this, visit = std::move(visit)](std::size_t page, Callback<Ok> next) {
     if (shard_.view->config != config_) return next(Error{ErrorCode::conflict, "the cluster has changed"});
-    std::map<Target, std::vector<std::size_t>> parts;
-    for (std::size_t index = page * kPageKeys; index < std::min(keys_.size(), (page + 1) * kPageKeys); ++index) {
-      if (doubted_[index]) continue;
-      const Arc arc = config_->arc_of(keys_[index].key);
-      for (const Seat seat : config_->placement.owners(keys_[index].key.bucket, arc)) {
-        const Member& owner = *config_->member(seat);
-        parts[{owner.id, arc % owner.shards}].push_back(index);
-      }
+    std::vector<std::size_t> chosen;
+    for (std::size_t index = page * kPageKeys; index < std::min(docket_.keys.size(), (page + 1) * kPageKeys); ++index) {
+      if (!docket_.doubted[index]) chosen.push_back(index);
     }
-    const std::vector<std::pair<Target, std::vector<std::size_t>>> list(parts.begin(), parts.end());
-    for_each_index(
-        list.size(), list.size(),
-        [visit, list](std::size_t part, Callback<Ok> visited) {
-          visit(list[part].first, list[part].second, std::move(visited));
-        },
-        std::move(next));
+    for_each_owner(*config_, docket_.keys, chosen, visit, std::move(next));
   };
-  for_each_index((keys_.size() + kPageKeys - 1) / kPageKeys, 1, one_page, std::move(done));
+  for_each_index((docket_.keys.size() + kPageKeys - 1) / kPageKeys, 1, one_page, std::move(done));
 }
 
 // An owner that lacks a tombstone is sent it, to be confirmed in a later round.
 void Reaper::confirm(const Callback<Ok>& done) {
   const auto ask = [this](Target owner, const std::vector<std::size_t>& part, const Callback<Ok>& next) {
     ConfirmTombstones request;
-    for (const std::size_t index : part) request.keys.push_back(keys_[index]);
+    for (const std::size_t index : part) request.keys.push_back(docket_.keys[index]);
     const auto doubt = [this, owner, part, next](const std::vector<std::uint32_t>& lacking) {
       std::vector<ObjectKey> keys;
       for (const std::uint32_t position : lacking) {
         if (position >= part.size()) continue;
-        doubted_[part[position]] = true;
-        keys.push_back(keys_[part[position]].key);
+        docket_.doubted[part[position]] = true;
+        keys.push_back(docket_.keys[part[position]].key);
       }
       const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, owner.node)};
       sender.push(std::move(keys), on_success<Sent>(next, [next](const Sent&) { next(Ok{}); }));
@@ -135,38 +124,22 @@ void Reaper::confirm(const Callback<Ok>& done) {
 
 // A coordinator may go on sending a value for one message age, and the message may then take another.
 void Reaper::wait_out_messages(const Callback<Ok>& done) {
-  if (config_->members.size() == 1) return done(Ok{});
-  shard_.loop.after(2 * message_age_ + kLongestHold, [done] { done(Ok{}); });
+  if (config_->members.size() == 1 && docket_.foreign_message_age == Duration::zero()) return done(Ok{});
+  shard_.loop.after(2 * std::max(message_age_, docket_.foreign_message_age) + kLongestHold, [done] { done(Ok{}); });
 }
 
 void Reaper::hear_members(const Callback<Ok>& done) {
-  std::vector<Target> shards;
-  for (const Member& member : config_->members) {
-    for (const Target shard : shards_of(member)) shards.push_back(shard);
-  }
-  marks_ = {};
-  const auto ask = [this, shards](std::size_t index, const Callback<Ok>& next) {
-    const auto weigh = [this, witness = shards[index], next](const Testimony& testimony) {
-      if (testimony.max_message_age > message_age_) {
-        message_age_ = testimony.max_message_age;
-        return next(Error{ErrorCode::conflict, "a member accepts older messages than were waited for"});
-      }
-      marks_.entries[mark_setting(witness.node, witness.slot)] = {testimony.mark, ""};
-      for (std::size_t key = 0; key < keys_.size() && !testimony.unclean.empty(); ++key) {
-        if (testimony.unclean.contains(config_->arc_of(keys_[key].key))) doubted_[key] = true;
-      }
-      next(Ok{});
-    };
-    shard_.rpc.call(shards[index], Testify{}, on_success<Testimony>(next, weigh));
+  const auto weigh = [this, done](const Testimony& testimony) {
+    if (testimony.max_message_age > message_age_) {
+      message_age_ = testimony.max_message_age;
+      return done(Error{ErrorCode::conflict, "a member accepts older messages than were waited for"});
+    }
+    for (std::size_t key = 0; key < docket_.keys.size(); ++key) {
+      if (testimony.unclean.contains(config_->arc_of(docket_.keys[key].key))) docket_.doubted[key] = true;
+    }
+    done(Ok{});
   };
-  for_each_index(shards.size(), shards.size(), ask, done);
-}
-
-void Reaper::spread_marks(const Callback<Ok>& done) {
-  const auto tell = [this](std::size_t index, Callback<Ok> next) {
-    shard_.rpc.call({config_->members[index].id, 0}, SpreadSettings{marks_}, std::move(next));
-  };
-  for_each_index(config_->members.size(), config_->members.size(), tell, done);
+  kindred::hear_members(shard_, {}, on_success<Testimony>(done, weigh));
 }
 
 // Owners are told the dots, so that one which has merged a new write meanwhile drops just the tombstones beside it.
@@ -174,10 +147,10 @@ void Reaper::remove(const Callback<Ok>& done) {
   const auto tell = [this](Target owner, const std::vector<std::size_t>& part, Callback<Ok> next) {
     RemoveTombstones request;
     for (const std::size_t index : part) {
-      const Result<OpenCopy> copy = store_.open_copy(keys_[index].key);
+      const Result<OpenCopy> copy = store_.open_copy(docket_.keys[index].key);
       if (!copy) return next(copy.error());
-      if (!copy->header || copy->header->version.digest != keys_[index].digest) continue;
-      SettledKey& settled = request.keys.emplace_back(SettledKey{keys_[index].key});
+      if (!copy->header || copy->header->version.digest != docket_.keys[index].digest) continue;
+      SettledKey& settled = request.keys.emplace_back(SettledKey{docket_.keys[index].key});
       for (const Sibling& sibling : copy->object.siblings) settled.dots.push_back(sibling.dot);
     }
     shard_.rpc.call(owner, request, std::move(next));

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-
-#include "node/peer/rpc.h"
-#include "node/repair/settlement.h"
+#include "node/repair/witness.h"
 #include "node/runtime/async.h"
 
 namespace kindred {
@@ -18,9 +15,13 @@ namespace kindred {
 //  4. has every member remember the marks of those shards, by which a rolled-back store is recognised;
 //  5. waits again, for what former holders of strays had sent;
 //  6. has every owner remove them.
+// A witness does the same for other clusters, beside steps 1, 3 and 6.
 class Reaper {
  public:
   Reaper(ShardContext& shard, Store& store, Throttle& throttle);
+
+  // It must live as long as the node.
+  void set_witness(Witness& witness) { witness_ = &witness; }
 
  private:
   using Step = void (Reaper::*)(const Callback<Ok>&);
@@ -30,24 +31,27 @@ class Reaper {
   void confirm(const Callback<Ok>& done);
   void wait_out_messages(const Callback<Ok>& done);
   void hear_members(const Callback<Ok>& done);
-  void spread_marks(const Callback<Ok>& done);
   void remove(const Callback<Ok>& done);
 
-  // Calls `visit` for each owner's shard with its part of each page of the round's keys, as positions in `keys_`.
-  void with_owners(std::function<void(Target, std::vector<std::size_t>, Callback<Ok>)> visit, Callback<Ok> done);
+  template <void (Witness::*step)(Docket&, Callback<Ok>)>
+  void consult(const Callback<Ok>& done) {
+    witness_ == nullptr ? done(Ok{}) : (witness_->*step)(docket_, done);
+  }
+
+  // Calls `visit` for each owner's shard with its part of each page of the round's keys, as positions in the docket.
+  void with_owners(OwnerVisit visit, Callback<Ok> done);
 
   ShardContext& shard_;
   Store& store_;
   Throttle& throttle_;
+  Witness* witness_ = nullptr;
   std::string position_;  // In the table of tombstones. Empty at its start.
   Duration message_age_;  // The longest that any member has said it accepts.
 
   // The round under way.
   std::shared_ptr<const ClusterConfig> config_;
-  std::vector<DeadKey> keys_;
-  std::vector<bool> doubted_;
+  Docket docket_;
   std::size_t bytes_ = 0;
-  Settings marks_;
 
   Routine routine_;
 };

@@ -1,7 +1,6 @@
 #include "node/repair/settlement.h"
 
 #include "node/cluster/messages.h"
-#include "node/peer/rpc.h"
 #include "node/runtime/async.h"
 
 namespace kindred {
@@ -45,8 +44,61 @@ void check_mark(ShardContext& shard, Store& store) {
 
 }  // namespace
 
+Testimony& Testimony::operator+=(const Testimony& other) {
+  for (Arc arc = 0; arc < kArcCount; ++arc) {
+    if (other.unclean.contains(arc)) unclean.insert(arc);
+  }
+  max_message_age = std::max(max_message_age, other.max_message_age);
+  return *this;
+}
+
 SettingKey mark_setting(NodeId node, std::uint32_t shard) {
   return {"mark", std::to_string(static_cast<std::uint64_t>(node)), std::to_string(shard)};
+}
+
+void hear_members(ShardContext& shard, Settings also, Callback<Testimony> done) {
+  struct Hearing {
+    std::shared_ptr<const ClusterConfig> config;
+    SpreadSettings marks;
+    std::vector<Target> shards;
+    Testimony sum;
+  };
+  auto hearing = std::make_shared<Hearing>(Hearing{shard.view->config, {std::move(also)}});
+  for (const Member& member : hearing->config->members) {
+    for (const Target witness : shards_of(member)) hearing->shards.push_back(witness);
+  }
+  const auto ask = [&shard, hearing](std::size_t index, const Callback<Ok>& next) {
+    const auto weigh = [hearing, witness = hearing->shards[index], next](const Testimony& testimony) {
+      hearing->marks.settings.entries[mark_setting(witness.node, witness.slot)] = {testimony.mark, ""};
+      hearing->sum += testimony;
+      next(Ok{});
+    };
+    shard.rpc.call(hearing->shards[index], Testify{}, on_success<Testimony>(next, weigh));
+  };
+  const auto tell = [&shard, hearing](std::size_t index, Callback<Ok> next) {
+    shard.rpc.call({hearing->config->members[index].id, 0}, hearing->marks, std::move(next));
+  };
+  for_each_index(hearing->shards.size(), hearing->shards.size(), ask, on_success<Ok>(done, [hearing, tell, done](Ok) {
+                   const std::size_t members = hearing->config->members.size();
+                   for_each_index(members, members, tell, then_say(hearing->sum, done));
+                 }));
+}
+
+void for_each_owner(const ClusterConfig& config, const std::vector<DeadKey>& keys,
+                    const std::vector<std::size_t>& chosen, const OwnerVisit& visit, Callback<Ok> done) {
+  std::map<Target, std::vector<std::size_t>> parts;
+  for (const std::size_t index : chosen) {
+    const Arc arc = config.arc_of(keys[index].key);
+    for (const Seat seat : config.placement.owners(keys[index].key.bucket, arc)) {
+      const Member& owner = *config.member(seat);
+      parts[{owner.id, arc % owner.shards}].push_back(index);
+    }
+  }
+  const std::vector<std::pair<Target, std::vector<std::size_t>>> list(parts.begin(), parts.end());
+  const auto one_owner = [visit, list](std::size_t part, Callback<Ok> visited) {
+    visit(list[part].first, list[part].second, std::move(visited));
+  };
+  for_each_index(list.size(), list.size(), one_owner, std::move(done));
 }
 
 void take_part_in_settlement(ShardContext& shard, Store& store, Replica& replica, const Releaser& releaser,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "node/peer/envelope.h"
+#include "node/peer/rpc.h"
 #include "node/repair/refiler.h"
 #include "node/repair/releaser.h"
 
@@ -24,6 +24,9 @@ struct Testimony {
   ArcSet unclean;          // Arcs in which it holds a stray, or which it is refilling.
   std::uint64_t mark = 0;  // Its store has this mark, fsynced, from now on.
   Duration max_message_age{};
+
+  // Takes the worse of the two. The mark stays.
+  Testimony& operator+=(const Testimony& other);
 };
 
 struct Testify {
@@ -42,6 +45,16 @@ struct RemoveTombstones {
 
   std::vector<SettledKey> keys;
 };
+
+// Has every shard of every member testify, and every member remember their marks, and `also`. Gives the sum of what
+// they said. It fails unless all of them answer.
+void hear_members(ShardContext& shard, Settings also, Callback<Testimony> done);
+
+// Calls `visit` at once for each shard that owns any of the `chosen` keys, with the positions of those that it owns.
+// No seat may be empty, as none is while nothing moves.
+using OwnerVisit = std::function<void(Target, const std::vector<std::size_t>&, Callback<Ok>)>;
+void for_each_owner(const ClusterConfig& config, const std::vector<DeadKey>& keys,
+                    const std::vector<std::size_t>& chosen, const OwnerVisit& visit, Callback<Ok> done);
 
 // Where all members remember a store's last mark. The setting's stamp is the mark, so the highest wins.
 [[nodiscard]] SettingKey mark_setting(NodeId node, std::uint32_t shard);

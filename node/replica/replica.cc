@@ -50,6 +50,7 @@ Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
   }
   warn_if_large(key, copy->object);
   std::string encoded = store_.save(key, *copy);
+  if (on_applied_) on_applied_(key, *copy);
   return AppliedWrite{std::move(copy->object), std::move(encoded)};
 }
 

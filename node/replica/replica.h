@@ -24,6 +24,11 @@ class Replica {
   // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones.
   Result<AppliedWrite> apply(const ObjectKey& key, Mutation mutation);
 
+  // Told of each write that apply() takes, in the same task, so that what the listener stores is committed with it.
+  // The copy has the new object and the old header.
+  using WriteListener = std::function<void(const ObjectKey&, const OpenCopy&)>;
+  void on_applied(WriteListener listener) { on_applied_ = std::move(listener); }
+
   void when_durable(Callback<Ok> done) { store_.database().when_durable(Durability::configured, std::move(done)); }
 
   // Notes that an absent owner is to be sent the key.
@@ -44,6 +49,7 @@ class Replica {
   ShardContext& shard_;
   Store& store_;
   Outbox& outbox_;
+  WriteListener on_applied_;
   ActorId actor_{};
   std::uint64_t counter_ = 0;
   Instant next_warning_{};

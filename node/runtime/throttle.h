@@ -13,6 +13,8 @@ class Throttle {
   // A rate of zero is no limit.
   Throttle(Loop& loop, std::uint64_t bytes_per_second) : loop_(loop), rate_(bytes_per_second) {}
 
+  void set_rate(std::uint64_t bytes_per_second) { rate_ = bytes_per_second; }
+
   void spend(std::uint64_t bytes) {
     constexpr Duration kSavedUp = std::chrono::milliseconds(50);
     if (rate_ > 0) paid_at_ = std::max(paid_at_, loop_.now() - kSavedUp) + Duration(bytes * 1'000'000 / rate_);

@@ -39,12 +39,13 @@ void Outbox::set_backlog(const std::string& destination, std::uint64_t entries) 
   store_.database().put(std::move(row), codec::encode(entries));
 }
 
-void Outbox::owe(const std::string& destination, const ObjectKey& key) {
+OutboxEntry Outbox::owe(const std::string& destination, const ObjectKey& key) {
   std::string row = rows_for(destination).key(key);
   const std::optional<OutboxEntry> earlier = find(row);
   if (!earlier) set_backlog(destination, backlog_[destination] + 1);
   const OutboxEntry entry{shard_.loop.random(), earlier ? earlier->since : shard_.loop.wall_time()};
   store_.database().put(std::move(row), codec::encode(entry));
+  return entry;
 }
 
 void Outbox::clear(const std::string& destination, const OwedKey& owed) {

@@ -24,7 +24,7 @@ class Outbox {
  public:
   Outbox(ShardContext& shard, Store& store);
 
-  void owe(const std::string& destination, const ObjectKey& key);
+  OutboxEntry owe(const std::string& destination, const ObjectKey& key);
 
   // Call this when a state that was loaded after the entry was read has arrived. If the key has been owed again
   // since, the entry stays.

@@ -53,6 +53,14 @@ Summary Summaries::of(Arc arc, std::uint32_t fewest, std::uint32_t most) const {
   return sum;
 }
 
+Summary Summaries::replicated(Arc arc, std::uint32_t fewest) const {
+  Summary sum;
+  for (const Entry& entry : arcs_[arc]) {
+    if (entry.group.replicated && entry.group.copies >= fewest) sum += entry.summary;
+  }
+  return sum;
+}
+
 Summary Summaries::total() const {
   Summary sum;
   for (const std::vector<Entry>& entries : arcs_) {

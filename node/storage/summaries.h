@@ -29,6 +29,9 @@ class Summaries {
   // Over the groups with from `fewest` to `most` copies.
   [[nodiscard]] Summary of(Arc arc, std::uint32_t fewest, std::uint32_t most) const;
 
+  // Over the groups that other clusters are sent, with at least `fewest` copies.
+  [[nodiscard]] Summary replicated(Arc arc, std::uint32_t fewest) const;
+
   [[nodiscard]] Summary total() const;
 
  private:
