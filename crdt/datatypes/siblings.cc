@@ -26,17 +26,16 @@ Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime 
   return merged;
 }
 
-Status update(Object& object, const Operation& operation, Sibling written) {
+Status update(Object& object, const Operation& operation, Sibling written, WallTime now) {
   if (operation.edits.empty()) return Error{ErrorCode::invalid, "the operation is empty"};
   const Kind kind = operation.edits.front().field.kind;
-  const WallTime now = written.written;
   Result<std::optional<Value>> held = value_in(object, kind, now);
   if (!held) return held.error();
 
   // Whatever the object has seen and no live sibling shows was deleted, and an old copy must not bring it back.
   Value value = std::move(*held).value_or(Value{.kind = kind});
   value.clock.join(object.clock);
-  if (Status applied = value.apply(operation, written.dot, now); !applied) return applied;
+  if (Status applied = value.apply(operation, written.dot, written.written); !applied) return applied;
 
   written.content = {.value = encode(value), .content_type = content_type_of(kind)};
   std::erase_if(object.siblings, [&](const Sibling& sibling) {

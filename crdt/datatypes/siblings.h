@@ -18,6 +18,6 @@ Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime 
 // Applies the operation to the object's value and stores the outcome in `written`, which has the write's dot and
 // times. That replaces the value's siblings and any tombstones; siblings that plain puts made stay. An error leaves
 // the object as it was.
-Status update(Object& object, const Operation& operation, Sibling written);
+Status update(Object& object, const Operation& operation, Sibling written, WallTime now);
 
 }  // namespace kindred::datatypes

@@ -19,6 +19,7 @@ namespace http {
 void add_type_routes(Router& routes);
 void add_bucket_routes(Router& routes);
 void add_cluster_routes(Router& routes, Node& node);  // Not in standard_routes(), which needs no node.
+void add_datatype_routes(Router& routes);
 void add_front_routes(Router& routes);
 void add_index_routes(Router& routes);
 void add_link_routes(Router& routes);
@@ -28,6 +29,7 @@ void add_object_routes(Router& routes);
 
 namespace pb {
 void add_connection_messages(Router& messages);
+void add_datatype_messages(Router& messages);
 void add_index_messages(Router& messages);
 void add_listing_messages(Router& messages);
 void add_mapreduce_messages(Router& messages);

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "crdt/datatypes/operation.h"
 #include "crdt/object.h"
 #include "ring/key.h"
 #include "ring/quorum.h"
@@ -42,8 +43,22 @@ struct Absorb {
   Object object;
 };
 
+// Changes the key's data type value. Applying it twice would count twice.
+struct Update {
+  datatypes::Operation operation;
+  std::optional<WallTime> expires;
+};
+
+// A put that follows a read, and is refused with ErrorCode::conflict if its replica knows of a change since then. It
+// goes to the first owner that is up, so of several that follow the same read, one is applied.
+struct GuardedPut {
+  Put put;
+  VectorClock read_clock;
+  std::vector<Dot> read_live;
+};
+
 // New kinds go at the end, because the position travels between nodes.
-using Mutation = std::variant<Put, Absorb>;
+using Mutation = std::variant<Put, Absorb, Update, GuardedPut>;
 
 struct WriteRequest {
   ObjectKey key;

@@ -27,6 +27,8 @@ struct ForwardWrite {
   WriteRequest request;
 };
 
+bool goes_to_first_owner(const WriteRequest& request) { return std::holds_alternative<GuardedPut>(request.mutation); }
+
 }  // namespace
 
 struct WriteRouter::Attempt {
@@ -60,7 +62,7 @@ void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(request.key);
   if (arc % shard_.shard_count == shard_.index && view.config->placement.owns(view.seat, request.key.bucket, arc) &&
-      can_apply()) {
+      !goes_to_first_owner(request) && can_apply()) {
     return write_here(shard_, replica_, std::move(request), std::move(done));
   }
   const Instant deadline = shard_.loop.now() + request.timeout;
@@ -76,6 +78,7 @@ void WriteRouter::try_next(const std::shared_ptr<Attempt>& attempt) {
                                        {.sloppy = false, .passed_over = attempt->passed_over})) {
     if (entry.node == view.self) return entrust(attempt, view.self);
     if (entry.node) owners.push_back(*entry.node);
+    if (entry.node && goes_to_first_owner(request)) break;
   }
   for (const NodeId owner : owners) {
     if (shard_.rpc.heard_from(owner, kJustNow)) return entrust(attempt, owner);

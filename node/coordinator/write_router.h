@@ -13,7 +13,7 @@ class Replica;
 
 // Finds the one replica that applies a write: this node's if it is an owner, then another owner's, and as a last
 // resort this node's as a stand-in. A write goes elsewhere only if it was refused or never sent, so it is never
-// applied twice.
+// applied twice. A GuardedPut tries the owners strictly in order.
 class WriteRouter {
  public:
   WriteRouter(ShardContext& shard, Replica& replica);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "crdt/datatypes/siblings.h"
+
 namespace kindred {
 namespace {
 
@@ -22,14 +24,18 @@ Status check_limits(const ObjectKey& key, const Limits& limits, std::size_t sibl
   return Ok{};
 }
 
+// So that this write also wins where one of those that it replaces is still to be found beside it.
+WallTime time_of_write(const Issuer& issuer, const Object& object) {
+  return object.siblings.empty() ? issuer.now : std::max(issuer.now, object.winner().written + Duration(1));
+}
+
 Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {
   const std::size_t siblings_before = object.siblings.size();
   const std::size_t bytes_before = object.size();
   if (put.replace_held || (put.context.latest.empty() && !object.has_live_sibling(issuer.now))) {
     put.context.join(object.clock);
   }
-  // So that this write also wins where one of those that it replaces is still to be found beside it.
-  const WallTime time = siblings_before == 0 ? issuer.now : std::max(issuer.now, object.winner().written + Duration(1));
+  const WallTime time = time_of_write(issuer, object);
 
   VectorClock seen = object.clock;
   seen.join(put.context);
@@ -45,6 +51,26 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
 Status apply_one(const ObjectKey&, Absorb absorb, const Issuer&, Object& object) {
   object.merge(std::move(absorb.object));
   return Ok{};
+}
+
+Status apply_one(const ObjectKey& key, Update update, const Issuer& issuer, Object& object) {
+  const std::size_t siblings_before = object.siblings.size();
+  const std::size_t bytes_before = object.size();
+  const Sibling written{issuer.next_dot(object.clock), time_of_write(issuer, object), update.expires};
+  const Status updated = datatypes::update(object, update.operation, written, issuer.now);
+  if (updated) return check_limits(key, issuer.limits, siblings_before, bytes_before, object);
+  if (updated.error().code == ErrorCode::precondition_failed) return updated;
+  return Error{updated.error().code, "cannot update " + describe(key) + ": " + updated.error().message};
+}
+
+// A replica that is merely behind the read has no objection. Nor is a tombstone news where the read found nothing.
+Status apply_one(const ObjectKey& key, GuardedPut guarded, const Issuer& issuer, Object& object) {
+  const auto unseen = [&](const Sibling& s) { return !s.is_tombstone(issuer.now) && !guarded.read_clock.covers(s.dot); };
+  const auto replaced = [&](Dot dot) { return object.clock.covers(dot) && !object.holds(dot); };
+  if (std::ranges::any_of(object.siblings, unseen) || std::ranges::any_of(guarded.read_live, replaced)) {
+    return Error{ErrorCode::conflict, describe(key) + " kept changing while the conditions were checked; try again"};
+  }
+  return apply_one(key, std::move(guarded.put), issuer, object);
 }
 
 }  // namespace

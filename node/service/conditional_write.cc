@@ -2,21 +2,66 @@
 
 #include "node/coordinator/coordinator.h"
 #include "node/service/service.h"
+#include "ring/layout.h"
 
 namespace kindred {
+namespace {
+
+// Each refusal means that another write went through, which usually settles the matter.
+constexpr int kMostAttempts = 20;
+
+struct Attempts {
+  Service& service;
+  ConditionalWrite request;
+  Callback<WriteResult> done;
+  Instant deadline;
+  int made = 0;
+
+  [[nodiscard]] Duration time_left() const { return deadline - service.shard().loop.now(); }
+};
+
+void read_first(const std::shared_ptr<Attempts>& attempts);
+
+void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock read_clock, const ShownObject& read) {
+  WriteRequest write = attempts->request.write;
+  GuardedPut guarded{std::get<Put>(std::move(write.mutation)), std::move(read_clock)};
+  for (const Sibling& sibling : read.siblings) {
+    if (!sibling.deleted) guarded.read_live.push_back(sibling.dot);
+  }
+  write.mutation = std::move(guarded);
+  write.timeout = attempts->time_left();
+  attempts->service.coordinator().write(std::move(write), [attempts](Result<WriteResult> written) {
+    const bool outdated = !written && written.error().code == ErrorCode::conflict;
+    if (!outdated || ++attempts->made == kMostAttempts) return attempts->done(std::move(written));
+
+    // The news may be with the first owner alone.
+    attempts->request.read.quorum.r = kMaxCopies;
+    attempts->request.read.quorum.sloppy = true;
+    attempts->request.read.timeout = attempts->time_left();
+    read_first(attempts);
+  });
+}
+
+void read_first(const std::shared_ptr<Attempts>& attempts) {
+  attempts->service.coordinator().read(attempts->request.read, [attempts](Result<ReadResult> found) {
+    const ConditionalWrite& request = attempts->request;
+    const ObjectKey& key = request.write.key;
+    if (!found) return attempts->done(found.error());
+    if (found->partial) return attempts->done(no_owner_answered(key));
+    VectorClock clock = found->object.clock;
+    const WallTime now = attempts->service.shard().loop.wall_time();
+    const ShownObject current = show(key, std::move(found->object), request.keep_siblings, now);
+    if (Status holds = check_conditions(request.conditions, key, current); !holds) return attempts->done(holds.error());
+    if (attempts->time_left() <= Duration::zero()) return attempts->done(Error{ErrorCode::timeout, "timeout"});
+    write_if_unchanged(attempts, std::move(clock), current);
+  });
+}
+
+}  // namespace
 
 void write_conditionally(Service& service, ConditionalWrite request, Callback<WriteResult> done) {
-  ReadRequest read = std::move(request.read);
-  auto write = [&service, request = std::move(request), done = std::move(done)](Result<ReadResult> found) mutable {
-    if (!found) return done(found.error());
-    const ObjectKey& key = request.write.key;
-    if (found->partial) return done(no_owner_answered(key));
-    const WallTime now = service.shard().loop.wall_time();
-    const ShownObject current = show(key, std::move(found->object), request.keep_siblings, now);
-    if (Status holds = check_conditions(request.conditions, key, current); !holds) return done(holds.error());
-    service.coordinator().write(std::move(request.write), std::move(done));
-  };
-  service.coordinator().read(std::move(read), std::move(write));
+  const Instant deadline = service.shard().loop.now() + request.write.timeout;
+  read_first(std::make_shared<Attempts>(Attempts{service, std::move(request), std::move(done), deadline}));
 }
 
 Error no_owner_answered(const ObjectKey& key) {

@@ -14,8 +14,8 @@ struct ConditionalWrite {
   WriteRequest write;
 };
 
-// Reads, and writes if the conditions hold. The two steps are not atomic. A read that fails, or that no owner is
-// behind, fails the write.
+// Reads, and makes the Put if the conditions hold. Such writes of one key are serialised against each other as long as
+// all nodes agree on its first owner and reach it. A read that fails, or that no owner is behind, fails the write.
 void write_conditionally(Service& service, ConditionalWrite request, Callback<WriteResult> done);
 
 // The error for a read whose answer cannot be relied on to say what the key holds.

@@ -1,10 +1,10 @@
 """Every check of conformance.py as a test, on a lone node and on three."""
 
-from checks import index, kv_basics, kv_buckets, kv_versions, mapreduce
+from checks import datatypes, index, kv_basics, kv_buckets, kv_versions, mapreduce
 from checks.harness import BUCKET_TYPES
 from support import ApiTest
 
-MODULES = (kv_basics, kv_versions, kv_buckets, index, mapreduce)
+MODULES = (kv_basics, kv_versions, kv_buckets, index, datatypes, mapreduce)
 
 
 class OneNode(ApiTest):

@@ -88,7 +88,7 @@ class History {
                          model::standing(events_, replica.past, last.path).empty();
 
     const Object before = replica.object;
-    RC_ASSERT(update(replica.object, operation, {.dot = dot, .written = now}).ok() == !refused);
+    RC_ASSERT(update(replica.object, operation, {.dot = dot, .written = now}, now).ok() == !refused);
     RC_ASSERT((refused ? replica.object == before : replica.object.siblings.size() == 1));
     if (refused) return;
     for (Event& event : made) {

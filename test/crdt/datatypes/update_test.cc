@@ -16,7 +16,7 @@ struct Replica {
   explicit Replica(std::uint64_t actor) : last{ActorId{actor}, 0} {}
 
   Dot next_dot() { return {last.actor, ++last.counter}; }
-  Status try_to(const Operation& operation) { return update(object, operation, {.dot = next_dot()}); }
+  Status try_to(const Operation& operation) { return update(object, operation, {.dot = next_dot()}, {}); }
   void apply(const Operation& operation) { REQUIRE(try_to(operation).ok()); }
   void erase() { object.put(VectorClock(object.clock), {{.dot = next_dot(), .deleted = true}}); }
   [[nodiscard]] Value value(Kind kind) const { return value_in(object, kind, {})->value(); }
