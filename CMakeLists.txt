@@ -19,6 +19,7 @@ kindred_library(client kindred_riak kindred_ring Threads::Threads)
 
 if(KINDRED_SERVER)
   add_subdirectory(node)
+  add_subdirectory(mdc_repl)
   add_subdirectory(cli)
 endif()
 if(KINDRED_TESTS)

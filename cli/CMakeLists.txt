@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cc)
 add_library(kindred_cli STATIC ${sources})
 kindred_defaults(kindred_cli)
-target_link_libraries(kindred_cli PUBLIC kindred_api kindred_real kindred_client CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_link_libraries(kindred_cli PUBLIC kindred_mdc_repl kindred_api kindred_real kindred_client CLI11::CLI11 tomlplusplus::tomlplusplus)
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_DEFINITIONS KINDRED_VERSION="${PROJECT_VERSION}")
 
 add_executable(kindred main.cc)

@@ -1,0 +1,3 @@
+find_package(Snappy REQUIRED)
+
+kindred_library(. kindred_node Snappy::snappy)

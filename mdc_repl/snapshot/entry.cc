@@ -1,0 +1,17 @@
+#include "mdc_repl/snapshot/entry.h"
+
+#include "proto/codec.h"
+
+namespace kindred::snapshot {
+
+Entry Entry::of(ObjectKey key, const Object& object, WallTime now) {
+  return {std::move(key), object.has_live_sibling(now), codec::encode(object)};
+}
+
+Result<Object> Entry::object() const {
+  Result<Object> decoded = codec::decode<Object>(encoded);
+  if (decoded && !decoded->siblings.empty()) return decoded;
+  return Error{ErrorCode::damaged, "the copy of " + describe(key) + " is malformed"};
+}
+
+}  // namespace kindred::snapshot

@@ -1,0 +1,109 @@
+#include "mdc_repl/snapshot/manifest.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace kindred::snapshot {
+namespace {
+
+constexpr std::size_t kLargestManifest = 16 << 20;
+
+std::string hex(std::uint64_t number) { return fmt::format("{:016x}", number); }
+
+Json to_json(const SegmentSeal& seal) {
+  return Json::Object{{"name", seal.name}, {"bytes", seal.bytes}, {"checksum", hex(seal.checksum)}};
+}
+
+SegmentSeal seal_from(const Json& json) {
+  SegmentSeal seal{json["name"].text(), json["bytes"].count()};
+  const std::string checksum = json["checksum"].text();
+  std::from_chars(checksum.data(), checksum.data() + checksum.size(), seal.checksum, 16);
+  return seal;
+}
+
+// The file's text: these members, and last a checksum of them.
+std::string sealed(Json::Object members) {
+  const std::string text = Json(members).dump();
+  members.emplace_back("checksum", hex(XXH3_64bits(text.data(), text.size())));
+  return Json(std::move(members)).pretty() + "\n";
+}
+
+Result<Json> read_checked(const std::string& path) {
+  Result<File> file = File::open(path);
+  if (!file) return file.error();
+  const Result<std::uint64_t> size = file->size();
+  if (!size) return size.error();
+  const Result<std::string> text = file->read(std::min<std::uint64_t>(*size, kLargestManifest));
+  if (!text) return text.error();
+  Result<Json> json = Json::parse(*text);
+  if (!json) return damaged(path, json.error().message);
+  const std::uint64_t format = (*json)["format"].count();
+  if (format > Manifest::kFormat) {
+    return Error{ErrorCode::unsupported,
+                 fmt::format("{} has snapshot format {}, and this release reads format {}; use a newer release", path,
+                             format, Manifest::kFormat)};
+  }
+  if (format == 0 || *text != sealed({json->if_object()->begin(), json->if_object()->end() - 1})) {
+    return damaged(path, "it fails its checksum");
+  }
+  return json;
+}
+
+}  // namespace
+
+Result<Manifest> Manifest::read(const std::string& folder) {
+  const std::string path = folder + "/" + std::string(kManifestName);
+  const Result<Json> json = read_checked(path);
+  if (!json && json.error().code == ErrorCode::not_found) {
+    return Error{ErrorCode::not_found, fmt::format("{} is not a finished snapshot: there is no {}; `kindred snapshot "
+                                                   "list DIR` shows the snapshots in a folder",
+                                                   folder, path)};
+  }
+  if (!json) return json.error();
+  Manifest manifest{.id = (*json)["id"].text(),
+                    .cluster = (*json)["cluster"].text(),
+                    .objects = (*json)["objects"].count(),
+                    .tombstones = (*json)["tombstones"].count(),
+                    .catalog = seal_from((*json)["catalog"])};
+  for (const Json& name : (*json)["absent_members"].items()) manifest.absent_members.push_back(name.text());
+  for (const Json& seal : (*json)["segments"].items()) manifest.segments.push_back(seal_from(seal));
+  const auto elsewhere = [](const SegmentSeal& seal) { return seal.name.find('/') != std::string::npos; };
+  if (elsewhere(manifest.catalog) || std::ranges::any_of(manifest.segments, elsewhere)) {
+    return damaged(path, "it lists a file outside the snapshot");
+  }
+  return manifest;
+}
+
+Status Manifest::write(const std::string& folder) const {
+  Json::Array seals;
+  for (const SegmentSeal& seal : segments) seals.push_back(to_json(seal));
+  Json::Object members = summary();
+  members.emplace_back("catalog", to_json(catalog));
+  members.emplace_back("segments", std::move(seals));
+
+  Result<File> file = File::create(folder + "/" + std::string(kManifestName));
+  if (!file) return file.error();
+  const Status written = file->write(sealed(std::move(members)));
+  return written ? file->sync() : written;
+}
+
+Json::Object Manifest::summary() const {
+  return {{"format", kFormat},
+          {"id", id},
+          {"cluster", cluster},
+          {"objects", objects},
+          {"tombstones", tombstones},
+          {"bytes", bytes()},
+          {"absent_members", Json::Array(absent_members.begin(), absent_members.end())}};
+}
+
+std::uint64_t Manifest::bytes() const {
+  std::uint64_t total = catalog.bytes;
+  for (const SegmentSeal& seal : segments) total += seal.bytes;
+  return total;
+}
+
+}  // namespace kindred::snapshot

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "mdc_repl/snapshot/segment.h"
+
+namespace kindred::snapshot {
+
+inline constexpr std::string_view kManifestName = "manifest.json";
+
+// Says what a snapshot is and which files make it up. It is written last.
+struct Manifest {
+  static constexpr std::uint64_t kFormat = 1;
+
+  std::string id;  // When it began, in UTC, so ids sort by age.
+  std::string cluster;
+  std::uint64_t objects = 0;                // Keys with a live sibling.
+  std::uint64_t tombstones = 0;             // Keys without.
+  std::vector<std::string> absent_members;  // Down or refilling for some of the time.
+  SegmentSeal catalog;
+  std::vector<SegmentSeal> segments;
+
+  static Result<Manifest> read(const std::string& folder);
+
+  // Fsyncs the file, but not the folder.
+  Status write(const std::string& folder) const;
+
+  // Without the list of files.
+  [[nodiscard]] Json::Object summary() const;
+
+  [[nodiscard]] std::uint64_t bytes() const;
+};
+
+}  // namespace kindred::snapshot

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "mdc_repl/snapshot/file.h"
+
+// A segment is a file of Snappy-compressed blocks, as docs/backup.md describes it. Each block's checksum is seeded with
+// the one before, so the last stands for the whole file and its order.
+namespace kindred::snapshot {
+
+// What the manifest knows a segment by.
+struct SegmentSeal {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::uint64_t checksum = 0;
+};
+
+class SegmentWriter {
+ public:
+  static Result<SegmentWriter> create(const std::string& folder, std::string name);
+
+  Status append(std::string_view block);
+  [[nodiscard]] std::uint64_t bytes() const { return seal_.bytes; }
+
+  // Fsyncs it.
+  Result<SegmentSeal> finish();
+
+ private:
+  SegmentWriter(File file, std::string name) : file_(std::move(file)), seal_{std::move(name)} {}
+
+  File file_;
+  SegmentSeal seal_;
+};
+
+// Checks each block before it is visited, and the whole against `seal` by the end.
+Status read_segment(const std::string& folder, const SegmentSeal& seal,
+                    const std::function<Status(std::string_view block)>& visit);
+
+}  // namespace kindred::snapshot
