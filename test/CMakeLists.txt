@@ -30,3 +30,6 @@ kindred_test(proto kindred_proto kindred_riak)
 kindred_test(node kindred_node)
 kindred_test(runtime kindred_real)
 kindred_test(cli kindred_cli)
+
+add_subdirectory(sim)
+kindred_test(sim simulator)

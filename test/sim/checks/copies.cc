@@ -1,0 +1,38 @@
+#include "test/sim/checks/copies.h"
+
+#include "node/shard.h"
+#include "node/storage/store.h"
+#include "proto/codec.h"
+#include "test/sim/world/failure.h"
+
+namespace kindred::sim {
+namespace {
+
+// The committed objects whose rows start with `name`, after the table's letter.
+Result<std::map<ObjectKey, Object>> read_objects(Machine& machine, const std::string& name) {
+  std::map<ObjectKey, Object> copies;
+  const auto add = [&](std::string_view rest, std::string_view row) {
+    const Result<ObjectValue> value = codec::decode<ObjectValue>(row);
+    Result<Object> object = value ? codec::decode<Object>(value->object) : value.error();
+    return object && copies.emplace(RowParts(name + std::string(rest)).key(), std::move(*object)).second;
+  };
+  for (std::size_t shard = 0; shard < machine.node().shard_count(); ++shard) {
+    Database& database = machine.node().shard(shard).store().database();
+    for (const Table table : {Table::live, Table::dead}) {
+      if (const Status read = database.read_table(RowName(table).tail(name), add); !read) return read.error();
+    }
+  }
+  return copies;
+}
+
+}  // namespace
+
+Result<std::map<ObjectKey, Object>> copies_on(Machine& machine) { return read_objects(machine, ""); }
+
+Object copy_on(Machine& machine, const ObjectKey& key) {
+  auto copies = read_objects(machine, RowName(Table::live).key(key).substr(1));
+  if (!copies) throw Failure(machine.name() + " cannot read its store: " + copies.error().message);
+  return (*copies)[key];
+}
+
+}  // namespace kindred::sim

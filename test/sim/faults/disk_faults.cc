@@ -1,0 +1,120 @@
+#include <array>
+
+#include "test/sim/faults/faults.h"
+
+namespace kindred::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool fill(Stage& stage) {
+  Machine& machine = stage.any_machine();
+  machine.disk().set_free_bytes(stage.random().pick(std::array<std::uint64_t, 3>{0, 300, 100'000}));
+  stage.note(fmt::format("the disk of {} has {} bytes free", machine.name(), machine.disk().free_bytes()));
+  stage.later(stage.any_span(), [&] { machine.disk().set_free_bytes(Disk::kCapacity); });
+  return true;
+}
+
+bool fail_write(Stage& stage) {
+  Machine& machine = stage.any_machine();
+  stage.note("a write will fail on " + machine.name());
+  machine.disk().fail_change(stage.random().below(8));
+  return true;
+}
+
+bool stall(Stage& stage) {
+  Machine& machine = stage.any_machine();
+  stage.note("the disk of " + machine.name() + " is slow");
+  machine.hardware().lane_delay = stage.random().pick(std::array{50ms, 500ms, 3000ms});
+  stage.later(stage.any_span(), [&] { machine.hardware().lane_delay = Hardware::kUsualLaneDelay; });
+  return true;
+}
+
+// Stops the victim, lets `harm` at its disk, and starts it again after a while.
+void harm_victim(Stage& stage, const std::function<void(Machine&)>& harm) {
+  Machine& victim = *stage.victim;
+  victim.stop(Stop::kill);
+  harm(victim);
+  stage.later(stage.any_span(), [&] { stage.start(victim); });
+}
+
+bool wipe(Stage& stage) {
+  harm_victim(stage, [&](Machine& victim) { stage.wipe(victim); });
+  return true;
+}
+
+bool roll_back(Stage& stage) {
+  std::vector<Disk::Image>& backups = stage.backups[stage.victim];
+  backups.push_back(stage.victim->disk().image());
+  stage.note(fmt::format("backup {} is taken of {}", backups.size(), stage.victim->name()));
+  stage.later(stage.any_span(), [&] {
+    harm_victim(stage, [&](Machine& victim) {
+      const std::size_t chosen = stage.random().below(backups.size());
+      stage.note(fmt::format("{} is rolled back to backup {}", victim.name(), chosen + 1));
+      victim.disk().restore(backups[chosen]);
+    });
+  });
+  return true;
+}
+
+bool lose_fsyncs(Stage& stage) {
+  Machine& victim = *stage.victim;
+  stage.note("the disk of " + victim.name() + " ignores fsync");
+  victim.disk().set_lying(true);
+  stage.later(stage.any_span(), [&] {
+    harm_victim(stage, [&](Machine&) {
+      stage.note(victim.name() + " loses what it did not really sync");
+      victim.disk().lose_unsynced();
+      victim.disk().set_lying(false);
+    });
+  });
+  return true;
+}
+
+bool flip_bit(Stage& stage) {
+  Disk& disk = stage.victim->disk();
+  const auto files = disk.files_ending(stage.random().pick(std::array{".ldb", ".ldb", ".log", ".log", ""}));
+  if (files.empty()) return false;
+  const std::string name = stage.random().pick(files);
+  stage.note(fmt::format("a bit flips in {} on {}", name, stage.victim->name()));
+  disk.flip_bit(name);
+  if (stage.random().percent(50)) harm_victim(stage, [](Machine&) {});
+  return true;
+}
+
+bool truncate(Stage& stage) {
+  harm_victim(stage, [&](Machine& victim) {
+    const auto files = victim.disk().files_ending(stage.random().percent(70) ? ".log" : ".ldb");
+    if (files.empty()) return;
+    const std::string name = stage.random().pick(files);
+    stage.note(fmt::format("{} on {} loses its end", name, victim.name()));
+    victim.disk().truncate(name);
+  });
+  return true;
+}
+
+// The victim may in fact be alive, or come back with all its old data.
+bool remove_member(Stage& stage) {
+  if (!can_spare_member(stage)) return false;
+  if (stage.random().percent(80)) harm_victim(stage, [](Machine&) {});
+  stage.departing.insert(stage.victim);
+  stage.later(stage.random().between(0s, 2s), [&stage, name = stage.victim->name()] {
+    change_membership(stage, {.kind = MembershipChange::Kind::remove, .name = name});
+  });
+  return true;
+}
+
+}  // namespace
+
+std::vector<Fault> disk_faults() { return {{"full disk", fill}, {"failed write", fail_write}, {"slow disk", stall}}; }
+
+std::vector<Fault> data_losses() {
+  return {{"wipe", wipe},
+          {"rollback", roll_back},
+          {"lost fsyncs", lose_fsyncs},
+          {"flipped bit", flip_bit},
+          {"truncated file", truncate},
+          {"remove", remove_member}};
+}
+
+}  // namespace kindred::sim

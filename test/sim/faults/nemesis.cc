@@ -1,0 +1,57 @@
+#include "test/sim/faults/nemesis.h"
+
+#include <algorithm>
+#include <array>
+
+namespace kindred::sim {
+
+using namespace std::chrono_literals;
+
+Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized)
+    : stage_(world, cluster, std::move(resized)), disks_forget_(world.random().percent(50)) {
+  const auto take_some = [&](const std::vector<Fault>& faults, unsigned percent) {
+    std::ranges::copy_if(faults, std::back_inserter(faults_), [&](auto&) { return world.random().percent(percent); });
+  };
+  while (faults_.empty()) {
+    take_some(process_faults(), 30);
+    take_some(network_faults(), 35);
+    take_some(disk_faults(), 20);
+    if (world.random().percent(60)) take_some(operator_actions(), 45);
+  }
+  if (disks_forget_) take_some(data_losses(), 50);
+}
+
+void Nemesis::start() {
+  if (disks_forget_) choose_victim();
+  stage_.address_changed = false;
+  most_pause_ = stage_.random().pick(std::array{200ms, 800ms, 2500ms});
+  strikes_left_ = stage_.random().between(2, 12);
+  stage_.later(stage_.random().between(0ms, most_pause_), [this] { strike(); });
+}
+
+void Nemesis::choose_victim() {
+  // Damage that nobody has met yet may cost that store at any time.
+  if (stage_.victim == nullptr || !stage_.victim->disk().has_damage()) stage_.victim = &stage_.any_member();
+  stage_.note(stage_.victim->name() + " may lose data in this round");
+}
+
+void Nemesis::strike() {
+  if (strikes_left_ == 0) return;
+  --strikes_left_;
+  const Fault fault = stage_.random().pick(faults_);
+  if (fault.strike(stage_)) stage_.world.count("fault: " + std::string(fault.name));
+  stage_.later(stage_.random().between(0ms, most_pause_), [this] { strike(); });
+}
+
+void Nemesis::stop() {
+  stage_.note("all faults end");
+  strikes_left_ = 0;
+  stage_.finish_now();
+  for (Machine* machine : stage_.cluster.machines()) machine->disk().mend();
+}
+
+void Nemesis::tend() {
+  for (Machine* machine : stage_.cluster.machines()) stage_.start(*machine);
+}
+
+}  // namespace kindred::sim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "test/sim/faults/faults.h"
+
+namespace kindred::sim {
+
+// Makes trouble for one cluster. Each run has its own random selection of faults, because a few kinds that come often
+// reach states that all kinds together would not.
+class Nemesis {
+ public:
+  // `resized` is the bucket whose n_val it may change.
+  Nemesis(World& world, Cluster& cluster, BucketId resized);
+
+  // Whether a disk may lose durable data in this run. Only one does between two healings, so a write that two nodes
+  // confirmed always keeps a copy.
+  [[nodiscard]] bool disks_forget() const { return disks_forget_; }
+
+  [[nodiscard]] Cluster& cluster() const { return stage_.cluster; }
+
+  void start();
+
+  // Ends every fault.
+  void stop();
+
+  // What an operator would do while waiting for the cluster to heal: start again the nodes that are down.
+  void tend();
+
+ private:
+  void choose_victim();
+  void strike();
+
+  Stage stage_;
+  bool disks_forget_;
+  std::vector<Fault> faults_;
+  Duration most_pause_{};
+  std::size_t strikes_left_ = 0;
+};
+
+}  // namespace kindred::sim

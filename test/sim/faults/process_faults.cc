@@ -1,0 +1,64 @@
+#include <array>
+
+#include "test/sim/faults/faults.h"
+
+namespace kindred::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+void stop_for_a_while(Stage& stage, Machine& machine, Stop how) {
+  machine.stop(how);
+  stage.later(stage.any_span(), [&] { stage.start(machine); });
+}
+
+template <Stop how>
+bool stop_one(Stage& stage) {
+  stop_for_a_while(stage, stage.any_machine(), how);
+  return true;
+}
+
+bool black_out(Stage& stage) {
+  for (Machine* machine : stage.cluster.machines()) {
+    machine->stop(Stop::power_cut);
+    stage.later(stage.random().between(0s, 1s), [&stage, machine] { stage.start(*machine); });
+  }
+  return true;
+}
+
+bool stop_while_writing(Stage& stage) {
+  Machine& machine = stage.any_machine();
+  machine.stop_while_writing(stage.random().percent(70) ? Stop::power_cut : Stop::kill, stage.random().below(12));
+  stage.later(stage.random().between(100ms, 2s), [&] { stage.start(machine); });
+  return true;
+}
+
+bool pause(Stage& stage) {
+  Machine& machine = stage.any_machine();
+  machine.pause();
+  stage.later(stage.any_span(), [&] { machine.resume(); });
+  return true;
+}
+
+bool jump_clock(Stage& stage) {
+  Machine& machine = stage.any_machine();
+  const Duration most = stage.random().pick(std::array<Duration, 3>{3s, 2h, 24h * 400});
+  machine.hardware().clock_error = stage.random().between(-most, most);
+  stage.note(fmt::format("the clock of {} is off by {} ms", machine.name(), machine.hardware().clock_error / 1ms));
+  stage.later(stage.any_span(), [&] { machine.hardware().clock_error = {}; });
+  return true;
+}
+
+}  // namespace
+
+std::vector<Fault> process_faults() {
+  return {{"restart", stop_one<Stop::clean>},
+          {"kill", stop_one<Stop::kill>},
+          {"power cut", stop_one<Stop::power_cut>},
+          {"power cut everywhere", black_out},
+          {"crash while writing", stop_while_writing},
+          {"pause", pause},
+          {"clock jump", jump_clock}};
+}
+
+}  // namespace kindred::sim

@@ -1,0 +1,143 @@
+#include "test/sim/scenarios/scenario.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "node/shard.h"
+
+namespace kindred::sim {
+namespace {
+
+constexpr Duration kTimeout = 5s;
+
+std::uint64_t chosen_seed() {
+  const char* text = std::getenv("KINDRED_SIM_SEED");
+  return text != nullptr ? std::stoull(text) : 1;
+}
+
+ObjectKey numbered_key(std::size_t number) { return {.bucket = kKey.bucket, .name = "key" + std::to_string(number)}; }
+
+}  // namespace
+
+Values values(const Object& object) {
+  Values found;
+  for (const Sibling& sibling : object.siblings) {
+    if (!sibling.deleted) found.push_back(sibling.content.value);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+std::vector<ObjectKey> some_keys(std::size_t count) {
+  std::vector<ObjectKey> keys;
+  while (keys.size() < count) keys.push_back(numbered_key(keys.size()));
+  return keys;
+}
+
+NodeOptions without_repair(NodeOptions options) {
+  options.repair_interval = 1000h;
+  return options;
+}
+
+Request<WriteResult> putting(const ObjectKey& key, const std::string& value, const VectorClock& context,
+                             WriteQuorum quorum) {
+  const Put put{.context = context, .drafts = {{.content = {.value = value}}}};
+  return writing({.key = key, .mutation = put, .quorum = quorum, .timeout = kTimeout, .return_object = true});
+}
+
+Scenario::Scenario(ClusterSpec spec)
+    : World(chosen_seed(), std::getenv("KINDRED_SIM_LOG") != nullptr), cluster(add_cluster(std::move(spec))) {}
+
+Result<Object> Scenario::try_put(Machine& via, const ObjectKey& key, const std::string& value,
+                                 const VectorClock& context, WriteQuorum quorum) {
+  auto written = await(via, putting(key, value, context, quorum), random().next());
+  if (!written) return written.error();
+  return std::move(written->object);
+}
+
+Object Scenario::put(Machine& via, const ObjectKey& key, const std::string& value, const VectorClock& context,
+                     WriteQuorum quorum) {
+  return must(try_put(via, key, value, context, quorum));
+}
+
+Result<ReadResult> Scenario::try_get(Machine& via, const ObjectKey& key, ReadQuorum quorum) {
+  return await(via, reading({.key = key, .quorum = quorum, .timeout = kTimeout}), random().next());
+}
+
+Object Scenario::get(Machine& via, const ObjectKey& key, ReadQuorum quorum) {
+  return must(try_get(via, key, quorum)).object;
+}
+
+void Scenario::erase(Machine& via, const ObjectKey& key) {
+  const Put put{.context = get(via, key).clock, .drafts = {{.deleted = true}}};
+  must(await(via, writing({.key = key, .mutation = put, .timeout = kTimeout})));
+}
+
+void Scenario::fill(const std::vector<ObjectKey>& keys) {
+  const std::vector<Machine*> members = cluster.members();
+  for (const ObjectKey& key : keys) put(*random().pick(members), key, key.name);
+  rest();
+}
+
+void Scenario::let_peers_notice() { run_for(cluster.spec().options.heartbeat_interval * 7); }
+
+void Scenario::take_down(const std::vector<Machine*>& machines, Stop how) {
+  for (Machine* machine : machines) machine->stop(how);
+  let_peers_notice();
+}
+
+void Scenario::bring_up(const std::vector<Machine*>& machines) {
+  for (Machine* machine : machines) must(machine->start());
+  let_peers_notice();
+}
+
+void Scenario::isolate(const std::vector<Machine*>& machines, Cut how) {
+  cluster.isolate(machines, how);
+  let_peers_notice();
+}
+
+void Scenario::reconnect() {
+  network().mend_all();
+  let_peers_notice();
+}
+
+Machine& Scenario::add_joiner() {
+  Machine& joiner = cluster.add_machine(*cluster.members().front());
+  let_peers_notice();
+  return joiner;
+}
+
+void Scenario::stage(Machine& via, MembershipChange::Kind kind, const Machine& whom) {
+  must(await(via, staging({.kind = kind, .name = whom.name()})));
+}
+
+void Scenario::commit(Machine& via) {
+  if (must(await(via, committing())).changes.empty()) throw Failure("nothing was staged");
+}
+
+void Scenario::set_copies(const BucketId& bucket, std::uint32_t copies) {
+  must(await(*cluster.members().front(), setting_property(bucket, "n_val", std::to_string(copies))));
+}
+
+ObjectKey Scenario::key_such_that(const std::function<bool(const ObjectKey&)>& wanted) {
+  for (std::size_t number = 0; number < 10'000; ++number) {
+    if (wanted(numbered_key(number))) return numbered_key(number);
+  }
+  throw Failure("no key is as wanted");
+}
+
+bool Scenario::owns(const Machine& machine, const ObjectKey& key) {
+  return std::ranges::count(cluster.owners(key), &machine) != 0;
+}
+
+std::uint64_t Scenario::total(std::uint64_t ShardCounters::*counter) {
+  std::uint64_t sum = 0;
+  for (Machine* machine : cluster.machines()) {
+    for (std::size_t shard = 0; machine->running() && shard < machine->node().shard_count(); ++shard) {
+      sum += machine->node().shard(shard).context().counters.*counter;
+    }
+  }
+  return sum;
+}
+
+}  // namespace kindred::sim

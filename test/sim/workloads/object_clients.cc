@@ -1,0 +1,152 @@
+#include "test/sim/workloads/object_clients.h"
+
+#include <array>
+
+#include "test/sim/checks/copies.h"
+#include "test/sim/world/requests.h"
+
+namespace kindred::sim {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = History::Kind;
+
+constexpr Duration kTimeout = 2s;
+
+template <typename T>
+std::string outcome(const Result<T>& result) {
+  return result ? History::describe(result->object) : result.error().message;
+}
+
+}  // namespace
+
+ObjectClients::ObjectClients(World& world, Cluster& cluster, ObjectClientsSpec spec)
+    : world_(world),
+      cluster_(cluster),
+      random_(world.random()),
+      spec_(std::move(spec)),
+      history_(world.scheduler(), cluster.spec().options.tombstone_grace) {
+  const std::uint64_t first = random_.below(1000);
+  for (std::uint64_t n = random_.between(3, 16); n > 0; --n) {
+    keys_.push_back({.bucket = spec_.bucket, .name = "k" + std::to_string(first + n)});
+  }
+}
+
+void ObjectClients::start() {
+  busy_keys_.clear();
+  for (std::size_t n = random_.between(1, keys_.size()); n > 0; --n) busy_keys_.push_back(random_.pick(keys_));
+  most_pause_ = random_.pick(std::array{60ms, 200ms, 600ms});
+  actions_left_ = random_.between(10, 60);
+  active_ = true;
+  act();
+}
+
+void ObjectClients::act() {
+  if (!active_ || actions_left_ == 0) return;
+  --actions_left_;
+  const ObjectKey key = random_.pick(busy_keys_);
+  const std::uint64_t choice = random_.below(100);
+  if (choice < 15) {
+    write({.key = key}, Kind::value);
+  } else if (choice < 25 && !glimpses_.empty()) {
+    write(random_.pick(glimpses_), choose_kind());
+  } else if (choice < 45) {
+    read(key, [this](Glimpse glimpse) { remember(std::move(glimpse)); });
+  } else {
+    read(key, [this](const Glimpse& glimpse) { write(glimpse, choose_kind()); });
+  }
+  ++under_way_;
+  world_.scheduler().after(random_.between(0ms, random_.percent(30) ? 2ms : most_pause_), [this] {
+    --under_way_;
+    act();
+  });
+}
+
+template <typename T>
+void ObjectClients::ask_anyone(Request<T> request, std::function<void(Machine&, Result<T>)> done) {
+  Machine* machine = random_.pick(cluster_.machines());
+  if (!machine->running()) machine = random_.pick(cluster_.machines());
+  ++under_way_;
+  const auto answered = [this, machine, done](Result<T> result) {
+    --under_way_;
+    done(*machine, std::move(result));
+  };
+  machine->ask(std::move(request), answered, random_.next());
+}
+
+void ObjectClients::read(const ObjectKey& key, std::function<void(Glimpse)> then) {
+  const ReadQuorum quorum = choose_read_quorum();
+  const bool strict = quorum.pr >= majority() && !spec_.disks_forget;
+  const Duration began = world_.scheduler().now();
+  ask_anyone<ReadResult>(reading({key, quorum, kTimeout}), [=, this](Machine& via, Result<ReadResult> result) {
+    world_.scheduler().note("client", fmt::format("read {}/{} via {} with r={} pr={}: {}", key.bucket.name, key.name,
+                                                  via.name(), quorum.r, quorum.pr, outcome(result)));
+    if (!result) return;
+    history_.check_genuine(key, result->object);
+    if (strict) history_.check_strict_read(key, result->object, began);
+    world_.count(strict ? "reads checked for freshness" : "other reads");
+    then({key, std::move(result->object)});
+  });
+}
+
+void ObjectClients::write(const Glimpse& after, Kind kind) {
+  const ObjectKey key = after.key;
+  const History::WriteId id = history_.begin(key, kind, after.object);
+  const WriteQuorum quorum = choose_write_quorum();
+  world_.scheduler().note(
+      "client", fmt::format("write {} ({}) to {}/{} over {} with w={} pw={} node_confirms={}", id,
+                            History::describe(kind), key.bucket.name, key.name, History::describe(after.object),
+                            quorum.w, quorum.pw, quorum.node_confirms));
+  const Put put{.context = after.object.clock, .drafts = {draft(id, kind)}};
+  const WriteRequest request{.key = key, .mutation = put, .quorum = quorum, .timeout = kTimeout, .return_object = true};
+  ask_anyone<WriteResult>(writing(request), [=, this](Machine& via, Result<WriteResult> result) {
+    world_.scheduler().note("client", fmt::format("write {} via {}: {}", id, via.name(), outcome(result)));
+    if (!result) return world_.count("writes failed");
+    if (!spec_.disks_forget || quorum.pw >= 2 || quorum.node_confirms >= 2) {
+      history_.acknowledge(id, quorum.pw >= majority());
+      world_.count(kind == Kind::tombstone ? "deletes promised" : "writes promised");
+    }
+    remember({key, std::move(result->object)});
+  });
+}
+
+void ObjectClients::remember(Glimpse glimpse) {
+  if (glimpses_.size() < 8) return glimpses_.push_back(std::move(glimpse));
+  glimpses_[random_.below(glimpses_.size())] = std::move(glimpse);
+}
+
+ReadQuorum ObjectClients::choose_read_quorum() {
+  if (random_.percent(40)) return {.r = majority(), .pr = majority()};
+  return {.r = random_.percent(50) ? 1U : 2U, .notfound_ok = random_.percent(70), .sloppy = random_.percent(90)};
+}
+
+WriteQuorum ObjectClients::choose_write_quorum() {
+  if (random_.percent(35)) return {.w = majority(), .pw = majority()};
+  if (random_.percent(spec_.disks_forget ? 75 : 10)) return {.w = 2, .node_confirms = 2};
+  return {.w = random_.percent(40) ? 1U : 2U, .sloppy = random_.percent(90)};
+}
+
+Kind ObjectClients::choose_kind() {
+  if (random_.percent(60)) return Kind::value;
+  return random_.percent(90) ? Kind::tombstone : Kind::expiring;
+}
+
+Draft ObjectClients::draft(History::WriteId id, Kind kind) {
+  Draft draft{.content = History::content_for(id), .deleted = kind == Kind::tombstone};
+  // A few large values make LevelDB write and compact tables.
+  if (kind == Kind::value && random_.percent(4)) draft.content.value.resize(random_.between(1, 40'000), 'x');
+  if (kind == Kind::expiring) draft.expires = world_.scheduler().wall_time() + random_.between(0s, 2s);
+  return draft;
+}
+
+void ObjectClients::check() {
+  for (const ObjectKey& key : keys_) {
+    const Object stored = copy_on(*cluster_.owners(key).front(), key);
+    history_.check_final(key, stored);
+    const auto read = world_.await(*random_.pick(cluster_.members()), reading({.key = key}), random_.next());
+    if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);
+    history_.check_final(key, read->object);
+  }
+}
+
+}  // namespace kindred::sim

@@ -1,0 +1,93 @@
+#include "test/sim/world/process.h"
+
+#include <algorithm>
+#include <array>
+
+#include "test/sim/world/disk_env.h"
+
+namespace kindred::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A task waits up to this long for its turn, so that shards interleave in many ways.
+constexpr Duration kMostTaskDelay = 30us;
+
+}  // namespace
+
+class Process::SeededLoop final : public Loop {
+ public:
+  explicit SeededLoop(Process& process) : process_(process), scheduler_(process.hardware_.scheduler) {}
+
+  [[nodiscard]] Instant now() const override { return process_.origin_ + scheduler_.now(); }
+  [[nodiscard]] WallTime wall_time() const override { return scheduler_.wall_time() + process_.hardware_.clock_error; }
+  [[nodiscard]] std::uint64_t random() override { return scheduler_.random().next(); }
+
+  void post(Task task) override {
+    last_posted_ = std::max(last_posted_, scheduler_.now() + up_to(kMostTaskDelay));
+    at(last_posted_, std::move(task));
+  }
+
+  void after(Duration delay, Task task) override { at(scheduler_.now() + delay, std::move(task)); }
+
+  // The work takes effect at some moment between its start and `done`, so a crash can come before or after it.
+  void offload(Lane lane, Task work, Task done) override {
+    const Duration half = process_.hardware_.lane_delay / 2;
+    Duration& busy_until = lanes_.at(static_cast<std::size_t>(lane));
+    busy_until = std::max(busy_until, scheduler_.now()) + up_to(half);
+    at(busy_until, std::move(work));
+    busy_until += up_to(half);
+    at(busy_until, std::move(done));
+  }
+
+ private:
+  Duration up_to(Duration most) { return scheduler_.random().between(0us, most); }
+
+  void at(Duration when, Task task) {
+    if (!process_.stopped_) scheduler_.at(when, process_.owner_, std::move(task));
+  }
+
+  Process& process_;
+  Scheduler& scheduler_;
+  Duration last_posted_{};
+  std::array<Duration, 3> lanes_{};
+};
+
+Process::Process(Hardware& hardware, std::string name, std::string address, Task restart)
+    : hardware_(hardware),
+      name_(std::move(name)),
+      address_(std::move(address)),
+      restart_(std::move(restart)),
+      owner_(hardware.scheduler.new_owner()),
+      origin_(hardware.scheduler.random().between(1s, 1000h) - hardware.scheduler.now()),
+      files_(std::make_unique<DiskEnv>(hardware.disk)) {}
+
+Process::~Process() { stop(); }
+
+void Process::stop() {
+  if (stopped_) return;
+  stopped_ = true;
+  hardware_.network.close(address_);
+  hardware_.scheduler.cancel(owner_);
+}
+
+Loop& Process::loop(std::size_t shard) {
+  while (loops_.size() <= shard) loops_.push_back(std::make_unique<SeededLoop>(*this));
+  return *loops_[shard];
+}
+
+void Process::restart() { loop(0).after(hardware_.scheduler.random().between(0ms, 20ms), restart_); }
+
+void Process::send(const std::string& address, std::string frame) {
+  if (!stopped_) hardware_.network.send(address_, address, std::move(frame));
+}
+
+void Process::on_frame(std::function<void(std::string_view frame)> receive) {
+  receive_ = std::move(receive);
+  hardware_.network.listen(
+      address_, [this](std::string frame) { loop(0).post([this, frame = std::move(frame)] { receive_(frame); }); });
+}
+
+void Process::write(LogLevel /*level*/, std::string_view line) { hardware_.scheduler.note(name_, line); }
+
+}  // namespace kindred::sim
