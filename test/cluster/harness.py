@@ -146,9 +146,6 @@ class Node:
     def cli(self, *arguments, **options):
         return kindred(*arguments, "--node", self.http_address, **options)
 
-    def cli_in_background(self, *arguments):
-        return subprocess.Popen([KINDRED, *map(str, arguments), "--node", self.http_address], stdout=subprocess.PIPE)
-
     def cli_json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--json", **options).stdout)
 

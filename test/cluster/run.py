@@ -39,7 +39,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*")
     parser.add_argument("-k", dest="pattern")
-    parser.add_argument("-j", dest="jobs", type=int, default=os.cpu_count() + 1)
+    parser.add_argument("-j", dest="jobs", type=int, default=2 * os.cpu_count())
     arguments = parser.parse_args()
     files = {path.name.removesuffix("_test.py"): path for path in sorted(TESTS.glob("*/*_test.py"))}
     if unknown := set(arguments.names) - set(files):

@@ -1,0 +1,198 @@
+"""Folders that are wiped, rolled back, damaged or full."""
+
+import os
+import shutil
+import subprocess
+
+import wire
+from harness import ClusterTest, wait_until
+from kv import Bucket, differences, erase, sample, store, total
+
+
+def noise(count):
+    return {f"key{number}": os.urandom(1000) for number in range(count)}
+
+
+def largest(node, pattern):
+    return max(node.data_dir.glob(f"shard-*/{pattern}"), key=lambda path: path.stat().st_size)
+
+
+def flip_bytes(path):
+    content = bytearray(path.read_bytes())
+    for offset in range(len(content) // 10, len(content) // 2, 3000):
+        content[offset] ^= 0xFF
+    path.write_bytes(content)
+
+
+def attempt(action, *arguments):
+    """Gives the server's refusal, if there is one."""
+    try:
+        action(*arguments)
+    except wire.ServerError as error:
+        return error.text
+
+
+class Disk(ClusterTest):
+    def start_with(self, data, flags=()):
+        cluster = self.start_cluster(flags=flags)
+        cluster[0].set_props("b", allow_mult=True)
+        store(cluster[0], data, w=3, dw=3)
+        return cluster
+
+    def assert_refills(self, cluster, node, data):
+        """Checks that `node` comes to hold `data` by asking it while it is alone."""
+        live = sum(value is not None for value in data.values())
+        wait_until(lambda: node.figures()["objects"] == live, f"{node.name} holds {live} objects")
+        cluster.wait_until_settled()
+        for other in set(cluster.nodes) - {node}:
+            other.stop()
+        self.assertEqual(differences(node, data), {})
+
+    def damage_a_table(self, node):
+        node.stop()
+        node.start()  # Opening turns the log into a table.
+        node.stop()
+        flip_bytes(largest(node, "*.ldb"))
+        node.start()
+
+    def test_a_wiped_node_takes_its_place_and_refills_unaided(self):
+        data = sample(300)
+        cluster = self.start_with(data, ["--repair-interval", "1h"])
+        cluster[0].kill()
+        cluster[0].wipe()
+        cluster[0].start()
+        self.assert_refills(cluster, cluster[0], data)
+
+    def test_a_refilling_node_loses_no_write_and_denies_no_key(self):
+        data = sample(200, size=1000)
+        cluster = self.start_with(data, ["--transfer-rate", "40KiB"])
+        cluster[0].kill()
+        cluster[0].wipe()
+        cluster[0].start()
+        store(cluster[0], {"key0": b"after the wipe"})
+        with Bucket(cluster[1]) as bucket:
+            self.assertEqual(bucket.values("key0", r=3), [b"after the wipe", data.pop("key0")])
+        self.assertEqual(differences(cluster[0], data, r=1), {})
+
+    def test_a_write_through_a_rolled_back_node_survives(self):
+        cluster = self.start_with({"k": b"first"})
+        backup = self.back_up(cluster, cluster[0])
+        with Bucket(cluster[0]) as bucket:
+            bucket.replace("k", b"second", w=3)
+        self.roll_back(cluster, cluster[0], backup)
+        store(cluster[0], {"k": b"third"})
+        cluster[0].cli("repair", "--wait")
+        with Bucket(cluster[1]) as bucket:
+            self.assertEqual(bucket.values("k", r=3), [b"second", b"third"])
+
+    def test_a_rolled_back_node_revives_nothing_whose_tombstone_is_gone(self):
+        data = sample(40)
+        cluster = self.start_with(data, ["--tombstone-grace", "1s", "--repair-interval", "1s"])
+        backup = self.back_up(cluster, cluster[2])
+        deleted = dict.fromkeys(list(data)[:20])
+        erase(cluster[0], deleted, w=3)
+        wait_until(lambda: total(cluster[0], "tombstones") == 0, "the tombstones are gone")
+        self.roll_back(cluster, cluster[2], backup)
+        self.assertEqual(differences(cluster[2], deleted, r=1), {})
+        self.assert_refills(cluster, cluster[2], data | deleted)
+
+    def back_up(self, cluster, node):
+        node.stop()
+        backup = shutil.copytree(node.data_dir, cluster.folder / "backup")
+        cluster.start()
+        return backup
+
+    def roll_back(self, cluster, node, backup):
+        node.kill()
+        node.wipe()
+        backup.rename(node.data_dir)
+        cluster.start()
+
+    def test_a_node_with_a_truncated_log_starts_and_refills(self):
+        data = noise(300)
+        cluster = self.start_with(data)
+        cluster[1].stop()
+        log = largest(cluster[1], "*.log")
+        os.truncate(log, log.stat().st_size // 2)
+        cluster[1].start()
+        self.assertEqual(differences(cluster[1], data, r=1), {})
+        self.assert_refills(cluster, cluster[1], data)
+
+    def test_flipped_bytes_are_never_reported_as_not_found(self):
+        data = noise(300)
+        cluster = self.start_with(data)
+        self.damage_a_table(cluster[1])
+        self.assertEqual(differences(cluster[1], data, r=1), {})
+        self.assertIn("aside", cluster[1].log())
+        self.assert_refills(cluster, cluster[1], data)
+
+    def test_the_scrub_finds_flipped_bytes_that_nobody_reads(self):
+        data = noise(300)
+        cluster = self.start_with(data, ["--repair-interval", "1s"])
+        self.damage_a_table(cluster[1])
+        wait_until(lambda: "aside" in cluster[1].log(), "the damaged store is set aside")
+        self.assert_refills(cluster, cluster[1], data)
+
+    def test_a_lone_node_reports_flipped_bytes_as_damage(self):
+        data = noise(300)
+        node = self.start_cluster(1)[0]
+        store(node, data)
+        self.damage_a_table(node)
+        with Bucket(node) as bucket:
+            refusals = [attempt(lambda: self.assertEqual(bucket.values(key), [data[key]])) for key in data]
+        self.assertRegex(" ".join(filter(None, refusals)), "(?i)damage|corrupt")
+
+    def test_a_disk_within_its_reserve_refuses_writes_and_serves_reads(self):
+        data = sample(10)
+        node = self.start_cluster(1)[0]
+        store(node, data)
+        node.stop()
+        node.flags += ["--disk-reserve", "8000TiB"]
+        node.start()
+        self.assertRegex(attempt(store, node, {"more": b"x"}), "disk")
+        self.assertEqual(differences(node, data), {})
+        self.assertRegex(" ".join(node.figures()["problems"]), "disk")
+
+    def mount_small_disk(self):
+        disk = self.temporary_folder()
+        if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24m", "small", disk], capture_output=True).returncode:
+            self.skipTest("mounting a small disk needs root")
+        self.addCleanup(subprocess.run, ["umount", "--lazy", disk], check=True)
+        return disk
+
+    def fill(self, disk):
+        with self.assertRaisesRegex(OSError, "No space"):
+            (disk / "ballast").write_bytes(bytes(32 << 20))
+        return disk / "ballast"
+
+    def test_a_full_disk_refuses_writes_serves_reads_and_recovers(self):
+        disk = self.mount_small_disk()
+        cluster = self.make_cluster(1, ["--memory", "64MiB", "--disk-reserve", "0"])  # So that LevelDB's writes fail.
+        node = cluster[0]
+        node.data_dir = disk / "n1"
+        cluster.found()
+        data = noise(100)
+        store(node, data)
+        ballast = self.fill(disk)
+        self.assertRegex(attempt(store, node, {"large": os.urandom(100_000)}), "disk|space")
+        self.assertEqual(differences(node, data), {})
+        ballast.unlink()
+        wait_until(lambda: not attempt(store, node, {"later": b"x"}), "writes are taken again")
+        node.kill()
+        node.start()
+        self.assertEqual(differences(node, data | {"later": b"x"}), {})
+
+    def test_a_member_with_a_full_disk_fails_no_request_and_catches_up(self):
+        disk = self.mount_small_disk()
+        cluster = self.make_cluster(3, ["--memory", "64MiB", "--disk-reserve", "1MiB", "--repair-interval", "2s"])
+        cluster[2].data_dir = disk / "n3"
+        cluster.found()
+        ballast = self.fill(disk)
+        data = noise(200)
+        store(cluster[0], data)
+        wait_until(lambda: cluster[2].figures()["problems"], "the full disk shows in status")
+        more = sample(50, "more")
+        store(cluster[2], more)
+        self.assertEqual(differences(cluster[2], data | more), {})
+        ballast.unlink()
+        self.assert_refills(cluster, cluster[2], data | more)
