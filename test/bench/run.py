@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""Measures real processes on loopback, with their data under $TMPDIR. Each NAME_bench.py here is a section: its
+docstring says what it measures, and its run(options) prints the figures."""
+
+import argparse
+import importlib
+import os
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path += [str(HERE.parent / "cluster"), str(HERE.parent / "compat")]
+
+
+def main():
+    names = [path.stem.removesuffix("_bench") for path in sorted(HERE.glob("*_bench.py"))]
+    names.sort(key=lambda name: name != "throughput")
+    sections = {name: importlib.import_module(f"{name}_bench") for name in names}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="sections:\n" + "\n".join(f"  {name:12}{module.__doc__}" for name, module in sections.items()))
+    parser.add_argument("sections", nargs="*", help="default: all of them")
+    parser.add_argument("--seconds", type=float, default=5, help="the length of one run under load (default 5)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of which the median is shown (default 3)")
+    parser.add_argument("--objects", type=int, default=1_000_000, help="the large data set (default 1000000)")
+    parser.add_argument("--keys", type=int, default=10_000, help="the keys under load (default 10000)")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(sections):
+        parser.error(f"no section is named {', '.join(unknown)}; there are {', '.join(sections)}")
+
+    sys.stdout.reconfigure(line_buffering=True)
+    print(f"{len(os.sched_getaffinity(0))} cores, shared by the servers and the load generator")
+    for name in options.sections or sections:
+        print(f"\n== {name}: {sections[name].__doc__}\n")
+        sections[name].run(options)
+
+
+if __name__ == "__main__":
+    main()

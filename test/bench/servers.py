@@ -1,0 +1,50 @@
+"""What the sections measure, and the load that they put on it."""
+
+import json
+import socket
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
+
+from harness import Cluster, free_port, kindred, wait_until
+
+MIB = 1 << 20
+
+
+@contextmanager
+def kindred_cluster(size=3, flags=()):
+    with Cluster(size, flags) as cluster:
+        cluster.found()
+        yield cluster
+
+
+def pb_target(nodes):
+    return ["--pb", ",".join(node.pb_address for node in nodes)]
+
+
+def _redis_info(port):
+    with socket.create_connection(("127.0.0.1", port), 10) as connection, connection.makefile("rb") as reader:
+        connection.sendall(b"INFO\r\n")
+        return reader.read(max(int(reader.readline()[1:]), 0)).decode()
+
+
+@contextmanager
+def redis_target():
+    """A primary and two replicas, each with an append-only file."""
+    with ExitStack() as stack:
+        ports = [free_port() for _ in range(3)]
+        for port in ports:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="kindred-redis-"))
+            role = [] if port == ports[0] else ["--replicaof", "127.0.0.1", str(ports[0])]
+            server = stack.enter_context(subprocess.Popen(
+                ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--appendonly", "yes",
+                 "--save", "", "--repl-diskless-sync-delay", "0", *role], stdout=subprocess.DEVNULL))
+            stack.callback(server.terminate)
+        wait_until(lambda: _redis_info(ports[0]).count("state=online") == 2, "both Redis replicas are online")
+        yield ["--redis", f"127.0.0.1:{ports[0]}"]
+
+
+def load(target, expect=0, **flags):
+    """Runs `kindred bench`, and gives its report. value_size=1 stands for --value-size 1."""
+    words = [word for name, value in flags.items() for word in ("--" + name.replace("_", "-"), value)]
+    return json.loads(kindred("bench", "--json", *target, *words, expect=expect, timeout=None).stdout)

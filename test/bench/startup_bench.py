@@ -1,0 +1,24 @@
+"""How soon a node serves requests, and its memory while idle."""
+
+import time
+
+from harness import Cluster, wait_until
+from servers import MIB, kindred_cluster
+
+
+def seconds_to_start(node):
+    began = time.monotonic()
+    node.launch()
+    wait_until(lambda: node.http("GET", "/buckets/b/keys/k").status == 404, "it serves a read", pause=0.002)
+    return time.monotonic() - began
+
+
+def run(options):
+    with Cluster(1) as lone:
+        print(f"a new lone node starts in {seconds_to_start(lone[0]):.3f} s")
+    with kindred_cluster() as cluster:
+        cluster[0].stop()
+        print(f"a member of three restarts in {seconds_to_start(cluster[0]):.3f} s")
+        time.sleep(options.seconds)
+        resident, anonymous = (max(node.memory(kind) for node in cluster.nodes) / MIB for kind in ("VmRSS", "RssAnon"))
+        print(f"an idle member holds {resident:.1f} MiB, of which {anonymous:.1f} MiB is anonymous")
