@@ -64,7 +64,7 @@ CopyCounts wanted_copies(const ClusterView& view) {
 bool keeps_siblings(const ClusterView& view, const BucketId& bucket) {
   Properties properties = stored_properties(view, bucket);
   const std::string& allow_mult = properties["allow_mult"];
-  if (properties["last_write_wins"] == "true") return false;
+  if (properties["last_write_wins"] == "true" || properties["write_once"] == "true") return false;
   return allow_mult.empty() ? bucket.type != kDefaultType : allow_mult == "true";
 }
 

@@ -17,7 +17,7 @@ namespace kindred {
 // The `n_val` properties. The cluster moves data until its placement agrees with them.
 [[nodiscard]] CopyCounts wanted_copies(const ClusterView& view);
 
-// The `allow_mult` property, unless `last_write_wins` overrules it.
+// The `allow_mult` property, unless `last_write_wins` or `write_once` overrules it.
 [[nodiscard]] bool keeps_siblings(const ClusterView& view, const BucketId& bucket);
 
 // False if the `repl` property is false.

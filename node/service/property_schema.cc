@@ -35,11 +35,17 @@ constexpr Kind kName{[](const Json& v) { return v.if_string() != nullptr && v.te
                      "text of up to 255 bytes"};
 constexpr Kind kQuorum{[](const Json& v) { return is_between<0, kMaxCopies>(v) || quorum_named(v.text()); },
                        R"(a whole number up to 5, "one", "quorum" or "all")"};
-constexpr Kind kSync{[](const Json& v) { return is_one_of(v, {"backend", "one", "all"}); },
+constexpr Kind kSync{[](const Json& v) {
+                       return is_one_of(v, {"backend", "one", "all"});
+                     },
                      R"("backend", "one" or "all")"};
-constexpr Kind kRepl{[](const Json& v) { return is_one_of(v, {true, false, "realtime", "fullsync", "both"}); },
+constexpr Kind kRepl{[](const Json& v) {
+                       return is_one_of(v, {true, false, "realtime", "fullsync", "both"});
+                     },
                      R"(true, false, "realtime", "fullsync" or "both")"};
-constexpr Kind kDatatype{[](const Json& v) { return is_one_of(v, {"counter", "set", "gset", "map", "hll"}); },
+constexpr Kind kDatatype{[](const Json& v) {
+                           return is_one_of(v, {"counter", "set", "gset", "map", "hll"});
+                         },
                          R"("counter", "set", "gset", "map" or "hll")"};
 
 // Features that Kindred does not have. Their properties can only be switched off.
@@ -184,8 +190,6 @@ BucketRules rules_from(const Json& properties) {
           .rw = count_or_quorum(properties["rw"]),
           .node_confirms = count_or_quorum(properties["node_confirms"]),
           .notfound_ok = properties["notfound_ok"].is_true(),
-          .keeps_siblings = properties["allow_mult"].is_true() && !properties["last_write_wins"].is_true() &&
-                            !properties["write_once"].is_true(),
           .ttl = std::chrono::seconds(properties["ttl"].count()),
           .datatype = properties["datatype"].text(),
           .hll_precision = count_or_quorum(properties["hll_precision"])};

@@ -26,7 +26,7 @@ Result<Properties> check_initial_properties(const std::string& type, const Json&
 // A property's number, or the one that its quorum word stands for.
 [[nodiscard]] std::uint32_t count_or_quorum(const Json& value);
 
-// From the result of with_defaults().
+// From the result of with_defaults(). It leaves `keeps_siblings` to the function of that name, which scans also use.
 [[nodiscard]] BucketRules rules_from(const Json& properties);
 
 }  // namespace kindred

@@ -35,6 +35,7 @@ Result<BucketRules> Service::rules_for(const BucketId& bucket) {
 
   if (Status name = check_name("Bucket", bucket.name, shard_.options.limits); !name) return name.error();
   BucketRules rules = rules_from(with_defaults(bucket.type, stored_properties(view, bucket)));
+  rules.keeps_siblings = keeps_siblings(view, bucket);
   if (bucket.type.size() + bucket.name.size() <= kLongestCachedName) cache_.emplace(bucket, rules);
   return rules;
 }

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "crdt/vtag.h"
 #include "proto/context.h"
@@ -35,6 +36,8 @@ ShownObject show(const ObjectKey& key, Object object, bool keep_siblings, WallTi
   if (!keep_siblings) {
     std::erase_if(object.siblings, [winner = object.winner().dot](const Sibling& s) { return s.dot != winner; });
   }
+  // Clients of Riak are used to this order.
+  std::ranges::sort(object.siblings, {}, [](const Sibling& s) { return std::tie(s.written, s.dot); });
   for (Sibling& sibling : object.siblings) {
     if (!sibling.is_tombstone(now)) continue;
     sibling.deleted = true;

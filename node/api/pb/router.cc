@@ -2,30 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace kindred::pb {
 namespace {
 
-// Parts of Riak that Kindred does not have.
-struct AbsentFeature {
-  int first_code;
-  int last_code;
-  std::string_view name;
-};
-
-constexpr AbsentFeature kAbsentFeatures[] = {
-    {27, 28, "full-text search"},
-    {40, 41, "Riak CS folds"},
-    {54, 60, "full-text search"},
-    {90, 104, "time series"},
-};
+// The part of Riak that a request belongs to, if it is one that Kindred does not have.
+std::string_view absent_feature(int code) {
+  const auto among = [code](std::initializer_list<int> codes) { return std::ranges::count(codes, code) > 0; };
+  if (among({27, 54, 56, 57, 58, 60})) return "full-text search";
+  if (among({90, 92, 94, 96, 98, 100, 104})) return "time series";
+  return code == 40 ? "Riak CS folds" : "";
+}
 
 Error unknown(int code) {
-  for (const AbsentFeature& feature : kAbsentFeatures) {
-    if (code < feature.first_code || code > feature.last_code) continue;
-    return {ErrorCode::unsupported,
-            fmt::format("Unknown message code: {}; Kindred does not support {}", code, feature.name)};
-  }
-  return {ErrorCode::unsupported, fmt::format("Unknown message code: {}", code)};
+  const std::string_view feature = absent_feature(code);
+  return {ErrorCode::unsupported, fmt::format("Unknown message code: {}{}{}", code,
+                                              feature.empty() ? "" : "; Kindred does not support ", feature)};
 }
 
 }  // namespace

@@ -75,6 +75,12 @@ TEST_CASE("the context of one sibling covers none of the others") {
   }
 }
 
+TEST_CASE("siblings are shown oldest first") {
+  std::vector<WallTime> times;
+  for (const Sibling& sibling : show(kKey, three_siblings(), true, {}).siblings) times.push_back(sibling.written);
+  CHECK(times == std::vector{WallTime(1s), WallTime(2s), WallTime(3s)});
+}
+
 TEST_CASE("a bucket without siblings shows the last written, with a context for all") {
   const ShownObject shown = show(kKey, three_siblings(), false, {});
   REQUIRE(shown.siblings.size() == 1);
