@@ -40,6 +40,10 @@ test: configure ## Run the unit, simulated and real-process tests
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	test/cluster/run.py
 
+test-clients: all ## Run Riak's own Node.js clients against three nodes
+	@$(NEED) test clients
+	test/clients/run.py $(BUILD)/clients
+
 lint: configure ## Check format, include direction, and what the linters say
 	@$(NEED) lint
 	@$(NINJA) kindred_riak

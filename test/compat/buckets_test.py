@@ -35,11 +35,12 @@ class Buckets(ApiTest):
 
     def test_dropping_a_bucket_deletes_its_keys_and_no_others(self):
         for number in range(1100):
-            self.s.put(f"k{number}", "v")
+            self.s.put(f"k{number}", "v", {"indexes": pairs([("n_int", str(number))])})
         self.s.put("k0", "typed", type="siblings")
         reply = self.s.http("DELETE", f"/admin/types/default/buckets/{self.s.bucket}")
         self.assertEqual(reply.json(), {"deleted": 1100})
         self.assertEqual(self.connect(self.cluster[2]).list_keys(), [])
+        self.assertEqual(self.s.fetch_json(self.s.path("index/n_int/0/2000")), {"keys": []})
         self.assertEqual(list(self.s.get("k7", deletedvclock=True)), ["vclock"])
         self.assertEqual(values(self.s.get("k0", type="siblings")), [b"typed"])
 
@@ -121,10 +122,15 @@ class Buckets(ApiTest):
 
 class OneOfThreeDown(ApiTest):
     size = 3
+    types = {"single": {"n_val": 1}}
 
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
+        for number in range(30):
+            headers = {"Content-Type": "text/plain", "X-Riak-Index-n_int": str(number)}
+            cls.cluster[2].http("PUT", f"/buckets/earlier/keys/{number}", "v", headers)
+        cls.cluster.wait_until_settled()
         cls.cluster[2].kill()
         cls.cluster.wait_until_connected()
 
@@ -139,6 +145,11 @@ class OneOfThreeDown(ApiTest):
         with self.refused("pr_val_unsatisfied"):
             self.s.put("k", "v", if_none_match=True)
         self.assertEqual(self.s.get("k", pr=0), {})
+
+    def test_an_index_query_is_complete_or_fails(self):
+        found = self.s.fetch_json("/buckets/earlier/index/n_int/0/99")
+        self.assertEqual(found, {"keys": [str(number) for number in range(30)]})
+        self.assert_reply(self.s.fetch(self.s.path("index/n_int/0/99", "single")), 503)
 
     def test_the_preflist_leaves_out_the_node_that_is_down(self):
         owners = self.s.fetch_json(self.s.url("k") + "/preflist")["preflist"]

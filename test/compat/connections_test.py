@@ -148,6 +148,18 @@ class Stalls(ConnectionTest):
         wait_until(lambda: self.stat("pbc_active") == 1, "it has been disconnected")
         self.assertLess(self.stat("node_gets_total") - before, 100)
 
+    def test_a_listing_that_nobody_reads_is_abandoned(self):
+        for number in range(1200):
+            self.s.put(f"{number}".ljust(16_000, "."), "v")
+        wait_until(lambda: self.stat("pbc_active") == 1, "earlier connections have ended")
+        before = self.stat("list_fsm_create_total")
+        deaf = self.raw(self.s.pb_port)
+        deaf.sendall(wire.request_frame("list_keys", bucket=self.s.bucket))
+        wait_until(lambda: self.stat("list_fsm_create_total") > before, "it has started")
+        wait_until(lambda: self.stat("pbc_active") == 1, "it has been disconnected")
+        self.assertLess(len(deaf.makefile("rb").read()), 1200 * 16_000)
+        self.assertEqual(len(self.s.list_keys()), 1200)
+
 
 class Limits(ConnectionTest):
     flags = ("--max-object-size", "64KiB", "--max-siblings", 3)

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Runs Node.js clients for Riak, unmodified, against three nodes.
+
+    test/clients/run.py FOLDER    installs them from npm into FOLDER first
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "cluster"))
+
+from harness import Cluster  # noqa: E402
+
+TYPES = {
+    "siblings": {},
+    "counters": {"datatype": "counter"},
+    "sets": {"datatype": "set"},
+    "maps": {"datatype": "map"},
+    "hlls": {"datatype": "hll"},
+    "no_riak_test_bucket_type": {"r": 1},
+    "no_riak_test_crdt_counter": {"datatype": "counter"},
+    "no_riak_test_crdt_map": {"datatype": "map"},
+    "no_riak_test_crdt_set": {"datatype": "set"},
+}
+
+# Its other tests need search, JavaScript or security, or dial other hosts.
+NO_RIAK_TESTS = ["kv.js", "buckets.js", "2i.js", "crdt", "other.js"]
+NO_RIAK_LEFT_OUT = "unreachable host"
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(HERE / "package.json", folder)
+    subprocess.run(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], cwd=folder,
+                   check=True)
+    modules = folder / "node_modules"
+    theirs = modules / "no-riak" / "test"
+    mocha = [modules / ".bin" / "mocha", "--timeout", "30000", "--reporter", "dot"]
+    suites = [
+        [*mocha, *sorted(HERE.glob("official_*.js"))],
+        [*mocha, "--require", theirs / "globals.js", "--require", HERE / "no_riak_address.js", "--invert", "--grep",
+         NO_RIAK_LEFT_OUT, *(theirs / name for name in NO_RIAK_TESTS)],
+    ]
+    with Cluster(3) as cluster:
+        cluster.found()
+        for name, props in TYPES.items():
+            cluster[0].cli("type", "create", name, json.dumps({"props": props}))
+        environment = {**os.environ, "NODE_PATH": str(modules),
+                       "RIAK_NODES": ",".join(node.pb_address for node in cluster.nodes)}
+        return max(subprocess.run(suite, cwd=folder, env=environment).returncode != 0 for suite in suites)
+
+
+if __name__ == "__main__":
+    sys.exit(int(main(Path(sys.argv[1]).resolve())) if len(sys.argv) == 2 else __doc__)
