@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "crdt/chat/json.h"
+#include "base/ascii.h"
+#include "crdt/chat/names.h"
 
 namespace kindred::chat {
 namespace {
@@ -33,9 +34,27 @@ bool removed_before(const Entry& entry, WallTime time) { return entry.removed !=
 
 }  // namespace
 
+const Field* Fields::find(std::string_view name) const {
+  for (const NamedField& named : all) {
+    if (same_name(named.name, name)) return &named.field;
+  }
+  return nullptr;
+}
+
+Field* Fields::find(std::string_view name) { return const_cast<Field*>(std::as_const(*this).find(name)); }
+
+Field& Fields::operator[](std::string_view name) {
+  if (Field* found = find(name)) return *found;
+  NamedField& added = all.emplace_back();
+  added.name.append(name);
+  return added.field;
+}
+
+bool Fields::operator==(const Fields& other) const { return std::ranges::is_permutation(all, other.all); }
+
 const Value* Entry::find(std::string_view name) const {
-  const auto found = fields.find(name);
-  return found != fields.end() && found->second.add_seen > removed ? &found->second.value : nullptr;
+  const Field* field = fields.find(name);
+  return field != nullptr && field->add_seen > removed ? &field->value : nullptr;
 }
 
 std::string_view Entry::text(std::string_view name, std::string_view otherwise) const {
@@ -43,24 +62,27 @@ std::string_view Entry::text(std::string_view name, std::string_view otherwise) 
   return value != nullptr ? std::string_view(value->text) : otherwise;
 }
 
-std::optional<std::int64_t> Entry::integer(std::string_view name) const { return integer_in(text(name)); }
+std::optional<std::int64_t> Entry::integer(std::string_view name) const {
+  return parse_integer<std::int64_t>(text(name));
+}
 
 void Entry::set(std::string_view name, Value value, WallTime time) {
   Field written{added, time, std::move(value)};
-  keep_greater(fields[std::string(name)], written);
+  keep_greater(fields[name], written);
 }
 
 void Entry::merge(Entry other) {
   const bool same_removal = removed == other.removed;
   added = std::max(added, other.added);
   removed = std::max(removed, other.removed);
-  join(fields, other.fields, keep_greater);
+  if (fields.all.empty()) fields.all.swap(other.fields.all);
+  for (auto& [name, field] : other.fields.all) keep_greater(fields[name], field);
   if (!same_removal) tidy();
 }
 
 void Entry::tidy() {
   if (!exists()) added = kNever;
-  std::erase_if(fields, [this](const auto& field) { return field.second.add_seen <= removed; });
+  std::erase_if(fields.all, [this](const NamedField& named) { return named.field.add_seen <= removed; });
 }
 
 void Document::merge(Document other) {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/time.h"
 
@@ -36,8 +37,29 @@ struct Field {
   auto operator<=>(const Field&) const = default;
 };
 
-// A field that still has its default is absent, so that it never outvotes a value that somebody chose.
-using Fields = std::map<std::string, Field, std::less<>>;
+struct NamedField {
+  std::string name;
+  Field field;
+
+  bool operator==(const NamedField&) const = default;
+};
+
+// An entry's few fields, in no order, because building a map for each would cost more than parsing the document. A
+// field that still has its default is absent, so that it never outvotes a value that somebody chose.
+struct Fields {
+  static constexpr std::size_t kMax = 128;
+
+  std::vector<NamedField> all;
+
+  // Null if it is absent.
+  [[nodiscard]] const Field* find(std::string_view name) const;
+  [[nodiscard]] Field* find(std::string_view name);
+
+  // Adds it, as a field that loses to every other, if it is absent.
+  Field& operator[](std::string_view name);
+
+  bool operator==(const Fields& other) const;
+};
 
 // A contact, a privacy rule or a waiting message; or the record of its removal.
 struct Entry {
@@ -65,7 +87,7 @@ struct Entry {
 
 struct Document {
   std::map<std::string, Entry, std::less<>> entries;
-  Fields members;                     // Top-level members other than the envelope's own.
+  std::map<std::string, Field, std::less<>> members;  // Top-level members other than the envelope's own.
   std::set<std::string> unknown_log;  // Log records of types that this release does not know, as canonical JSON.
   WallTime latest = kNever;           // No time in the document is later.
   WallTime forgotten = kNever;        // Removals up to this time may have been dropped.

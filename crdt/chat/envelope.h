@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "crdt/chat/document.h"
+#include "crdt/chat/names.h"
 
 // How a Document is stored: as gzipped JSON with the members `v`, `log`, `val`, `mod`, `ts` and `stamps`.
 namespace kindred::chat {
@@ -46,10 +47,13 @@ struct Format {
   std::span<const std::string_view> log_types;
   Status (*apply)(std::string_view type, const JsonNode& val, WallTime time, Document& document) = nullptr;
 
+  // A field that usually spells, as calendar_text() does, a time just before the add. Stamps then save those digits.
+  std::string_view dating_field;
+
   // Null if the field has none.
   [[nodiscard]] const FieldDefault* default_of(std::string_view name) const {
     for (const FieldDefault& field : defaults) {
-      if (field.name == name) return &field;
+      if (same_name(field.name, name)) return &field;
     }
     return nullptr;
   }

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "crdt/chat/calendar.h"
 #include "crdt/chat/envelope.h"
 #include "crdt/chat/gzip.h"
 #include "crdt/chat/json.h"
@@ -11,11 +12,17 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kOwnMembers = {"v", "log", "val", "ts", "stamps"};
 
+constexpr std::size_t kUsualFields = 6;
+
 Error damaged(std::string cause) { return {ErrorCode::damaged, std::move(cause)}; }
 Error bad_stamps() { return damaged("its \"stamps\" do not fit its \"val\"; was one changed without the other?"); }
 
+Error too_many_fields() {
+  return {ErrorCode::too_large, "one of its entries has more than " + std::to_string(Fields::kMax) + " fields"};
+}
+
 bool contains(std::span<const std::string_view> names, std::string_view name) {
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::any_of(names, [name](std::string_view each) { return same_name(each, name); });
 }
 
 Value value_of(const JsonNode& json) {
@@ -107,23 +114,33 @@ class EnvelopeReader {
     if (stamps_ != nullptr && item_stamps.size() != items.size()) return bad_stamps();
     for (std::size_t i = 0; i < items.size(); ++i) {
       const JsonNode* stamp = stamps_ != nullptr ? item_stamps[i] : nullptr;
-      std::optional<WallTime> added = base_;
-      if (stamp != nullptr) added = time_of(stamp->begin() != stamp->end() ? *stamp->begin() : *stamp);
+      const std::optional<WallTime> added = stamp != nullptr ? time_of_add(*items[i], *stamp) : base_;
       if (!added || *added == kNever) return bad_stamps();
       if (Status status = read_item(*items[i], *added, stamp); !status) return status;
     }
     return Ok{};
   }
 
+  // A string is an offset from the item's dating field.
+  std::optional<WallTime> time_of_add(const JsonNode& item, const JsonNode& stamp) {
+    const JsonNode& added = stamp.begin() != stamp.end() ? *stamp.begin() : stamp;
+    if (!added.is(JsonKind::string)) return time_of(added);
+    const JsonNode* date = item.find(format_.dating_field);
+    const auto origin = date != nullptr ? calendar_time(date->text()) : std::nullopt;
+    return origin ? time_of(JsonNode(JsonKind::number, {}, added.text()), *origin) : std::nullopt;
+  }
+
   // An item of `val`, or the `val` of an add in the log.
   Status read_item(const JsonNode& item, WallTime added, const JsonNode* stamp) {
     Entry entry{.added = added};
+    entry.fields.all.reserve(kUsualFields);
     std::string_view id;
     for (const JsonNode& member : item) {
-      if (member.name() == format_.id_member) {
+      if (same_name(member.name(), format_.id_member)) {
         id = member.is(JsonKind::string) ? member.text() : "";
       } else if (!contains(format_.respelled_members, member.name()) && !is_default(member)) {
-        entry.fields.insert_or_assign(std::string(member.name()), Field{added, added, value_of(member)});
+        entry.fields[member.name()] = {added, added, value_of(member)};
+        if (entry.fields.all.size() > Fields::kMax) return too_many_fields();
       }
     }
     if (id.empty()) return damaged("one of its entries has no " + quote(format_.id_member));
@@ -137,12 +154,13 @@ class EnvelopeReader {
     Entry& held = document_.entries.try_emplace(document_.entries.end(), std::string(id))->second;
     entry.removed = held.removed;
     held.merge(std::move(entry));
+    if (held.fields.all.size() > Fields::kMax) return too_many_fields();
     return Ok{};
   }
 
   [[nodiscard]] bool is_default(const JsonNode& member) const {
     const FieldDefault* usual = format_.default_of(member.name());
-    return usual != nullptr && (member.is(JsonKind::string) ? member.text() == usual->text : member.is_null());
+    return usual != nullptr && (member.is(JsonKind::string) ? same_name(member.text(), usual->text) : member.is_null());
   }
 
   // After the time of the add come groups: [written, add seen if it is another, names...], with times as offsets.
@@ -159,14 +177,15 @@ class EnvelopeReader {
       }
       if (!written || !add_seen || *add_seen == kNever || *add_seen > entry.added) return false;
       for (; part != group.end(); ++part) {
-        auto field = entry.fields.find((*part).text());
-        if (field == entry.fields.end()) {
+        Field* field = entry.fields.find((*part).text());
+        if (field == nullptr) {
           const FieldDefault* usual = format_.default_of((*part).text());
           if (usual == nullptr) return false;
-          field = entry.fields.emplace(usual->name, Field{.value = Value::of(usual->text)}).first;
+          field = &entry.fields[usual->name];
+          field->value = Value::of(usual->text);
         }
-        field->second.add_seen = *add_seen;
-        field->second.written = *written;
+        field->add_seen = *add_seen;
+        field->written = *written;
       }
     }
     return true;

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "crdt/chat/calendar.h"
 #include "crdt/chat/envelope.h"
 #include "crdt/chat/gzip.h"
 #include "crdt/chat/json.h"
@@ -28,9 +31,11 @@ void write_item(const Format& format, std::string_view id, const Entry& entry, J
       out.name(usual.name).string(usual.text);
     }
   }
-  for (const auto& [name, field] : entry.fields) {
-    if (format.default_of(name) == nullptr) write_value(field.value, out.name(name));
+  std::map<std::string_view, const Value*> others;
+  for (const auto& [name, field] : entry.fields.all) {
+    if (format.default_of(name) == nullptr) others[name] = &field.value;
   }
+  for (const auto& [name, value] : others) write_value(*value, out.name(name));
   out.end_object();
 }
 
@@ -42,6 +47,15 @@ void write_val(const Format& format, const Document& document, JsonWriter& out) 
   out.end_array();
 }
 
+void write_time_of_add(const Format& format, const Entry& entry, JsonWriter& out) {
+  const auto origin = format.dating_field.empty() ? std::nullopt : calendar_time(entry.text(format.dating_field));
+  if (origin && entry.added >= *origin && entry.added < *origin + std::chrono::days(1)) {
+    out.string(std::to_string((entry.added - *origin).count()));
+  } else {
+    out.number(micros(entry.added));
+  }
+}
+
 // A reader takes every field that is not at its default as written by the add, so only the others are listed.
 void write_item_stamp(const Format& format, const Entry& entry, JsonWriter& out) {
   struct Offsets {
@@ -49,16 +63,13 @@ void write_item_stamp(const Format& format, const Entry& entry, JsonWriter& out)
     Duration add_seen;
     auto operator<=>(const Offsets&) const = default;
   };
-  std::map<Offsets, std::vector<std::string_view>> groups;
-  for (const auto& [name, field] : entry.fields) {
+  std::map<Offsets, std::set<std::string_view>> groups;
+  for (const auto& [name, field] : entry.fields.all) {
     const Offsets offsets{field.written - entry.added, field.add_seen - entry.added};
-    if (offsets != Offsets{} || is_default(format, name, field.value)) groups[offsets].push_back(name);
+    if (offsets != Offsets{} || is_default(format, name, field.value)) groups[offsets].insert(name);
   }
-  if (groups.empty()) {
-    out.number(micros(entry.added));
-    return;
-  }
-  out.begin_array().number(micros(entry.added));
+  if (groups.empty()) return write_time_of_add(format, entry, out);
+  write_time_of_add(format, entry, out.begin_array());
   for (const auto& [offsets, names] : groups) {
     out.begin_array().number(offsets.written.count());
     if (offsets.add_seen != Duration::zero()) out.number(offsets.add_seen.count());
@@ -105,6 +116,10 @@ std::string entries_to_json(const Format& format, const Document& document) {
 
 Result<std::string> encode(const Format& format, const Document& document, const DocumentLimits& limits) {
   if (document.latest > kLastTime) return Error{ErrorCode::too_large, "it holds a time too late to be followed"};
+  if (std::ranges::any_of(document.entries,
+                          [](const auto& entry) { return entry.second.fields.all.size() > Fields::kMax; })) {
+    return Error{ErrorCode::too_large, "an entry would have more than " + std::to_string(Fields::kMax) + " fields"};
+  }
   const std::string json = to_json(format, document);
   if (json.size() > limits.max_bytes) {
     return Error{ErrorCode::too_large, "it would have " + std::to_string(json.size()) +

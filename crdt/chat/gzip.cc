@@ -11,7 +11,7 @@ namespace kindred::chat {
 namespace {
 
 constexpr int kGzipWindow = MAX_WBITS + 16;
-constexpr int kMemoryLevel = 8;
+constexpr int kMemoryLevel = 6;  // Short blocks, so that the stamps get a code table of their own.
 constexpr std::size_t kUsualRatio = 8;
 
 z_stream stream_over(std::string_view input) {

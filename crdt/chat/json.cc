@@ -10,6 +10,10 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <utility>
+
+#include "base/ascii.h"
+#include "crdt/chat/names.h"
 
 namespace kindred::chat {
 
@@ -61,14 +65,6 @@ constexpr std::size_t kUsualBytesPerValue = 12;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr double kLargestExactInteger = 0x1p53;
 
-template <typename Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 void write_canonical(const JsonNode& value, JsonWriter& out) {
   if (value.is(JsonKind::string)) {
     out.string(value.text());
@@ -89,15 +85,14 @@ void write_canonical(const JsonNode& value, JsonWriter& out) {
 
 }  // namespace
 
-std::optional<std::int64_t> integer_in(std::string_view text) { return number_in<std::int64_t>(text); }
-
 std::optional<std::int64_t> JsonNode::integer() const {
   if (!is(JsonKind::number)) return std::nullopt;
-  if (const auto whole = integer_in(text_)) return whole;
+  if (const auto whole = parse_integer<std::int64_t>(text_)) return whole;
   // Tools that hold every number as a double may write 1.7e+15.
-  const auto real = number_in<double>(text_);
-  if (!real || *real != std::trunc(*real) || std::abs(*real) > kLargestExactInteger) return std::nullopt;
-  return static_cast<std::int64_t>(*real);
+  double real = 0;
+  if (std::from_chars(text_.begin(), text_.end(), real).ec != std::errc()) return std::nullopt;
+  if (real != std::trunc(real) || std::abs(real) > kLargestExactInteger) return std::nullopt;
+  return static_cast<std::int64_t>(real);
 }
 
 std::vector<const JsonNode*> JsonNode::items() const {
@@ -109,7 +104,7 @@ std::vector<const JsonNode*> JsonNode::items() const {
 const JsonNode* JsonNode::find(std::string_view member) const {
   const JsonNode* found = nullptr;
   for (const JsonNode& candidate : *this) {
-    if (candidate.name_ == member) found = &candidate;
+    if (same_name(candidate.name_, member)) found = &candidate;
   }
   return found;
 }

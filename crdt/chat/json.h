@@ -102,7 +102,4 @@ class JsonWriter {
 // Fails, naming `what`, unless JSON can hold the text: that is, unless it is UTF-8.
 Status check_utf8(std::string_view what, std::string_view text);
 
-// Empty unless all of `text` is a decimal integer that fits.
-[[nodiscard]] std::optional<std::int64_t> integer_in(std::string_view text);
-
 }  // namespace kindred::chat

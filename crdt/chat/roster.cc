@@ -1,8 +1,5 @@
 #include "crdt/chat/roster.h"
 
-#include <array>
-#include <ctime>
-
 #include "base/text.h"
 #include "crdt/chat/jid.h"
 #include "crdt/chat/json.h"
@@ -151,13 +148,6 @@ Status check_contact(const Contact& contact) {
   if (Status message = check_utf8("the ask message", contact.ask_message); !message) return message;
   if (Status date = check_utf8("the date", contact.created_at); !date) return date;
   return check_edit(edit_for(contact));
-}
-
-std::string calendar_text(WallTime time) {
-  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time.time_since_epoch()).count();
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", gmtime_r(&seconds, &parts))};
 }
 
 }  // namespace kindred::chat

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "crdt/chat/calendar.h"
 #include "crdt/chat/roster_format.h"
 
 namespace kindred::chat {
@@ -84,8 +85,5 @@ class Roster {
 
 // Fails unless a roster can hold the contact.
 Status check_contact(const Contact& contact);
-
-// As in Contact::created_at.
-[[nodiscard]] std::string calendar_text(WallTime time);
 
 }  // namespace kindred::chat

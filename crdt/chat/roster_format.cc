@@ -38,7 +38,7 @@ Status read_subscription(const JsonNode& item, WallTime added, Fields& fields) {
   const auto state = Subscription::from_words(sub, ask);
   if (!state) return Error{ErrorCode::damaged, "has the unknown state sub " + quote(sub) + ", ask " + quote(ask)};
   for (const auto& [name, wish] : {std::pair(kOutbound, state->outbound), std::pair(kInbound, state->inbound)}) {
-    if (wish != Wish::none) fields.emplace_hint(fields.begin(), name, Field{added, added, Value::of(word_for(wish))});
+    if (wish != Wish::none) fields[name] = {added, added, Value::of(word_for(wish))};
   }
   return Ok{};
 }
@@ -78,7 +78,8 @@ const Format kRosterFormat = {.kind = "roster",
                               .read_respelled = read_subscription,
                               .write_respelled = write_subscription,
                               .log_types = kLogTypes,
-                              .apply = apply_change};
+                              .apply = apply_change,
+                              .dating_field = "created_at"};
 
 Subscription subscription_of(const Entry& contact) { return {wish_in(contact, kInbound), wish_in(contact, kOutbound)}; }
 

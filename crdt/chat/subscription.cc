@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "crdt/chat/names.h"
+
 namespace kindred::chat {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr std::size_t kInbound = 1;
 constexpr std::size_t kOutbound = 2;
 
 std::size_t bits_of(const Words& words, std::string_view word) {
-  return std::ranges::find(words, word) - words.begin();
+  return std::ranges::find_if(words, [word](std::string_view each) { return same_name(each, word); }) - words.begin();
 }
 
 std::size_t bits_of(const Subscription& state, Wish wish) {

@@ -52,6 +52,15 @@ TEST_CASE("size is taken up to the limit and refused past it, both ways") {
   CHECK(code_of(encode(kRosterFormat, document, {.max_bytes = json.size()})) == ErrorCode::too_large);
 }
 
+TEST_CASE("an entry may have 128 fields and no more") {
+  std::string item = R"({"val":[{"jid":"a@b")";
+  for (int i = 0; i < 128; ++i) item += ",\"f" + std::to_string(i) + "\":1";
+  const Document full = must(from_json(kRosterFormat, item + "}]}"));
+  CHECK(code_of(from_json(kRosterFormat, item + R"(,"more":1}]})")) == ErrorCode::too_large);
+  const Document other = must(from_json(kRosterFormat, R"({"val":[{"jid":"a@b","more":1}]})"));
+  CHECK(code_of(encode(kRosterFormat, merged(full, other))) == ErrorCode::too_large);
+}
+
 TEST_CASE("bytes that are cut short, altered or not JSON are damaged") {
   const std::string whole = gzip(project_file("test/chat/data/roster.json"));
   for (std::size_t size = 0; size < whole.size(); ++size) {
