@@ -14,6 +14,7 @@ Routes standard_routes() {
   http::add_type_routes(routes.http);
 
   pb::add_connection_messages(routes.pb);
+  pb::add_cluster_map_messages(routes.pb);
   pb::add_object_messages(routes.pb);
   pb::add_datatype_messages(routes.pb);
   pb::add_property_messages(routes.pb);

@@ -28,6 +28,7 @@ void add_object_routes(Router& routes);
 }  // namespace http
 
 namespace pb {
+void add_cluster_map_messages(Router& messages);
 void add_connection_messages(Router& messages);
 void add_datatype_messages(Router& messages);
 void add_index_messages(Router& messages);

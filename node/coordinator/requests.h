@@ -35,7 +35,9 @@ struct Draft {
 struct Put {
   VectorClock context;
   std::vector<Draft> drafts;
-  bool replace_held = false;  // For buckets without siblings: also replaces all that the replica holds.
+  bool replace_held = false;     // For buckets without siblings: also replaces all that the replica holds.
+  bool keep_tombstones = false;  // Even with an empty context.
+  std::string document_kind;     // If it names one, the replica merges siblings when they near a limit.
 };
 
 // Merges versions that were written elsewhere. No limit applies.

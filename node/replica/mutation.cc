@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crdt/datatypes/siblings.h"
+#include "node/replica/sibling_valve.h"
 
 namespace kindred {
 namespace {
@@ -32,7 +33,8 @@ WallTime time_of_write(const Issuer& issuer, const Object& object) {
 Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {
   const std::size_t siblings_before = object.siblings.size();
   const std::size_t bytes_before = object.size();
-  if (put.replace_held || (put.context.latest.empty() && !object.has_live_sibling(issuer.now))) {
+  if (put.replace_held ||
+      (put.context.latest.empty() && !put.keep_tombstones && !object.has_live_sibling(issuer.now))) {
     put.context.join(object.clock);
   }
   const WallTime time = time_of_write(issuer, object);
@@ -45,6 +47,7 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
   }
   if (written.empty()) return Error{ErrorCode::invalid, "a write of " + describe(key) + " has no value"};
   object.put(put.context, std::move(written));
+  merge_if_crowded(put.document_kind, seen, issuer, object);
   return check_limits(key, issuer.limits, siblings_before, bytes_before, object);
 }
 

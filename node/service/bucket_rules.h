@@ -23,6 +23,7 @@ struct BucketRules {
   std::chrono::seconds ttl{0};  // Zero for never.
   std::string datatype;         // Empty for none.
   std::uint32_t hll_precision = 0;
+  std::string document_kind;
 };
 
 // Between the words one, quorum, all and default, and the numbers that stand for them.

@@ -37,6 +37,7 @@ struct PutRequest {
   Conditions conditions;
   std::optional<std::chrono::seconds> ttl;  // In place of the bucket's. Zero for never.
   bool return_object = false;
+  bool keep_tombstones = false;  // Even with no context, stand beside a delete and do not replace it.
 };
 
 struct PutReply {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "crdt/chat/kinds.h"
 
 namespace kindred {
 namespace {
@@ -47,6 +48,9 @@ constexpr Kind kDatatype{[](const Json& v) {
                            return is_one_of(v, {"counter", "set", "gset", "map", "hll"});
                          },
                          R"("counter", "set", "gset", "map" or "hll")"};
+constexpr Kind kDocumentKind{
+    [](const Json& v) { return v == chat::kNoKind || chat::format_named(v.text()) != nullptr; },
+    R"("roster", "privacy", "offline", "message" or "none")"};
 
 // Features that Kindred does not have. Their properties can only be switched off.
 constexpr Kind kHooks{[](const Json& v) { return v == Json::Array(); }, "[], as Kindred runs no Erlang or JavaScript"};
@@ -87,6 +91,7 @@ constexpr Property kProperties[] = {
     {"notfound_ok", kFlag, "true"},
     {"ttl", kSeconds},
     {"repl", kRepl},
+    {chat::kKindProperty, kDocumentKind},
     {"hll_precision", kPrecision},
     {.name = "datatype", .kind = kDatatype, .fixed = true},
     {.name = "write_once", .kind = kFlag, .fixed = true},
@@ -192,7 +197,8 @@ BucketRules rules_from(const Json& properties) {
           .notfound_ok = properties["notfound_ok"].is_true(),
           .ttl = std::chrono::seconds(properties["ttl"].count()),
           .datatype = properties["datatype"].text(),
-          .hll_precision = count_or_quorum(properties["hll_precision"])};
+          .hll_precision = count_or_quorum(properties["hll_precision"]),
+          .document_kind = properties[chat::kKindProperty].text()};
 }
 
 }  // namespace kindred

@@ -49,7 +49,8 @@ void put(const ExchangePtr& exchange, riak::RpbPutReq& in) {
                      .content = riak::take_content(*in.mutable_content()),
                      .options = options_of(in),
                      .ttl = given(in.has_ttl(), std::chrono::seconds(in.ttl())),
-                     .return_object = in.return_body() || in.return_head()};
+                     .return_object = in.return_body() || in.return_head(),
+                     .keep_tombstones = in.keep_tombstones()};
   if (in.if_not_modified()) request.conditions.must_be.context = in.vclock();
   if (in.if_none_match()) request.conditions.must_not_be.entity_tags = {{std::string(kAnyTag)}};
   const auto answer = [head = !in.return_body(), key_was_made = !in.has_key()](Exchange& client, PutReply stored) {
@@ -63,9 +64,10 @@ void put(const ExchangePtr& exchange, riak::RpbPutReq& in) {
 
 void erase(const ExchangePtr& exchange, riak::RpbDelReq& in) {
   const auto answer = [](Exchange& client, DeleteReply) { client.reply(Code::del_resp); };
-  delete_object(exchange->service(),
-                {.key = key_of(in), .context = in.vclock(), .options = options_of(in), .rw = given(in.has_rw(), in.rw())},
-                answering_about_object<DeleteReply>(exchange, answer));
+  delete_object(
+      exchange->service(),
+      {.key = key_of(in), .context = in.vclock(), .options = options_of(in), .rw = given(in.has_rw(), in.rw())},
+      answering_about_object<DeleteReply>(exchange, answer));
 }
 
 }  // namespace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "node/replica/mutation.h"
+
+namespace kindred {
+
+// The safety valve against sibling explosion. If `object` is near a limit and `kind` names a kind of chat document,
+// replaces the live siblings that `earlier` covers with their merge, under a new dot. One that cannot be read stays.
+void merge_if_crowded(std::string_view kind, const VectorClock& earlier, const Issuer& issuer, Object& object);
+
+}  // namespace kindred
