@@ -50,16 +50,7 @@ Workload workload_for(const Arguments& arguments, std::vector<Address> servers) 
           .rate = arguments.count("--rate")};
 }
 
-Json to_json(const Histogram& latency) {
-  const auto ms = [](Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); };
-  return Json::Object{{"requests", latency.count()},
-                      {"p50_ms", ms(latency.quantile(0.5))},
-                      {"p99_ms", ms(latency.quantile(0.99))},
-                      {"p999_ms", ms(latency.quantile(0.999))},
-                      {"max_ms", ms(latency.max())}};
-}
-
-Json to_json(const LoadReport& report) {
+Json report_to_json(const LoadReport& report) {
   const double seconds = std::chrono::duration<double>(report.elapsed).count();
   Json::Array by_second;
   for (const Histogram& second : report.by_second) by_second.push_back(to_json(second));
@@ -92,7 +83,7 @@ Outcome bench(const Arguments& arguments) {
   if (!servers) return servers.error();
   const Result<LoadReport> report = generate_load(workload_for(arguments, *std::move(servers)));
   if (!report) return report.error();
-  const Status printed = print_answer(arguments, to_json(*report), print_report);
+  const Status printed = print_answer(arguments, report_to_json(*report), print_report);
   if (report->errors == 0) return printed;
   return Error{ErrorCode::unavailable,
                fmt::format("{} requests failed; the first: {}", report->errors, report->first_error)};

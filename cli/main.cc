@@ -1,3 +1,4 @@
+#include "cli/chat/commands.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
@@ -14,6 +15,12 @@ int main(int argc, char** argv) {
   add_bucket(commands);
   add_cluster(commands);
   add_repair(commands);
+  add_roster(commands);
+  add_privacy(commands);
+  add_offline(commands);
+  add_history(commands);
   add_bench(commands);
+  add_bench_roster(commands);
+  add_bench_history(commands);
   return run_command_line(commands, argc, argv);
 }

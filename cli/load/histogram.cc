@@ -40,4 +40,13 @@ Duration Histogram::quantile(double share) const {
   return max_;
 }
 
+Json to_json(const Histogram& latency) {
+  const auto ms = [](Duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); };
+  return Json::Object{{"requests", latency.count()},
+                      {"p50_ms", ms(latency.quantile(0.5))},
+                      {"p99_ms", ms(latency.quantile(0.99))},
+                      {"p999_ms", ms(latency.quantile(0.999))},
+                      {"max_ms", ms(latency.max())}};
+}
+
 }  // namespace kindred

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/json.h"
 #include "base/time.h"
 
 namespace kindred {
@@ -23,5 +24,8 @@ class Histogram {
   std::uint64_t count_ = 0;
   Duration max_{};
 };
+
+// The count, the quantiles and the maximum, in milliseconds.
+[[nodiscard]] Json to_json(const Histogram& latency);
 
 }  // namespace kindred

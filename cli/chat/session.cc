@@ -1,0 +1,111 @@
+#include "cli/chat/session.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "base/text.h"
+#include "cli/node_api.h"
+#include "cli/output.h"
+#include "cli/table.h"
+#include "client/history_store.h"
+
+namespace kindred {
+namespace {
+
+constexpr Duration kPatience = std::chrono::seconds(30);
+constexpr std::size_t kTasksAtOnce = 32;
+
+// Players wrote these texts, so one that could move the cursor or break the row is quoted.
+std::string cell_for(const Json& value) {
+  if (!value) return "";
+  const std::string text = value.if_string() != nullptr ? value.text() : value.dump();
+  return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; }) ? quote(text) : text;
+}
+
+}  // namespace
+
+Result<client::ClientOptions> client_options(const Arguments& arguments, bool whole_cluster) {
+  const Result<Json> status = NodeApi(arguments).json({.target = "/admin/status"});
+  if (!status) return status.error();
+  for (const Json& node : (*status)["nodes"].items()) {
+    auto address = Address::parse(node["pb"].text());
+    if (node["name"] != (*status)["node"] || !address) continue;
+    address->host = arguments.address("--node").host;  // This name for the node is known to work from here.
+    return client::ClientOptions{.nodes = {address->text()}, .learn_members = whole_cluster, .timeout = kPatience};
+  }
+  return Error{ErrorCode::unavailable, "node " + arguments.text("--node") + " belongs to no cluster yet"};
+}
+
+std::function<Outcome(const Arguments&)> with_client(ChatAction action, bool whole_cluster) {
+  return [action = std::move(action), whole_cluster](const Arguments& arguments) -> Outcome {
+    auto options = client_options(arguments, whole_cluster);
+    if (!options) return options.error();
+    client::Client client(*std::move(options));
+    return action(client, arguments);
+  };
+}
+
+std::vector<Option> in_a_bucket(std::vector<Option> options) {
+  options.push_back({.name = "--bucket", .help = "The bucket that holds the documents", .required = true});
+  options.push_back({"--type", "The bucket's type", OptionKind::text, std::string(kDefaultType)});
+  return options;
+}
+
+std::vector<Option> for_a_player(std::vector<Option> options) {
+  options.insert(options.begin(), {"PLAYER", "The player's key, such as sum1234"});
+  return in_a_bucket(std::move(options));
+}
+
+BucketId bucket_of(const Arguments& arguments) { return {arguments.text("--type"), arguments.text("--bucket")}; }
+
+Status report_change(const Arguments& arguments, const Status& status) {
+  if (!status) return status;
+  return print_answer(arguments, Json(Json::Object{{"ok", true}}), [](const Json& /*answer*/) {});
+}
+
+Status print_rows(const Arguments& arguments, const Json::Array& rows, const std::vector<std::string>& columns) {
+  return print_answer(arguments, Json(rows), [&](const Json& /*answer*/) {
+    std::vector<std::string> headings = columns;
+    for (std::string& heading : headings) std::ranges::transform(heading, heading.begin(), ::toupper);
+    Table table(headings);
+    for (const Json& row : rows) {
+      std::vector<std::string> cells;
+      for (const std::string& column : columns) cells.push_back(cell_for(row[column]));
+      table.add(std::move(cells));
+    }
+    table.print();
+  });
+}
+
+Status ensure_history_type(const Arguments& arguments, const std::string& type) {
+  const NodeApi api(arguments);
+  const HttpCall show{.target = "/admin/types/" + url_escape(type)};
+  if (api.json(show)) return Ok{};
+  const auto created =
+      api.json({.method = "POST", .target = show.target, .body = std::string(client::kHistoryProperties)});
+  if (created || api.json(show)) return Ok{};  // Somebody else may have been quicker.
+  return created.error();
+}
+
+Status for_each_at_once(std::size_t count, const std::function<Status(std::size_t)>& task) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&]() -> Status {
+    for (std::size_t number = next++; number < count; number = next++) {
+      if (Status done = task(number); !done) {
+        next = count;
+        return done;
+      }
+    }
+    return Ok{};
+  };
+  std::vector<std::future<Status>> workers;
+  while (workers.size() < std::min(count, kTasksAtOnce)) workers.push_back(std::async(std::launch::async, work));
+  Status outcome = Ok{};
+  for (auto& worker : workers) {
+    if (Status done = worker.get(); !done) outcome = done;
+  }
+  return outcome;
+}
+
+}  // namespace kindred

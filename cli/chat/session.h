@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "cli/command.h"
+#include "client/client.h"
+
+// What the chat subcommands share.
+namespace kindred {
+
+// Asks --node for its protobuf address. The client talks to that node alone, unless `whole_cluster`.
+Result<client::ClientOptions> client_options(const Arguments& arguments, bool whole_cluster = false);
+
+using ChatAction = std::function<Outcome(client::Client&, const Arguments&)>;
+
+// For Command::run.
+[[nodiscard]] std::function<Outcome(const Arguments&)> with_client(ChatAction action, bool whole_cluster = false);
+
+// `options`, followed by --bucket and --type.
+[[nodiscard]] std::vector<Option> in_a_bucket(std::vector<Option> options);
+
+// PLAYER, then those.
+[[nodiscard]] std::vector<Option> for_a_player(std::vector<Option> options = {});
+
+[[nodiscard]] BucketId bucket_of(const Arguments& arguments);
+
+// A change prints nothing, or {"ok":true} under --json.
+Status report_change(const Arguments& arguments, const Status& status);
+
+template <typename T>
+Status report_change(const Arguments& arguments, const Result<T>& result) {
+  return report_change(arguments, result ? Status(Ok{}) : Status(result.error()));
+}
+
+// Prints an array of objects: as it is under --json, and otherwise as a table of these members.
+Status print_rows(const Arguments& arguments, const Json::Array& rows, const std::vector<std::string>& columns);
+
+// Creates the bucket type for channel history, unless it exists.
+Status ensure_history_type(const Arguments& arguments, const std::string& type);
+
+// Calls `task` with each number below `count`, several at a time. Stops at the first failure.
+Status for_each_at_once(std::size_t count, const std::function<Status(std::size_t)>& task);
+
+}  // namespace kindred
