@@ -10,7 +10,7 @@ declare -A groups=(
     libsodium-dev libre2-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev catch2 librapidcheck-dev"
   [test]="python3:python3 curl:curl jq:jq"
   [clients]="nodejs:node npm:npm"
-  [lint]="git:git clang-format clang-tidy shellcheck flake8 mypy"
+  [lint]="git:git jq:jq clang-format clang-tidy shellcheck flake8 mypy"
   [bench]="redis-server:redis-server"
   [chaos]="iproute2 nftables"
 )

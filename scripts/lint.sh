@@ -22,9 +22,9 @@ check flake8 '*.py'
 check mypy '*.py' ':!test/'
 
 echo "lint: clang-tidy"
-# It counts the warnings that it hid in system headers, for every file.
-git ls-files -z --cached --others --exclude-standard '*.cc' |
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d' ||
+# It checks what the build compiles, a folder at a time, and counts the warnings that it hid in system headers.
+jq -j '.[].file | select(endswith(".pb.cc") | not) + "\u0000"' "$build/compile_commands.json" |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy --config-file .clang-tidy -p "$build" --quiet 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d' ||
   failed+=(clang-tidy)
 
 if ((${#failed[@]} > 0)); then

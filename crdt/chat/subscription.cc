@@ -12,15 +12,15 @@ namespace {
 using Words = std::array<std::string_view, 4>;
 constexpr Words kSubWords = {"none", "from", "to", "both"};
 constexpr Words kAskWords = {"none", "in", "out", "both"};
-constexpr std::size_t kInbound = 1;
-constexpr std::size_t kOutbound = 2;
+constexpr std::size_t kInboundBit = 1;
+constexpr std::size_t kOutboundBit = 2;
 
 std::size_t bits_of(const Words& words, std::string_view word) {
   return std::ranges::find_if(words, [word](std::string_view each) { return same_name(each, word); }) - words.begin();
 }
 
 std::size_t bits_of(const Subscription& state, Wish wish) {
-  return (state.inbound == wish ? kInbound : 0) | (state.outbound == wish ? kOutbound : 0);
+  return (state.inbound == wish ? kInboundBit : 0) | (state.outbound == wish ? kOutboundBit : 0);
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ std::optional<Subscription> Subscription::from_words(std::string_view sub, std::
     if ((granted & bit) != 0) return Wish::granted;
     return (pending & bit) != 0 ? Wish::pending : Wish::none;
   };
-  return Subscription{wish(kInbound), wish(kOutbound)};
+  return Subscription{wish(kInboundBit), wish(kOutboundBit)};
 }
 
 std::string_view Subscription::sub() const { return kSubWords[bits_of(*this, Wish::granted)]; }

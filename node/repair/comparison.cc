@@ -8,7 +8,7 @@
 namespace kindred {
 namespace {
 
-constexpr std::size_t kArcsAtOnce = 2;
+constexpr std::size_t kArcsComparedAtOnce = 2;
 
 struct ArcDigest {
   Arc arc = 0;
@@ -108,7 +108,7 @@ void Comparison::reconcile(NodeId peer, Seat seat, std::vector<Arc> arcs, Callba
                            next(Ok{});
                          }));
   };
-  for_each_index(count, kArcsAtOnce, one_arc, std::move(done));
+  for_each_index(count, kArcsComparedAtOnce, one_arc, std::move(done));
 }
 
 }  // namespace kindred

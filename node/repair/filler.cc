@@ -9,7 +9,7 @@
 namespace kindred {
 namespace {
 
-constexpr std::size_t kArcsAtOnce = 4;
+constexpr std::size_t kArcsFilledAtOnce = 4;
 constexpr Duration kSendingTime = std::chrono::seconds(2);  // For one request, so that it ends well before its timeout.
 
 struct ArcProgress {
@@ -127,7 +127,8 @@ void Filler::run(const Callback<Ok>& done) {
     arcs_done_ = bytes_ = 0;
   }
   for_each_index(
-      arcs.size(), kArcsAtOnce, [this, arcs](std::size_t index, const Callback<Ok>& next) { fill(arcs[index], next); },
+      arcs.size(), kArcsFilledAtOnce,
+      [this, arcs](std::size_t index, const Callback<Ok>& next) { fill(arcs[index], next); },
       on_success<Ok>(done, [this, done](Ok) {
         if (arcs_left().empty()) began_.reset();
         done(Ok{});

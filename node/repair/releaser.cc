@@ -5,7 +5,7 @@
 namespace kindred {
 namespace {
 
-constexpr std::size_t kArcsAtOnce = 4;
+constexpr std::size_t kArcsReleasedAtOnce = 4;
 
 }  // namespace
 
@@ -60,7 +60,7 @@ void Releaser::run(Callback<Ok> done) {
     };
     for_each_version_page(shard_.loop, store_, arcs[index], visit, std::move(next));
   };
-  for_each_index(arcs.size(), kArcsAtOnce, one_arc, std::move(done));
+  for_each_index(arcs.size(), kArcsReleasedAtOnce, one_arc, std::move(done));
 }
 
 void Releaser::release(Arc arc, std::vector<KeyVersion> versions, const Callback<Ok>& done) {

@@ -9,7 +9,7 @@ namespace kindred {
 namespace {
 
 // Enough to fill a group commit, and few enough to leave the shard to its other clients.
-constexpr std::size_t kAtOnce = 32;
+constexpr std::size_t kDeletesAtOnce = 32;
 
 }  // namespace
 
@@ -28,7 +28,7 @@ void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_
                       ended(Ok{});
                     });
     };
-    for_each_index(count, kAtOnce, std::move(delete_key), std::move(next));
+    for_each_index(count, kDeletesAtOnce, std::move(delete_key), std::move(next));
   };
 
   for_each_page<std::string>(*std::move(keys), delete_page, [&service, bucket, deleted, done](Status ended) {

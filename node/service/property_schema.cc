@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t kDefaultHllPrecision = 14;
 
 // What values a property takes.
-struct Kind {
+struct ValueKind {
   bool (*accepts)(const Json& value);
   std::string_view expected;
 };
@@ -27,48 +27,50 @@ bool is_one_of(const Json& value, std::initializer_list<Json> choices) {
   return std::find(choices.begin(), choices.end(), value) != choices.end();
 }
 
-constexpr Kind kFlag{[](const Json& v) { return v.if_bool() != nullptr; }, "true or false"};
-constexpr Kind kCount{is_between<0, UINT32_MAX>, "a whole number from 0 to 4294967295"};
-constexpr Kind kSeconds{is_between<0, UINT32_MAX>, "a whole number of seconds, or 0 for never"};
-constexpr Kind kCopies{is_between<1, kMaxCopies>, "a whole number from 1 to 5"};
-constexpr Kind kPrecision{is_between<4, 16>, "a whole number from 4 to 16"};
-constexpr Kind kName{[](const Json& v) { return v.if_string() != nullptr && v.text().size() <= 255; },
-                     "text of up to 255 bytes"};
-constexpr Kind kQuorum{[](const Json& v) { return is_between<0, kMaxCopies>(v) || quorum_named(v.text()); },
-                       R"(a whole number up to 5, "one", "quorum" or "all")"};
-constexpr Kind kSync{[](const Json& v) {
-                       return is_one_of(v, {"backend", "one", "all"});
-                     },
-                     R"("backend", "one" or "all")"};
-constexpr Kind kRepl{[](const Json& v) {
-                       return is_one_of(v, {true, false, "realtime", "fullsync", "both"});
-                     },
-                     R"(true, false, "realtime", "fullsync" or "both")"};
-constexpr Kind kDatatype{[](const Json& v) {
-                           return is_one_of(v, {"counter", "set", "gset", "map", "hll"});
-                         },
-                         R"("counter", "set", "gset", "map" or "hll")"};
-constexpr Kind kDocumentKind{
+constexpr ValueKind kFlag{[](const Json& v) { return v.if_bool() != nullptr; }, "true or false"};
+constexpr ValueKind kCount{is_between<0, UINT32_MAX>, "a whole number from 0 to 4294967295"};
+constexpr ValueKind kSeconds{is_between<0, UINT32_MAX>, "a whole number of seconds, or 0 for never"};
+constexpr ValueKind kCopies{is_between<1, kMaxCopies>, "a whole number from 1 to 5"};
+constexpr ValueKind kPrecision{is_between<4, 16>, "a whole number from 4 to 16"};
+constexpr ValueKind kName{[](const Json& v) { return v.if_string() != nullptr && v.text().size() <= 255; },
+                          "text of up to 255 bytes"};
+constexpr ValueKind kQuorum{[](const Json& v) { return is_between<0, kMaxCopies>(v) || quorum_named(v.text()); },
+                            R"(a whole number up to 5, "one", "quorum" or "all")"};
+constexpr ValueKind kSync{[](const Json& v) {
+                            return is_one_of(v, {"backend", "one", "all"});
+                          },
+                          R"("backend", "one" or "all")"};
+constexpr ValueKind kRepl{[](const Json& v) {
+                            return is_one_of(v, {true, false, "realtime", "fullsync", "both"});
+                          },
+                          R"(true, false, "realtime", "fullsync" or "both")"};
+constexpr ValueKind kDatatype{[](const Json& v) {
+                                return is_one_of(v, {"counter", "set", "gset", "map", "hll"});
+                              },
+                              R"("counter", "set", "gset", "map" or "hll")"};
+constexpr ValueKind kDocumentKind{
     [](const Json& v) { return v == chat::kNoKind || chat::format_named(v.text()) != nullptr; },
     R"("roster", "privacy", "offline", "message" or "none")"};
 
 // Features that Kindred does not have. Their properties can only be switched off.
-constexpr Kind kHooks{[](const Json& v) { return v == Json::Array(); }, "[], as Kindred runs no Erlang or JavaScript"};
-constexpr Kind kNoSearch{[](const Json& v) { return v == Json(false); }, "false, as Kindred has no full-text search"};
-constexpr Kind kNoSearchIndex{[](const Json& v) { return v == "_dont_index_"; },
-                              R"("_dont_index_", as Kindred has no full-text search)"};
-constexpr Kind kNotConsistent{[](const Json& v) { return v == Json(false); },
-                              "false, as Kindred has no strong consistency"};
-constexpr Kind kStandardHash{
+constexpr ValueKind kHooks{[](const Json& v) { return v == Json::Array(); },
+                           "[], as Kindred runs no Erlang or JavaScript"};
+constexpr ValueKind kNoSearch{[](const Json& v) { return v == Json(false); },
+                              "false, as Kindred has no full-text search"};
+constexpr ValueKind kNoSearchIndex{[](const Json& v) { return v == "_dont_index_"; },
+                                   R"("_dont_index_", as Kindred has no full-text search)"};
+constexpr ValueKind kNotConsistent{[](const Json& v) { return v == Json(false); },
+                                   "false, as Kindred has no strong consistency"};
+constexpr ValueKind kStandardHash{
     [](const Json& v) { return v["mod"] == "riak_core_util" && v["fun"] == "chash_std_keyfun"; },
     "the default, as Kindred runs no Erlang; the type property placement_prefix keeps related keys together"};
-constexpr Kind kStandardLinks{
+constexpr ValueKind kStandardLinks{
     [](const Json& v) { return v["mod"] == "riak_kv_wm_link_walker" && v["fun"] == "mapreduce_linkfun"; },
     "the default, as Kindred runs no Erlang"};
 
 struct Property {
   std::string_view name;
-  const Kind& kind;
+  const ValueKind& kind;
   std::string_view fallback;  // JSON text. Empty if the property is absent until it is set.
   bool fixed = false;         // Set only when a type is created.
 };

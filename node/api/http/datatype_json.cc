@@ -38,7 +38,8 @@ std::string_view forms_for(Kind kind) {
 
 Error malformed(const Edit& edit) {
   const Field& field = edit.field;
-  const std::string what = edit.depth == 0 ? "a " + std::string(datatypes::name_of(field.kind)) : quote(json_name(field));
+  const std::string what =
+      edit.depth == 0 ? "a " + std::string(datatypes::name_of(field.kind)) : quote(json_name(field));
   return {ErrorCode::invalid, "an operation on " + what + " must be " + std::string(forms_for(field.kind))};
 }
 
@@ -140,14 +141,15 @@ Result<std::vector<Edit>> edits_in(const Json& operation, Kind kind) {
   return edits;
 }
 
-Json to_json(const datatypes::Reading& reading) {
+Json reading_json(const datatypes::Reading& reading) {
   const Kind kind = reading.field.kind;
   if (kind == Kind::counter || kind == Kind::hll) return reading.number;
   if (kind == Kind::reg) return reading.text;
   if (kind == Kind::flag) return reading.enabled;
   if (kind != Kind::map) return Json::Array(reading.members.begin(), reading.members.end());
   Json::Object fields;
-  for (const datatypes::Reading& field : reading.fields) fields.emplace_back(json_name(field.field), to_json(field));
+  for (const datatypes::Reading& field : reading.fields)
+    fields.emplace_back(json_name(field.field), reading_json(field));
   return fields;
 }
 

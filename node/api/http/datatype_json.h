@@ -11,6 +11,6 @@ namespace kindred::http {
 // A "context" member of the whole operation is passed over.
 Result<std::vector<datatypes::Edit>> edits_in(const Json& operation, datatypes::Kind kind);
 
-[[nodiscard]] Json to_json(const datatypes::Reading& reading);
+[[nodiscard]] Json reading_json(const datatypes::Reading& reading);
 
 }  // namespace kindred::http

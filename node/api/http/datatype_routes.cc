@@ -15,7 +15,7 @@ constexpr std::size_t kLargestOperation = std::size_t{8} << 20;
 
 Response value_response(const ShownValue& value, bool with_context) {
   Json::Object body{{"type", datatypes::name_of(value.kind)}};
-  body.emplace_back(value.reading ? "value" : "error", value.reading ? to_json(*value.reading) : "notfound");
+  body.emplace_back(value.reading ? "value" : "error", value.reading ? reading_json(*value.reading) : "notfound");
   if (with_context && !value.context.empty()) body.emplace_back("context", to_base64(value.context));
   Response response = json_response(std::move(body));
   if (!value.reading) response.status = 404;

@@ -23,13 +23,13 @@ void create(const ExchangePtr& exchange) {
   }
 }
 
-void update(const ExchangePtr& exchange) {
+void update_type_route(const ExchangePtr& exchange) {
   if (const std::optional<Json> wanted = properties_in(*exchange)) {
     set_type_properties(exchange->service(), exchange->request().type(), *wanted, acknowledging(exchange));
   }
 }
 
-void erase(const ExchangePtr& exchange) {
+void delete_type_route(const ExchangePtr& exchange) {
   delete_type(exchange->service(), exchange->request().type(), acknowledging(exchange));
 }
 
@@ -44,13 +44,13 @@ void drop(const ExchangePtr& exchange) {
 
 void add_type_routes(Router& routes) {
   routes.add("GET", "/types/{type}/props", Access::read, describe_type);
-  routes.add("PUT", "/types/{type}/props", Access::administer, update);
+  routes.add("PUT", "/types/{type}/props", Access::administer, update_type_route);
 
   routes.add("GET", "/admin/types", Access::administer, list);
   routes.add("GET", "/admin/types/{type}", Access::administer, describe_type);
   routes.add("POST", "/admin/types/{type}", Access::administer, create);
-  routes.add("PUT", "/admin/types/{type}", Access::administer, update);
-  routes.add("DELETE", "/admin/types/{type}", Access::administer, erase);
+  routes.add("PUT", "/admin/types/{type}", Access::administer, update_type_route);
+  routes.add("DELETE", "/admin/types/{type}", Access::administer, delete_type_route);
   routes.add("DELETE", "/admin/types/{type}/buckets/{bucket}", Access::administer, drop);
 }
 
