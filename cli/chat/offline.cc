@@ -12,7 +12,7 @@ namespace {
 using client::Client;
 using client::OfflineStore;
 
-Outcome show(Client& client, const Arguments& arguments) {
+Outcome show_mailbox(Client& client, const Arguments& arguments) {
   const auto messages = OfflineStore(client, bucket_of(arguments)).fetch(arguments.text("PLAYER"));
   if (!messages) return messages.error();
   Json::Array rows;
@@ -47,7 +47,7 @@ void add_offline(Commands& commands) {
   const std::string example = "kindred offline show sum1234 --bucket NA1_offline";
   commands.push_back({"offline", "Show and change the messages that wait for a player", example});
   commands.push_back({"offline show", "List them in order of arrival, and leave them there", example, for_a_player(),
-                      with_client(show)});
+                      with_client(show_mailbox)});
   commands.push_back(
       {"offline send", "Add one, and print its id",
        "kindred offline send sum1234 sum42@chat.example 'gg' --expire-after 30d --bucket NA1_offline",

@@ -9,9 +9,9 @@ namespace {
 
 constexpr std::string_view kChangeKinds[] = {"join", "leave", "replace", "remove"};  // In MembershipChange's order.
 
-Json to_json(const std::vector<std::string>& lines) { return Json::Array(lines.begin(), lines.end()); }
+Json json_of(const std::vector<std::string>& lines) { return Json::Array(lines.begin(), lines.end()); }
 
-Json to_json(const ShardCounters& counters) {
+Json json_of(const ShardCounters& counters) {
   return Json::Object{{"reads", counters.reads},
                       {"writes", counters.writes},
                       {"replica_reads", counters.replica_reads},
@@ -24,16 +24,16 @@ Json to_json(const ShardCounters& counters) {
                       {"stores_set_aside", counters.stores_set_aside}};
 }
 
-Json to_json(const TransferStatus& transfer) {
+Json json_of(const TransferStatus& transfer) {
   const Json seconds_left = transfer.time_left ? Json(*transfer.time_left / std::chrono::seconds(1)) : Json();
   return Json::Object{{"arcs_left", transfer.arcs_left},
                       {"arcs_total", transfer.arcs_total},
                       {"bytes", transfer.bytes},
                       {"seconds_left", seconds_left},
-                      {"waiting_for", to_json(transfer.waiting_for)}};
+                      {"waiting_for", json_of(transfer.waiting_for)}};
 }
 
-Json to_json(const MemberStatus& member) {
+Json json_of(const MemberStatus& member) {
   const NodeFigures& figures = member.figures;
   return Json::Object{{"name", member.name},
                       {"id", member.id},
@@ -48,18 +48,18 @@ Json to_json(const MemberStatus& member) {
                       {"tombstones", figures.tombstones},
                       {"hints", figures.hints},
                       {"strays", figures.strays},
-                      {"transfer", to_json(figures.transfer)},
-                      {"problems", to_json(figures.problems)},
-                      {"counters", to_json(figures.counters)}};
+                      {"transfer", json_of(figures.transfer)},
+                      {"problems", json_of(figures.problems)},
+                      {"counters", json_of(figures.counters)}};
 }
 
-Json to_json(const MembershipChange& change) {
+Json json_of(const MembershipChange& change) {
   Json::Object members{{"kind", kChangeKinds[static_cast<std::size_t>(change.kind)]}, {"name", change.name}};
   if (!change.successor.empty()) members.emplace_back("successor", change.successor);
   return members;
 }
 
-Json to_json(const PlannedMember& member) {
+Json json_of(const PlannedMember& member) {
   return Json::Object{{"name", member.name},
                       {"zone", member.zone},
                       {"arcs_before", member.arcs_before},
@@ -69,7 +69,7 @@ Json to_json(const PlannedMember& member) {
 template <typename T>
 Json list_of(const std::vector<T>& items) {
   Json::Array list;
-  for (const T& item : items) list.push_back(to_json(item));
+  for (const T& item : items) list.push_back(json_of(item));
   return list;
 }
 
@@ -86,21 +86,21 @@ Json to_json(const ClusterStatus& status) {
                       {"pending_hints", status.pending_hints},
                       {"pending_transfers", status.pending_transfers},
                       {"replication", Json::Array{}},
-                      {"notes", to_json(status.notes)}};
+                      {"notes", json_of(status.notes)}};
 }
 
 Json to_json(const MembershipPlan& plan) {
   return Json::Object{
       {"changes", list_of(plan.changes)},      {"members", list_of(plan.members)},
       {"copies_to_move", plan.copies_to_move}, {"copies_total", plan.copies_total},
-      {"warnings", to_json(plan.warnings)},    {"refusal", plan.refusal ? Json(*plan.refusal) : Json()}};
+      {"warnings", json_of(plan.warnings)},    {"refusal", plan.refusal ? Json(*plan.refusal) : Json()}};
 }
 
 Json to_json(const RepairSummary& summary) {
   return Json::Object{{"finished", true},
                       {"objects_sent", summary.objects_sent},
                       {"digest_bytes", summary.digest_bytes},
-                      {"skipped", to_json(summary.skipped)}};
+                      {"skipped", json_of(summary.skipped)}};
 }
 
 Result<MembershipChange> change_from_json(const Json& change) {
