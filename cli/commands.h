@@ -15,6 +15,7 @@ void add_type(Commands& commands);
 void add_bucket(Commands& commands);
 void add_cluster(Commands& commands);
 void add_repair(Commands& commands);
+void add_import(Commands& commands);
 void add_bench(Commands& commands);
 
 }  // namespace kindred

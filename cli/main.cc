@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   add_privacy(commands);
   add_offline(commands);
   add_history(commands);
+  add_import(commands);
   add_bench(commands);
   add_bench_roster(commands);
   add_bench_history(commands);

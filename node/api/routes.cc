@@ -19,6 +19,7 @@ Routes standard_routes() {
   pb::add_datatype_messages(routes.pb);
   pb::add_property_messages(routes.pb);
   pb::add_listing_messages(routes.pb);
+  pb::add_merge_messages(routes.pb);
   pb::add_index_messages(routes.pb);
   pb::add_mapreduce_messages(routes.pb);
   return routes;

@@ -34,6 +34,7 @@ void add_datatype_messages(Router& messages);
 void add_index_messages(Router& messages);
 void add_listing_messages(Router& messages);
 void add_mapreduce_messages(Router& messages);
+void add_merge_messages(Router& messages);
 void add_object_messages(Router& messages);
 void add_property_messages(Router& messages);
 }  // namespace pb

@@ -54,6 +54,8 @@ enum class Code : std::uint8_t {
   range_resp = 161,
   cluster_map_req = 162,
   cluster_map_resp = 163,
+  merge_req = 164,
+  merge_resp = 165,
 
   auth_req = 253,
   auth_resp = 254,

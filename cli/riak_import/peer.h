@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/detail/connection.h"
+#include "crdt/datatypes/operation.h"
+#include "crdt/object.h"
+#include "ring/key.h"
+
+namespace kindred::riak_import {
+
+struct Stored {
+  std::vector<Sibling> siblings;  // Without dots. None if the key is missing or deleted.
+  std::string context;            // Also of a deleted key.
+};
+
+struct BucketFacts {
+  bool allow_mult = false;
+  std::string datatype;
+  std::uint8_t hll_precision = datatypes::kDefaultPrecision;
+};
+
+// Either side of an import, for one thread. All but merge() use only what Riak's protobuf API has. Trouble that may
+// pass is tried again for a few seconds, and then is ErrorCode::unavailable.
+class Peer {
+ public:
+  using Names = std::function<Status(std::vector<std::string>)>;
+
+  explicit Peer(Address address) : address_(std::move(address)) {}
+
+  // These give the names as they come, and are not tried again.
+  Status list_buckets(const std::string& type, const Names& take);
+  Status list_keys(const BucketId& bucket, const Names& take);
+
+  Result<BucketFacts> facts(const BucketId& bucket);
+  Status allow_siblings(const BucketId& bucket);
+
+  Result<Stored> get(const ObjectKey& key);
+  Result<std::optional<datatypes::Reading>> fetch_value(const ObjectKey& key);
+  Status merge(const ObjectKey& key, const Object& object);
+
+ private:
+  using Message = google::protobuf::MessageLite;
+
+  Status call(riak::Code code, const Message& request, Message& reply);
+  Status stream(riak::Code code, const Message& request, const std::function<Result<bool>()>& take_frame);
+  Status send(riak::Code code, const Message& request);
+  Status receive(riak::Code request_code, Message& reply, Duration patience);
+
+  Address address_;
+  std::unique_ptr<client::Connection> connection_;
+};
+
+}  // namespace kindred::riak_import

@@ -1,0 +1,27 @@
+#include "node/service/merge.h"
+
+#include "node/coordinator/coordinator.h"
+#include "node/service/request_options.h"
+#include "node/service/service.h"
+#include "node/service/validation.h"
+
+namespace kindred {
+
+void merge_object(Service& service, ObjectKey key, Object object, bool apply_ttl, Callback<Ok> done) {
+  const Result<BucketRules> rules = service.rules_for(key);
+  if (!rules) return done(rules.error());
+  if (object.siblings.empty()) return done(Error{ErrorCode::invalid, "a merge needs at least one sibling"});
+  for (Sibling& sibling : object.siblings) {
+    if (Status prepared = prepare_content(sibling.content, service.shard().options.limits); !prepared) {
+      return done(prepared);
+    }
+    if (apply_ttl && rules->ttl.count() > 0 && !sibling.deleted) sibling.expires = sibling.written + rules->ttl;
+  }
+  Result<WriteRequest> write = plan_write(std::move(key), Absorb{std::move(object)}, *rules, {});
+  if (!write) return done(write.error());
+  service.coordinator().write(*std::move(write), [done = std::move(done)](const Result<WriteResult>& written) {
+    done(written ? Status(Ok{}) : written.error());
+  });
+}
+
+}  // namespace kindred
