@@ -3,6 +3,7 @@
 #include <array>
 
 #include "test/sim/rounds.h"
+#include "test/sim/workloads/datatype_clients.h"
 #include "test/sim/workloads/object_clients.h"
 
 namespace kindred::sim {
@@ -22,10 +23,18 @@ void objects(World& world) {
   run_rounds(world, {&nemesis}, {&plain, &others});
 }
 
+// Counters and a set.
+void data_types(World& world) {
+  Cluster& cluster = world.add_cluster({.founders = world.random().between(3, 5), .most_shards = 2});
+  Nemesis nemesis(world, cluster, {.name = "unused"});
+  DatatypeClients clients(world, cluster, nemesis.disks_forget());
+  run_rounds(world, {&nemesis}, {&clients});
+}
+
 }  // namespace
 
 const std::vector<Simulation>& simulations() {
-  static const std::vector<Simulation> all{{"objects", objects}};
+  static const std::vector<Simulation> all{{"objects", objects}, {"datatypes", data_types}};
   return all;
 }
 
