@@ -17,7 +17,7 @@ RosterStore store_for(Client& client, const Arguments& arguments) {
   return {client, bucket_of(arguments), rules};
 }
 
-Outcome show(Client& client, const Arguments& arguments) {
+Outcome show_roster(Client& client, const Arguments& arguments) {
   const auto roster = store_for(client, arguments).load(arguments.text("PLAYER"));
   if (!roster) return roster.error();
   const std::string val = chat::entries_to_json(chat::kRosterFormat, roster->document());
@@ -99,7 +99,7 @@ void add_roster(Commands& commands) {
                         for_a_player(std::move(options)), with_client(std::move(action))});
   };
   commands.push_back({"roster", "Show and change friends lists", "kindred roster show sum1234 --bucket NA1_roster"});
-  add("show", "List a player's contacts and invitations, merging siblings", "", {}, show);
+  add("show", "List a player's contacts and invitations, merging siblings", "", {}, show_roster);
   add("invite", "Record that JID has invited PLAYER", "sum42@chat.example ",
       {jid, {"--message", "What JID wrote with the invitation"}, limit}, invite);
   add("accept", "Record that PLAYER grants JID's invitation", "sum42@chat.example ", {jid}, accept);
