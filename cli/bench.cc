@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/chat/bench_snapshot.h"
 #include "cli/commands.h"
 #include "cli/load/generator.h"
 #include "cli/output.h"
@@ -78,6 +79,7 @@ void print_report(const Json& report) {
 }
 
 Outcome bench(const Arguments& arguments) {
+  if (arguments.given("--snapshot")) return bench_snapshot(arguments);
   if (arguments.given("--pb") && arguments.given("--redis")) return WrongUsage{"give --pb or --redis, not both"};
   Result<std::vector<Address>> servers = find_servers(arguments);
   if (!servers) return servers.error();
@@ -125,7 +127,10 @@ void add_bench(Commands& commands) {
                    {"--bucket", "Its keys are overwritten", OptionKind::text, "bench"},
                    {"--type", "The bucket's type", OptionKind::text, "default"},
                    {"--pb", "Protobuf addresses, HOST:PORT,... (default: every member that --node sees up)"},
-                   {"--redis", "Drive this Redis primary instead, which needs a replica", OptionKind::address}},
+                   {"--redis", "Drive this Redis primary instead, which needs a replica", OptionKind::address},
+                   {"--snapshot",
+                    "Replay chat traffic among this snapshot's players instead, at --rate or 500 a second"},
+                   {"--roster-bucket", "With --snapshot, where its rosters are (default: wherever there are any)"}},
        .run = bench});
 }
 

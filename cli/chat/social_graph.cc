@@ -1,0 +1,71 @@
+#include "cli/chat/social_graph.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "client/options.h"
+#include "crdt/chat/jid.h"
+#include "crdt/chat/roster_format.h"
+#include "mdc_repl/snapshot/reader.h"
+
+namespace kindred {
+namespace {
+
+// Empty for whatever else the cluster stores.
+std::optional<chat::Document> roster_in(const Object& object) {
+  std::vector<std::string_view> values;
+  for (const Sibling& sibling : object.siblings) {
+    if (!sibling.is_tombstone(client::wall_clock())) values.emplace_back(sibling.content.value);
+  }
+  auto roster = chat::merge_siblings(chat::kRosterFormat, values);
+  if (!roster || roster->count() == 0) return std::nullopt;
+  return *std::move(roster);
+}
+
+// In a second pass, because a friend may come later in the snapshot.
+Status link_friends(SocialGraph& graph, const std::map<std::string, std::size_t, std::less<>>& places) {
+  for (SocialGraph::Player& player : graph.players) {
+    const auto roster = chat::decode(chat::kRosterFormat, player.roster);
+    if (!roster) return roster.error();
+    for (const auto& [jid, entry] : roster->entries) {
+      if (!entry.exists()) continue;
+      if (player.jid.empty()) player.jid = player.key + "@" + std::string(chat::domain_of(jid));
+      const auto known = places.find(std::string_view(jid).substr(0, jid.find('@')));
+      if (known != places.end()) player.friends.push_back(known->second);
+    }
+    graph.friendships += player.friends.size();
+  }
+  return Ok{};
+}
+
+}  // namespace
+
+Result<SocialGraph> read_social_graph(const std::string& snapshot_path, const std::optional<std::string>& bucket) {
+  const auto reader = snapshot::Reader::open(snapshot_path);
+  if (!reader) return reader.error();
+  SocialGraph graph;
+  std::map<std::string, std::size_t, std::less<>> places;
+  const Status read = reader->for_each([&](const snapshot::Entry& entry) -> Status {
+    const std::string& key = entry.key.name;
+    if (!entry.live || (bucket && entry.key.bucket.name != *bucket)) return Ok{};
+    if (places.contains(key) || !chat::check_bare_jid(key + "@domain")) return Ok{};
+    const auto object = entry.object();
+    if (!object) return object.error();
+    const auto roster = roster_in(*object);
+    if (!roster) return Ok{};
+    auto stored = chat::encode(chat::kRosterFormat, *roster);
+    if (!stored) return Ok{};
+    places.emplace(key, graph.players.size());
+    graph.players.push_back({.key = key, .roster = *std::move(stored)});
+    return Ok{};
+  });
+  if (!read) return read.error();
+  if (graph.players.empty()) {
+    return Error{ErrorCode::not_found, "snapshot " + quote(snapshot_path) + " holds no roster with a contact" +
+                                           (bucket ? " in bucket " + quote(*bucket) : "")};
+  }
+  if (Status linked = link_friends(graph, places); !linked) return linked.error();
+  return graph;
+}
+
+}  // namespace kindred
