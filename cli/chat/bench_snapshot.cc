@@ -20,9 +20,9 @@ using Player = SocialGraph::Player;
 constexpr std::uint64_t kDefaultRate = 500;
 
 // The three kinds of request. No roster or mailbox is ever full, so a refusal is always a failure.
-class Traffic {
+class ChatTraffic {
  public:
-  Traffic(client::Client& client, const SocialGraph& graph, const BucketId& prefix)
+  ChatTraffic(client::Client& client, const SocialGraph& graph, const BucketId& prefix)
       : graph_(graph),
         rosters_(client, {prefix.type, prefix.name + "_rosters"}, {.max_contacts = SIZE_MAX}),
         privacy_(client, {prefix.type, prefix.name + "_privacy"}),
@@ -86,8 +86,8 @@ struct Replay {
 };
 
 // Request n is due n / rate after the start and is timed from then, so a stall counts against all that it held up.
-Replay replay(Traffic& traffic, std::uint64_t rate, Duration duration, std::size_t threads) {
-  constexpr std::array kActions = {&Traffic::log_in, &Traffic::invite, &Traffic::send};
+Replay replay(ChatTraffic& traffic, std::uint64_t rate, Duration duration, std::size_t threads) {
+  constexpr std::array kActions = {&ChatTraffic::log_in, &ChatTraffic::invite, &ChatTraffic::send};
   constexpr std::array<std::size_t, 10> kMix = {0, 2, 2, 0, 2, 1, 2, 0, 2, 2};
   Replay result;
   std::mutex mutex;
@@ -124,7 +124,7 @@ Outcome bench_snapshot(const Arguments& arguments) {
   auto options = client_options(arguments, true);
   if (!options) return options.error();
   client::Client client(*std::move(options));
-  Traffic traffic(client, *graph, bucket_of(arguments));
+  ChatTraffic traffic(client, *graph, bucket_of(arguments));
 
   fmt::print(stderr, "Copying {} rosters...\n", graph->players.size());
   const auto copy = [&](std::size_t number) { return traffic.copy_roster(graph->players[number]); };

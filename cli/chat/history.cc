@@ -27,7 +27,7 @@ Result<HistoryStore::Page> page_for(HistoryStore& store, const Arguments& argume
   return store.latest(channel, count);
 }
 
-Outcome show(HistoryStore& store, const Arguments& arguments) {
+Outcome show_page(HistoryStore& store, const Arguments& arguments) {
   if (arguments.given("--before") + arguments.given("--after") + arguments.given("--around") > 1) {
     return WrongUsage{"give only one of --before, --after and --around"};
   }
@@ -84,7 +84,7 @@ void add_history(Commands& commands) {
        {"--before", "Those before this id", OptionKind::count},
        {"--after", "Those after this id", OptionKind::count},
        {"--around", "This id and those on both sides", OptionKind::count}},
-      show);
+      show_page);
   add("post", "Add a message and print its id; creates the bucket type if need be", "sum1234 'gl hf'",
       {{"AUTHOR", "Who wrote it"}, text, {"--id", "With one, the command is safe to repeat", OptionKind::count}}, post);
   add("edit", "Replace a message's text", "1586000000000000000 'gg wp'", {id, text}, edit);

@@ -43,7 +43,8 @@ Result<PrivacyRule> rule_from(const Json& row) {
   if (order == nullptr || *order < 0 || *order > UINT32_MAX || (row["action"] != "allow" && row["action"] != "deny") ||
       (row["traffic"] && row["traffic"].if_array() == nullptr)) {
     return Error{ErrorCode::invalid, R"(a rule needs an "order" of 0 or more, an "action" of allow or deny, and any )"
-                                     R"("traffic" as an array: )" + row.dump()};
+                                     R"("traffic" as an array: )" +
+                                         row.dump()};
   }
   const auto subject = word_in<chat::Subject>(chat::kSubjectWords, row["type"] ? row["type"].text() : "everyone");
   if (!subject) return subject.error();
@@ -56,11 +57,12 @@ Result<PrivacyRule> rule_from(const Json& row) {
   return rule;
 }
 
-Outcome show(PrivacyStore& store, const Arguments& arguments) {
+Outcome show_rules(PrivacyStore& store, const Arguments& arguments) {
   const auto privacy = store.load(arguments.text("PLAYER"));
   if (!privacy) return privacy.error();
   Json::Array rows;
-  for (const std::string& jid : privacy->blocked()) rows.push_back(row_for("", true, {0, false, chat::Subject::jid, jid}));
+  for (const std::string& jid : privacy->blocked())
+    rows.push_back(row_for("", true, {0, false, chat::Subject::jid, jid}));
   for (const auto& [name, rules] : privacy->lists()) {
     for (const PrivacyRule& rule : rules) rows.push_back(row_for(name, name == privacy->default_list(), rule));
   }
@@ -132,7 +134,7 @@ void add_privacy(Commands& commands) {
   };
   commands.push_back({"privacy", "Show and change blocks and privacy lists",
                       "kindred privacy block sum1234 troll@chat.example --bucket NA1_privacy"});
-  add("show", "List a player's blocks, which have no list name, and then their rules", "", {}, show);
+  add("show", "List a player's blocks, which have no list name, and then their rules", "", {}, show_rules);
   add("block", "Deny somebody everything, ahead of every list", "troll@chat.example ", {jid}, block);
   add("unblock", "Lift a block", "troll@chat.example ", {jid}, unblock);
   add("set", "Replace a list with the JSON array of rules on stdin, shaped as `show --json` prints them",

@@ -37,7 +37,8 @@ class Chat(ClusterTest):
     def test_blocks_and_rules_decide_who_may_reach_a_player(self):
         self.node.cli("roster", "befriend", "ann", "bob", "--domain", "x", "--bucket", "rosters")
         self.assertTrue(self.allowed("cat@x"))
-        rules = [{"order": 2, "action": "deny"}, {"order": 1, "action": "allow", "type": "subscription", "value": "both"}]
+        rules = [{"order": 2, "action": "deny"},
+                 {"order": 1, "action": "allow", "type": "subscription", "value": "both"}]
         self.about_ann("privacy", "set", "friends", stdin=json.dumps(rules).encode())
         self.about_ann("privacy", "default", "friends")
         self.assertEqual((self.allowed("bob@x/pc"), self.allowed("cat@x")), (True, False))
@@ -94,4 +95,5 @@ class Chat(ClusterTest):
         self.assertEqual(self.node.http("GET", path).status, 404)
 
     def test_the_history_benchmark_runs(self):
-        self.assertEqual(self.node.cli_json("bench", "history", "--deleted", 50, "--rounds", 2)["purged"]["requests"], 2)
+        figures = self.node.cli_json("bench", "history", "--deleted", 50, "--rounds", 2)
+        self.assertEqual(figures["purged"]["requests"], 2)

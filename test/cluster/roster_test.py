@@ -96,7 +96,8 @@ class Rosters(ClusterTest):
 
     def test_the_node_merges_siblings_near_the_limit_and_keeps_a_damaged_one(self):
         def invitation(number):
-            return gzip.compress(json.dumps({"log": [{"type": "add", "ts": 5, "val": {"jid": f"s{number}@x"}}]}).encode())
+            add = {"type": "add", "ts": 5, "val": {"jid": f"s{number}@x"}}
+            return gzip.compress(json.dumps({"log": [add]}).encode())
 
         self.node.set_props(self.bucket, allow_mult=True, document_kind="roster")
         for number in range(250):
@@ -123,7 +124,7 @@ class Rosters(ClusterTest):
         self.roster("import", "-", stdin=TABLE.encode())
         before = self.node.http("GET", self.path).body
         path = self.node.cli("snapshot", "create", self.temporary_folder()).stdout.decode().splitlines()[-1]
-        replay = ["bench", "--snapshot", path, "--rate", 30, "--duration", "1s", "--bucket", "replay", "--roster-bucket"]
+        replay = ["bench", "--snapshot", path, "--rate", 30, "--duration", "1s", "--bucket", "re", "--roster-bucket"]
         figures = self.node.cli_json(*replay, self.bucket)
         self.assertEqual((figures["players"], figures["friendships"], figures["errors"]), (2, 2, 0))
         self.assertEqual([figures[kind]["requests"] for kind in ("logins", "invitations", "messages")], [9, 3, 18])
