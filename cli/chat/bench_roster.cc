@@ -20,7 +20,8 @@ constexpr std::size_t kSiblings = 3;
 // Every tenth is later moved to a group, and every thirtieth gets a note.
 Roster typical_roster() {
   std::mt19937_64 random(1);
-  const std::vector<std::string> syllables = {"ka", "zed", "mi", "ron", "lux", "ta", "vi", "jin", "or", "el", "xi", "ash", "no", "bar", "qu", "yu"};
+  const std::vector<std::string> syllables = {"ka", "zed", "mi", "ron", "lux", "ta",  "vi", "jin",
+                                              "or", "el",  "xi", "ash", "no",  "bar", "qu", "yu"};
   const auto words = [&](std::size_t count) {
     std::string text;
     while (count-- > 0) text += syllables[random() % syllables.size()];
@@ -34,7 +35,9 @@ Roster typical_roster() {
     now += within(std::chrono::days(7));
     std::ignore = roster.add(jid, {.nick = words(3 + random() % 2)}, now);
     std::ignore = roster.befriend(jid, now += within(std::chrono::hours(1)));
-    if (i % 10 == 0) std::ignore = roster.edit(jid, {.group = "Team " + std::to_string(random() % 4)}, now += within(std::chrono::days(1)));
+    if (i % 10 == 0)
+      std::ignore =
+          roster.edit(jid, {.group = "Team " + std::to_string(random() % 4)}, now += within(std::chrono::days(1)));
     if (i % 30 == 0) std::ignore = roster.edit(jid, {.note = words(8)}, now += within(std::chrono::days(1)));
   }
   return roster;
@@ -72,7 +75,8 @@ Status unzip_and_parse(const std::vector<std::string>& values) {
 }
 
 Status decode_and_merge(const std::vector<std::string>& values) {
-  const auto merged = chat::merge_siblings(chat::kRosterFormat, std::vector<std::string_view>(values.begin(), values.end()));
+  const auto merged =
+      chat::merge_siblings(chat::kRosterFormat, std::vector<std::string_view>(values.begin(), values.end()));
   return merged ? check_friends(merged->entries.size()) : merged.error();
 }
 
@@ -101,9 +105,14 @@ Outcome bench_roster(client::Client& client, const Arguments& arguments) {
 }  // namespace
 
 void add_bench_roster(Commands& commands) {
-  commands.push_back({"bench roster", "Time the loading of a roster of 300 friends, alone and with three siblings",
+  commands.push_back({"bench roster",
+                      "Time the loading of a roster of 300 friends, alone and with three siblings",
                       "kindred bench roster --rounds 5000",
-                      {{.name = "--rounds", .help = "How often each is timed", .kind = OptionKind::count, .fallback = "3000", .least = "1"},
+                      {{.name = "--rounds",
+                        .help = "How often each is timed",
+                        .kind = OptionKind::count,
+                        .fallback = "3000",
+                        .least = "1"},
                        {"--bucket", "Its keys are overwritten", OptionKind::text, "bench_roster"}},
                       with_client(bench_roster, true)});
 }

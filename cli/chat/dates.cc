@@ -19,8 +19,9 @@ constexpr int kLastYear = 2200;
 // Days from 1982 to 2119, seconds or milliseconds from 1973 to 2103. No number is in two ranges.
 std::optional<WallTime> from_number(double number) {
   constexpr double kUnixEpochAsDayNumber = 25'569;
-  if (number >= 30'000 && number < 80'000)
+  if (number >= 30'000 && number < 80'000) {
     return WallTime(chrono::seconds(std::llround((number - kUnixEpochAsDayNumber) * 86'400)));
+  }
   if (number >= 1e8 && number < 4.2e9) return WallTime(chrono::seconds(static_cast<std::int64_t>(number)));
   if (number >= 1e11 && number < 4.2e12) return WallTime(chrono::milliseconds(static_cast<std::int64_t>(number)));
   return std::nullopt;

@@ -113,8 +113,9 @@ TableFormat detect(Cursor body, bool quoted_header, std::string& remark) {
   while (!body.rest.empty()) spreadsheet_row(body, evidence);
   if (evidence.stray_quote) return TableFormat::mysql;
   if (evidence.quoting || foreign_backslash) return TableFormat::spreadsheet;
-  if (evidence.any_quoted)
+  if (evidence.any_quoted) {
     remark = "quotes are kept, as mysql means them; if a spreadsheet wrote the file, give --format spreadsheet";
+  }
   return TableFormat::mysql;
 }
 
@@ -136,8 +137,9 @@ DelimitedTable read_body(Cursor cursor, const TableRow& header, TableFormat form
   const bool padded = std::ranges::any_of(header.cells, [](const std::string& cell) { return cell != unpadded(cell); });
   for (Evidence unused; !cursor.rest.empty();) {
     TableRow row = format == TableFormat::mysql ? mysql_row(cursor) : spreadsheet_row(cursor, unused);
-    if (is_blank(row) || (column_name(row.cells.back()) == table.columns.back() && names_in(row) == table.columns))
+    if (is_blank(row) || (column_name(row.cells.back()) == table.columns.back() && names_in(row) == table.columns)) {
       continue;
+    }
     if (padded) std::ranges::for_each(row.cells, [](std::string& cell) { cell = std::string(unpadded(cell)); });
     table.rows.push_back(std::move(row));
   }

@@ -61,8 +61,9 @@ Outcome show_rules(PrivacyStore& store, const Arguments& arguments) {
   const auto privacy = store.load(arguments.text("PLAYER"));
   if (!privacy) return privacy.error();
   Json::Array rows;
-  for (const std::string& jid : privacy->blocked())
+  for (const std::string& jid : privacy->blocked()) {
     rows.push_back(row_for("", true, {0, false, chat::Subject::jid, jid}));
+  }
   for (const auto& [name, rules] : privacy->lists()) {
     for (const PrivacyRule& rule : rules) rows.push_back(row_for(name, name == privacy->default_list(), rule));
   }

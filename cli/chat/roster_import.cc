@@ -34,7 +34,8 @@ Result<std::string> to_utf8(std::string bytes, const std::string& encoding) {
   iconv_close(converter);
   text.resize(text.size() - room);
   if (unread == 0) return text;
-  return Error{ErrorCode::invalid, fmt::format("line {} is not {}", std::ranges::count(text, '\n') + 1, quote(encoding))};
+  return Error{ErrorCode::invalid,
+               fmt::format("line {} is not {}", std::ranges::count(text, '\n') + 1, quote(encoding))};
 }
 
 Result<Rosterusers> read_file(const Arguments& arguments) {
@@ -80,7 +81,8 @@ Status store_rosters(const Rosterusers& file, const Arguments& arguments, Tally&
       return Ok{};
     }
     const Error& error = added.error();
-    if (error.code != ErrorCode::damaged && error.code != ErrorCode::too_large && error.code != ErrorCode::unsupported) {
+    if (error.code != ErrorCode::damaged && error.code != ErrorCode::too_large &&
+        error.code != ErrorCode::unsupported) {
       return Error{error.code, error.message + "; the import can be run again"};
     }
     fmt::print(stderr, "player {}: {}\n", quote(player), error.message);
@@ -127,11 +129,13 @@ Outcome import(const Arguments& arguments) {
   for (const BadRow& row : file->bad_rows) fmt::print(stderr, "line {}: {}\n", row.line, row.problem);
 
   Tally tally;
-  Status done = arguments.given("--dry-run") ? print_contacts(*file, arguments) : store_rosters(*file, arguments, tally);
+  Status done =
+      arguments.given("--dry-run") ? print_contacts(*file, arguments) : store_rosters(*file, arguments, tally);
   if (done && !arguments.given("--dry-run")) done = print_tally(*file, tally, arguments);
   if (!done || (file->bad_rows.empty() && tally.failed_players == 0)) return done;
-  return Error{ErrorCode::invalid, fmt::format("{} rows and {} rosters were skipped; mend them and run the import again",
-                                               file->bad_rows.size(), tally.failed_players.load())};
+  return Error{ErrorCode::invalid,
+               fmt::format("{} rows and {} rosters were skipped; mend them and run the import again",
+                           file->bad_rows.size(), tally.failed_players.load())};
 }
 
 }  // namespace
@@ -143,8 +147,12 @@ void add_roster_import(Commands& commands) {
        "kindred roster import rosters.tsv --bucket NA1_roster",
        in_a_bucket({{"FILE", "As `mysql --batch` or a spreadsheet wrote it; - for stdin"},
                     {"--encoding", "If it is not UTF-8: windows-1252, utf-16 or another name that iconv knows"},
-                    {.name = "--format", .help = "Who wrote a file with tabs, if that is in doubt", .choices = {"mysql", "spreadsheet"}},
-                    {.name = "--date-order", .help = "How to read 01/02/2024, if no date in the file settles it", .choices = {"dmy", "mdy"}},
+                    {.name = "--format",
+                     .help = "Who wrote a file with tabs, if that is in doubt",
+                     .choices = {"mysql", "spreadsheet"}},
+                    {.name = "--date-order",
+                     .help = "How to read 01/02/2024, if no date in the file settles it",
+                     .choices = {"dmy", "mdy"}},
                     {"--host", "Take only the rows with this server_host"},
                     {"--dry-run", "Print the contacts as they were read, and store nothing", OptionKind::flag}}),
        import});

@@ -90,8 +90,9 @@ Result<chat::Contact> contact_in(const TableRow& row, const Columns& columns, Da
                    std::to_string(columns.count()));
   }
   for (const std::string& cell : row.cells) {
-    if (!chat::check_utf8("", cell))
+    if (!chat::check_utf8("", cell)) {
       return invalid("it is not UTF-8; name the file's encoding, as in --encoding windows-1252");
+    }
   }
   if (columns.word(row, "username").empty()) return invalid("it has no username");
   const std::string sub = columns.word(row, "subscription");
@@ -166,8 +167,9 @@ Result<Rosterusers> read_rosterusers(std::string_view text, const RosterusersOpt
     }
     row = {};
   }
-  for (auto& [player, contacts] : result.rosters)
+  for (auto& [player, contacts] : result.rosters) {
     std::ranges::stable_sort(contacts, std::greater(), &chat::Contact::created_at);
+  }
   return result;
 }
 

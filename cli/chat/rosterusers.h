@@ -24,7 +24,8 @@ struct BadRow {
 };
 
 struct Rosterusers {
-  std::map<std::string, std::vector<chat::Contact>> rosters;  // By player; newest first, where one contact has two rows.
+  std::map<std::string, std::vector<chat::Contact>>
+      rosters;  // By player; newest first, where one contact has two rows.
   std::size_t good_rows = 0;
   std::vector<BadRow> bad_rows;
   std::string remark;

@@ -68,8 +68,9 @@ class EnvelopeReader {
                                                  " and this release reads up to " + std::to_string(kEnvelopeVersion)};
       }
     }
-    if (root_.find("val") == nullptr && root_.find("log") == nullptr)
+    if (root_.find("val") == nullptr && root_.find("log") == nullptr) {
       return damaged("it has no \"val\" and no \"log\"");
+    }
     for (const std::string_view name : {"val", "log"}) {
       const JsonNode* list = root_.find(name);
       if (list != nullptr && !list->is(JsonKind::array)) return damaged("its " + quote(name) + " is not an array");

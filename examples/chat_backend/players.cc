@@ -19,7 +19,8 @@ std::string edited(const std::string& channel, const std::string& author) { retu
 
 // Each regular has a channel of their name.
 Status survey_channel(Backend& backend, const std::string& channel, std::set<std::string>& found) {
-  for (auto page = backend.history.latest(channel, kPage);; page = backend.history.before(channel, page->front().id, kPage)) {
+  for (auto page = backend.history.latest(channel, kPage);;
+       page = backend.history.before(channel, page->front().id, kPage)) {
     if (!page) return page.error();
     if (page->empty()) return Ok{};
     for (const chat::Message& message : *page) {
@@ -95,7 +96,8 @@ Status Players::log_in(const std::string& regular) {
 Status Players::chat(const std::string& channel, const std::string& stranger) {
   const chat::MessageId id = backend_.history.next_id();
   const auto edit = [&] { return backend_.history.edit(channel, id, "second thoughts"); };
-  Status done = attempt(posted(channel, stranger), true, [&] { return backend_.history.post_as(channel, id, stranger, "first draft"); });
+  Status done = attempt(posted(channel, stranger), true,
+                        [&] { return backend_.history.post_as(channel, id, stranger, "first draft"); });
   if (done && coin()) done = attempt(edited(channel, stranger), true, edit);
   if (!done) return done;
   if (coin()) {

@@ -59,8 +59,9 @@ Document change_mailbox(Document document, Dice& dice) {
   const unsigned kind = dice.below(5);
   if (kind == 0) std::ignore = mailbox.acknowledge(dice.name(), dice.time());
   if (kind == 1) mailbox.remove_expired(dice.time());
-  if (kind > 1)
+  if (kind > 1) {
     std::ignore = mailbox.append({dice.name() + dice.word(), dice.jid(), "hi", dice.time(), dice.time()}, 4);
+  }
   return std::move(mailbox).document();
 }
 
