@@ -65,7 +65,8 @@ std::uint64_t number_in(const std::string& text) { return std::strtoull(text.c_s
 Engine::Engine(leveldb::Env& files, std::string path, std::uint64_t memory_bytes)
     : path_(std::move(path)),
       files_(std::make_unique<EngineFiles>(&files)),
-      cache_(leveldb::NewLRUCache(memory_bytes / 8)),
+      block_cache_(leveldb::NewLRUCache(memory_bytes / 16)),
+      row_cache_(leveldb::NewLRUCache(memory_bytes / 8)),
       filter_(leveldb::NewBloomFilterPolicy(kBloomBitsPerRow)) {}
 
 Engine::~Engine() = default;
@@ -77,7 +78,7 @@ Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::str
   options.create_if_missing = !files.FileExists(path + kCheckpointFile);
   options.paranoid_checks = true;
   options.compression = leveldb::kSnappyCompression;
-  options.block_cache = engine->cache_.get();
+  options.block_cache = engine->block_cache_.get();
   options.filter_policy = engine->filter_.get();
   // LevelDB's defaults stall writers. A larger buffer than this makes a restart slow, since its log is replayed.
   options.write_buffer_size = std::min(memory_bytes / 16, 64 * kMiB);
@@ -109,12 +110,30 @@ Status Engine::checkpoint() {
   return status;
 }
 
+// Finding a row in a large write buffer misses the processor's cache at nearly every step.
+void Engine::cache(const std::string& row, const std::string& value) const {
+  constexpr std::size_t kLargestCached = 256 * kKiB;
+  constexpr std::size_t kOverhead = 160;
+  if (value.size() > kLargestCached) return;
+  const auto free_value = [](const leveldb::Slice&, void* cached) { delete static_cast<std::string*>(cached); };
+  row_cache_->Release(
+      row_cache_->Insert(row, new std::string(value), row.size() + value.size() + kOverhead, free_value));
+}
+
 Result<std::optional<std::string>> Engine::get(const std::string& row) const {
+  if (leveldb::Cache::Handle* cached = row_cache_->Lookup(row)) {
+    std::optional<std::string> value(*static_cast<const std::string*>(row_cache_->Value(cached)));
+    row_cache_->Release(cached);
+    return value;
+  }
   leveldb::ReadOptions options;
   options.verify_checksums = true;
   std::optional<std::string> value(std::in_place);
   const leveldb::Status status = db_->Get(options, row, &*value);
-  if (status.ok()) return value;
+  if (status.ok()) {
+    cache(row, *value);
+    return value;
+  }
   // A missing table file is "not found" too, but that one names the file.
   if (status.IsNotFound() && status.ToString() == "NotFound: ") return std::optional<std::string>();
   return to_error(status);
@@ -132,8 +151,15 @@ Status Engine::commit(const RowChanges& changes, bool fsync) {
   for (const auto& [row, value] : changes) value ? batch.Put(row, *value) : batch.Delete(row);
   leveldb::WriteOptions options;
   options.sync = fsync;
-  const leveldb::Status status = db_->Write(options, &batch);
-  return status.ok() ? Status(Ok{}) : Status(to_error(status));
+  if (const leveldb::Status status = db_->Write(options, &batch); !status.ok()) return to_error(status);
+  for (const auto& [row, value] : changes) {
+    leveldb::Cache::Handle* cached = row_cache_->Lookup(row);
+    if (cached == nullptr) continue;
+    row_cache_->Release(cached);
+    row_cache_->Erase(row);
+    if (value) cache(row, *value);
+  }
+  return Ok{};
 }
 
 void Engine::compact(const RowRange& range) {

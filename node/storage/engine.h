@@ -24,6 +24,7 @@ class Engine {
   static Result<std::unique_ptr<Engine>> open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes);
   ~Engine();
 
+  // Rows that are read are cached, so no row may be read while a commit that changes it is under way.
   Result<std::optional<std::string>> get(const std::string& row) const;
   [[nodiscard]] Cursor cursor() const;
   Status commit(const RowChanges& changes, bool fsync);
@@ -37,10 +38,12 @@ class Engine {
  private:
   Engine(leveldb::Env& files, std::string path, std::uint64_t memory_bytes);
   Status read_checkpoints();
+  void cache(const std::string& row, const std::string& value) const;
 
   std::string path_;
   std::unique_ptr<leveldb::Env> files_;
-  std::unique_ptr<leveldb::Cache> cache_;
+  std::unique_ptr<leveldb::Cache> block_cache_;
+  std::unique_ptr<leveldb::Cache> row_cache_;
   std::unique_ptr<const leveldb::FilterPolicy> filter_;
   std::unique_ptr<leveldb::DB> db_;
   std::uint64_t checkpoints_ = 0;
