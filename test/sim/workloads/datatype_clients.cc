@@ -9,12 +9,11 @@ namespace kindred::sim {
 namespace {
 
 using namespace std::chrono_literals;
-using datatypes::Kind;
 
-constexpr Duration kTimeout = 2s;
+constexpr Duration kUpdateTimeout = 2s;
 constexpr std::int64_t kFullCounter = (std::int64_t{1} << 40) - 1;
 
-datatypes::Value value_of(const Object& object, Kind kind) {
+datatypes::Value value_of(const Object& object, datatypes::Kind kind) {
   const auto value = datatypes::value_in(object, kind, {});
   if (!value) throw Failure(value.error().message);
   return value->value_or(datatypes::Value{.kind = kind});
@@ -48,7 +47,8 @@ void DatatypeClients::act() {
   } else if (choice < 85) {
     update_set(last_set_read_);
   } else {
-    read(set_key_, [this](const Object& object) { update_set(last_set_read_ = value_of(object, Kind::set)); });
+    read(set_key_,
+         [this](const Object& object) { update_set(last_set_read_ = value_of(object, datatypes::Kind::set)); });
   }
   ++under_way_;
   world_.scheduler().after(random_.between(0ms, random_.percent(40) ? 2ms : 250ms), [this] {
@@ -64,7 +64,7 @@ void DatatypeClients::increment() {
   Counter& counter = counters_.back();
   const std::int64_t amount = counter.attempted + 1;
   counter.attempted += amount;
-  write(counter.key, Update{{.edits = {{.field = {.kind = Kind::counter}, .increment = amount}}}},
+  write(counter.key, Update{{.edits = {{.field = {.kind = datatypes::Kind::counter}, .increment = amount}}}},
         fmt::format("add {:#x}", amount),
         [this, amount, index = counters_.size() - 1] { counters_[index].acknowledged |= amount; });
 }
@@ -72,7 +72,7 @@ void DatatypeClients::increment() {
 void DatatypeClients::delete_counter() {
   read(counters_.back().key, [this, index = counters_.size() - 1](const Object& object) {
     Counter& counter = counters_[index];
-    counter.seen_by_deletes |= value_of(object, Kind::counter).read().number;
+    counter.seen_by_deletes |= value_of(object, datatypes::Kind::counter).read().number;
     write(counter.key, Put{.context = object.clock, .drafts = {{.deleted = true}}}, "delete", [] {});
   });
 }
@@ -81,7 +81,7 @@ void DatatypeClients::update_set(const std::optional<datatypes::Value>& removal_
   const std::string receipt = "receipt" + std::to_string(set_updates_.size());
   SetUpdate& update = set_updates_[receipt];
   update.member = "member" + std::to_string(random_.below(4));
-  datatypes::Operation operation{.edits = {{.field = {.kind = Kind::set}, .adds = {receipt}}}};
+  datatypes::Operation operation{.edits = {{.field = {.kind = datatypes::Kind::set}, .adds = {receipt}}}};
   if (removal_context) {
     const std::vector<std::string> seen = removal_context->read().members;
     update.removes = true;
@@ -101,7 +101,7 @@ void DatatypeClients::read(const ObjectKey& key, std::function<void(const Object
     if (result) then(result->object);
   };
   const ReadQuorum quorum{.r = random_.percent(50) ? 1U : 2U};
-  random_.pick(cluster_.machines())->ask<ReadResult>(reading({key, quorum, kTimeout}), answered, random_.next());
+  random_.pick(cluster_.machines())->ask<ReadResult>(reading({key, quorum, kUpdateTimeout}), answered, random_.next());
 }
 
 void DatatypeClients::write(const ObjectKey& key, Mutation mutation, const std::string& what, Task acknowledged) {
@@ -117,10 +117,10 @@ void DatatypeClients::write(const ObjectKey& key, Mutation mutation, const std::
     world_.count("data type updates promised");
     acknowledged();
   };
-  via->ask<WriteResult>(writing({key, std::move(mutation), quorum, kTimeout}), answered, random_.next());
+  via->ask<WriteResult>(writing({key, std::move(mutation), quorum, kUpdateTimeout}), answered, random_.next());
 }
 
-datatypes::Reading DatatypeClients::final_reading(const ObjectKey& key, Kind kind) {
+datatypes::Reading DatatypeClients::final_reading(const ObjectKey& key, datatypes::Kind kind) {
   const auto read = world_.await(*random_.pick(cluster_.members()), reading({.key = key}), random_.next());
   if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);
   return value_of(read->object, kind).read();
@@ -133,7 +133,7 @@ void DatatypeClients::check() {
 
 // Stronger than a total between the acknowledged and the attempted sums: it must be so for each increment.
 void DatatypeClients::check_counter(const Counter& counter) {
-  const std::int64_t total = final_reading(counter.key, Kind::counter).number;
+  const std::int64_t total = final_reading(counter.key, datatypes::Kind::counter).number;
   const std::int64_t promised = counter.acknowledged & ~counter.seen_by_deletes;
   if ((promised & ~total) == 0 && (total & ~counter.attempted) == 0) return;
   throw Failure(fmt::format("{} is {:#x}, but {:#x} was promised and {:#x} attempted", describe(counter.key), total,
@@ -142,7 +142,7 @@ void DatatypeClients::check_counter(const Counter& counter) {
 
 // A member is there exactly if an add of it took effect that no removal which took effect had seen.
 void DatatypeClients::check_set() {
-  const std::vector<std::string> members = final_reading(set_key_, Kind::set).members;
+  const std::vector<std::string> members = final_reading(set_key_, datatypes::Kind::set).members;
   const auto holds = [&](const std::string& member) { return std::ranges::binary_search(members, member); };
   std::map<std::string, bool> expected;
   for (const auto& entry : set_updates_) {
