@@ -9,11 +9,12 @@ namespace kindred::sim {
 namespace {
 
 using leveldb::Slice;
-using leveldb::Status;
 using FilePointer = std::shared_ptr<Disk::File>;
 
-Status missing(const std::string& name) { return Status::NotFound(name, "No such file or directory"); }
-Status failed(const std::string& name) { return Status::IOError(name, "Input/output error"); }
+leveldb::Status missing(const std::string& name) {
+  return leveldb::Status::NotFound(name, "No such file or directory");
+}
+leveldb::Status failed(const std::string& name) { return leveldb::Status::IOError(name, "Input/output error"); }
 
 Slice read_part(const Disk::File& file, std::uint64_t offset, std::size_t size, char* scratch) {
   return offset < file.bytes.size() ? Slice(scratch, file.bytes.copy(scratch, size, offset)) : Slice();
@@ -23,13 +24,13 @@ class SequentialReader final : public leveldb::SequentialFile {
  public:
   explicit SequentialReader(FilePointer file) : file_(std::move(file)) {}
 
-  Status Read(std::size_t size, Slice* result, char* scratch) override {
+  leveldb::Status Read(std::size_t size, Slice* result, char* scratch) override {
     *result = read_part(*file_, offset_, size, scratch);
     return Skip(result->size());
   }
-  Status Skip(std::uint64_t size) override {
+  leveldb::Status Skip(std::uint64_t size) override {
     offset_ += size;
-    return Status::OK();
+    return leveldb::Status::OK();
   }
 
  private:
@@ -41,9 +42,9 @@ class RandomReader final : public leveldb::RandomAccessFile {
  public:
   explicit RandomReader(FilePointer file) : file_(std::move(file)) {}
 
-  Status Read(std::uint64_t offset, std::size_t size, Slice* result, char* scratch) const override {
+  leveldb::Status Read(std::uint64_t offset, std::size_t size, Slice* result, char* scratch) const override {
     *result = read_part(*file_, offset, size, scratch);
-    return Status::OK();
+    return leveldb::Status::OK();
   }
 
  private:
@@ -75,24 +76,24 @@ class DiskEnv::Writer final : public leveldb::WritableFile {
   Writer(Disk& disk, std::string name) : disk_(disk), name_(std::move(name)), file_(disk.files_.at(name_)) {}
   ~Writer() override { Close(); }
 
-  Status Append(const Slice& data) override {
+  leveldb::Status Append(const Slice& data) override {
     if (!disk_.admit_change()) return failed(name_);
     const std::size_t room = std::min<std::uint64_t>(data.size(), disk_.free_bytes_);
     file_->bytes.append(data.data(), room);
     disk_.free_bytes_ -= room;
-    return room == data.size() ? Status::OK() : Status::IOError(name_, "No space left on device");
+    return room == data.size() ? leveldb::Status::OK() : leveldb::Status::IOError(name_, "No space left on device");
   }
-  Status Flush() override {
+  leveldb::Status Flush() override {
     if (disk_.halted_) return failed(name_);
     file_->flushed = file_->bytes.size();
-    return Status::OK();
+    return leveldb::Status::OK();
   }
-  Status Sync() override {
+  leveldb::Status Sync() override {
     if (!Flush().ok() || !disk_.admit_change()) return failed(name_);
     if (!disk_.lying_) file_->synced = file_->flushed;
-    return Status::OK();
+    return leveldb::Status::OK();
   }
-  Status Close() override { return Flush(); }
+  leveldb::Status Close() override { return Flush(); }
 
  private:
   Disk& disk_;
@@ -101,80 +102,81 @@ class DiskEnv::Writer final : public leveldb::WritableFile {
 };
 
 template <typename Reader, typename Interface>
-Status DiskEnv::open_to_read(const std::string& name, Interface** result) {
+leveldb::Status DiskEnv::open_to_read(const std::string& name, Interface** result) {
   const auto file = disk_.files_.find(name);
   *result = file == disk_.files_.end() ? nullptr : new Reader(file->second);
-  return *result != nullptr ? Status::OK() : missing(name);
+  return *result != nullptr ? leveldb::Status::OK() : missing(name);
 }
 
-Status DiskEnv::NewSequentialFile(const std::string& name, leveldb::SequentialFile** result) {
+leveldb::Status DiskEnv::NewSequentialFile(const std::string& name, leveldb::SequentialFile** result) {
   return open_to_read<SequentialReader>(name, result);
 }
 
-Status DiskEnv::NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** result) {
+leveldb::Status DiskEnv::NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** result) {
   return open_to_read<RandomReader>(name, result);
 }
 
-Status DiskEnv::NewWritableFile(const std::string& name, leveldb::WritableFile** result) {
-  const Status status = NewAppendableFile(name, result);
+leveldb::Status DiskEnv::NewWritableFile(const std::string& name, leveldb::WritableFile** result) {
+  const leveldb::Status status = NewAppendableFile(name, result);
   if (status.ok()) *disk_.files_.at(name) = {};
   return status;
 }
 
-Status DiskEnv::NewAppendableFile(const std::string& name, leveldb::WritableFile** result) {
+leveldb::Status DiskEnv::NewAppendableFile(const std::string& name, leveldb::WritableFile** result) {
   *result = nullptr;
   if (!disk_.folders_.contains(name.substr(0, name.rfind('/')))) return missing(name);
   if (!disk_.admit_change()) return failed(name);
   disk_.files_.try_emplace(name, std::make_shared<Disk::File>());
   *result = new Writer(disk_, name);
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
 bool DiskEnv::FileExists(const std::string& name) {
   return disk_.files_.contains(name) || disk_.folders_.contains(name);
 }
 
-Status DiskEnv::GetChildren(const std::string& folder, std::vector<std::string>* result) {
+leveldb::Status DiskEnv::GetChildren(const std::string& folder, std::vector<std::string>* result) {
   result->clear();
   if (!disk_.folders_.contains(folder)) return missing(folder);
   *result = {".", ".."};
   for (const std::string& name : names_within(folder, disk_.files_, disk_.folders_)) {
     if (name.rfind('/') == folder.size()) result->push_back(name.substr(folder.size() + 1));
   }
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
-Status DiskEnv::RemoveFile(const std::string& name) {
+leveldb::Status DiskEnv::RemoveFile(const std::string& name) {
   if (!disk_.admit_change()) return failed(name);
-  return disk_.files_.erase(name) != 0 ? Status::OK() : missing(name);
+  return disk_.files_.erase(name) != 0 ? leveldb::Status::OK() : missing(name);
 }
 
-Status DiskEnv::CreateDir(const std::string& folder) {
-  if (FileExists(folder)) return Status::IOError(folder, "File exists");
+leveldb::Status DiskEnv::CreateDir(const std::string& folder) {
+  if (FileExists(folder)) return leveldb::Status::IOError(folder, "File exists");
   if (!disk_.admit_change()) return failed(folder);
   disk_.folders_.insert(folder);
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
-Status DiskEnv::RemoveDir(const std::string& folder) {
+leveldb::Status DiskEnv::RemoveDir(const std::string& folder) {
   if (!disk_.admit_change()) return failed(folder);
   if (names_within(folder, disk_.files_, disk_.folders_).size() > 1) {
-    return Status::IOError(folder, "Directory not empty");
+    return leveldb::Status::IOError(folder, "Directory not empty");
   }
-  return disk_.folders_.erase(folder) != 0 ? Status::OK() : missing(folder);
+  return disk_.folders_.erase(folder) != 0 ? leveldb::Status::OK() : missing(folder);
 }
 
-Status DiskEnv::GetFileSize(const std::string& name, std::uint64_t* size) {
+leveldb::Status DiskEnv::GetFileSize(const std::string& name, std::uint64_t* size) {
   const auto file = disk_.files_.find(name);
   if (file == disk_.files_.end()) return missing(name);
   *size = file->second->bytes.size();
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
-Status DiskEnv::RenameFile(const std::string& from, const std::string& to) {
+leveldb::Status DiskEnv::RenameFile(const std::string& from, const std::string& to) {
   if (!FileExists(from)) return missing(from);
   if (!disk_.admit_change()) return failed(from);
-  if (names_within(to, disk_.files_, disk_.folders_).size() > 1) return Status::IOError(to, "Directory not empty");
+  if (names_within(to, disk_.files_, disk_.folders_).size() > 1)
+    return leveldb::Status::IOError(to, "Directory not empty");
   for (const std::string& name : names_within(from, disk_.files_, disk_.folders_)) {
     const std::string moved = to + name.substr(from.size());
     if (disk_.folders_.erase(name) != 0) {
@@ -183,23 +185,23 @@ Status DiskEnv::RenameFile(const std::string& from, const std::string& to) {
       disk_.files_[moved] = disk_.files_.extract(name).mapped();
     }
   }
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
-Status DiskEnv::LockFile(const std::string& name, leveldb::FileLock** lock) {
+leveldb::Status DiskEnv::LockFile(const std::string& name, leveldb::FileLock** lock) {
   *lock = nullptr;
-  if (!locked_.insert(name).second) return Status::IOError("lock " + name, "already held by process");
+  if (!locked_.insert(name).second) return leveldb::Status::IOError("lock " + name, "already held by process");
   disk_.files_.try_emplace(name, std::make_shared<Disk::File>());
   auto* taken = new NamedLock;
   taken->name = name;
   *lock = taken;
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
-Status DiskEnv::UnlockFile(leveldb::FileLock* lock) {
+leveldb::Status DiskEnv::UnlockFile(leveldb::FileLock* lock) {
   locked_.erase(static_cast<NamedLock*>(lock)->name);
   delete lock;
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
 void DiskEnv::Schedule(void (*function)(void*), void* argument) {
@@ -210,11 +212,13 @@ void DiskEnv::StartThread(void (* /*function*/)(void*), void* /*argument*/) {
   throw std::logic_error("a simulated node cannot start a thread");
 }
 
-Status DiskEnv::GetTestDirectory(std::string* /*path*/) { return Status::NotSupported("no test folder"); }
+leveldb::Status DiskEnv::GetTestDirectory(std::string* /*path*/) {
+  return leveldb::Status::NotSupported("no test folder");
+}
 
-Status DiskEnv::NewLogger(const std::string& /*name*/, leveldb::Logger** result) {
+leveldb::Status DiskEnv::NewLogger(const std::string& /*name*/, leveldb::Logger** result) {
   *result = new SilentLogger;
-  return Status::OK();
+  return leveldb::Status::OK();
 }
 
 std::uint64_t DiskEnv::NowMicros() { return disk_.scheduler_.now().count(); }
