@@ -47,6 +47,7 @@ Error malformed(const ObjectKey& key) {
 Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key) {
   if (halted_) return *halted_;
   for (const bool live : {true, false}) {
+    if (!live && summaries_.of(shard_.view->config->arc_of(key), 1, kMaxCopies).dead == 0) break;
     Result<std::optional<std::string>> row = database_->get(object_row(key, live));
     if (!row) return row.error();
     if (!*row) continue;

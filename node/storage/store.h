@@ -83,6 +83,7 @@ class Store {
   Status read_state();
   Status start_afresh(const std::string& why);
   void handle_damage(const Error& error);
+  void replace_if_damaged();
   void handle_rewind();
   void unfile(const ObjectKey& key, Arc arc, const OpenCopy& copy, bool forget, bool live);
 

@@ -1,4 +1,6 @@
 // Opening a store, and what it does when its disk fails it.
+#include <utility>
+
 #include "node/storage/store.h"
 #include "proto/codec.h"
 
@@ -19,13 +21,17 @@ Result<std::unique_ptr<Store>> Store::open(Host& host, ShardContext& shard) {
   Status status = store->open_database();
   if (status && store->state_.owner != shard.view->self) {
     status = store->start_afresh("it holds the data of an earlier member");
-  } else if (!status && status.error().code == ErrorCode::damaged && shard.view->config->members.size() != 1) {
+  } else if (!status && status.error().code == ErrorCode::damaged &&
+             shard.view->config->placement.layout.width() != 1) {
     status = store->start_afresh(status.error().message);
   }
   if (!status) {
     return Error{status.error().code, "cannot open " + store->generations_.path() + ": " + status.error().message};
   }
-  shard.view.subscribe([self = store.get()](const ClusterView&) { self->groups_.clear(); });
+  shard.view.subscribe([self = store.get()](const ClusterView&) {
+    self->groups_.clear();
+    self->replace_if_damaged();
+  });
   return store;
 }
 
@@ -93,11 +99,17 @@ void Store::handle_rewind() {
 
 void Store::handle_damage(const Error& error) {
   if (damage_ || halted_) return;
-  if (shard_.view->config->members.size() <= 1) {
-    damage_ = error;
-    return shard_.log.error("{} is damaged, and no other member has a copy: {}", generations_.path(), error.message);
-  }
-  // The caller is in the middle of using the database. Nothing more may be believed of it meanwhile.
+  damage_ = error;
+  shard_.log.error("{} is damaged: {}", generations_.path(), error.message);
+  replace_if_damaged();
+}
+
+// While no other owner can be reached, what is still readable here is all there is.
+void Store::replace_if_damaged() {
+  const ClusterView& view = *shard_.view;
+  if (!damage_ || halted_ || view.config->placement.layout.width() <= 1 || view.up.size() <= 1) return;
+  const Error error = *std::exchange(damage_, std::nullopt);
+  // The caller may be in the middle of using the database. Nothing more may be believed of it meanwhile.
   halt(error);
   shard_.loop.post([this, error] {
     if (const Status status = start_afresh(error.message); !status) {
