@@ -26,12 +26,15 @@ NodeFigures figures_of(const ShardParts& parts) {
                       .strays = parts.releaser.strays(),
                       .transfer = parts.filler.status(),
                       .counters = parts.context.counters};
+  for (const Arc arc : arcs_of(parts.context)) {
+    if (parts.store->state().unfilled.contains(arc)) figures.unfilled.insert(arc);
+  }
   const Status room = parts.store->database().has_room();
   if (!room && room.error().code != ErrorCode::overload)
     figures.problems.push_back("refuses writes: " + room.error().message);
   if (const std::optional<Error>& damage = parts.store->damage()) {
-    figures.problems.push_back("has a damaged store and no peer to refill it from; restore a backup: " +
-                               damage->message);
+    figures.problems.push_back(
+        "has a damaged store and no other owner up to refill it; start one, or restore a snapshot: " + damage->message);
   }
   return figures;
 }

@@ -61,23 +61,37 @@ void Control::clear(Callback<Ok> done) {
   });
 }
 
+void Control::with_unfilled_arcs(const Callback<MembershipPlan>& done, std::function<void(const UnfilledArcs&)> work) {
+  as_member(done, [this, done, work = std::move(work)] {
+    status(on_success<ClusterStatus>(done, [this, done, work](const ClusterStatus& cluster) {
+      UnfilledArcs unfilled;
+      for (const MemberStatus& node : cluster.nodes) unfilled[node.name] = node.figures.unfilled;
+      as_member(done, [work, unfilled] { work(unfilled); });
+    }));
+  });
+}
+
 void Control::plan(Callback<MembershipPlan> done) {
-  as_member(done, [this, done] { done(plan_changes(*shard_.view, admission_.applicants(), staged()).plan); });
+  with_unfilled_arcs(done, [this, done](const UnfilledArcs& unfilled) {
+    done(plan_changes(*shard_.view, admission_.applicants(), unfilled, staged()).plan);
+  });
 }
 
 void Control::commit(bool force, Callback<MembershipPlan> done) {
-  as_member(done, [this, force, done] {
+  // What is staged now is what the operator means, even if another commit ends while the members are asked.
+  with_unfilled_arcs(done, [this, force, done, staged = staged(),
+                            plans = shard_.view->config->plans](const UnfilledArcs& unfilled) {
     const Applicants applicants = admission_.applicants();
-    auto plan = std::make_shared<MembershipPlan>(plan_changes(*shard_.view, applicants, staged()).plan);
+    auto plan = std::make_shared<MembershipPlan>(plan_changes(*shard_.view, applicants, unfilled, staged).plan);
     if (plan->changes.empty()) return done(*plan);
-    const auto change = [this, force, plan, applicants, staged = staged(),
-                         plans = shard_.view->config->plans](const ClusterConfig& config) -> Result<ClusterConfig> {
+    const auto change = [this, force, plan, applicants, unfilled, staged,
+                         plans](const ClusterConfig& config) -> Result<ClusterConfig> {
       if (config.plans != plans) {
         return Error{
             ErrorCode::conflict,
             "another plan was committed first; look at `kindred status`, and stage again what is still needed"};
       }
-      PlannedChange planned = plan_changes(*shard_.view, applicants, staged);
+      PlannedChange planned = plan_changes(*shard_.view, applicants, unfilled, staged);
       *plan = std::move(planned.plan);
       if (planned.config && (force || !plan->refusal)) return std::move(*planned.config);
       return Error{ErrorCode::conflict, plan->refusal.value_or("nothing is left to commit")};

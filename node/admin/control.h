@@ -1,6 +1,7 @@
 #pragma once
 
 #include "node/admin/admin.h"
+#include "node/admin/planning.h"
 #include "node/cluster/registrar.h"
 #include "node/cluster/steward.h"
 
@@ -23,6 +24,7 @@ class Control final : public Admin {
   template <typename T>
   void as_member(const Callback<T>& done, Task work);
 
+  void with_unfilled_arcs(const Callback<MembershipPlan>& done, std::function<void(const UnfilledArcs&)> work);
   [[nodiscard]] SettingKey staging_area() const;
   [[nodiscard]] std::vector<MembershipChange> staged() const;
 

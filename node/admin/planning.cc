@@ -56,7 +56,8 @@ struct Draft {
 };
 
 // Names some keys that would have no copy on any remaining member.
-std::optional<std::string> last_copies_lost(const ClusterConfig& before, const ClusterConfig& after) {
+std::optional<std::string> last_copies_lost(const ClusterConfig& before, const ClusterConfig& after,
+                                            const UnfilledArcs& unfilled) {
   std::map<std::uint32_t, std::string> scopes{{kDefaultCopies, "buckets with the default n_val"}};
   for (const auto& [scope, copies] : after.placement.copies.overrides) {
     if (scope.type != kDefaultType && after.active_type(scope.type) == nullptr) continue;
@@ -66,8 +67,11 @@ std::optional<std::string> last_copies_lost(const ClusterConfig& before, const C
     std::size_t lost = 0;
     for (Arc arc = 0; arc < kArcCount; ++arc) {
       const std::span<const Seat> owners = after.placement.layout.owners(arc, copies);
-      const auto held_in = [owners](const ClusterConfig& config) {
-        return std::any_of(owners.begin(), owners.end(), [&](Seat seat) { return config.member(seat) != nullptr; });
+      const auto held_in = [&](const ClusterConfig& config) {
+        return std::any_of(owners.begin(), owners.end(), [&](Seat seat) {
+          const Member* owner = config.member(seat);
+          return owner != nullptr && !(unfilled.contains(owner->name) && unfilled.at(owner->name).contains(arc));
+        });
       };
       if (held_in(before) && !held_in(after)) ++lost;
     }
@@ -125,7 +129,7 @@ Status check_change(const ClusterView& view, const Applicants& applicants, const
   return Ok{};
 }
 
-PlannedChange plan_changes(const ClusterView& view, const Applicants& applicants,
+PlannedChange plan_changes(const ClusterView& view, const Applicants& applicants, const UnfilledArcs& unfilled,
                            std::vector<MembershipChange> staged) {
   const ClusterConfig& config = *view.config;
   PlannedChange planned;
@@ -161,7 +165,7 @@ PlannedChange plan_changes(const ClusterView& view, const Applicants& applicants
   ++draft.config.plans;
   planned.config = begin_move(std::move(draft.config), {std::move(draft.layout), config.target().copies});
   describe_move(view, *planned.config, plan);
-  plan.refusal = last_copies_lost(config, *planned.config);
+  plan.refusal = last_copies_lost(config, *planned.config, unfilled);
   return planned;
 }
 

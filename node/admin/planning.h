@@ -4,11 +4,13 @@
 
 #include "node/admin/plan.h"
 #include "node/cluster/view.h"
+#include "ring/arc_set.h"
 
 // Turns staged membership changes into a configuration. Pure.
 namespace kindred {
 
 using Applicants = std::map<std::string, Member>;
+using UnfilledArcs = std::map<std::string, ArcSet>;  // By member. An owner that has yet to refill an arc is no copy.
 
 struct PlannedChange {
   MembershipPlan plan;
@@ -20,6 +22,6 @@ Status check_change(const ClusterView& view, const Applicants& applicants, const
 
 // Every applicant with a new name joins, unless it is staged to replace a member.
 [[nodiscard]] PlannedChange plan_changes(const ClusterView& view, const Applicants& applicants,
-                                         std::vector<MembershipChange> staged);
+                                         const UnfilledArcs& unfilled, std::vector<MembershipChange> staged);
 
 }  // namespace kindred

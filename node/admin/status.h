@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "node/runtime/shard_context.h"
+#include "ring/arc_set.h"
 
 namespace kindred {
 
@@ -27,6 +28,7 @@ struct NodeFigures {
   TransferStatus transfer;
   std::vector<std::string> problems;  // In plain words, such as a full disk.
   ShardCounters counters;             // Summed over its shards.
+  ArcSet unfilled;                    // Arcs that it owns and has yet to refill.
 };
 
 struct MemberStatus {

@@ -33,6 +33,9 @@ void add(NodeFigures& sum, const NodeFigures& shard) {
   sum.transfer.bytes += shard.transfer.bytes;
   sum.transfer.time_left = std::max(sum.transfer.time_left, shard.transfer.time_left);
   add_distinct(sum.transfer.waiting_for, shard.transfer.waiting_for);
+  for (Arc arc = 0; arc < kArcCount && !shard.unfilled.empty(); ++arc) {
+    if (shard.unfilled.contains(arc)) sum.unfilled.insert(arc);
+  }
   add_distinct(sum.problems, shard.problems);
   codec::with_members(sum.counters, [&shard](auto&... totals) {
     codec::with_members(shard.counters, [&](const auto&... counts) { ((totals += counts), ...); });
