@@ -100,10 +100,17 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
       votes.push_back({entry.is_owner(), answer == Answer::sure && !entry.is_owner() ? Answer::unsure : answer});
     }
     const bool found = std::any_of(asked_.begin(), asked_.end(), [](const Asked& a) { return a.digest.has_value(); });
-    const Verdict verdict = tally_read(quorum_, entries.size(), votes, found);
-    if (verdict.kind == Verdict::Kind::unmet)
+    Verdict verdict = tally_read(quorum_, entries.size(), votes, found);
+    if (verdict.kind == Verdict::Kind::met || verdict.kind == Verdict::Kind::partial) {
+      if (!fetch_what_differs()) return;
+      // To a client tombstones are "not found" as well, so they need as good a word.
+      if (found && !merged_.has_live_sibling(shard_.loop.wall_time()))
+        verdict = tally_read(quorum_, entries.size(), votes, false);
+    }
+    if (verdict.kind == Verdict::Kind::wait) return;
+    if (verdict.kind == Verdict::Kind::unmet) {
       return finish(Error{ErrorCode::unavailable, verdict.shortfall + failures_});
-    if (verdict.kind == Verdict::Kind::wait || !fetch_what_differs()) return;
+    }
     worth_repairing_ = true;
     finish(ReadResult{merged_, verdict.kind == Verdict::Kind::partial});
   }

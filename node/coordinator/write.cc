@@ -73,10 +73,22 @@ class Write : public std::enable_shared_from_this<Write> {
     if (!done_) return;
     if (verdict.kind == Verdict::Kind::met) return finish(std::move(result_));
     if (shard_.loop.now() >= deadline_) return finish(Error{ErrorCode::timeout, "timeout"});
-    if (verdict.kind == Verdict::Kind::unmet) {
-      finish(
-          Error{refusal_ == ErrorCode::disk_full ? *refusal_ : ErrorCode::unavailable, verdict.shortfall + failures_});
-    }
+    if (verdict.kind == Verdict::Kind::wait) return watch_deadline();
+    finish(Error{refusal_ == ErrorCode::disk_full ? *refusal_ : ErrorCode::unavailable, verdict.shortfall + failures_});
+  }
+
+  // Calls to others time out by themselves, but the wait for the local disk does not.
+  void watch_deadline() {
+    constexpr Duration kLook = std::chrono::milliseconds(100);
+    const bool others_due =
+        std::any_of(asked_.begin() + 1, asked_.end(), [](auto& a) { return a.answer == Answer::due; });
+    if (others_due || std::exchange(watching_, true)) return;
+    shard_.loop.after(std::min(kLook, deadline_ - shard_.loop.now()), [weak = weak_from_this()] {
+      const std::shared_ptr<Write> self = weak.lock();
+      if (!self || !self->done_) return;
+      self->watching_ = false;
+      self->advance();
+    });
   }
 
   Verdict spread_and_tally(const Placement& placement) {
@@ -141,6 +153,7 @@ class Write : public std::enable_shared_from_this<Write> {
   std::vector<NodeId> hinted_;
   std::string failures_;
   std::optional<ErrorCode> refusal_;
+  bool watching_ = false;
 };
 
 }  // namespace
