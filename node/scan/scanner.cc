@@ -21,6 +21,14 @@ std::vector<Arc> all_arcs() {
   return arcs;
 }
 
+std::uint32_t fewest_copies(const CopyCounts& counts, const std::string& type) {
+  std::uint32_t fewest = counts.of({type, ""});
+  for (const auto& [scope, copies] : counts.overrides) {
+    if (scope.type == type) fewest = std::min(fewest, copies);
+  }
+  return fewest;
+}
+
 // A range of keys that share their placement prefix lies in one arc.
 std::optional<Arc> only_arc(const ClusterConfig& config, const ScanRequest& request) {
   const BucketType* type = config.active_type(request.bucket.type);
@@ -163,7 +171,7 @@ void Scanner::list_buckets(std::string type, std::optional<std::string> after, C
     if (!listings && listings.error().code == ErrorCode::conflict)
       return list_buckets(request.type, request.after, done);
     if (!listings) return done(listings.error());
-    const std::uint32_t copies = shard_.view->config->placement.copies.of({request.type, ""});
+    const std::uint32_t copies = fewest_copies(shard_.view->config->placement.copies, request.type);
     if (const Status covered = listings->check_coverage(all_arcs(), copies, 1); !covered) return done(covered.error());
 
     const Listings::Merged merged = listings->merge({.bucket = {request.type, ""}});
