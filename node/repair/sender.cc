@@ -8,6 +8,7 @@ namespace {
 // Objects go in waves, each of which is acknowledged before the next is read. That bounds memory on both sides.
 constexpr std::size_t kWaveObjects = 256;
 constexpr std::uint64_t kWaveBytes = kMiB;
+constexpr Duration kWaveLoading = std::chrono::milliseconds(2);  // The loop reads them, perhaps from a cold disk.
 constexpr std::size_t kOutboxPage = 1024;
 
 struct Push {
@@ -29,7 +30,9 @@ void send_wave(const std::shared_ptr<Push>& push, const Callback<Next>& next) {
   auto wave = std::make_shared<std::vector<Loaded>>();
   const std::size_t end = std::min(push->keys.size(), push->next + kWaveObjects);
   std::uint64_t bytes = 0;
+  const Instant time_up = sender.shard.loop.now() + kWaveLoading;
   for (; push->next < end && bytes < sender.throttle.step(kWaveBytes); ++push->next) {
+    if (!wave->empty() && sender.shard.loop.now() > time_up) break;
     Result<std::optional<StoredCopy>> copy = sender.store.load(push->keys[push->next]);
     if (!copy) return next(copy.error());
     if (!*copy) continue;

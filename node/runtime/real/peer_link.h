@@ -23,6 +23,7 @@ class PeerLink {
 
   // To be called soon, and again, while frames are waiting.
   void flush(Instant now);
+  [[nodiscard]] std::uint64_t queued_bytes() const { return *queued_bytes_; }
   [[nodiscard]] bool frames_waiting() const { return !waiting_.empty(); }
 
  private:

@@ -4,12 +4,16 @@
 #include <boost/asio/post.hpp>
 
 #include "base/text.h"
+#include "node/peer/frame.h"
 
 namespace kindred {
 namespace {
 
 constexpr Duration kFlushInterval = std::chrono::milliseconds(10);
 constexpr int kFramesPerTurn = 64;
+constexpr std::uint64_t kCongestedBytes = 2 * kMiB;
+
+std::string bypass_name(const std::string& address) { return "bypass " + address; }
 
 // Merging never refuses an object, so siblings can take one well past the limit on writes.
 std::uint64_t frame_limit(const Limits& limits) { return std::max(8 * limits.max_object_bytes, 256 * kMiB); }
@@ -75,6 +79,19 @@ void ZmqTransport::receive_frames() {
   boost::asio::post(loop_.io_context(), [this] { receive_frames(); });
 }
 
+// A large object can hold a connection for longer than a peer may be silent, so hellos then go round it.
+PeerLink& ZmqTransport::link_for(const std::string& address, std::string_view frame) {
+  PeerLink& link = links_.try_emplace(address, context_, address, max_queued_bytes_).first->second;
+  if (link.queued_bytes() < kCongestedBytes || frame.size() < 2 || static_cast<FrameKind>(frame[1]) != FrameKind::hello)
+    return link;
+  return links_.try_emplace(bypass_name(address), context_, address, kCongestedBytes).first->second;
+}
+
+void ZmqTransport::disconnect(const std::string& address) {
+  links_.erase(address);
+  links_.erase(bypass_name(address));
+}
+
 void ZmqTransport::send(const std::string& address, std::string frame) {
   if (frame.size() > max_frame_bytes_) {
     log_.error("dropped a frame of {} bytes for {}: the limit is {}, which follows --max-object-size", frame.size(),
@@ -82,7 +99,7 @@ void ZmqTransport::send(const std::string& address, std::string frame) {
     return;
   }
   try {
-    PeerLink& link = links_.try_emplace(address, context_, address, max_queued_bytes_).first->second;
+    PeerLink& link = link_for(address, frame);
     link.send(std::move(frame), loop_.now());
     if (link.frames_waiting()) flush_soon();
   } catch (const zmq::error_t& error) {

@@ -22,11 +22,12 @@ class ZmqTransport final : public Transport {
   Status listen(const Address& address);
 
   void send(const std::string& address, std::string frame) override;
-  void disconnect(const std::string& address) override { links_.erase(address); }
+  void disconnect(const std::string& address) override;
   void on_frame(std::function<void(std::string_view frame)> receive) override { receive_ = std::move(receive); }
 
  private:
   void receive_frames();
+  PeerLink& link_for(const std::string& address, std::string_view frame);
   void flush_soon();
 
   AsioLoop& loop_;
