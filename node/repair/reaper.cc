@@ -40,7 +40,9 @@ Reaper::Reaper(ShardContext& shard, Store& store, Throttle& throttle)
       message_age_(max_message_age(shard.options)),
       routine_(shard.loop, shard.log, "tombstone removal",
                std::max(shard.options.tombstone_grace / 4, shard.options.heartbeat_interval),
-               [this](const Callback<Ok>& done) { run(done); }) {}
+               [this](const Callback<Ok>& done) { run(done); }) {
+  shard_.view.subscribe([this](const ClusterView&) { interrupted_ = interrupted_ || !shard_.view->all_up(); });
+}
 
 void Reaper::run(const Callback<Ok>& done) {
   const ClusterView& view = *shard_.view;
@@ -49,12 +51,15 @@ void Reaper::run(const Callback<Ok>& done) {
     return done(Ok{});
   }
   config_ = view.config;
+  interrupted_ = false;
   static constexpr std::array<Step, 8> kSteps{&Reaper::consult<&Witness::confirm>, &Reaper::confirm,
                                               &Reaper::wait_out_messages,          &Reaper::hear_members,
                                               &Reaper::consult<&Witness::testify>, &Reaper::wait_out_messages,
                                               &Reaper::consult<&Witness::release>, &Reaper::remove};
   const auto take_step = [this](std::size_t index, const Callback<Ok>& next) {
     if (shard_.view->config != config_) return next(Error{ErrorCode::conflict, "the cluster has changed"});
+    // An owner that restarted may have been rolled back since it confirmed, and no mark would show that yet.
+    if (interrupted_) return next(Error{ErrorCode::unavailable, "a member has been down"});
     std::count(docket_.doubted.begin(), docket_.doubted.end(), false) == 0 ? next(Ok{}) : (this->*kSteps[index])(next);
   };
   const Callback<Ok> end_round = [this, done](const Status& status) {

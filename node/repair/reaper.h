@@ -52,6 +52,7 @@ class Reaper {
   std::shared_ptr<const ClusterConfig> config_;
   Docket docket_;
   std::size_t bytes_ = 0;
+  bool interrupted_ = false;
 
   Routine routine_;
 };
