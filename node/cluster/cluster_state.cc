@@ -23,7 +23,11 @@ void ClusterState::adopt(ClusterConfig config) {
     beats_waited_ = 0;
   }
   // One that leaves while it runs stays out, or the next commit would take it back. One that is started is wanted.
-  const bool removed_while_away = config.member(view_.self) == nullptr && view_.readiness == Readiness::starting;
+  // So is one whose name is still listed, under a later id: its folder was rolled back to before it took that id.
+  const Member* was = view_.config->member(view_.self);
+  const bool wanted =
+      view_.readiness == Readiness::starting || (was != nullptr && config.member_named(was->name) != nullptr);
+  const bool removed_while_away = config.member(view_.self) == nullptr && wanted;
   records_.set_config(std::move(config));
   if (removed_while_away) records_.retire("it was removed from the cluster while it was away");
   publish();
