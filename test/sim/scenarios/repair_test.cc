@@ -1,0 +1,160 @@
+#include <catch2/catch.hpp>
+
+#include "test/sim/scenarios/scenario.h"
+
+namespace kindred::sim {
+namespace {
+
+// A restart turns LevelDB's log into a table.
+void restart_all(Scenario& s) {
+  s.take_down(s.cluster.machines(), Stop::clean);
+  s.bring_up(s.cluster.machines());
+}
+
+std::string largest_file(Machine& machine, std::string_view suffix) {
+  const Disk::Image image = machine.disk().image();
+  return std::ranges::max(machine.disk().files_ending(suffix), {},
+                          [&](const std::string& name) { return image.files.at(name).bytes.size(); });
+}
+
+TEST_CASE("a restarted stand-in sends its copies home with no traffic to prompt it") {
+  Scenario s({.founders = 4, .options = without_repair()});
+  const std::vector<Machine*> owners = s.cluster.owners(kKey);
+  Machine& stand_in = *s.cluster.non_owners(kKey).front();
+  s.take_down(owners);
+  s.put(stand_in, kKey, "homesick");
+  stand_in.stop(Stop::power_cut);
+  s.bring_up(s.cluster.machines());
+  s.rest();
+  for (Machine* owner : owners) CHECK(values(copy_on(*owner, kKey)) == Values{"homesick"});
+  CHECK(copy_on(stand_in, kKey).siblings.empty());
+}
+
+TEST_CASE("a hint is cleared only for the version that was delivered") {
+  Scenario s({.founders = 4, .options = without_repair()});
+  Machine& stand_in = *s.cluster.non_owners(kKey).front();
+  const std::vector<Machine*> owners = s.cluster.owners(kKey);
+  s.isolate({&stand_in});
+  s.put(stand_in, kKey, "first");
+  for (Machine* owner : owners) owner->hardware().lane_delay = 300ms;
+  s.network().mend_all();
+  REQUIRE(s.scheduler().run_until([&] { return !copy_on(*owners[0], kKey).siblings.empty(); }, 60s));
+
+  // The acknowledgements of the first version come only after a second has been written.
+  s.isolate({&stand_in}, Cut::hold);
+  s.put(stand_in, kKey, "second");
+  s.reconnect();
+  s.rest();
+  CHECK(values(s.get(stand_in, kKey)) == Values{"first", "second"});
+}
+
+TEST_CASE("an owner that stays away delays no other owner's hints") {
+  Scenario s({.founders = 4, .options = without_repair()});
+  const std::vector<Machine*> owners = s.cluster.owners(kKey);
+  s.take_down({owners[0], owners[1]});
+  s.put(*owners[2], kKey, "owed");
+  s.bring_up({owners[1]});
+  s.wait_until("the hint has come", [&] { return values(copy_on(*owners[1], kKey)) == Values{"owed"}; });
+}
+
+TEST_CASE("the comparison finds what no hint records, at a cost that follows the difference") {
+  Scenario s({.options = without_repair()});
+  const std::vector<ObjectKey> keys = some_keys(1000);
+  const std::size_t missing = GENERATE(0, 10, 100);
+  s.fill({keys.begin() + missing, keys.end()});
+  const Disk::Image before = s.cluster[2].disk().image();
+  s.fill({keys.begin(), keys.begin() + missing});
+  s.take_down({&s.cluster[2]});
+  s.cluster[2].disk().restore(before);
+  s.bring_up({&s.cluster[2]});
+
+  must(s.await(s.cluster[0], repairing()));
+  CHECK(must(copies_on(s.cluster[2])).size() == keys.size());
+  CHECK(s.total(&ShardCounters::comparison_objects) <= 2 * missing);
+  const RepairSummary second = must(s.await(s.cluster[0], repairing()));
+  CHECK(second.objects_sent == 0);
+  CHECK(second.digest_bytes < 6 * 100'000);
+}
+
+TEST_CASE("a node whose log was cut short starts, and gets back what it lost") {
+  Scenario s;
+  const std::vector<ObjectKey> keys = some_keys(100);
+  s.fill(keys);
+  Machine& node = s.cluster[1];
+  s.take_down({&node});
+  const std::string log = largest_file(node, ".log");
+  GENERATE(true, false) ? node.disk().truncate(log) : node.disk().flip_bit(log);
+  s.bring_up({&node});
+  for (const ObjectKey& key : keys) REQUIRE(values(s.get(node, key)) == Values{key.name});
+  s.rest();
+  CHECK(must(copies_on(node)).size() == keys.size());
+}
+
+TEST_CASE("a damaged table is never read as 'not found', and its store is refilled") {
+  Scenario s({.options = without_repair()});
+  const std::vector<ObjectKey> keys = some_keys(200);
+  s.fill(keys);
+  restart_all(s);
+  Machine& node = s.cluster[1];
+  const bool running = GENERATE(true, false);
+  if (!running) s.take_down({&node});
+  for (int n = 0; n < 20; ++n) node.disk().flip_bit(largest_file(node, ".ldb"));
+  must(node.start());
+  for (const ObjectKey& key : keys) {
+    const auto read = s.try_get(node, key, {.r = 1});
+    if (read) REQUIRE(values(read->object) == Values{key.name});
+  }
+  s.rest();
+  CHECK(must(copies_on(node)).size() == keys.size());
+}
+
+TEST_CASE("the scrub finds damage that nobody reads") {
+  Scenario s;
+  const std::vector<ObjectKey> keys = some_keys(200);
+  s.fill(keys);
+  restart_all(s);
+  Machine& node = s.cluster[1];
+  for (int n = 0; n < 20; ++n) node.disk().flip_bit(largest_file(node, ".ldb"));
+  s.wait_until("the store is set aside", [&] { return s.total(&ShardCounters::stores_set_aside) > 0; });
+  s.rest();
+  CHECK(must(copies_on(node)).size() == keys.size());
+}
+
+TEST_CASE("a full disk refuses writes by name, serves reads, and recovers when space returns") {
+  Scenario s({.founders = 1});
+  Machine& node = s.cluster[0];
+  s.fill({kKey});
+  node.disk().set_free_bytes(GENERATE(0, 20, 1000));
+  s.run_for(GENERATE(0s, 5s));
+  const std::string large(2000, 'x');
+  for (const ObjectKey& key : some_keys(5)) {
+    const auto refused = s.try_put(node, key, large);
+    REQUIRE_FALSE(refused.ok());
+    CHECK(refused.error().code == ErrorCode::disk_full);
+    CHECK(values(s.get(node, kKey)) == Values{"key"});
+    s.run_for(1s);
+  }
+  CHECK_FALSE(status_of(s, s.cluster).nodes[0].figures.problems.empty());
+
+  node.disk().set_free_bytes(Disk::kCapacity);
+  s.wait_until("writes are taken", [&] { return s.try_put(node, some_keys(1)[0], "again").ok(); });
+  node.stop(Stop::power_cut);
+  s.bring_up({&node});
+  CHECK(values(s.get(node, kKey)) == Values{"key"});
+  CHECK(values(s.get(node, some_keys(1)[0])) == Values{"again"});
+}
+
+TEST_CASE("one full disk of three fails no write, and catches up afterwards") {
+  Scenario s;
+  Machine& full = s.cluster[0];
+  full.disk().set_free_bytes(0);
+  s.run_for(5s);
+  const std::vector<ObjectKey> keys = some_keys(30);
+  for (std::size_t n = 0; n < keys.size(); ++n) s.put(s.cluster[n % 3], keys[n], "value");
+  full.disk().set_free_bytes(Disk::kCapacity);
+  s.rest();
+  CHECK(must(copies_on(full)).size() == keys.size());
+}
+
+}  // namespace
+}  // namespace kindred::sim

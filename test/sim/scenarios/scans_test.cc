@@ -1,0 +1,68 @@
+#include <catch2/catch.hpp>
+
+#include "node/scan/scanner.h"
+#include "node/shard.h"
+#include "test/sim/scenarios/scenario.h"
+
+namespace kindred::sim {
+namespace {
+
+Request<ScanPage> scanning(const ScanRequest& request) {
+  return [=](Node&, Shard& shard, Callback<ScanPage> done) { shard.scanner().scan(request, std::move(done)); };
+}
+
+std::size_t count_rows(Scenario& s, const std::string& index) {
+  ScanRequest request{.bucket = kKey.bucket, .index = index, .limit = 64};
+  std::size_t rows = 0;
+  do {
+    const ScanPage page = must(s.await(s.cluster[2], scanning(request)));
+    rows += page.rows.size();
+    request.after = page.next;
+  } while (request.after);
+  return rows;
+}
+
+TEST_CASE("deleted keys that nobody reads again are in no listing and no index") {
+  Scenario s({.options = without_repair()});
+  const std::vector<ObjectKey> keys = some_keys(200);
+  const Draft indexed{.content = {.value = "value", .indexes = {{"colour_bin", "red"}}}};
+  for (const ObjectKey& key : keys) {
+    must(s.await(s.cluster[0], writing({.key = key, .mutation = Put{.drafts = {indexed}}, .quorum = kToEveryOwner})));
+  }
+  REQUIRE(count_rows(s, "") == keys.size());
+  REQUIRE(count_rows(s, "colour_bin") == keys.size());
+
+  // The node that is asked has missed the deletes, and its hints are slow to come.
+  s.take_down({&s.cluster[2]});
+  for (const ObjectKey& key : keys) s.erase(s.cluster[0], key);
+  s.cluster[0].hardware().lane_delay = s.cluster[1].hardware().lane_delay = 200ms;
+  must(s.cluster[2].start());
+  const std::string index = GENERATE("", "colour_bin");
+  CHECK(count_rows(s, index) == 0);
+  s.drain();
+  CHECK(count_rows(s, index) == 0);
+}
+
+TEST_CASE("listings that their clients abandon stop by themselves, and hold up no other request") {
+  Scenario s({.options = without_repair()});
+  s.fill(some_keys(500));
+  const auto bytes_in_a_second = [&] {
+    const std::uint64_t before = s.network().traffic().bytes;
+    s.run_for(1s);
+    return s.network().traffic().bytes - before;
+  };
+  const std::uint64_t idle = bytes_in_a_second();
+
+  std::size_t answered = 0;
+  for (int n = 0; n < 50; ++n) {
+    s.cluster[0].ask(scanning({.bucket = kKey.bucket, .limit = 20}), [&](const Result<ScanPage>&) { ++answered; });
+  }
+  const Duration began = s.scheduler().now();
+  s.put(s.cluster[0], kKey, "meanwhile");
+  CHECK(s.scheduler().now() - began < 10ms);
+  s.wait_until("each has had one page", [&] { return answered == 50; });
+  CHECK(bytes_in_a_second() < 2 * idle);
+}
+
+}  // namespace
+}  // namespace kindred::sim
