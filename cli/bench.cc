@@ -36,8 +36,9 @@ Workload workload_for(const Arguments& arguments, std::vector<Address> servers) 
   const std::string& mode = arguments.text("--mode");
   const auto make_dialect = [&arguments] {
     const std::string& bucket = arguments.text("--bucket");
-    return arguments.given("--redis") ? make_redis_dialect(bucket + ":")
-                                      : make_riak_dialect(arguments.text("--type"), bucket);
+    return arguments.given("--redis")
+               ? make_redis_dialect(bucket + ":")
+               : make_riak_dialect(arguments.text("--type"), bucket, arguments.find("--index").value_or(""));
   };
   return {.mode = mode == "update" ? Mode::update
                   : mode == "read" ? Mode::read
@@ -126,6 +127,7 @@ void add_bench(Commands& commands) {
                    {"--rate", "Requests a second; 0 for as many as are answered", OptionKind::count, "0"},
                    {"--bucket", "Its keys are overwritten", OptionKind::text, "bench"},
                    {"--type", "The bucket's type", OptionKind::text, "default"},
+                   {"--index", "Also enter each object in this _bin index, with its key as the term"},
                    {"--pb", "Protobuf addresses, HOST:PORT,... (default: every member that --node sees up)"},
                    {"--redis", "Drive this Redis primary instead, which needs a replica", OptionKind::address},
                    {"--snapshot",

@@ -31,7 +31,8 @@ class Dialect {
 };
 
 // Riak's protobuf API, with the bucket's own quorums.
-[[nodiscard]] std::unique_ptr<Dialect> make_riak_dialect(const std::string& type, const std::string& bucket);
+[[nodiscard]] std::unique_ptr<Dialect> make_riak_dialect(const std::string& type, const std::string& bucket,
+                                                         const std::string& index);
 
 // A write is SET and WAIT 1 0, sent together: it ends when one replica has it too.
 [[nodiscard]] std::unique_ptr<Dialect> make_redis_dialect(const std::string& key_prefix);

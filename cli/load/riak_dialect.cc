@@ -7,7 +7,8 @@ namespace {
 
 class RiakDialect final : public Dialect {
  public:
-  RiakDialect(const std::string& type, const std::string& bucket) {
+  RiakDialect(const std::string& type, const std::string& bucket, const std::string& index) {
+    if (!index.empty()) put_.mutable_content()->add_indexes()->set_key(index);
     get_.set_bucket(bucket);
     put_.set_bucket(bucket);
     if (type == "default") return;
@@ -23,6 +24,7 @@ class RiakDialect final : public Dialect {
   void append_write(std::string& out, const std::string& key, std::string_view value) override {
     put_.set_key(key);
     put_.mutable_content()->mutable_value()->assign(value);
+    for (riak::RpbPair& entry : *put_.mutable_content()->mutable_indexes()) entry.set_value(key);
     put_.clear_vclock();
     if (read_.has_vclock()) put_.set_vclock(read_.vclock());
     riak::append_frame(out, riak::Code::put_req, put_);
@@ -53,8 +55,9 @@ class RiakDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_riak_dialect(const std::string& type, const std::string& bucket) {
-  return std::make_unique<RiakDialect>(type, bucket);
+std::unique_ptr<Dialect> make_riak_dialect(const std::string& type, const std::string& bucket,
+                                           const std::string& index) {
+  return std::make_unique<RiakDialect>(type, bucket, index);
 }
 
 }  // namespace kindred
