@@ -16,6 +16,8 @@ void add_bucket(Commands& commands);
 void add_cluster(Commands& commands);
 void add_repair(Commands& commands);
 void add_import(Commands& commands);
+void add_snapshot(Commands& commands);
+void add_export(Commands& commands);
 void add_bench(Commands& commands);
 
 }  // namespace kindred

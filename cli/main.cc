@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
   add_offline(commands);
   add_history(commands);
   add_import(commands);
+  add_snapshot(commands);
+  add_export(commands);
   add_bench(commands);
   add_bench_roster(commands);
   add_bench_history(commands);

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/serve_options.h"
 #include "cli/signals.h"
+#include "cli/snapshot/routes.h"
 #include "node/api/api_server.h"
 #include "node/node.h"
 #include "node/runtime/real/folder_lock.h"
@@ -36,6 +37,7 @@ Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options
   for (std::size_t shard = 0; shard < node.shard_count(); ++shard) loops.push_back(&host.io_context(shard));
   Routes routes = standard_routes();
   http::add_cluster_routes(routes.http, node);
+  snapshot::serve_bulk_requests(node, routes.http);
   return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes));
 }
 

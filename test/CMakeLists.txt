@@ -29,6 +29,7 @@ kindred_test(ring kindred_ring)
 kindred_test(proto kindred_proto kindred_riak)
 kindred_test(node kindred_node)
 kindred_test(runtime kindred_real)
+kindred_test(snapshot kindred_mdc_repl)
 kindred_test(cli kindred_cli)
 
 add_subdirectory(sim)

@@ -62,10 +62,13 @@ CopyCounts wanted_copies(const ClusterView& view) {
 }
 
 bool keeps_siblings(const ClusterView& view, const BucketId& bucket) {
-  Properties properties = stored_properties(view, bucket);
+  return keeps_siblings(bucket.type, stored_properties(view, bucket));
+}
+
+bool keeps_siblings(const std::string& type, Properties properties) {
   const std::string& allow_mult = properties["allow_mult"];
   if (properties["last_write_wins"] == "true" || properties["write_once"] == "true") return false;
-  return allow_mult.empty() ? bucket.type != kDefaultType : allow_mult == "true";
+  return allow_mult.empty() ? type != kDefaultType : allow_mult == "true";
 }
 
 bool is_replicated(const ClusterView& view, const BucketId& bucket) {

@@ -19,6 +19,7 @@ namespace kindred {
 
 // The `allow_mult` property, unless `last_write_wins` or `write_once` overrules it.
 [[nodiscard]] bool keeps_siblings(const ClusterView& view, const BucketId& bucket);
+[[nodiscard]] bool keeps_siblings(const std::string& type, Properties properties);
 
 // False if the `repl` property is false.
 [[nodiscard]] bool is_replicated(const ClusterView& view, const BucketId& bucket);

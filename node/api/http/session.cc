@@ -20,10 +20,14 @@ std::uint32_t largest_head(const Limits& limits) { return static_cast<std::uint3
 // Small values do not keep operators from sending properties and jobs.
 std::uint64_t largest_body(const Limits& limits) { return std::max(limits.max_object_bytes, kMiB); }
 
+// Restores send whole objects here, which merges may have taken past the limit of a put.
+constexpr std::string_view kBulkPaths = "/admin/bulk/";
+std::uint64_t largest_bulk_body(const Limits& limits) { return 4 * largest_body(limits); }
+
 // Builds a Request. Its body grows with the bytes that come, whatever length was claimed.
 class Parser final : public beast::http::basic_parser<true> {
  public:
-  explicit Parser(const Limits& limits) {
+  explicit Parser(const Limits& limits) : limits_(limits) {
     header_limit(largest_head(limits));
     body_limit(largest_body(limits));
   }
@@ -36,6 +40,7 @@ class Parser final : public beast::http::basic_parser<true> {
     request.method = method;
     request.target = target;
     knows_chunks = version >= 11;
+    if (request.target.starts_with(kBulkPaths)) body_limit(largest_bulk_body(limits_));
   }
   void on_field_impl(beast::http::field, string_view name, string_view value, error_code&) override {
     if (!is_header_done()) request.headers.push_back({name, value});
@@ -52,6 +57,8 @@ class Parser final : public beast::http::basic_parser<true> {
   void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
   void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
   void on_finish_impl(error_code&) override {}
+
+  const Limits& limits_;
 };
 
 class HttpSession final : public Session {

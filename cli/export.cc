@@ -1,0 +1,87 @@
+#include <cerrno>
+#include <cstdio>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/snapshot/bulk_api.h"
+#include "cli/snapshot/verified.h"
+#include "mdc_repl/snapshot/json_lines.h"
+#include "mdc_repl/snapshot/rewind.h"
+#include "node/cluster/stored_properties.h"
+
+namespace kindred::snapshot {
+namespace {
+
+bool keeps_siblings(const Catalog& catalog, const BucketId& bucket) {
+  Properties properties = catalog.buckets.contains(bucket) ? catalog.buckets.at(bucket) : Properties{};
+  if (const auto type = catalog.types.find(bucket.type); type != catalog.types.end()) {
+    properties.insert(type->second.begin(), type->second.end());
+  }
+  return kindred::keeps_siblings(bucket.type, std::move(properties));
+}
+
+// Prints the keys in the scope that a read would find, out of those that `walk` visits.
+Status print_lines(const Arguments& arguments, const Catalog& catalog,
+                   const std::function<Status(const EntryVisitor&)>& walk) {
+  const Scope scope = scope_in(arguments);
+  if (scope.type && !catalog.has_type(*scope.type)) {
+    return Error{ErrorCode::unknown_type, "there is no bucket type named " + quote(*scope.type)};
+  }
+  const bool unzip = arguments.given("--unzip");
+  const WallTime now = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+  Progress progress("Exported");
+  Status walked = walk([&](const Entry& entry) -> Status {
+    if (!entry.live || !scope.touches(entry.key)) return Ok{};
+    const Result<Object> object = entry.object();
+    if (!object) return object.error();
+    if (object->winner().is_tombstone(now) && !is_found(*object, keeps_siblings(catalog, entry.key.bucket), now)) {
+      return Ok{};
+    }
+    progress.count_key();
+    const std::string line = to_line(entry.key, *object, unzip) + '\n';
+    if (std::fwrite(line.data(), 1, line.size(), stdout) == line.size()) return Ok{};
+    return file_error("write", "the output", errno);
+  });
+  if (walked && std::fflush(stdout) != 0) return file_error("write", "the output", errno);
+  return walked;
+}
+
+Outcome export_snapshot(const Arguments& arguments) {
+  const Result<Verified> snapshot = open_verified(arguments.text("--snapshot"));
+  if (!snapshot) return snapshot.error();
+  const Reader& reader = snapshot->reader;
+  return print_lines(arguments, reader.catalog(), [&](const EntryVisitor& visit) { return reader.for_each(visit); });
+}
+
+Outcome export_lines(const Arguments& arguments) {
+  if (arguments.given("--snapshot")) return export_snapshot(arguments);
+  const BulkApi api(arguments);
+  const Result<Catalog> catalog = api.catalog();
+  if (!catalog) return catalog.error();
+  return print_lines(arguments, *catalog, [&](const EntryVisitor& visit) -> Status {
+    const Result<std::set<std::string>> absent = api.for_each(scope_in(arguments), visit);
+    if (!absent) return absent.error();
+    warn_of_absent(*absent);
+    return Ok{};
+  });
+}
+
+}  // namespace
+}  // namespace kindred::snapshot
+
+namespace kindred {
+
+void add_export(Commands& commands) {
+  commands.push_back({"export",
+                      "Print objects as JSON Lines, from a cluster or a snapshot",
+                      "kindred export --bucket NA1_roster > rosters.jsonl\n"
+                      "kindred export --snapshot backups/20261225T030000.000Z --unzip | jq .siblings[0].json",
+                      {{"--snapshot", "Read this snapshot, and no cluster"},
+                       {"--type", "Only this bucket type"},
+                       {"--bucket", "Only this bucket"},
+                       {"--unzip", "Show JSON values, gzipped or not, as JSON; leave out clocks", OptionKind::flag}},
+                      snapshot::export_lines});
+}
+
+}  // namespace kindred

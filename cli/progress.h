@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace kindred {
+
+// Tells stderr how far long work has got: on a terminal every second in one line, and otherwise every five seconds.
+// Short work shows nothing.
+class Progress {
+ public:
+  // `verb` as in "Saved". `total` is zero if it is not known.
+  explicit Progress(std::string verb, std::uint64_t total = 0);
+  Progress(const Progress&) = delete;
+  ~Progress();
+
+  void count_key();
+
+ private:
+  std::string verb_;
+  std::uint64_t total_;
+  std::uint64_t count_ = 0;
+  bool on_terminal_;
+  bool line_open_ = false;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point shown_ = began_;
+};
+
+}  // namespace kindred

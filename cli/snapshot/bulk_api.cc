@@ -1,0 +1,84 @@
+#include "cli/snapshot/bulk_api.h"
+
+#include <fmt/format.h>
+
+#include <future>
+#include <thread>
+
+#include "proto/codec.h"
+
+namespace kindred::snapshot {
+namespace {
+
+// Together long enough for a cluster to notice that a member is down.
+constexpr Duration kFirstPause = std::chrono::milliseconds(100);
+constexpr Duration kLastPause = std::chrono::seconds(4);
+
+constexpr unsigned kTooLarge = 413;
+constexpr unsigned kUnavailable = 503;
+
+}  // namespace
+
+template <typename Request>
+Result<typename Request::Reply> BulkApi::call(const Request& request) const {
+  const HttpCall post{
+      "POST", std::string(Request::kPath), {{"Content-Type", "application/octet-stream"}}, codec::encode(request)};
+  Result<HttpAnswer> answer = node_.send(post);
+  for (Duration pause = kFirstPause; answer && answer->status == kUnavailable && pause <= kLastPause; pause *= 2) {
+    std::this_thread::sleep_for(pause);
+    answer = node_.send(post);
+  }
+  if (!answer) return answer.error();
+  if (answer->status == kTooLarge) return Error{ErrorCode::too_large, answer->error().message};
+  if (!answer->ok() && answer->error().code != ErrorCode::not_found) return answer->error();
+  Result<typename Request::Reply> reply = codec::decode<typename Request::Reply>(answer->body);
+  if (answer->ok() && reply) return reply;
+  return Error{ErrorCode::unsupported,
+               fmt::format("the node does not answer {}; is --node a Kindred node of this release?", Request::kPath)};
+}
+
+Result<Catalog> BulkApi::catalog() const { return call(GetCatalog{}); }
+
+Result<EntryPage> BulkApi::read(const ReadEntries& request) const { return call(request); }
+
+Result<std::vector<EntryOutcome>> BulkApi::write(const WriteEntries& request) const {
+  Result<std::vector<EntryOutcome>> outcomes = call(request);
+  if (!outcomes && outcomes.error().code == ErrorCode::too_large && request.writes.size() == 1) {
+    return std::vector{EntryOutcome{Effect::refused, outcomes.error().message}};
+  }
+  if (!outcomes || outcomes->size() == request.writes.size()) return outcomes;
+  return Error{ErrorCode::damaged, "the node did not say what became of every key"};
+}
+
+Result<std::set<std::string>> BulkApi::for_each(const Scope& scope, const EntryVisitor& visit) const {
+  const auto fetch = [&](const std::string& after) {
+    return std::async(std::launch::async, [this, request = ReadEntries{scope, after}] { return read(request); });
+  };
+  std::set<std::string> absent;
+  for (std::future<Result<EntryPage>> coming = fetch(""); coming.valid();) {
+    Result<EntryPage> page = coming.get();
+    if (!page) return page.error();
+    if (page->next) coming = fetch(*page->next);
+    absent.insert(page->absent_members.begin(), page->absent_members.end());
+    for (Entry& entry : page->entries) {
+      if (const Status visited = visit(std::move(entry)); !visited) return visited.error();
+    }
+  }
+  return absent;
+}
+
+void warn_of_absent(const std::set<std::string>& members) {
+  if (members.empty()) return;
+  fmt::print(stderr,
+             "warning: {} {} down or refilling; this holds every write that a majority of its owners acknowledged, "
+             "but may lack others\n",
+             fmt::join(members, ", "), members.size() == 1 ? "was" : "were");
+}
+
+Scope scope_in(const Arguments& arguments) {
+  Scope scope{arguments.find("--type"), arguments.find("--bucket"), arguments.find("--key")};
+  if (scope.bucket && !scope.type) scope.type = kDefaultType;
+  return scope;
+}
+
+}  // namespace kindred::snapshot

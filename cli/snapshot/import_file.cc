@@ -1,0 +1,94 @@
+#include "cli/snapshot/import_file.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/snapshot/loader.h"
+#include "mdc_repl/snapshot/file.h"
+#include "mdc_repl/snapshot/json_lines.h"
+
+namespace kindred {
+namespace {
+
+using snapshot::Effect;
+
+constexpr std::size_t kChunkBytes = 64 << 10;
+constexpr std::size_t kLongestLine = 512 << 20;  // Room for the largest value with every byte escaped.
+constexpr std::uint64_t kComplaintsShown = 100;
+
+Status for_each_line(snapshot::File& file, const std::function<Status(std::uint64_t number, std::string)>& visit) {
+  std::string line;
+  for (std::uint64_t number = 1;;) {
+    const Result<std::string> chunk = file.read(kChunkBytes);
+    if (!chunk) return chunk.error();
+    if (chunk->empty()) return visit(number, std::move(line));
+    std::string_view rest = *chunk;
+    if (number == 1 && line.empty() && rest.substr(0, 16).find('\0') != std::string_view::npos) {
+      return Error{ErrorCode::invalid, file.path() + " is not UTF-8 text; if it is compressed or UTF-16, convert it"};
+    }
+    for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      line += rest.substr(0, end);
+      rest.remove_prefix(end + 1);
+      if (Status visited = visit(number++, std::exchange(line, {})); !visited) return visited;
+    }
+    line += rest;
+    if (line.size() > kLongestLine) {
+      return Error{ErrorCode::too_large, fmt::format("{} line {} is over the limit of {} bytes; nothing from there on "
+                                                     "was imported",
+                                                     file.path(), number, kLongestLine)};
+    }
+  }
+}
+
+void print_counts(const Json& counts) {
+  fmt::print("Imported: {} keys added, {} changed, {} deleted and {} left as they are.\n", counts["added"].count(),
+             counts["changed"].count(), counts["deleted"].count(), counts["unchanged"].count());
+  if (counts["skipped"].count() > 0) fmt::print("Skipped {} lines of other buckets.\n", counts["skipped"].count());
+}
+
+}  // namespace
+
+Outcome import_file(const std::string& path, const Arguments& arguments) {
+  Result<snapshot::File> file = snapshot::File::open(path == "-" ? "/dev/stdin" : path);
+  if (!file) return file.error();
+  std::uint64_t bad_lines = 0;
+  const auto complain = [&](std::uint64_t number, const std::string& problem) {
+    if (++bad_lines <= kComplaintsShown) fmt::print(stderr, "{} line {}: {}\n", path, number, problem);
+  };
+
+  const snapshot::Scope scope = snapshot::scope_in(arguments);
+  const bool overwrite = arguments.given("--overwrite");
+  const snapshot::BulkApi api(arguments);
+  Progress progress("Imported");
+  snapshot::Loader loader(api, {.hand_made = true},
+                          [&](const ObjectKey& /*key*/, std::uint64_t number, const snapshot::EntryOutcome& outcome) {
+                            progress.count_key();
+                            if (outcome.effect == Effect::refused) complain(number, outcome.refusal);
+                          });
+  std::uint64_t skipped = 0;
+  const Status read = for_each_line(*file, [&](std::uint64_t number, std::string text) -> Status {
+    if (text.find_first_not_of(" \t\r\xEF\xBB\xBF") == std::string::npos) return Ok{};
+    const Result<snapshot::Line> line = snapshot::parse_line(std::move(text), scope);
+    if (line && scope.touches(line->key)) {
+      return loader.add({snapshot::Entry::of(line->key, line->object, {}), overwrite || !line->has_clock}, number);
+    }
+    line ? void(++skipped) : complain(number, line.error().message);
+    return Ok{};
+  });
+  const Status written = loader.drain();
+  if (!read || !written) return read ? written : read;
+
+  Json::Object counts = loader.counts();
+  counts.insert(counts.end(), {{"skipped", skipped}, {"bad_lines", bad_lines}});
+  const Status printed = print_answer(arguments, Json(counts), print_counts);
+  if (bad_lines == 0) return printed;
+  return Error{ErrorCode::invalid,
+               fmt::format("{} of the lines could not be imported{}; each must be one JSON object. It is safe to "
+                           "correct them and run this again",
+                           bad_lines, bad_lines > kComplaintsShown ? ", of which only the first are shown" : "")};
+}
+
+}  // namespace kindred

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace kindred::snapshot {
+
+// `kindred snapshot restore`.
+Outcome restore(const Arguments& arguments);
+
+}  // namespace kindred::snapshot

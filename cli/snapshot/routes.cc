@@ -1,0 +1,35 @@
+#include "cli/snapshot/routes.h"
+
+#include "mdc_repl/snapshot/bulk.h"
+#include "mdc_repl/snapshot/copies.h"
+#include "node/api/http/router.h"
+#include "node/api/replies.h"
+#include "node/node.h"
+#include "proto/codec.h"
+
+namespace kindred::snapshot {
+namespace {
+
+template <typename Request>
+void add_route(http::Router& routes) {
+  using Reply = typename Request::Reply;
+  routes.add("POST", Request::kPath, Access::administer, [](const http::ExchangePtr& exchange) {
+    Result<Request> request = codec::decode<Request>(exchange->request().body);
+    if (!request) return exchange->fail({ErrorCode::invalid, "the body is not a request of the kindred command"});
+    answer(exchange->service(), *std::move(request),
+           answering<Reply>(exchange, [](http::Exchange& client, const Reply& reply) {
+             client.respond(http::typed_response("application/octet-stream", codec::encode(reply)));
+           }));
+  });
+}
+
+}  // namespace
+
+void serve_bulk_requests(Node& node, http::Router& routes) {
+  for (std::size_t index = 0; index < node.shard_count(); ++index) serve_copy_listings(node.shard(index));
+  add_route<GetCatalog>(routes);
+  add_route<ReadEntries>(routes);
+  add_route<WriteEntries>(routes);
+}
+
+}  // namespace kindred::snapshot

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "mdc_repl/snapshot/catalog.h"
+#include "mdc_repl/snapshot/messages.h"
+#include "ring/quorum.h"
+
+namespace kindred {
+class Service;
+struct ClusterView;
+}  // namespace kindred
+
+// How a node answers the requests of messages.h. It keeps nothing between them.
+namespace kindred::snapshot {
+
+void answer(Service& service, GetCatalog request, const Callback<Catalog>& done);
+
+// A page merges every copy on every member that is up. It fails unless those include, for each key, one of any
+// majority of its owners.
+void answer(Service& service, ReadEntries request, const Callback<EntryPage>& done);
+
+// An entry that can never be written is refused on its own. Trouble in the cluster fails the whole batch.
+void answer(Service& service, WriteEntries request, const Callback<std::vector<EntryOutcome>>& done);
+
+// See Catalog::removal_mark.
+[[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
+
+// How many of a key's owners must be heard for one of them to be in any majority.
+[[nodiscard]] std::uint32_t owners_to_hear(const ClusterView& view, std::uint32_t copies);
+
+}  // namespace kindred::snapshot

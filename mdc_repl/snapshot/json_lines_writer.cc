@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include "crdt/chat/gzip.h"
+#include "crdt/chat/json.h"
+#include "mdc_repl/snapshot/json_lines.h"
+#include "proto/base64.h"
+
+namespace kindred::snapshot {
+namespace {
+
+using chat::JsonWriter;
+
+constexpr std::size_t kLargestUnzipped = 16 << 20;
+constexpr std::size_t kDeepestValue = 60;
+
+void write_bytes(JsonWriter& out, std::string_view name, std::string_view bytes) {
+  if (chat::check_utf8(name, bytes)) {
+    out.name(name).string(bytes);
+  } else {
+    out.name(name).begin_object().name("base64").string(to_base64(bytes)).end_object();
+  }
+}
+
+template <typename Item, typename WriteMembers>
+void write_list(JsonWriter& out, std::string_view name, const std::vector<Item>& items, WriteMembers write_members) {
+  if (items.empty()) return;
+  out.name(name).begin_array();
+  for (const Item& item : items) {
+    out.begin_object();
+    write_members(item);
+    out.end_object();
+  }
+  out.end_array();
+}
+
+std::string text_of(Dot dot) { return fmt::format("{:016x}:{}", static_cast<std::uint64_t>(dot.actor), dot.counter); }
+
+// False, with nothing written, if the value is not JSON.
+bool write_unzipped(JsonWriter& out, const Content& content) {
+  const bool gzipped = content.value.starts_with("\x1f\x8b");
+  if (!gzipped && content.content_type.find("json") == std::string::npos) return false;
+  Result<std::string> text = gzipped ? chat::gunzip(content.value, kLargestUnzipped) : content.value;
+  if (!text || !chat::check_utf8("it", *text)) return false;
+  const Result<chat::ParsedJson> json = chat::ParsedJson::parse(*std::move(text), kDeepestValue);
+  if (!json) return false;
+  if (gzipped) out.name("gzipped").raw("true");
+  out.name("json").raw(json->root().canonical());
+  return true;
+}
+
+void write_sibling(JsonWriter& out, const Sibling& sibling, bool unzip) {
+  const Content& content = sibling.content;
+  if (!unzip) out.name("dot").string(text_of(sibling.dot));
+  out.name("written").number(sibling.written.time_since_epoch().count());
+  if (sibling.expires) out.name("expires").number(sibling.expires->time_since_epoch().count());
+  if (sibling.deleted) out.name("deleted").raw("true");
+  if (!content.content_type.empty()) write_bytes(out, "content_type", content.content_type);
+  if (!content.charset.empty()) write_bytes(out, "charset", content.charset);
+  if (!content.content_encoding.empty()) write_bytes(out, "content_encoding", content.content_encoding);
+  write_list(out, "metadata", content.metadata, [&out](const MetadataEntry& entry) {
+    write_bytes(out, "name", entry.name);
+    write_bytes(out, "value", entry.value);
+  });
+  write_list(out, "indexes", content.indexes, [&out](const IndexEntry& entry) {
+    write_bytes(out, "name", entry.name);
+    write_bytes(out, "term", entry.term);
+  });
+  write_list(out, "links", content.links, [&out](const Link& link) {
+    write_bytes(out, "bucket", link.bucket);
+    write_bytes(out, "key", link.key);
+    write_bytes(out, "tag", link.tag);
+  });
+  if (!unzip || !write_unzipped(out, content)) write_bytes(out, "value", content.value);
+}
+
+}  // namespace
+
+std::string to_line(const ObjectKey& key, const Object& object, bool unzip) {
+  JsonWriter out;
+  out.begin_object();
+  write_bytes(out, "type", key.bucket.type);
+  write_bytes(out, "bucket", key.bucket.name);
+  write_bytes(out, "key", key.name);
+  if (!unzip) {
+    out.name("clock").begin_array();
+    for (const Dot dot : object.clock.latest) out.string(text_of(dot));
+    out.end_array();
+  }
+  write_list(out, "siblings", object.siblings, [&](const Sibling& sibling) { write_sibling(out, sibling, unzip); });
+  return std::string(out.end_object().text());
+}
+
+}  // namespace kindred::snapshot

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "crdt/object.h"
+
+namespace kindred::snapshot {
+
+// Stands in the dots of siblings that no cluster has written yet.
+inline constexpr ActorId kNoActor{0};
+
+// An object that replaces both `current` and `wanted` wherever it is merged, and reads as `wanted` does: the same
+// siblings in the same order of precedence, under dots of `fresh`, an actor that is used for nothing else. Empty if
+// `current` reads so already. Pure.
+[[nodiscard]] std::optional<Object> rewind(const Object& current, const Object& wanted, ActorId fresh, WallTime now);
+
+// Whether a read of it finds a value.
+[[nodiscard]] bool is_found(const Object& object, bool keeps_siblings, WallTime now);
+
+}  // namespace kindred::snapshot
