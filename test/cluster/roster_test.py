@@ -120,6 +120,17 @@ class Rosters(ClusterTest):
         self.assertEqual(json.loads(done.stdout), {"players": 2, "imported": 1, "left_alone": 3, "bad_rows": 1})
         self.assertEqual({jid: entry["nick"] for jid, entry in self.contacts().items()}, {"bob@x": "", "eve@x": "Ève"})
 
+    def test_the_benchmark_replays_the_graph_in_a_snapshot_and_leaves_its_rosters_alone(self):
+        self.roster("import", "-", stdin=TABLE.encode())
+        before = self.node.http("GET", self.path).body
+        path = self.node.cli("snapshot", "create", self.temporary_folder()).stdout.decode().splitlines()[-1]
+        replay = ["bench", "--snapshot", path, "--rate", 30, "--duration", "1s", "--bucket", "re", "--roster-bucket"]
+        figures = self.node.cli_json(*replay, self.bucket)
+        self.assertEqual((figures["players"], figures["friendships"], figures["errors"]), (2, 2, 0))
+        self.assertEqual([figures[kind]["requests"] for kind in ("logins", "invitations", "messages")], [9, 3, 18])
+        self.assertEqual(self.node.http("GET", self.path).body, before)
+        self.assertIn(b"no roster", self.node.cli(*replay, "elsewhere", expect=1).stderr)
+
     def test_the_benchmark_runs_and_its_roster_is_under_10_kb(self):
         figures = self.node.cli_json("bench", "roster", "--rounds", 2)
         self.assertLess(figures["stored_bytes"], 10_000)
