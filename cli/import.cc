@@ -8,13 +8,11 @@ namespace {
 
 Outcome run_import(const Arguments& arguments) {
   const std::string& source = arguments.text("SOURCE");
-  if (source.starts_with(riak_import::kScheme)) {
-    if (arguments.given("--overwrite")) return WrongUsage{"--overwrite is only for a file"};
-    return riak_import::run(source, arguments);
-  }
+  if (source.starts_with(riak_import::kScheme)) return riak_import::run(source, arguments);
   if (source.find("://") != std::string::npos) return WrongUsage{"SOURCE must be a file or riak://HOST:PORT"};
   for (const Option& option : riak_import::options()) {
-    if (arguments.given(option.name)) return WrongUsage{option.name + " is only for riak://HOST:PORT"};
+    if (option.name != "--overwrite" && arguments.given(option.name))
+      return WrongUsage{option.name + " is only for riak://HOST:PORT"};
   }
   return import_file(source, arguments);
 }
@@ -25,8 +23,7 @@ void add_import(Commands& commands) {
   std::vector<Option> options{
       {"SOURCE", "A JSON Lines file, - for stdin, or riak://HOST:PORT, a Riak's protobuf address"},
       {"--type", "Only this bucket type"},
-      {"--bucket", "Only this bucket"},
-      {"--overwrite", "Have a file's lines replace what their keys hold", OptionKind::flag}};
+      {"--bucket", "Only this bucket"}};
   for (Option& option : riak_import::options()) options.push_back(std::move(option));
   commands.push_back({"import", "Copy data into the cluster",
                       "kindred import rosters.jsonl\nkindred import riak://riak1:8087 --verify", std::move(options),
