@@ -60,7 +60,7 @@ def abandon_listings(cluster, options):
             connection.sendall(wire.request_frame("list_keys", bucket="bench"))
             if number % 2:
                 connection.close()
-        print(f"{LISTINGS} listings, half closed and half never read: read p99 {calm:.1f} ms before, then in periods of "
+        print(f"{LISTINGS} listings, half closed and half never read: read p99 {calm:.1f} ms before, then for each "
               f"3 s {', '.join(f'{p99():.1f}' for _ in range(5))}; memory {before:.0f} to {memory(cluster):.0f} MiB")
 
 
