@@ -157,7 +157,6 @@ Outcome run_passes(Import& import, const Arguments& arguments) {
 std::vector<Option> options() {
   return {{"--verify", "From Riak: compare both sides afterwards", OptionKind::flag},
           {"--verify-only", "From Riak: compare both sides, and copy nothing", OptionKind::flag},
-          {"--overwrite", "From Riak: replace what Kindred holds wherever it differs", OptionKind::flag},
           {"--jobs", "From Riak: keys to work on at once", OptionKind::count, "8"},
           {"--rate", "From Riak: most keys a second, or 0 for no limit", OptionKind::count, "2000"},
           {"--state-dir", "From Riak: where to note progress, so that it can be resumed", OptionKind::text, "."}};

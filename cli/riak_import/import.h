@@ -13,7 +13,7 @@ inline constexpr std::string_view kScheme = "riak://";
 // Those that only this kind of import has.
 [[nodiscard]] std::vector<Option> options();
 
-// It also reads --node, --json, --type and --bucket.
+// It also reads --node, --json, --type, --bucket and --overwrite.
 [[nodiscard]] Outcome run(std::string_view url, const Arguments& arguments);
 
 }  // namespace kindred::riak_import
