@@ -31,8 +31,8 @@ configure:
 	  cmake -S . -B $(BUILD) $(CMAKE_OPTIONS) && echo '$(CMAKE_OPTIONS)' > $(BUILD)/cmake-options; \
 	fi
 
-run: all ## Start a cluster on this machine; Ctrl-C stops it
-	@$(BUILD)/kindred dev $(ARGS)
+run: all ## Start a cluster and its backup on this machine; Ctrl-C stops them
+	@$(BUILD)/kindred dev $(if $(findstring --backup-nodes,$(ARGS)),,--backup-nodes 1) $(ARGS)
 
 test: configure ## Run the unit, simulated and real-process tests
 	@$(NEED) test

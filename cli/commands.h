@@ -18,6 +18,7 @@ void add_repair(Commands& commands);
 void add_import(Commands& commands);
 void add_snapshot(Commands& commands);
 void add_export(Commands& commands);
+void add_replication(Commands& commands);
 void add_bench(Commands& commands);
 
 }  // namespace kindred

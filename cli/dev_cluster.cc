@@ -70,8 +70,8 @@ DevCluster::DevCluster(Plan plan) : plan_(std::move(plan)) {
     const unsigned port = plan_.first_pb_port + i;
     const std::string name = plan_.name_prefix + std::to_string(i + 1);
     // A lone node is where the other subcommands look by default, as is the second of several.
-    members_.push_back({name, loopback(port), loopback(port + (plan_.size == 1 ? 11 : 10)), loopback(port + 100),
-                        fmt::format("{}/{}.log", plan_.folder, name)});
+    members_.push_back({name, loopback(port), loopback(port + (plan_.size == 1 && !plan_.is_backup ? 11 : 10)),
+                        loopback(port + 100), fmt::format("{}/{}.log", plan_.folder, name)});
     founders += fmt::format("{}{}={}", i == 0 ? "" : ",", name, members_.back().peer.text());
   }
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");

@@ -24,6 +24,7 @@ class DevCluster {
     std::string folder;
     unsigned first_pb_port = 0;  // HTTP ports are 10 above these, and peer ports 100.
     std::vector<std::string> extra_flags;
+    bool is_backup = false;
   };
 
   struct Member {

@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
   add_bucket(commands);
   add_cluster(commands);
   add_repair(commands);
+  add_replication(commands);
   add_roster(commands);
   add_privacy(commands);
   add_offline(commands);

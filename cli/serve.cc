@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "cli/commands.h"
+#include "cli/replication_routes.h"
 #include "cli/serve_options.h"
 #include "cli/signals.h"
 #include "cli/snapshot/routes.h"
@@ -32,12 +33,14 @@ void prepare_process() {
   ::setrlimit(RLIMIT_NOFILE, &open_files);
 }
 
-Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options, Node& node, RealHost& host) {
+Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options, Node& node,
+                                                     replication::Replication& links, RealHost& host) {
   std::vector<boost::asio::io_context*> loops;
   for (std::size_t shard = 0; shard < node.shard_count(); ++shard) loops.push_back(&host.io_context(shard));
   Routes routes = standard_routes();
   http::add_cluster_routes(routes.http, node);
   snapshot::serve_bulk_requests(node, routes.http);
+  add_replication_routes(routes.http, node, links);
   return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes));
 }
 
@@ -57,8 +60,9 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
   if (const Status listening = host.listen_for_peers(options.peer); !listening) return listening.error();
   const Result<std::unique_ptr<Node>> node = Node::open(options.node, host);
   if (!node) return node.error();
+  replication::Replication links(**node);
 
-  const Result<std::unique_ptr<ApiServer>> api = open_client_ports(options, **node, host);
+  const Result<std::unique_ptr<ApiServer>> api = open_client_ports(options, **node, links, host);
   Result<Ending> ending = api ? Result<Ending>(Ending::stopped) : api.error();
   if (api) {
     log.info("listening: protobuf {}, HTTP {}, peers {}; data in {}", options.pb.text(), options.http.text(),

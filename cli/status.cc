@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
+#include "cli/links.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/table.h"
@@ -35,6 +36,7 @@ void print_status(const Json& status) {
   fmt::print("Cluster {}, as {} sees it: {}\n\n", status["cluster"].text(), status["node"].text(),
              status["ready"].is_true() ? "ready" : "NOT READY");
   print_nodes(status);
+  print_links(status, true);
   const std::vector<std::string> remarks = remarks_on(status);
   if (!remarks.empty()) fmt::print("\n");
   for (const std::string& remark : remarks) fmt::print("{}\n", remark);

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import stat
@@ -97,7 +98,8 @@ class Serve(ClusterTest):
 
 def free_port_offset():
     def usable(offset):
-        return all(claim_port(first + offset + node) for first in (8088, 8097, 8187) for node in range(3))
+        return all(claim_port(first + offset + node + cluster) for first in (8088, 8097, 8187) for node in range(3)
+                   for cluster in (0, 1000))
 
     return next(offset for offset in (free_port() - 8087 for _ in range(100)) if usable(offset))
 
@@ -138,6 +140,18 @@ class Dev(ClusterTest):
         self.assertIn("holds a cluster of 3", kindred(*self.flags, "--nodes", 2, expect=1).stderr.decode())
         self.start()
         self.assertEqual(kindred("get", "b", "k", *self.node).stdout, b"kept")
+
+    def test_a_backup_cluster_is_linked_and_stays_so_even_if_it_is_wiped(self):
+        self.flags += ["--backup-nodes", "1"]
+        backup = ["--node", f"127.0.0.1:{9097 + self.offset}"]
+        for key in "first", "second":
+            dev, _ = self.start()
+            kindred("put", "b", key, *self.node, stdin=b"copied")
+            kindred("replication", "sync", "backup", "--wait", *self.node)
+            self.assertEqual([kindred("get", "b", name, *backup).stdout for name in ("first", key)], [b"copied"] * 2)
+            dev.send_signal(signal.SIGINT)
+            self.assertEqual(dev.wait(PATIENCE), 0)
+            shutil.rmtree(Path(self.flags[2]) / "b1")
 
     def test_the_others_go_on_when_a_node_is_killed_and_none_outlives_dev(self):
         dev, pids = self.start()

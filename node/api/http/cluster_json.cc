@@ -85,7 +85,6 @@ Json to_json(const ClusterStatus& status) {
                       {"nodes", list_of(status.nodes)},
                       {"pending_hints", status.pending_hints},
                       {"pending_transfers", status.pending_transfers},
-                      {"replication", Json::Array{}},
                       {"notes", json_of(status.notes)}};
 }
 

@@ -20,10 +20,6 @@ Callback<T> responding(Callback<Response> done) {
   };
 }
 
-void status(Admin& admin, const Json& /*body*/, const Callback<Response>& done) {
-  admin.status(responding<ClusterStatus>(done));
-}
-
 void plan(Admin& admin, const Json& /*body*/, const Callback<Response>& done) {
   admin.plan(responding<MembershipPlan>(done));
 }
@@ -64,7 +60,6 @@ void add_cluster_routes(Router& routes, Node& node) {
                  handle(node.admin(), *body, done);
                }));
   };
-  add("GET", "/admin/status", status);
   add("GET", "/admin/cluster/plan", plan);
   add("POST", "/admin/cluster/plan", stage);
   add("DELETE", "/admin/cluster/plan", clear);

@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/links.h"
+#include "cli/output.h"
+#include "cli/units.h"
+
+namespace kindred {
+namespace {
+
+void print_link_status(const Json& status) {
+  if (!print_links(status, false)) fmt::print("This cluster is linked with no other.\n");
+}
+
+Outcome make_link(const Arguments& arguments) {
+  return print_answer(
+      arguments,
+      add_link(NodeApi(arguments), arguments.text("NAME"), arguments.address("PEER"), arguments.size("--bandwidth")),
+      print_link_status);
+}
+
+std::function<Outcome(const Arguments&)> changing_link(const char* method, const char* action) {
+  return [method, action](const Arguments& arguments) -> Outcome {
+    const HttpCall call{.method = method, .target = link_path(arguments.text("NAME")) + action};
+    return print_answer(arguments, NodeApi(arguments).json(call), print_link_status);
+  };
+}
+
+Outcome show_links(const Arguments& arguments) {
+  return print_answer(arguments, NodeApi(arguments).json({.target = "/admin/replication"}), print_link_status);
+}
+
+void print_sync_summary(const Json& summary) {
+  if (!summary["finished"].is_true()) {
+    fmt::print("The clusters are being compared.\n");
+    return;
+  }
+  fmt::print("The clusters were compared with {} of digests, and {} objects were sent.\n",
+             format_size(summary["digest_bytes"].count()), summary["objects_sent"].count());
+  if (const std::uint64_t refused = summary["refused"].count(); refused > 0) {
+    fmt::print("{} objects are refused; `kindred replication status` says why.\n", refused);
+  }
+  for (const Json& name : summary["skipped"].items()) fmt::print("{} is down, and was left out.\n", name.text());
+}
+
+Outcome sync_link(const Arguments& arguments) {
+  const bool wait = arguments.given("--wait");
+  HttpCall call{.method = "POST",
+                .target = link_path(arguments.text("NAME")) + "/sync",
+                .body = Json(Json::Object{{"wait", wait}}).dump()};
+  if (wait) call.timeout = std::chrono::days(7);
+  return print_answer(arguments, NodeApi(arguments).json(call), print_sync_summary);
+}
+
+}  // namespace
+
+void add_replication(Commands& commands) {
+  const Option name{"NAME", "The link"};
+  const std::string adding = "kindred replication add backup 10.1.0.1:8187";
+  commands.insert(
+      commands.end(),
+      {{"replication", "Keep other clusters current with this one", adding},
+       {"replication add",
+        "Send another cluster all data, and every change from now on",
+        adding + "\n" + adding + " --bandwidth 20MiB",
+        {{"NAME", "A name for the link. Adding it again sets its limit"},
+         {"PEER", "The peer address of any member of the other cluster", OptionKind::address},
+         {"--bandwidth", "The most to send in a second, before compression; 0 for no limit", OptionKind::size, "0"}},
+        make_link},
+       {"replication remove",
+        "End a link. The other cluster keeps what it has",
+        "kindred replication remove backup",
+        {{"NAME", "The link or, on a destination, the name of a source cluster that is gone"}},
+        changing_link("DELETE", "")},
+       {"replication pause",
+        "Stop sending, and keep track of what is owed",
+        "kindred replication pause backup",
+        {name},
+        changing_link("POST", "/pause")},
+       {"replication resume",
+        "Send again",
+        "kindred replication resume backup",
+        {name},
+        changing_link("POST", "/resume")},
+       {"replication status",
+        "Show each link's connection, backlog and lag",
+        "kindred replication status",
+        {},
+        show_links},
+       {"replication sync",
+        "Compare with the other cluster now, and send what it lacks",
+        "kindred replication sync backup --wait",
+        {name, {"--wait", "Return when it holds all that was written before", OptionKind::flag}},
+        sync_link}});
+}
+
+}  // namespace kindred

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "mdc_repl/replication/cluster_destination.h"
+#include "node/runtime/routine.h"
+
+namespace kindred::replication {
+
+// Compares a shard with a destination, and pushes what that lacks. It brings a new link the existing data, and after
+// that whatever the outbox missed. For each arc, the first owner that is up compares with the first that is up there.
+class ClusterComparison {
+ public:
+  ClusterComparison(Border& border, Store& store, ClusterDestination& destination);
+
+  void wake() { routine_.wake(); }
+
+  // With `every_arc`, it also compares the arcs of which it is a later owner.
+  void compare(bool every_arc, Callback<Sent> done);
+
+  // Until the link's first comparison has ended, the keys that it has not reached are pending.
+  void add_figures(FeedFigures& figures);
+
+ private:
+  struct Digests {
+    std::uint64_t ours = 0;
+    std::uint64_t theirs = 0;
+
+    bool operator==(const Digests&) const = default;
+  };
+  struct Difference {
+    Target owner;
+    ArcScope scope;
+    Digests digests;
+  };
+
+  [[nodiscard]] bool is_first_owner(Arc arc) const;
+  [[nodiscard]] std::map<Target, GetDigests> plan(bool every_arc);
+  void run(const Callback<Ok>& done);
+  void ask(Target owner, const GetDigests& request, Callback<std::vector<Digests>> done);
+  void reconcile(const Difference& difference, const Callback<Ok>& done);
+  void record(Instant began);
+  [[nodiscard]] std::string first_pass_row() const;
+  [[nodiscard]] bool has_made_first_pass();
+
+  ShardContext& shard_;
+  Border& border_;
+  Store& store_;
+  ClusterDestination& destination_;
+
+  // Arcs that differ only by what the destination has besides. They cost nothing more until either side changes.
+  std::map<Arc, Digests> beyond_repair_;
+
+  bool every_arc_wanted_ = false;
+  Sent this_pass_;
+  std::uint64_t digest_bytes_ = 0;  // Of the passes before it.
+  std::vector<Difference> differences_;
+  ArcSet reached_;
+  std::optional<Instant> last_complete_;
+  std::optional<Instant> last_clean_;
+  Routine routine_;
+};
+
+}  // namespace kindred::replication

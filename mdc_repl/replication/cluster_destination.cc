@@ -1,0 +1,190 @@
+#include "mdc_repl/replication/cluster_destination.h"
+
+#include <utility>
+
+#include "base/ascii.h"
+#include "base/text.h"
+
+namespace kindred::replication {
+namespace {
+
+constexpr std::string_view kOwedPrefix = "cluster/";
+constexpr std::string_view kRefusedPrefix = "refused/";
+constexpr Duration kShunned = std::chrono::seconds(3);
+
+// For the whole cluster.
+constexpr std::uint64_t kRampStartBytes = 8 * kMiB;
+constexpr Duration kRampDoubling = std::chrono::milliseconds(500);
+constexpr std::int64_t kRampSteps = 8;
+
+std::string name_for(std::string_view prefix, ClusterId cluster) {
+  return std::string(prefix) + std::to_string(static_cast<std::uint64_t>(cluster));
+}
+
+}  // namespace
+
+std::optional<ClusterId> destination_cluster(std::string_view name) {
+  if (!name.starts_with(kOwedPrefix) && !name.starts_with(kRefusedPrefix)) return std::nullopt;
+  return ClusterId{parse_integer<std::uint64_t>(name.substr(name.find('/') + 1)).value_or(0)};
+}
+
+ClusterDestination::ClusterDestination(Border& border, Store& store, Outbox& outbox, ClusterId cluster)
+    : shard_(border.home()),
+      border_(border),
+      store_(store),
+      outbox_(outbox),
+      cluster_(cluster),
+      outbox_name_(name_for(kOwedPrefix, cluster)),
+      refused_name_(name_for(kRefusedPrefix, cluster)),
+      throttle_(shard_.loop, 0) {}
+
+const LinkSettings* ClusterDestination::link() const {
+  const Neighbour* neighbour = border_.find(cluster_);
+  return neighbour != nullptr && neighbour->outgoing ? &*neighbour->outgoing : nullptr;
+}
+
+Status ClusterDestination::open() const {
+  if (opened_) return Ok{};
+  if (link() == nullptr) return Error{ErrorCode::not_found, "the link has been removed"};
+  if (link()->paused) return Error{ErrorCode::conflict, "the link is paused; `kindred replication resume` ends that"};
+  if (!vouched_for_) return Error{ErrorCode::unavailable, shard_.options.name + " waits to hear from another member"};
+  return Error{ErrorCode::unavailable, shard_.options.name + " reaches no member of the other cluster"};
+}
+
+bool ClusterDestination::refresh() {
+  // Only another member can tell that a data folder was rolled back, and holds values that were deleted long ago.
+  const ClusterView& view = *shard_.view;
+  vouched_for_ = view.ready() && (vouched_for_ || view.up.size() > 1 || view.all_up());
+  const bool was_open = opened_.has_value();
+  if (link() == nullptr || link()->paused || !vouched_for_ || !border_.spokesman_of(cluster_)) {
+    opened_.reset();
+  } else if (!was_open) {
+    opened_ = shard_.loop.now();
+    problem_.clear();
+  }
+  set_rate();
+  return opened_ && !was_open;
+}
+
+void ClusterDestination::set_rate() {
+  if (!opened_ || link() == nullptr) return;
+  std::uint64_t rate = link()->bytes_per_second;
+  if (const std::int64_t step = (shard_.loop.now() - *opened_) / kRampDoubling; step < kRampSteps) {
+    rate = std::min(rate == 0 ? UINT64_MAX : rate, kRampStartBytes << step);
+  }
+  const std::uint64_t sharers = std::max<std::uint64_t>(shard_.view->up.size(), 1) * shard_.shard_count;
+  throttle_.set_rate(rate == 0 ? 0 : std::max<std::uint64_t>(rate / sharers, 1));
+}
+
+Sender ClusterDestination::sender() { return {border_.abroad(), store_, throttle_, shared_from_this()}; }
+
+std::optional<ClusterDestination::Owner> ClusterDestination::owner_of(Arc arc, std::size_t copies) const {
+  if (link() == nullptr) return std::nullopt;
+  const ClusterConfig& chart = border_.find(cluster_)->chart;
+  const std::span<const Seat> seats = chart.placement.layout.owners(arc, copies);
+  std::optional<Owner> shunned;
+  for (std::uint32_t rank = 0; rank < seats.size(); ++rank) {
+    const Member* member = chart.member(seats[rank]);
+    if (member == nullptr || !border_.abroad().view->is_up(member->id)) continue;
+    const Owner owner{{member->id, arc % member->shards}, rank};
+    const auto until = shunned_until_.find(member->id);
+    if (until == shunned_until_.end() || until->second <= shard_.loop.now()) return owner;
+    if (!shunned || until->second < shunned_until_.at(shunned->shard.node)) shunned = owner;
+  }
+  return shunned;
+}
+
+void ClusterDestination::note_failure(NodeId node, const Error& error) {
+  shunned_until_[node] = shard_.loop.now() + kShunned;
+  problem_ = error.message;
+}
+
+void ClusterDestination::offer(Arc arc, std::vector<VersionId> versions, Callback<std::vector<std::uint32_t>> done) {
+  if (const Status status = open(); !status) return done(status.error());
+  const std::optional<Owner> owner = owner_of(arc);
+  if (!owner) return done(Error{ErrorCode::unavailable, "no owner in the other cluster answers"});
+  member_as_destination(border_.abroad(), owner->shard.node)->offer(arc, std::move(versions), std::move(done));
+}
+
+Result<Target> ClusterDestination::target_for(const ObjectKey& key) const {
+  const ClusterConfig& chart = border_.find(cluster_)->chart;
+  if (key.bucket.type != kDefaultType && !chart.types.contains(key.bucket.type)) {
+    return Error{ErrorCode::unknown_type, "the other cluster has not created bucket type " + quote(key.bucket.type)};
+  }
+  const std::optional<Owner> owner = owner_of(chart.arc_of(key), chart.placement.copies.of(key.bucket));
+  if (!owner) return Error{ErrorCode::unavailable, "every owner of " + describe(key) + " is down in the other cluster"};
+  return owner->shard;
+}
+
+void ClusterDestination::deliver(const ObjectKey& key, std::string_view object, Callback<Ok> done) {
+  if (const Status status = open(); !status) return done(status);
+  const Result<Target> target = target_for(key);
+  if (!target) {
+    problem_ = target.error().message;
+    on_deferred_(outbox_.owe(outbox_name_, key).since);
+    return done(Ok{});
+  }
+  if (batches_.empty()) {
+    shard_.loop.post([this, loaded = shard_.loop.now()] {
+      set_rate();
+      for (const auto& [to, batch] : std::exchange(batches_, {})) ship(to, batch, loaded);
+    });
+  }
+  std::shared_ptr<Batch>& batch = batches_[*target];
+  if (!batch) batch = std::make_shared<Batch>();
+  batch->shipment.objects.push_back({key, std::string(object)});
+  batch->waiting.push_back(std::move(done));
+}
+
+void ClusterDestination::ship(Target to, const std::shared_ptr<Batch>& batch, Instant loaded) {
+  const auto finish = [batch](const Status& status) {
+    for (const Callback<Ok>& done : batch->waiting) done(status);
+  };
+  const auto answered = [this, to, batch, finish](const Result<std::vector<Rejection>>& rejections) {
+    rejections ? settle(*batch, *rejections) : note_failure(to.node, rejections.error());
+    finish(rejections ? Status(Ok{}) : rejections.error());
+  };
+  // A write that a crash could still take away here would stay there for ever, as a sibling that nothing replaces.
+  store_.database().when_durable(Durability::configured, [this, to, batch, loaded, finish, answered](Status durable) {
+    // Tombstone removal waits only so long for old values that are on their way.
+    if (shard_.loop.now() - loaded > kLongestHold) durable = Error{ErrorCode::timeout, "the disk is too slow"};
+    durable ? border_.abroad().rpc.call(to, batch->shipment, answered) : finish(durable);
+  });
+}
+
+void ClusterDestination::settle(const Batch& batch, const std::vector<Rejection>& rejections) {
+  const std::vector<ShippedObject>& objects = batch.shipment.objects;
+  problem_.clear();
+  objects_sent_ += objects.size();
+  for (const ShippedObject& shipped : objects) {
+    bytes_sent_ += shipped.object.size();
+    refusals_.erase(shipped.key);
+  }
+  for (const auto& [position, reason] : rejections) {
+    if (position >= objects.size()) continue;
+    outbox_.owe(refused_name_, objects[position].key);
+    if (refusals_.size() < kRefusalsNamed) refusals_[objects[position].key] = reason;
+  }
+}
+
+std::uint64_t ClusterDestination::backlog(const std::string& name) const {
+  const auto entries = outbox_.backlog().find(name);
+  return entries == outbox_.backlog().end() ? 0 : entries->second;
+}
+
+void ClusterDestination::add_figures(FeedFigures& figures) const {
+  figures.pending += backlog(outbox_name_);
+  figures.refused = backlog(refused_name_);
+  for (const auto& [key, reason] : refusals_) {
+    if (figures.refused > 0) figures.refusals.push_back({key, reason});
+  }
+  figures.objects_sent = objects_sent_;
+  figures.bytes_sent = bytes_sent_;
+  if (const Status status = open(); !status && !link()->paused) {
+    figures.problem = status.error().message;
+  } else if (figures.pending > 0) {
+    figures.problem = problem_;
+  }
+}
+
+}  // namespace kindred::replication

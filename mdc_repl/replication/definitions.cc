@@ -1,0 +1,121 @@
+#include "mdc_repl/replication/definitions.h"
+
+#include "base/ascii.h"
+#include "base/text.h"
+#include "node/cluster/changes.h"
+#include "node/cluster/stored_properties.h"
+#include "node/runtime/async.h"
+
+namespace kindred::replication {
+namespace {
+
+// The places in a property's key, which type_settings() and bucket_settings() share.
+constexpr std::size_t kTypeName = 1;
+constexpr std::size_t kIncarnation = 2;
+
+bool is_property(const SettingKey& key) {
+  return key.size() > kIncarnation && (key[0] == "type" || key[0] == "bucket");
+}
+
+std::string initial_value(const BucketType& type, const std::string& property) {
+  const auto found = type.initial.find(property);
+  return found == type.initial.end() ? "" : found->second;
+}
+
+// The first of the properties that cannot be changed in which the two differ. Empty if there is none.
+std::string fixed_difference(const BucketType& a, const BucketType& b) {
+  if (a.placement_prefix != b.placement_prefix) return "placement_prefix";
+  return a.deleted || b.deleted || initial_value(a, "datatype") == initial_value(b, "datatype") ? "" : "datatype";
+}
+
+// A type that the source has deleted may still have tombstones, which need its record.
+void adopt_type(ShardContext& shard, const std::string& name, const BucketType& type, const Callback<Ok>& done) {
+  const ClusterConfig& config = *shard.view->config;
+  if (type.deleted ? config.types.contains(name) : config.active_type(name) != nullptr) return done(Ok{});
+  const auto copies = parse_integer<std::uint32_t>(initial_value(type, "n_val")).value_or(kDefaultCopies);
+  create_bucket_type(shard, name, {type.initial, type.placement_prefix},
+                     std::clamp<std::uint32_t>(copies, 1, kMaxCopies),
+                     [&shard, name, deleted = type.deleted, done](const Status& created) {
+                       if (created && deleted) return delete_bucket_type(shard, name, done);
+                       // Another of the source's members may have been first.
+                       done(created || created.error().code == ErrorCode::conflict ? Status(Ok{}) : created);
+                     });
+}
+
+// The source's properties under this cluster's keys, where they are news.
+Settings news_in(const Definitions& theirs, const ClusterView& view) {
+  Settings news;
+  const auto consider = [&](SettingKey key, const Setting& setting) {
+    const std::string& name = key[kTypeName];
+    if (name != kDefaultType) {
+      const BucketType* ours = view.config->active_type(name);
+      const auto type = theirs.types.find(name);
+      if (ours == nullptr || type == theirs.types.end() || !fixed_difference(*ours, type->second).empty()) return;
+    }
+    key[kIncarnation] = type_settings(*view.config, name)[kIncarnation];
+    const auto held = view.settings->entries.find(key);
+    if (held != view.settings->entries.end() && held->second >= setting) return;
+    news.entries[key] = std::max(news.entries[key], setting);
+  };
+  for (const auto& [key, setting] : theirs.properties.entries) {
+    if (is_property(key)) consider(key, setting);
+  }
+  // For a type that was here before. A version is below every time, so any later change wins over these.
+  for (const auto& [name, type] : theirs.types) {
+    const BucketType* ours = view.config->active_type(name);
+    if (ours == nullptr || type.deleted) continue;
+    for (const auto& [property, value] : type.initial) {
+      if (initial_value(*ours, property) != value) consider({"type", name, "", property}, {type.created_in, value});
+    }
+  }
+  return news;
+}
+
+void adopt(ShardContext& shard, const std::shared_ptr<const Definitions>& theirs, const Callback<Ok>& done) {
+  const auto one_type = [&shard, theirs](std::size_t index, const Callback<Ok>& next) {
+    const auto type = std::next(theirs->types.begin(), static_cast<std::ptrdiff_t>(index));
+    adopt_type(shard, type->first, type->second, next);
+  };
+  // Creating a type needs a majority, and the other properties need not wait for one.
+  for_each_index(theirs->types.size(), 1, one_type, [&shard, theirs, done](const Status& created) {
+    Settings news = news_in(*theirs, *shard.view);
+    if (news.entries.empty()) return done(created);
+    spread_settings(shard, std::move(news),
+                    [created, done](const Status& spread) { done(created ? spread : created); });
+  });
+}
+
+}  // namespace
+
+Definitions definitions_of(const ClusterView& view) {
+  Definitions definitions{view.config->types};
+  for (const auto& [key, setting] : view.settings->entries) {
+    if (!is_property(key) || key[kIncarnation] != type_settings(*view.config, key[kTypeName])[kIncarnation]) continue;
+    definitions.properties.entries.emplace(key, setting);
+  }
+  return definitions;
+}
+
+void serve_definitions(Border& border) {
+  border.abroad().rpc.serve<Definitions>([&border](NodeId from, Definitions theirs, const Callback<Ok>& reply) {
+    const Neighbour* source = border.cluster_of(from);
+    if (source == nullptr || !source->incoming) return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
+    adopt(border.home(), std::make_shared<const Definitions>(std::move(theirs)), reply);
+  });
+}
+
+Status check_same_type(const ClusterConfig& source, const ClusterConfig& destination, const std::string& type) {
+  if (type == kDefaultType) return Ok{};
+  const auto theirs = source.types.find(type);
+  const auto ours = destination.types.find(type);
+  if (theirs == source.types.end() || ours == destination.types.end()) {
+    return Error{ErrorCode::unavailable, "bucket type " + quote(type) + " has not arrived yet"};
+  }
+  const std::string property = fixed_difference(theirs->second, ours->second);
+  if (property.empty()) return Ok{};
+  return Error{ErrorCode::conflict, fmt::format("bucket type {} has another {} at the destination; make the types "
+                                                "alike, or set repl=false",
+                                                quote(type), property)};
+}
+
+}  // namespace kindred::replication

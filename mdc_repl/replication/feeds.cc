@@ -1,0 +1,149 @@
+#include "mdc_repl/replication/feeds.h"
+
+#include <utility>
+
+#include "mdc_repl/replication/cluster_comparison.h"
+#include "mdc_repl/replication/definitions.h"
+#include "mdc_repl/replication/stream.h"
+#include "node/runtime/async.h"
+
+namespace kindred::replication {
+
+class Feeds::Feed {
+ public:
+  Feed(Border& border, Store& store, Outbox& outbox, ClusterId cluster)
+      : shard_(border.home()),
+        border_(border),
+        cluster_(cluster),
+        destination_(std::make_shared<ClusterDestination>(border, store, outbox, cluster)),
+        stream_(shard_, store, outbox, *destination_),
+        comparison_(border, store, *destination_),
+        defining_(shard_.loop, shard_.log, "sending bucket types and properties", shard_.options.repair_interval,
+                  [this](const Callback<Ok>& done) { send_definitions(done); }) {}
+
+  [[nodiscard]] bool is_linked() const { return destination_->link() != nullptr; }
+  void owe(const ObjectKey& key) { stream_.owe(key); }
+
+  void refresh() {
+    const bool opened = destination_->refresh();
+    const bool relinked = std::exchange(linked_, is_linked()) != is_linked();
+    if (!is_linked()) return relinked ? stream_.wake() : void();
+    Circumstances now{shard_.view->config->version, border_.find(cluster_)->chart.version, shard_.view->up,
+                      border_.members_up(cluster_)};
+    // A member that goes takes its outbox along, and one that comes may have lost writes.
+    if (std::exchange(circumstances_, now) != now || opened) {
+      definitions_sent_.clear();
+      stream_.wake();
+      comparison_.wake();
+    }
+    if (shard_.index == 0) defining_.wake();
+  }
+
+  FeedFigures figures() {
+    FeedFigures figures{.lag = stream_.lag()};
+    comparison_.add_figures(figures);
+    destination_->add_figures(figures);
+    if (figures.problem.empty()) figures.problem = definitions_problem_;
+    return figures;
+  }
+
+  void sync(bool every_arc, const Callback<SyncSummary>& done) {
+    const auto flush = [this, done](const Sent& sent) {
+      stream_.flush(on_success<Ok>(done, [this, sent, done](Ok) {
+        done(SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes,
+                         destination_->backlog(destination_->refused_name())});
+      }));
+    };
+    defining_.run_then(on_success<Ok>(
+        done, [this, every_arc, flush, done](Ok) { comparison_.compare(every_arc, on_success<Sent>(done, flush)); }));
+  }
+
+ private:
+  struct Circumstances {
+    std::uint64_t our_version = 0;
+    std::uint64_t their_version = 0;
+    std::vector<NodeId> ours_up;
+    std::vector<NodeId> theirs_up;
+
+    bool operator==(const Circumstances&) const = default;
+  };
+
+  // Every member's first shard sends them, so no member's failure holds them up.
+  void send_definitions(const Callback<Ok>& done) {
+    if (shard_.index != 0 || !destination_->is_open()) return done(Ok{});
+    const Definitions definitions = definitions_of(*shard_.view);
+    std::string bytes = codec::encode(definitions);
+    if (bytes == definitions_sent_) return done(Ok{});
+    const std::vector<NodeId> members = border_.members_up(cluster_);
+    const auto answered = [this, bytes = std::move(bytes), done](const Status& status) {
+      definitions_sent_ = status ? bytes : "";
+      definitions_problem_ = status ? "" : "bucket types and properties are not through: " + status.error().message;
+      failed_attempts_ = status ? 0 : failed_attempts_ + 1;
+      done(status);
+    };
+    border_.abroad().rpc.call({members[failed_attempts_ % members.size()], 0}, definitions, answered);
+  }
+
+  ShardContext& shard_;
+  Border& border_;
+  ClusterId cluster_;
+  std::shared_ptr<ClusterDestination> destination_;
+  Stream stream_;
+  ClusterComparison comparison_;
+  bool linked_ = true;
+  Circumstances circumstances_;
+  std::string definitions_sent_;
+  std::string definitions_problem_;
+  std::size_t failed_attempts_ = 0;
+  Routine defining_;
+};
+
+Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, const Intake& intake)
+    : border_(border), store_(store), outbox_(outbox), intake_(intake) {
+  refresh();
+  border_.subscribe([this] { refresh(); });
+  border_.home().view.subscribe([this](const ClusterView&) { refresh(); });
+  replica.on_applied([this](const ObjectKey& key, const OpenCopy& copy) { note_write(key, copy); });
+
+  Rpc& rpc = border_.home().rpc;
+  rpc.serve<GetFeedFigures>([this](NodeId, GetFeedFigures, const Callback<GetFeedFigures::Reply>& reply) {
+    GetFeedFigures::Reply figures;
+    for (const auto& [cluster, feed] : feeds_) {
+      if (feed->is_linked()) figures[cluster] = feed->figures();
+    }
+    reply(std::move(figures));
+  });
+  rpc.serve<SyncFeed>([this](NodeId, const SyncFeed& request, const Callback<SyncSummary>& reply) {
+    const auto feed = feeds_.find(request.cluster);
+    if (feed != feeds_.end()) return feed->second->sync(request.every_arc, reply);
+    reply(Error{ErrorCode::unavailable, border_.home().options.name + " has not heard of the link yet"});
+  });
+}
+
+Feeds::~Feeds() = default;
+
+void Feeds::refresh() {
+  const auto need = [this](ClusterId cluster) {
+    if (!feeds_.contains(cluster)) feeds_[cluster] = std::make_unique<Feed>(border_, store_, outbox_, cluster);
+  };
+  for (const auto& [cluster, neighbour] : border_.neighbours()) {
+    if (neighbour.outgoing) need(cluster);
+  }
+  // The link may have been removed while this node was down.
+  for (const auto& [name, entries] : outbox_.backlog()) {
+    if (const std::optional<ClusterId> cluster = destination_cluster(name)) need(*cluster);
+  }
+  for (const auto& [cluster, feed] : feeds_) feed->refresh();
+}
+
+// An object is passed on only if it is news, and never back, so it comes to rest however the clusters are linked.
+void Feeds::note_write(const ObjectKey& key, const OpenCopy& copy) {
+  if (feeds_.empty() || !store_.group_of(key.bucket).replicated) return;
+  const ClusterId origin = intake_.origin();
+  if (origin != ClusterId{} && copy.header && copy.header->version.digest == digest_of(key, copy.object)) return;
+  for (const auto& [cluster, feed] : feeds_) {
+    if (cluster != origin && feed->is_linked()) feed->owe(key);
+  }
+}
+
+}  // namespace kindred::replication

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "mdc_repl/replication/intake.h"
+#include "mdc_repl/replication/status.h"
+
+namespace kindred::replication {
+
+// Within a cluster: how a shard stands with each destination.
+struct GetFeedFigures {
+  static constexpr MessageKind kKind{80};
+  using Reply = std::map<ClusterId, FeedFigures>;
+};
+
+// Within a cluster: has a shard compare with a destination and empty its outbox, and answers when it has.
+struct SyncFeed {
+  static constexpr MessageKind kKind{81};
+  using Reply = SyncSummary;
+
+  ClusterId cluster{};
+  bool every_arc = false;  // See ClusterComparison::compare().
+};
+
+// All that one shard sends to other clusters. Each destination has a feed of its own, with its own entries in the
+// outbox, its own rate and its own back-off.
+class Feeds {
+ public:
+  Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, const Intake& intake);
+  ~Feeds();
+
+ private:
+  class Feed;
+
+  void refresh();
+  void note_write(const ObjectKey& key, const OpenCopy& copy);
+
+  Border& border_;
+  Store& store_;
+  Outbox& outbox_;
+  const Intake& intake_;
+  std::map<ClusterId, std::unique_ptr<Feed>> feeds_;  // One stays, idle, after its link has been removed.
+};
+
+}  // namespace kindred::replication

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "mdc_repl/replication/border.h"
+#include "node/replica/replica.h"
+
+namespace kindred::replication {
+
+struct ShippedObject {
+  ObjectKey key;
+  std::string object;  // Encoded.
+};
+
+// An object that the destination will not take until an operator has changed something.
+struct Rejection {
+  std::uint32_t position = 0;
+  std::string reason;
+};
+
+// Objects for the shard of one of their owners. Answered once all but the rejected are durable on a majority of
+// their owners, or on all of those that are up.
+struct Shipment {
+  static constexpr MessageKind kKind{70};
+  using Reply = std::vector<Rejection>;
+
+  std::vector<ShippedObject> objects;
+};
+
+// The keys of an arc that are replicated and have at least so many copies.
+struct ArcScope {
+  Arc arc = 0;
+  std::uint32_t fewest_copies = 1;
+
+  [[nodiscard]] bool well_formed() const { return arc < kArcCount; }
+};
+
+struct GetDigests {
+  static constexpr MessageKind kKind{71};
+  using Reply = std::vector<std::uint64_t>;
+
+  std::vector<ArcScope> scopes;
+};
+
+// A destination's shard, as its sources use it: it gives digests, answers offers and merges shipments.
+//
+// A shipped object is merged at once, and only ever by owners. It never waits in a queue or on a stand-in, where an
+// old value could outlast the removal of its tombstone.
+class Intake {
+ public:
+  Intake(Border& border, Store& store, Replica& replica);
+
+  // While the replica applies a shipped object: the cluster that it came from. Otherwise zero.
+  [[nodiscard]] ClusterId origin() const { return origin_; }
+
+ private:
+  void take(NodeId from, Shipment shipment, const Callback<std::vector<Rejection>>& reply);
+  Result<Object> inspect(const ClusterConfig& source, const ShippedObject& shipped);
+  [[nodiscard]] Result<WriteQuorum> quorum_for(const ObjectKey& key) const;
+
+  ShardContext& shard_;
+  Border& border_;
+  Store& store_;
+  Replica& replica_;
+  ClusterId origin_{};
+};
+
+}  // namespace kindred::replication

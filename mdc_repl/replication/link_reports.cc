@@ -1,0 +1,115 @@
+// What asks every shard of the cluster: status, and sync.
+#include "base/text.h"
+#include "mdc_repl/replication/feeds.h"
+#include "mdc_repl/replication/gateway.h"
+#include "mdc_repl/replication/replication.h"
+#include "node/runtime/async.h"
+#include "node/runtime/routine.h"
+
+namespace kindred::replication {
+namespace {
+
+constexpr Duration kFiguresTimeout = std::chrono::seconds(2);
+constexpr Duration kSyncTimeout = std::chrono::days(7);
+constexpr unsigned kSyncAttempts = 8;  // With their back-off, enough to outlast the loss of a node on either side.
+
+using ShardFigures = std::vector<Result<GetFeedFigures::Reply>>;
+
+FeedFigures sum_for(ClusterId cluster, const ShardFigures& shards) {
+  std::optional<FeedFigures> sum;
+  for (const Result<GetFeedFigures::Reply>& shard : shards) {
+    if (!shard || !shard->contains(cluster)) continue;
+    sum = sum ? * sum += shard->at(cluster) : shard->at(cluster);
+  }
+  return sum.value_or(FeedFigures{});
+}
+
+struct Sync {
+  ShardContext& shard;
+  ClusterId cluster;
+  SyncSummary summary;
+  unsigned failures = 0;
+  Duration back_off{};
+};
+
+void sync_shards(const std::shared_ptr<Sync>& sync, bool every_arc, Callback<Ok> done) {
+  const std::vector<Target> shards = shards_of_members_up(*sync->shard.view);
+  sync->summary.refused = 0;
+  const auto one_shard = [sync, shards, every_arc](std::size_t index, const Callback<Ok>& next) {
+    const auto count = [sync, next](const SyncSummary& part) {
+      sync->summary.objects_sent += part.objects_sent;
+      sync->summary.object_bytes += part.object_bytes;
+      sync->summary.digest_bytes += part.digest_bytes;
+      sync->summary.refused += part.refused;
+      next(Ok{});
+    };
+    sync->shard.rpc.call(shards[index], SyncFeed{sync->cluster, every_arc}, on_success<SyncSummary>(next, count),
+                         kSyncTimeout);
+  };
+  for_each_index(shards.size(), shards.size(), one_shard, std::move(done));
+}
+
+// The first owners send the bulk. Then every owner compares, since a first owner may have missed a write.
+void attempt_sync(const std::shared_ptr<Sync>& sync, const Callback<Next>& next) {
+  const Callback<Ok> ended = [sync, next](const Status& status) {
+    if (status) return next(Next::stop);
+    if (++sync->failures == kSyncAttempts) return next(status.error());
+    sync->back_off = longer_back_off(sync->back_off);
+    sync->shard.loop.after(sync->back_off, [next] { next(Next::again); });
+  };
+  sync_shards(sync, false, on_success<Ok>(ended, [sync, ended](Ok) { sync_shards(sync, true, ended); }));
+}
+
+}  // namespace
+
+Status Replication::can_sync(const std::string& name) const {
+  const Result<const Neighbour*> destination = gateway_->border(0).destination_named(name);
+  if (!destination) return destination.error();
+  if (!(*destination)->outgoing->paused) return Ok{};
+  return Error{ErrorCode::conflict, "link " + quote(name) + " is paused; `kindred replication resume` ends that"};
+}
+
+void Replication::sync(const std::string& name, Callback<SyncSummary> done) {
+  if (const Status able = can_sync(name); !able) return done(able.error());
+  Border& border = gateway_->border(0);
+  auto sync = std::make_shared<Sync>(Sync{border.home(), (*border.destination_named(name))->chart.cluster});
+  const auto report = [sync, name, done](const Status& status) {
+    if (!status) return done(Error{status.error().code, "cannot sync " + quote(name) + ": " + status.error().message});
+    for (const Member& member : sync->shard.view->config->members) {
+      if (!sync->shard.view->is_up(member.id)) sync->summary.skipped.push_back(member.name);
+    }
+    done(sync->summary);
+  };
+  sync->shard.view.when_ready(on_success<Ok>(done, [sync, report](Ok) {
+    repeat(
+        sync->shard.loop, [sync](const Callback<Next>& next) { attempt_sync(sync, next); }, report);
+  }));
+}
+
+void Replication::status(Callback<ReplicationStatus> done) {
+  Border& border = gateway_->border(0);
+  const auto report = [this, &border, done = std::move(done)](const ShardFigures& shards) {
+    ReplicationStatus status;
+    for (const auto& [cluster, neighbour] : border.neighbours()) {
+      const NeighbourStatus other{neighbour.chart.name, neighbour.chart.members.size(),
+                                  border.members_up(cluster).size()};
+      if (neighbour.incoming) status.sources.push_back(other);
+      if (!neighbour.outgoing) continue;
+      const LinkSettings& link = *neighbour.outgoing;
+      FeedFigures figures = sum_for(cluster, shards);
+      const std::string obstacle = gateway_->contacts().obstacle(cluster);
+      if (other.members_up == 0 && !obstacle.empty()) figures.problem = obstacle;
+      status.links.push_back({link.name, other, link.paused, link.bytes_per_second, std::move(figures)});
+    }
+    std::ranges::sort(status.links, {}, &LinkStatus::name);
+    done(std::move(status));
+  };
+  if (border.neighbours().empty()) return report({});
+  const std::vector<Target> shards = shards_of_members_up(*border.home().view);
+  const auto ask = [&border, shards](std::size_t index, Callback<GetFeedFigures::Reply> next) {
+    border.home().rpc.call(shards[index], GetFeedFigures{}, std::move(next), kFiguresTimeout);
+  };
+  gather<GetFeedFigures::Reply>(shards.size(), ask, report);
+}
+
+}  // namespace kindred::replication

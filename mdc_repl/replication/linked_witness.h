@@ -1,0 +1,37 @@
+#pragma once
+
+#include "mdc_repl/replication/inquiry.h"
+#include "node/repair/witness.h"
+
+namespace kindred::replication {
+
+// Speaks to a shard's Reaper for all the clusters that this one is linked with, directly or through others.
+//
+// A tombstone is settled by the cluster that it flows from, which removes it wherever it flows to. So a backup settles
+// only keys of which its source holds nothing: its own, and those whose removal it missed. While any of the clusters
+// does not answer, only the tombstones of buckets that are not replicated go.
+class LinkedWitness final : public Witness {
+ public:
+  LinkedWitness(Border& border, Store& store) : border_(border), store_(store) {}
+
+  void confirm(Docket& docket, Callback<Ok> done) override;
+  void testify(Docket& docket, Callback<Ok> done) override;
+  void release(Docket& docket, Callback<Ok> done) override;
+
+ private:
+  [[nodiscard]] bool concerns(const Docket& docket, std::size_t index);
+  [[nodiscard]] bool has_case(Docket& docket);
+  [[nodiscard]] Inquiry inquiry(InquiryStep step) const;
+  [[nodiscard]] Callback<Ok> doubting_on_failure(Docket& docket, Callback<Ok> done);
+  void ask_by_page(Docket& docket, InquiryStep step, Callback<Ok> done);
+
+  Border& border_;
+  Store& store_;
+  Duration message_age_{};  // The longest that any node elsewhere has said it accepts.
+
+  // The round under way.
+  Survey survey_;
+  std::vector<bool> submitted_;  // The keys that the other clusters have been asked about from its start.
+};
+
+}  // namespace kindred::replication

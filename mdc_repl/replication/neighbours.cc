@@ -1,0 +1,46 @@
+#include "mdc_repl/replication/neighbours.h"
+
+#include "node/cluster/messages.h"
+#include "node/peer/rpc.h"
+#include "node/runtime/async.h"
+
+namespace kindred::replication {
+namespace {
+
+SettingKey key_for(const char* kind, ClusterId cluster) {
+  return {"replication", kind, std::to_string(static_cast<std::uint64_t>(cluster))};
+}
+
+}  // namespace
+
+SettingKey outgoing_key(ClusterId destination) { return key_for("to", destination); }
+SettingKey incoming_key(ClusterId source) { return key_for("from", source); }
+
+Settings chart_setting(const ClusterConfig& chart) {
+  return {{{key_for("chart", chart.cluster), {chart.version, codec::encode(chart)}}}};
+}
+
+Neighbours neighbours_in(const Settings& settings) {
+  Neighbours neighbours;
+  for (const auto& [rest, bytes] : settings.below({"replication", "chart"})) {
+    Neighbour neighbour;
+    if (!codec::Reader(bytes).read(neighbour.chart)) continue;
+    const ClusterId cluster = neighbour.chart.cluster;
+    if (const std::string* link = settings.find(outgoing_key(cluster))) {
+      if (!codec::Reader(*link).read(neighbour.outgoing.emplace())) neighbour.outgoing.reset();
+    }
+    neighbour.incoming = settings.find(incoming_key(cluster)) != nullptr;
+    if (neighbour.outgoing || neighbour.incoming) neighbours[cluster] = std::move(neighbour);
+  }
+  return neighbours;
+}
+
+void spread_settings(ShardContext& shard, Settings settings, Callback<Ok> done) {
+  const auto tell = [&shard, members = shard.view->up, request = SpreadSettings{std::move(settings)}](
+                        std::size_t index, Callback<Ok> next) {
+    shard.rpc.call({members[index], 0}, request, std::move(next));
+  };
+  for_each_index(shard.view->up.size(), shard.view->up.size(), tell, std::move(done));
+}
+
+}  // namespace kindred::replication

@@ -1,0 +1,40 @@
+// Wires replication into a node. link_changes.cc and link_reports.cc hold the rest of the class.
+#include "mdc_repl/replication/replication.h"
+
+#include "mdc_repl/replication/definitions.h"
+#include "mdc_repl/replication/feeds.h"
+#include "mdc_repl/replication/gateway.h"
+#include "mdc_repl/replication/linked_witness.h"
+#include "node/node.h"
+#include "node/shard.h"
+#include "node/shard_parts.h"
+
+namespace kindred::replication {
+
+struct Replication::ShardDuties {
+  ShardDuties(Border& border, ShardParts& parts)
+      : intake(border, *parts.store, parts.replica),
+        feeds(border, *parts.store, parts.outbox, parts.replica, intake),
+        witness(border, *parts.store) {
+    serve_definitions(border);
+    serve_inquiries(border, *parts.store);
+    parts.reaper.set_witness(witness);
+  }
+
+  Intake intake;
+  Feeds feeds;
+  LinkedWitness witness;
+};
+
+Replication::Replication(Node& node) {
+  std::vector<ShardContext*> contexts;
+  for (std::size_t shard = 0; shard < node.shard_count(); ++shard) contexts.push_back(&node.shard(shard).context());
+  gateway_ = std::make_unique<Gateway>(contexts, node.links());
+  for (std::size_t shard = 0; shard < node.shard_count(); ++shard) {
+    shards_.push_back(std::make_unique<ShardDuties>(gateway_->border(shard), node.shard(shard).parts()));
+  }
+}
+
+Replication::~Replication() = default;
+
+}  // namespace kindred::replication

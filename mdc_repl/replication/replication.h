@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "mdc_repl/replication/status.h"
+
+namespace kindred {
+class Node;
+}
+
+namespace kindred::replication {
+
+class Gateway;
+
+// Makes a node take part in the links between its cluster and others, as source and as destination. Make it after
+// the node has opened and before its loops run, and destroy it after they have stopped. Its functions are used on the
+// first shard's loop, and each acts for the whole cluster.
+class Replication {
+ public:
+  explicit Replication(Node& node);
+  ~Replication();
+
+  // Links to the cluster that has a member at this peer address, which must answer. For a link that exists, it sets
+  // the limit. A limit of zero is none.
+  void add(const std::string& name, const std::string& address, std::uint64_t bytes_per_second, Callback<Ok> done);
+
+  // Removes the link of this name or, if there is none, forgets the source cluster of this name.
+  void remove(const std::string& name, Callback<Ok> done);
+
+  void set_paused(const std::string& name, bool paused, Callback<Ok> done);
+
+  // Fails as sync() would at once, for a link that is unknown or paused.
+  [[nodiscard]] Status can_sync(const std::string& name) const;
+
+  // Answers once the destination holds all that the members which are up held at the start, or has refused it.
+  void sync(const std::string& name, Callback<SyncSummary> done);
+
+  void status(Callback<ReplicationStatus> done);
+
+ private:
+  struct ShardDuties;
+
+  std::unique_ptr<Gateway> gateway_;
+  std::vector<std::unique_ptr<ShardDuties>> shards_;
+};
+
+}  // namespace kindred::replication

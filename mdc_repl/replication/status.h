@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "ring/key.h"
+
+namespace kindred::replication {
+
+struct Refusal {
+  ObjectKey key;
+  std::string reason;
+};
+
+inline constexpr std::size_t kRefusalsNamed = 10;
+
+// How sending to one destination stands, for a shard or summed over many.
+struct FeedFigures {
+  std::uint64_t pending = 0;  // Keys in the outbox, and those that the first comparison has not reached.
+  Duration lag{};             // How long the oldest of them has waited.
+  std::uint64_t refused = 0;
+  std::vector<Refusal> refusals;  // Some of them.
+
+  // Since the node started.
+  std::uint64_t objects_sent = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t digest_bytes = 0;
+  std::optional<Duration> since_comparison;        // Since the start of the last that covered every arc.
+  std::optional<Duration> since_clean_comparison;  // The same, for one that found nothing missing.
+
+  std::string problem;  // Why the last attempt to send failed, if it did.
+
+  // Counts add up, and of the rest the worse is kept.
+  FeedFigures& operator+=(const FeedFigures& other);
+};
+
+// A cluster that this one is linked with.
+struct NeighbourStatus {
+  std::string cluster;
+  std::size_t members = 0;
+  std::size_t members_up = 0;  // As this node sees them.
+};
+
+struct LinkStatus {
+  std::string name;
+  NeighbourStatus destination;
+  bool paused = false;
+  std::uint64_t bytes_per_second = 0;
+  FeedFigures figures;  // Of the members that are up.
+};
+
+struct ReplicationStatus {
+  std::vector<LinkStatus> links;
+  std::vector<NeighbourStatus> sources;
+};
+
+struct SyncSummary {
+  std::uint64_t objects_sent = 0;
+  std::uint64_t object_bytes = 0;
+  std::uint64_t digest_bytes = 0;
+  std::uint64_t refused = 0;
+  std::vector<std::string> skipped;  // Members of this cluster that are down.
+};
+
+}  // namespace kindred::replication
