@@ -5,6 +5,8 @@
 #include "test/sim/rounds.h"
 #include "test/sim/workloads/datatype_clients.h"
 #include "test/sim/workloads/object_clients.h"
+#include "test/sim/workloads/replica_clusters.h"
+#include "test/sim/world/links.h"
 
 namespace kindred::sim {
 namespace {
@@ -31,10 +33,42 @@ void data_types(World& world) {
   run_rounds(world, {&nemesis}, {&clients});
 }
 
+// Two clusters of any sizes. With links both ways, clients write the same keys on both.
+template <bool both_ways>
+void linked(World& world) {
+  Random& random = world.random();
+  const auto add_cluster = [&](const char* name) -> Cluster& {
+    return world.add_cluster(linkable({.name = name,
+                                       .founders = random.pick(std::array<std::size_t, 4>{3, 3, 4, 5}),
+                                       .most_shards = random.pick(std::array{1U, 1U, 2U})}));
+  };
+  Cluster& here = add_cluster("a");
+  Cluster& there = add_cluster("b");
+  link(world, here, there);
+  if (both_ways) link(world, there, here);
+
+  // A write that only a backup is left with would stay there, and the two would rightly differ for ever.
+  const BucketId resized{.name = "resized"};
+  Nemesis trouble_here(world, here, resized, both_ways);
+  // An n_val of 1 must not flow to the cluster whose disks forget.
+  Nemesis trouble_there(world, there, both_ways ? BucketId{.name = "unused"} : resized, !both_ways);
+  trouble_here.set_neighbour(there);
+  trouble_there.set_neighbour(here);
+
+  ReplicaClusters replicas(world, here, there);
+  Cluster* twin = both_ways ? &there : nullptr;
+  const bool disks_forget = trouble_here.disks_forget();
+  ObjectClients plain(world, here, {.bucket = {.name = "plain"}, .disks_forget = disks_forget, .twin = twin});
+  ObjectClients others(world, here,
+                       {.bucket = resized, .most_copies = kMaxCopies, .disks_forget = disks_forget, .twin = twin});
+  run_rounds(world, {&trouble_here, &trouble_there}, {&replicas, &plain, &others});
+}
+
 }  // namespace
 
 const std::vector<Simulation>& simulations() {
-  static const std::vector<Simulation> all{{"objects", objects}, {"datatypes", data_types}};
+  static const std::vector<Simulation> all{
+      {"objects", objects}, {"datatypes", data_types}, {"one-way", linked<false>}, {"two-way", linked<true>}};
   return all;
 }
 

@@ -21,6 +21,9 @@ std::vector<Fault> network_faults();
 std::vector<Fault> disk_faults();
 std::vector<Fault> operator_actions();
 
+// These need Stage::neighbour.
+std::vector<Fault> link_faults();
+
 // These strike only Stage::victim.
 std::vector<Fault> data_losses();
 

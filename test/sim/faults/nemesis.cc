@@ -7,8 +7,8 @@ namespace kindred::sim {
 
 using namespace std::chrono_literals;
 
-Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized)
-    : stage_(world, cluster, std::move(resized)), disks_forget_(world.random().percent(50)) {
+Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized, bool disks_may_forget)
+    : stage_(world, cluster, std::move(resized)), disks_forget_(disks_may_forget && world.random().percent(50)) {
   const auto take_some = [&](const std::vector<Fault>& faults, unsigned percent) {
     std::ranges::copy_if(faults, std::back_inserter(faults_), [&](auto&) { return world.random().percent(percent); });
   };
@@ -19,6 +19,11 @@ Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized)
     if (world.random().percent(60)) take_some(operator_actions(), 45);
   }
   if (disks_forget_) take_some(data_losses(), 50);
+}
+
+void Nemesis::set_neighbour(Cluster& neighbour) {
+  stage_.neighbour = &neighbour;
+  std::ranges::copy(link_faults(), std::back_inserter(faults_));
 }
 
 void Nemesis::start() {

@@ -11,7 +11,10 @@ namespace kindred::sim {
 class Nemesis {
  public:
   // `resized` is the bucket whose n_val it may change.
-  Nemesis(World& world, Cluster& cluster, BucketId resized);
+  Nemesis(World& world, Cluster& cluster, BucketId resized, bool disks_may_forget = true);
+
+  // Has it also cut the ways to a cluster that this one is linked with.
+  void set_neighbour(Cluster& neighbour);
 
   // Whether a disk may lose durable data in this run. Only one does between two healings, so a write that two nodes
   // confirmed always keeps a copy.

@@ -40,6 +40,8 @@ class Stage {
   // The one machine that may lose durable data until the cluster has healed. Null if none may.
   Machine* victim = nullptr;
 
+  Cluster* neighbour = nullptr;  // The cluster that this one is linked with, if any.
+
   std::map<Machine*, std::vector<Disk::Image>> backups;
   std::set<Machine*> departing;  // Members that the operator has set out to take away.
   bool address_changed = false;  // In this round. Nodes that all moved at once could never find each other.

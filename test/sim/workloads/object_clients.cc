@@ -64,8 +64,9 @@ void ObjectClients::act() {
 
 template <typename T>
 void ObjectClients::ask_anyone(Request<T> request, std::function<void(Machine&, Result<T>)> done) {
-  Machine* machine = random_.pick(cluster_.machines());
-  if (!machine->running()) machine = random_.pick(cluster_.machines());
+  const Cluster& cluster = spec_.twin != nullptr && random_.percent(50) ? *spec_.twin : cluster_;
+  Machine* machine = random_.pick(cluster.machines());
+  if (!machine->running()) machine = random_.pick(cluster.machines());
   ++under_way_;
   const auto answered = [this, machine, done](Result<T> result) {
     --under_way_;
@@ -76,7 +77,7 @@ void ObjectClients::ask_anyone(Request<T> request, std::function<void(Machine&, 
 
 void ObjectClients::read(const ObjectKey& key, std::function<void(Glimpse)> then) {
   const ReadQuorum quorum = choose_read_quorum();
-  const bool strict = quorum.pr >= majority() && !spec_.disks_forget;
+  const bool strict = quorum.pr >= majority() && !spec_.disks_forget && spec_.twin == nullptr;
   const Duration began = world_.scheduler().now();
   ask_anyone<ReadResult>(reading({key, quorum, kTimeout}), [=, this](Machine& via, Result<ReadResult> result) {
     world_.scheduler().note("client", fmt::format("read {}/{} via {} with r={} pr={}: {}", key.bucket.name, key.name,

@@ -15,6 +15,9 @@ struct ObjectClientsSpec {
 
   // Whether a disk may lose what it had made durable. If so, only writes that two nodes confirmed are promised.
   bool disks_forget = false;
+
+  // A cluster that is linked with theirs both ways, and that they use as well. No read need then be fresh.
+  Cluster* twin = nullptr;
 };
 
 // Clients that read, write and delete a few keys of one bucket through any node, with all kinds of quorum, and with

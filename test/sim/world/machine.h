@@ -54,6 +54,7 @@ class Machine {
 
   // It must be running. The reference lasts until it stops, which it may also do by itself.
   Node& node() { return *node_; }
+  void* extra_parts() { return extra_parts_.get(); }  // What the extension returned.
 
   // Calls `request` on a shard's loop, as a client's connection would. `done` is called later and outside the node:
   // with ErrorCode::outcome_unknown if the node stops first. `shard` wraps around.
