@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "crdt/datatypes/marks.h"
@@ -125,7 +126,13 @@ class Editor {
     if (noted_ahead_ > kMaxNotedAhead) {
       return Error{ErrorCode::too_large, "too many removals for a replica that is behind; send fewer at a time"};
     }
-    drop_marks(part, operation_.context ? seen_ : value_.clock);
+    // An operation may remove one large part over and over, and must not go through it each time.
+    if (!operation_.context) {
+      drop_marks(part, value_.clock);
+      settle(part, value_.clock);
+    } else if (cleared_.insert(&part).second) {
+      drop_marks(part, seen_);
+    }
     part.removed_ahead.join(ahead_);
     return Ok{};
   }
@@ -137,7 +144,8 @@ class Editor {
   VectorClock seen_;   // By the client.
   VectorClock ahead_;  // Seen by the client but not by this value.
   std::size_t noted_ahead_ = 0;
-  std::vector<Part*> maps_;  // Those that enclose the next edit, outermost first.
+  std::set<const Part*> cleared_;  // Of all that the context saw.
+  std::vector<Part*> maps_;        // Those that enclose the next edit, outermost first.
 };
 
 }  // namespace

@@ -66,6 +66,20 @@ class Datatypes(ClusterTest):
             self.assertIn(words, reply.body)
         self.assertEqual((fetch(node, "map"), fetch(node, "counter")), before)
 
+    def test_a_large_field_may_be_removed_over_and_over_in_one_operation(self):
+        node = self.start_with_types(1)[0]
+        fill = {"update": {"s_set": {"add_all": [str(number) for number in range(100_000)]}}}
+        update(node, "map", fill)
+        removals = {"remove": ["s_set"] * 200_000, "context": fetch(node, "map")["context"]}
+        self.assertEqual(update(node, "map", removals).status, 204)
+        self.assertEqual(fetch(node, "map")["value"], {})
+
+        update(node, "map", {"update": {"m_map": fill}})
+        again = ",".join(['"m_map":{"remove":"s_set","update":{"s_set":{"add":"x"}}}'] * 100_000)
+        reply = node.http("POST", path("map"), '{"update":{' + again + "}}", {"Content-Type": "application/json"})
+        self.assertEqual(reply.status, 204)
+        self.assertEqual(fetch(node, "map")["value"], {"m_map": {"s_set": ["x"]}})
+
     def test_a_hyperloglog_keeps_its_count_when_its_precision_is_lowered(self):
         node = self.start_with_types(1)[0]
         update(node, "hll", {"add_all": [str(number) for number in range(20_000)]})
