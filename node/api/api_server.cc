@@ -1,5 +1,7 @@
 #include "node/api/api_server.h"
 
+#include <poll.h>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -41,6 +43,7 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
   }
 
   void send(std::string bytes, Task more) override {
+    if (bytes.empty() && has_hung_up()) return;
     output_ = std::move(bytes);
     write_from(0, std::move(more));
   }
@@ -66,6 +69,12 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
                             [self = shared_from_this(), then](error_code error, std::size_t bytes) {
                               if (!error) then(bytes);
                             });
+  }
+
+  // Writing nothing cannot fail, so it would not show that the client has gone.
+  bool has_hung_up() {
+    pollfd watched{.fd = socket_.native_handle(), .events = POLLRDHUP};
+    return ::poll(&watched, 1, 0) > 0;
   }
 
   // Closing with bytes unread would reset the connection, and the client might never see the last reply.

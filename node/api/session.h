@@ -16,6 +16,7 @@ class Channel {
   virtual ~Channel() = default;
 
   // Sends part of a reply. `more` runs once the system has taken it, and never if the client is gone or stalls.
+  // With no bytes it only checks that, and a client that has closed its sending side counts as gone.
   virtual void send(std::string bytes, Task more) = 0;
 
   // Send the end of a reply, and then go on to the next request, or hang up.

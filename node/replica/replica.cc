@@ -11,6 +11,13 @@ namespace {
 
 constexpr std::string_view kMemberPrefix = "member/";
 
+// The last of this actor's writes that the client says it has seen.
+std::uint64_t claimed_by(const Mutation& mutation, ActorId actor) {
+  const auto* guarded = std::get_if<GuardedPut>(&mutation);
+  const Put* put = guarded != nullptr ? &guarded->put : std::get_if<Put>(&mutation);
+  return put != nullptr ? put->context.counter_of(actor) : 0;
+}
+
 }  // namespace
 
 // An actor may issue a dot only while its store holds all that it wrote to the key before. Otherwise the new clock
@@ -44,6 +51,8 @@ Status Replica::can_apply() const {
 Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
   Result<OpenCopy> copy = store_.open_copy(key);
   if (!copy) return copy.error();
+  // Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
+  if (std::max(copy->object.clock.counter_of(actor_), claimed_by(mutation, actor_)) > counter_) renew_actor();
   const Issuer issuer{actor_, counter_, shard_.loop.wall_time(), shard_.options.limits};
   if (const Status applied = kindred::apply(key, std::move(mutation), issuer, copy->object); !applied) {
     return applied.error();

@@ -23,7 +23,10 @@ Result<bool> is_at(const NamedVersion& version, const ObjectKey& key, const Show
 Status check_conditions(const Conditions& conditions, const ObjectKey& key, const ShownObject& current) {
   const Result<bool> wanted = is_at(conditions.must_be, key, current);
   if (!wanted) return wanted.error();
-  if (conditions.must_be.given() && !*wanted) {
+  // HTTP ignores a date where there is nothing to compare it with.
+  const bool applies =
+      current.found() ? conditions.must_be.given() : conditions.must_be.entity_tags || conditions.must_be.context;
+  if (applies && !*wanted) {
     return Error{ErrorCode::precondition_failed, current.found() ? "modified" : "notfound"};
   }
   const Result<bool> unwanted = is_at(conditions.must_not_be, key, current);

@@ -1,8 +1,8 @@
 #include "node/service/found_objects.h"
 
 #include "node/runtime/async.h"
+#include "node/service/deadline.h"
 #include "node/service/objects.h"
-#include "node/service/rows.h"
 
 namespace kindred {
 namespace {
@@ -27,11 +27,9 @@ Result<Page<FoundObject>> take_page(Progress& progress, std::vector<Result<GetRe
 
 }  // namespace
 
-Pages<FoundObject> find_objects(Service& service, std::vector<ObjectKey> keys, Duration timeout) {
-  const Deadline deadline(service, timeout);
+Pages<FoundObject> find_objects(Service& service, std::vector<ObjectKey> keys, const Deadline& deadline) {
   const auto progress = std::make_shared<Progress>(Progress{std::move(keys)});
-  return [&service, deadline, progress](Callback<Page<FoundObject>> done) {
-    if (Status in_time = deadline.check(); !in_time) return done(in_time.error());
+  return deadline.limit<FoundObject>([&service, progress](Callback<Page<FoundObject>> done) {
     gather<GetReply>(
         std::min(kAtOnce, progress->keys.size() - progress->next),
         [&service, progress](std::size_t index, Callback<GetReply> got) {
@@ -40,7 +38,7 @@ Pages<FoundObject> find_objects(Service& service, std::vector<ObjectKey> keys, D
         [progress, done = std::move(done)](std::vector<Result<GetReply>> replies) {
           done(take_page(*progress, std::move(replies)));
         });
-  };
+  });
 }
 
 }  // namespace kindred

@@ -7,6 +7,7 @@
 
 namespace kindred {
 
+class Deadline;
 class Service;
 
 struct FoundObject {
@@ -16,7 +17,7 @@ struct FoundObject {
   [[nodiscard]] std::size_t size() const { return key.name.size() + object.size(); }
 };
 
-// Reads the keys in order, a few at a time, and leaves out those that are not found. A timeout of zero is none.
-[[nodiscard]] Pages<FoundObject> find_objects(Service& service, std::vector<ObjectKey> keys, Duration timeout);
+// Reads the keys in order, a few at a time, and leaves out those that are not found.
+[[nodiscard]] Pages<FoundObject> find_objects(Service& service, std::vector<ObjectKey> keys, const Deadline& deadline);
 
 }  // namespace kindred

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
@@ -11,8 +12,11 @@ namespace kindred {
 namespace {
 
 constexpr std::size_t kLongestRegex = 4096;
+// Matching may take this many steps for each byte of a term.
+constexpr int kLargestRegexProgram = 5000;
 
 Status set_bounds(ScanRequest& scan, IndexQuery& query, const Limits& limits) {
+  query.index = lower_case(query.index);
   if (query.index == "$bucket") return Ok{};
   if (!query.is_range && !query.first) return Error{ErrorCode::invalid, "Invalid equality query undefined"};
   if (query.is_range && !(query.first && query.last)) {
@@ -48,6 +52,9 @@ Status set_filter(RowSelection& selection, const std::string& pattern) {
     return Error{ErrorCode::invalid, fmt::format("term_regex {} is not an RE2 expression, which is PCRE without "
                                                  "back-references and look-around: {}",
                                                  quote(pattern), printable(regex->error()))};
+  }
+  if (regex->ProgramSize() > kLargestRegexProgram) {
+    return Error{ErrorCode::invalid, "term_regex " + quote(pattern) + " is too complex; use smaller repeat counts"};
   }
   selection.filter = [regex, of_keys = selection.scan.index.empty()](const ScanPosition& position) {
     return RE2::PartialMatch(of_keys ? position.key : position.term, *regex);

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "node/service/rows.h"
+#include "node/service/deadline.h"
 #include "node/service/service.h"
 
 namespace kindred {
@@ -13,9 +13,8 @@ constexpr std::size_t kMostSteps = 32;
 struct Walk {
   Service& service;
   std::vector<LinkStep> steps;
-  Duration timeout;
+  Deadline deadline;
   Callback<LinkWalk> done;
-  Deadline deadline{service, timeout};
   LinkWalk kept;
   std::size_t bytes = 0;  // Of all that has been reached.
 };
@@ -35,7 +34,6 @@ std::vector<ObjectKey> targets(const std::vector<FoundObject>& reached, const Li
 
 // `taken` counts the steps that lead to these keys.
 void visit(const std::shared_ptr<Walk>& walk, std::vector<ObjectKey> keys, std::size_t taken) {
-  if (Status in_time = walk->deadline.check(); !in_time) return walk->done(in_time.error());
   const auto go_on = [walk, taken](Result<Page<FoundObject>> reached) {
     if (!reached) return walk->done(reached.error());
     if (taken == 0 && reached->items.empty()) return walk->done(Error{ErrorCode::not_found, "not found"});
@@ -48,7 +46,7 @@ void visit(const std::shared_ptr<Walk>& walk, std::vector<ObjectKey> keys, std::
     if (taken > 0 && walk->steps[taken - 1].keep) walk->kept.push_back(std::move(reached->items));
     arrived ? walk->done(std::move(walk->kept)) : visit(walk, std::move(next), taken + 1);
   };
-  gather_pages<FoundObject>(find_objects(walk->service, std::move(keys), walk->timeout), go_on);
+  gather_pages<FoundObject>(find_objects(walk->service, std::move(keys), walk->deadline), go_on);
 }
 
 }  // namespace
@@ -58,7 +56,8 @@ void walk_links(Service& service, ObjectKey start, std::vector<LinkStep> steps, 
   if (steps.size() > kMostSteps) {
     return done(Error{ErrorCode::invalid, fmt::format("a link walk may have up to {} steps", kMostSteps)});
   }
-  visit(std::make_shared<Walk>(Walk{service, std::move(steps), timeout, std::move(done)}), {std::move(start)}, 0);
+  const Deadline deadline(service.shard().loop, timeout);
+  visit(std::make_shared<Walk>(Walk{service, std::move(steps), deadline, std::move(done)}), {std::move(start)}, 0);
 }
 
 }  // namespace kindred

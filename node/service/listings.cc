@@ -1,6 +1,7 @@
 #include "node/service/listings.h"
 
 #include "node/scan/scanner.h"
+#include "node/service/deadline.h"
 #include "node/service/rows.h"
 #include "node/service/service.h"
 
@@ -16,10 +17,9 @@ Result<Pages<std::string>> list_keys(Service& service, const BucketId& bucket, D
 Result<Pages<std::string>> list_buckets(Service& service, const std::string& type, Duration timeout) {
   if (Status known = service.check_type(type); !known) return known.error();
   service.count(Traffic::listings);
-  const Deadline deadline(service, timeout);
+  const Deadline deadline(service.shard().loop, timeout);
   const auto after = std::make_shared<std::optional<std::string>>();
-  return Pages<std::string>([&service, type, deadline, after](Callback<Page<std::string>> done) {
-    if (Status in_time = deadline.check(); !in_time) return done(in_time.error());
+  return deadline.limit<std::string>([&service, type, after](Callback<Page<std::string>> done) {
     service.scanner().list_buckets(type, *after, [after, done = std::move(done)](Result<BucketPage> page) {
       if (!page) return done(page.error());
       *after = std::move(page->next);

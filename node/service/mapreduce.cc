@@ -1,6 +1,7 @@
 #include "node/service/mapreduce.h"
 
 #include "base/ascii.h"
+#include "node/service/deadline.h"
 #include "node/service/found_objects.h"
 #include "node/service/service.h"
 #include "proto/erlang_term.h"
@@ -41,7 +42,9 @@ std::string encode_ejabberd_key(Format format, std::string_view key) {
 Result<Pages<FoundObject>> inputs_of(Service& service, MapReduceJob job) {
   const bool with_objects = job.function == Function::object_values;
   if (auto* keys = std::get_if<std::vector<ObjectKey>>(&job.inputs)) {
-    if (with_objects) return find_objects(service, std::move(*keys), job.timeout);
+    if (with_objects || job.function == Function::ejabberd_keys) {
+      return find_objects(service, std::move(*keys), Deadline(service.shard().loop, job.timeout));
+    }
     Page<FoundObject> all;
     for (ObjectKey& key : *keys) all.items.push_back({std::move(key)});
     return Pages<FoundObject>([all = std::move(all)](const Callback<Page<FoundObject>>& done) { done(all); });
@@ -82,6 +85,7 @@ Result<Pages<std::string>> run_job(Service& service, MapReduceJob job) {
   return converted<std::string>(*std::move(inputs), [format, function](const FoundObject& input, auto& results) {
     if (function == Function::inputs) results.push_back(encode_input(format, input.key));
     if (function == Function::ejabberd_keys) results.push_back(encode_ejabberd_key(format, input.key.name));
+    if (function != Function::object_values) return;
     for (const Sibling& sibling : input.object.siblings) {
       if (!sibling.deleted) results.push_back(encode_bytes(format, sibling.content.value));
     }

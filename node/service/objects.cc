@@ -31,11 +31,22 @@ Result<GetReply> answer_get(const GetRequest& request, ReadResult read, WallTime
   return reply;
 }
 
+// Each index entry is stored with the names of its object, so a short request could otherwise fill memory.
+Status check_index_size(const ObjectKey& key, const Content& content) {
+  constexpr std::size_t kMostBytes = 16 * kMiB;
+  const std::size_t most = kMostBytes / (key.bucket.type.size() + key.bucket.name.size() + key.name.size());
+  if (content.indexes.size() <= most) return Ok{};
+  return Error{ErrorCode::too_large,
+               fmt::format("cannot store {}: it has {} index entries, and names of this length leave room for {}",
+                           describe(key), content.indexes.size(), most)};
+}
+
 Result<Put> put_for(Service& service, const ObjectKey& key, PutRequest& request, const BucketRules& rules) {
   ShardContext& shard = service.shard();
   if (Status prepared = prepare_content(request.content, shard.options.limits); !prepared) {
     return Error{prepared.error().code, "cannot store " + describe(key) + ": " + prepared.error().message};
   }
+  if (Status fits = check_index_size(key, request.content); !fits) return fits.error();
   Result<VectorClock> context = decode_context(key, request.context);
   if (!context) return context.error();
   Put put{.context = *std::move(context),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "node/scan/scanner.h"
+#include "node/service/deadline.h"
 #include "node/service/service.h"
 #include "proto/context.h"
 
@@ -12,13 +13,28 @@ namespace {
 constexpr std::uint32_t kKeysInPage = 1000;
 constexpr std::uint32_t kObjectsInPage = 200;
 
+// A filter is a client's regular expression, and the shard has other work.
+constexpr Duration kLongestFiltering = std::chrono::milliseconds(20);
+
 // Takes the wanted rows, and moves the selection past the page.
-Page<Row> advance(RowSelection& selection, ScanPage scanned, WallTime now) {
+Page<Row> advance(RowSelection& selection, ScanPage scanned, const Loop& loop) {
+  const WallTime now = loop.wall_time();
+  const Instant pause_at = loop.now() + kLongestFiltering;
   ScanRequest& scan = selection.scan;
   Page<Row> page{.last = !scanned.next};
   scan.after = std::move(scanned.next);
-  for (ScanRow& found : scanned.rows) {
-    if (selection.filter && !selection.filter(found.position)) continue;
+  bool out_of_time = false;
+  for (auto next = scanned.rows.begin(); next != scanned.rows.end() && !out_of_time; ++next) {
+    ScanRow& found = *next;
+    if (selection.filter) {
+      const bool wanted = selection.filter(found.position);
+      out_of_time = loop.now() > pause_at;
+      if (out_of_time) {
+        scan.after = found.position;
+        page.last = false;
+      }
+      if (!wanted) continue;
+    }
     Row row{std::move(found.position.term), std::move(found.position.key)};
     if (scan.with_objects) {
       row.object = show({scan.bucket, row.key}, std::move(found.object), selection.keep_siblings, now);
@@ -37,25 +53,16 @@ Page<Row> advance(RowSelection& selection, ScanPage scanned, WallTime now) {
 }  // namespace
 
 Pages<Row> select_rows(Service& service, RowSelection selection) {
-  const Deadline deadline(service, selection.timeout);
-  return [&service, deadline, rest = std::make_shared<RowSelection>(std::move(selection))](Callback<Page<Row>> done) {
-    if (Status in_time = deadline.check(); !in_time) return done(in_time.error());
+  const Deadline deadline(service.shard().loop, selection.timeout);
+  const auto rest = std::make_shared<RowSelection>(std::move(selection));
+  return deadline.limit<Row>([&service, rest](Callback<Page<Row>> done) {
     rest->scan.limit = rest->scan.with_objects ? kObjectsInPage : kKeysInPage;
     if (rest->limit && !rest->filter) rest->scan.limit = std::min(rest->scan.limit, *rest->limit);
     service.scanner().scan(rest->scan, [&service, rest, done = std::move(done)](Result<ScanPage> scanned) {
       if (!scanned) return done(scanned.error());
-      done(advance(*rest, *std::move(scanned), service.shard().loop.wall_time()));
+      done(advance(*rest, *std::move(scanned), service.shard().loop));
     });
-  };
-}
-
-Deadline::Deadline(Service& service, Duration timeout) : service_(service) {
-  if (timeout > Duration::zero()) end_ = service.shard().loop.now() + timeout;
-}
-
-Status Deadline::check() const {
-  if (end_ && service_.shard().loop.now() > *end_) return Error{ErrorCode::timeout, "timeout"};
-  return Ok{};
+  });
 }
 
 }  // namespace kindred

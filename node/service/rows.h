@@ -30,15 +30,4 @@ struct RowSelection {
 // What listings, index queries and range reads have in common.
 [[nodiscard]] Pages<Row> select_rows(Service& service, RowSelection selection);
 
-// When a long answer must stop. It is checked between pages.
-class Deadline {
- public:
-  Deadline(Service& service, Duration timeout);
-  Status check() const;
-
- private:
-  Service& service_;
-  std::optional<Instant> end_;
-};
-
 }  // namespace kindred

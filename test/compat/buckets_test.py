@@ -1,12 +1,25 @@
 """Expiry, dropping buckets, the life of a bucket type, and Kindred's additions to requests."""
 
 import base64
+import ctypes
 import json
+import re
 
 from checks.harness import pairs, unpair, values
 from harness import wait_until
 from support import ApiTest
-from wire import ALL, ServerError
+from wire import ALL, ServerError, varint
+
+
+def with_counter(context, counter):
+    """A context of one actor, with another counter and a checksum that fits."""
+    def record(members):
+        return varint(len(members)) + members
+
+    version, _, subject, _, count, _, actor, _ = re.findall(rb"[\x80-\xff]*[\0-\x7f]", context[:-4])
+    sealed = version + record(subject + record(count + record(actor + varint(counter))))
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH32(sealed, ctypes.c_size_t(len(sealed)), 1)
+    return sealed + checksum.to_bytes(4, "big", signed=True)
 
 
 class Buckets(ApiTest):
@@ -88,6 +101,13 @@ class Buckets(ApiTest):
         self.s.put("k", "c", type="siblings", vclock=context)
         self.assertIn(next(value for value in vtags if value != shown), values(self.s.get("k", type="siblings")))
 
+    def test_a_made_up_context_harms_no_other_key(self):
+        self.s.put("k", "v")
+        self.s.put("k", "w", vclock=with_counter(self.s.get("k")["vclock"], 2**64 - 2))
+        for key in "kabcdefgh":
+            self.s.put(key, "x")
+            self.assertEqual(values(self.s.get(key, r=ALL)), [b"x"])
+
     def test_a_request_can_keep_siblings_in_a_bucket_that_does_not(self):
         for value in "ab":
             self.s.put("k", value, keep_siblings=True)
@@ -107,6 +127,13 @@ class Buckets(ApiTest):
         self.s.put("k", "v")
         for accept, status in (("application/json", 406), ("text/*", 200), ("*/*, text/plain;q=0", 406)):
             self.assert_reply(self.s.fetch(self.s.url("k"), {"Accept": accept}), status)
+
+    def test_if_unmodified_since_takes_every_date_form_and_ignores_a_missing_key(self):
+        dates = ("Sun, 06 Nov 1994 08:49:37 GMT", "Sunday, 06-Nov-94 08:49:37 GMT", "Sun Nov  6 08:49:37 1994")
+        for number, date in enumerate(dates):
+            with self.subTest(date):
+                for status in (204, 412):
+                    self.s.store(self.s.url(str(number)), "v", {"If-Unmodified-Since": date}, status)
 
     def test_stats_count_requests_under_riaks_names(self):
         before = self.s.fetch_json("/stats")

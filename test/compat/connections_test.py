@@ -1,11 +1,13 @@
 """Clients that are malformed, oversized, slow or gone cost only their own connection."""
 
+import json
 import socket
 import struct
 import subprocess
 
 import wire
-from checks.harness import TEXT, pairs, values
+from checks.harness import JSON, TEXT, pairs, values
+from checks.mapreduce import VALUES, json_job
 from harness import wait_until
 from support import ApiTest
 
@@ -68,6 +70,25 @@ class Protobuf(ConnectionTest):
         with self.refused("too many fields"):
             self.s.pb.receive("put")
 
+    def test_a_query_with_nothing_to_send_yet_stops_when_its_client_leaves(self):
+        for number in range(450):
+            self.s.put(str(number), "v")
+        job = json.dumps(json_job([[self.s.bucket, "missing"]] * 100, VALUES))
+        for frame in (wire.request_frame("mapreduce", request=job, content_type="application/json"),
+                      wire.request_frame("index", bucket=self.s.bucket, index="$bucket", qtype=0, return_body=True)):
+            with self.subTest(frame[4]):
+                sock = self.raw(self.s.pb_port)
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)  # The request and the close come together.
+                sock.sendall(frame)
+                sock.shutdown(socket.SHUT_WR)
+                self.assertEqual(sock.recv(1), b"")
+
+    def test_index_entries_cannot_multiply_a_long_key(self):
+        content = {"indexes": pairs(("n_int", str(number)) for number in range(2000))}
+        with self.refused("2000 index entries, and names of this length leave room for"):
+            self.s.put("k" * 16_000, "v", content)
+        self.s.put("k", "v", content)
+
     def test_a_large_value_comes_back_whole(self):
         value = bytes(range(256)) * (5 * MIB // 256)
         self.s.put("k", value)
@@ -114,6 +135,14 @@ class Http(ConnectionTest):
                                 (chunked + b"1;" + b"x" * 2 * MIB, 431), (chunked + b"zz\r\n", 400)):
             with self.subTest(request[:70]):
                 self.assertEqual(wire.read_response(self.http_raw(request)).status, status)
+
+    def test_an_operators_request_has_a_small_limit(self):
+        self.assert_reply(self.s.http("DELETE", "/admin/cluster/plan", json.dumps([0] * 50_000), JSON), 413, "64 KiB")
+
+    def test_a_percent_sign_in_a_headers_name_comes_back_as_it_went(self):
+        self.s.store(self.s.url("k"), "v", {"X-Riak-Meta-A%20b": "m", "X-Riak-Index-a%20b_bin": "t"})
+        reply = self.s.fetch(self.s.url("k"))
+        self.assertEqual((reply.header("X-Riak-Meta-A%20b"), reply.header("X-Riak-Index-a%20b_bin")), ("m", "t"))
 
     def test_no_stored_byte_breaks_a_header(self):
         evil = b"x\r\nForged: yes\r\n\r\n\0"

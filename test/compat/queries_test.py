@@ -1,11 +1,12 @@
 """Range reads, link walks, and the index queries and jobs that the conformance checks leave out."""
 
 import json
+import random
 from urllib.parse import unquote_to_bytes
 
 from checks.harness import collect, pairs, values
 from checks.index import pages, query, request
-from checks.mapreduce import COUNT, VALUES, http_run, run
+from checks.mapreduce import COUNT, KEYS, VALUES, http_run, json_job, run
 from support import ApiTest
 from wire import ALL
 
@@ -98,6 +99,32 @@ class Queries(ApiTest):
         reply = self.s.send_json("POST", "/mapred", {"inputs": self.s.bucket, "query": []})
         self.assertEqual(reply.json(), [[self.s.bucket, "a"], [self.s.bucket, "b"]])
 
+    def test_a_map_phase_leaves_out_listed_keys_that_are_deleted(self):
+        for key in ("b_kept", "b_gone"):
+            self.s.put(key, "v")
+        self.s.call("delete", key="b_gone")
+        self.assertEqual(http_run(self.s, [[self.s.bucket, "b_kept"], [self.s.bucket, "b_gone"]], KEYS), ["kept"])
+
+    def test_a_job_on_an_unknown_type_names_it(self):
+        self.assert_reply(self.s.send_json("POST", "/mapred", json_job(["absent", "b"], COUNT)), 404, "absent")
+
+    def test_the_special_indexes_may_be_named_in_any_case(self):
+        self.s.put("k", "v")
+        self.assertEqual([query(self.s, index, "k") for index in ("$KEY", "$Bucket")], [{"keys": [b"k"]}] * 2)
+
+    def test_a_costly_regex_is_refused_or_runs_in_slices(self):
+        letters = random.Random(1)
+        terms = [first + "".join(letters.choices("ab", k=8000)) + "a" * 1001 + "cd"[n % 2]
+                 for n, first in enumerate("0123456789")]
+        for term in terms:
+            self.s.put(term[0], "v", {"indexes": pairs([("t_bin", term)])})
+        everything, costly = ("t_bin", "0", "z"), "a[ab]{1000}c"
+        self.assertEqual(query(self.s, *everything, term_regex=costly), {"keys": [b"0", b"2", b"4", b"6", b"8"]})
+        with self.refused("^timeout$"):
+            query(self.s, *everything, term_regex="a" + "[ab]{1000}" * 4 + "e", timeout=30)
+        with self.refused("too complex"):
+            query(self.s, *everything, term_regex="[ab]{1000}" * 10)
+
     def test_what_is_out_of_scope_is_refused_by_name(self):
         job = {"inputs": "b", "query": [{"map": {"language": "javascript", "source": "function () {}"}}]}
         with self.refused("does not support JavaScript"):
@@ -130,3 +157,18 @@ class Queries(ApiTest):
         self.assertEqual(foe.header("X-Riak-Vclock"), self.s.fetch(self.s.url("dan")).header("X-Riak-Vclock"))
         self.assert_reply(self.s.fetch(self.s.url("nobody") + "/_,_,_"), 404)
         self.assert_reply(self.s.fetch(start + "/_,_"), 400, "BUCKET,TAG,KEEP")
+
+
+class SilentMember(ApiTest):
+    size = 3
+
+    def test_a_timeout_ends_a_query_that_is_waiting_for_a_page(self):
+        job = {**json_job(self.s.bucket, COUNT), "timeout": 20}
+        requests = {"list_keys": {"bucket": self.s.bucket, "timeout": 20}, "list_buckets": {"timeout": 20},
+                    "index": {"bucket": self.s.bucket, "timeout": 20, **request("n_int", "1")},
+                    "mapreduce": {"request": json.dumps(job), "content_type": "application/json"}}
+        self.cluster[2].freeze()
+        self.addCleanup(self.cluster[2].thaw)
+        for operation, fields in requests.items():
+            with self.refused("^timeout$"):
+                self.s.pb.call(operation, **fields)

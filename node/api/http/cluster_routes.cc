@@ -5,6 +5,9 @@
 namespace kindred::http {
 namespace {
 
+// Parsed JSON can be many times the size of its text.
+constexpr std::size_t kLargestAdminBody = std::size_t{64} * 1024;
+
 // `body` is null if the request has none.
 using AdminHandler = void (*)(Admin& admin, const Json& body, const Callback<Response>& done);
 
@@ -55,6 +58,9 @@ void add_cluster_routes(Router& routes, Node& node) {
   const auto add = [&](std::string_view method, std::string_view path, AdminHandler handle) {
     routes.add(method, path, Access::administer,
                on_first_shard(node, [&node, handle](const Request& request, const Callback<Response>& done) {
+                 if (request.body.size() > kLargestAdminBody) {
+                   return done(Error{ErrorCode::too_large, "the body may be at most 64 KiB of JSON"});
+                 }
                  const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
                  if (!body) return done(body.error());
                  handle(node.admin(), *body, done);

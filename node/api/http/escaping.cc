@@ -12,7 +12,21 @@ namespace {
 
 namespace urls = boost::urls;
 
-constexpr urls::grammar::lut_chars kTokenCharacters = urls::unreserved_chars + "!#$&'*+^`|";
+constexpr urls::grammar::lut_chars kTokenCharacters = urls::unreserved_chars + "!#$%&'*+^`|";
+
+// Unlike a URL, a header is never unescaped, so a percent sign stays as it is.
+std::string escape_unless(std::string_view bytes, auto may_stand) {
+  std::string text;
+  text.reserve(bytes.size());
+  for (const char c : bytes) {
+    if (may_stand(c)) {
+      text += c;
+    } else {
+      text += escape({&c, 1});
+    }
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -26,20 +40,10 @@ Result<std::string> unescape(std::string_view text) {
   return escaped->decode(options);
 }
 
-std::string escape_header_name(std::string_view bytes) { return urls::encode(bytes, kTokenCharacters); }
+std::string escape_header_name(std::string_view bytes) { return escape_unless(bytes, kTokenCharacters); }
 
 std::string escape_header_value(std::string_view bytes) {
-  std::string text;
-  text.reserve(bytes.size());
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte < 0x20 && c != '\t') || byte == 0x7f) {
-      text += escape({&c, 1});
-    } else {
-      text += c;
-    }
-  }
-  return text;
+  return escape_unless(bytes, [](unsigned char byte) { return (byte >= 0x20 || byte == '\t') && byte != 0x7f; });
 }
 
 }  // namespace kindred::http

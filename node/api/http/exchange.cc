@@ -19,7 +19,7 @@ void Exchange::fail(const Error& error) {
     service_.shard().log.warning("the answer to {} was cut short: {}", quote(request_.target), error.message);
     return channel_->finish_and_close({});
   }
-  const bool about_type = error.code == ErrorCode::unknown_type;
+  const bool about_type = error.code == ErrorCode::unknown_type && request_.capture("type");
   respond(error_response(about_type ? Error{error.code, "Unknown bucket type: " + printable(request_.type())} : error));
 }
 

@@ -90,9 +90,12 @@ std::string format_date(WallTime time) {
 }
 
 std::optional<WallTime> parse_date(const std::string& text) {
-  std::tm fields{};
-  if (strptime(text.c_str(), kDateFormat, &fields) == nullptr) return std::nullopt;
-  return WallTime(std::chrono::seconds(timegm(&fields)));
+  // HTTP has two obsolete forms that a server must still take.
+  for (const char* format : {kDateFormat, "%A, %d-%b-%y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y"}) {
+    std::tm fields{};
+    if (strptime(text.c_str(), format, &fields) != nullptr) return WallTime(std::chrono::seconds(timegm(&fields)));
+  }
+  return std::nullopt;
 }
 
 }  // namespace kindred::http

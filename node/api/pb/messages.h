@@ -95,7 +95,11 @@ void stream_frames(const ExchangePtr& exchange, riak::Code code, Pages<Item> pag
 template <typename Reply, typename Item, typename Fill>
 void reply_with_pages(const ExchangePtr& exchange, riak::Code code, bool stream, Pages<Item> pages, Fill fill) {
   if (stream) return stream_frames<Reply>(exchange, code, std::move(pages), fill);
-  gather_pages(std::move(pages), answering<Page<Item>>(exchange, [code, fill](Exchange& client, Page<Item> all) {
+  const auto begun = std::make_shared<bool>(false);
+  Pages<Item> while_wanted = [exchange, pages = std::move(pages), begun](const Callback<Page<Item>>& done) {
+    std::exchange(*begun, true) ? exchange->send({}, [pages, done] { pages(done); }) : pages(done);
+  };
+  gather_pages(std::move(while_wanted), answering<Page<Item>>(exchange, [code, fill](Exchange& client, Page<Item> all) {
                  Reply reply;
                  fill(reply, std::move(all.items));
                  if constexpr (requires { reply.continuation(); }) {
