@@ -43,9 +43,10 @@ std::vector<MembershipChange> Control::staged() const {
 }
 
 void Control::stage(MembershipChange change, Callback<Ok> done) {
-  as_member(done, [this, change = std::move(change), done] {
+  as_member(done, [this, change = std::move(change), done]() mutable {
     const Status valid = check_change(*shard_.view, admission_.applicants(), change);
     if (!valid || change.kind == MembershipChange::Kind::join) return done(valid);
+    change.staged_while_up = shard_.view->is_up(shard_.view->config->member_named(change.name)->id);
     SettingKey key = staging_area();
     key.push_back(change.name);
     change_settings(shard_, {{key, codec::encode(change)}}, done);

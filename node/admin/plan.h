@@ -12,7 +12,8 @@ struct MembershipChange {
 
   Kind kind = Kind::leave;
   std::string name;
-  std::string successor;  // For `replace`: a node that has asked to join.
+  std::string successor;         // For `replace`: a node that has asked to join.
+  bool staged_while_up = false;  // For `replace`: the operator expects the old node to hand over its data.
 };
 
 struct PlannedMember {

@@ -123,6 +123,11 @@ Status check_change(const ClusterView& view, const Applicants& applicants, const
   if (change.kind == Kind::leave && !view.is_up(member->id)) {
     return refuse(change.name + " is down and cannot hand over its data; start it, or use `cluster remove`");
   }
+  if (change.kind == Kind::replace && change.staged_while_up && !view.is_up(member->id)) {
+    return refuse(
+        change.name +
+        " has gone down and cannot hand over its data; start it, or stage the replace again to go on without it");
+  }
   if (change.kind == Kind::remove && view.is_up(member->id)) {
     return refuse(change.name + " is up; use `cluster leave`, which hands over its data");
   }

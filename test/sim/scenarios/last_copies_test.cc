@@ -48,6 +48,21 @@ TEST_CASE("an owner that has yet to refill does not count as a copy in a plan") 
   CHECK_THAT(refused.error().message, Catch::Contains("last copy"));
 }
 
+TEST_CASE("a member that was up when its replacement was staged is not dropped for being cut off at the commit") {
+  Scenario s;
+  Machine& old = s.cluster[2];
+  const Machine& successor = s.add_joiner();
+  must(s.await(s.cluster[0], staging({MembershipChange::Kind::replace, old.name(), successor.name()})));
+  s.isolate({&old});
+  s.put(old, kKey, "only here");
+  CHECK_FALSE(s.await(s.cluster[0], committing()).ok());
+
+  s.reconnect();
+  s.commit(s.cluster[0]);
+  s.rest();
+  CHECK(values(s.get(s.cluster[0], kKey)) == Values{"only here"});
+}
+
 TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
   Scenario s({.options = without_repair()});
   s.fill({kKey});
