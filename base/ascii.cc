@@ -15,7 +15,9 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-bool equal_in_any_case(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, lowered, lowered); }
+bool equal_in_any_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, lowered, lowered);
+}
 
 bool starts_in_any_case(std::string_view text, std::string_view prefix) {
   return equal_in_any_case(text.substr(0, prefix.size()), prefix);

@@ -68,7 +68,9 @@ Status apply_one(const ObjectKey& key, Update update, const Issuer& issuer, Obje
 
 // A replica that is merely behind the read has no objection. Nor is a tombstone news where the read found nothing.
 Status apply_one(const ObjectKey& key, GuardedPut guarded, const Issuer& issuer, Object& object) {
-  const auto unseen = [&](const Sibling& s) { return !s.is_tombstone(issuer.now) && !guarded.read_clock.covers(s.dot); };
+  const auto unseen = [&](const Sibling& s) {
+    return !s.is_tombstone(issuer.now) && !guarded.read_clock.covers(s.dot);
+  };
   const auto replaced = [&](Dot dot) { return object.clock.covers(dot) && !object.holds(dot); };
   if (std::ranges::any_of(object.siblings, unseen) || std::ranges::any_of(guarded.read_live, replaced)) {
     return Error{ErrorCode::conflict, describe(key) + " kept changing while the conditions were checked; try again"};

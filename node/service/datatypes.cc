@@ -47,7 +47,9 @@ Result<Update> update_for(UpdateRequest& request, const ShownValue& target, cons
 
 }  // namespace
 
-Result<Kind> datatype_of(Service& service, const BucketId& bucket) { return kind_in(bucket, service.rules_for(bucket)); }
+Result<Kind> datatype_of(Service& service, const BucketId& bucket) {
+  return kind_in(bucket, service.rules_for(bucket));
+}
 
 void fetch_value(Service& service, ObjectKey key, const RequestOptions& options, Callback<ShownValue> done) {
   const Result<BucketRules> rules = service.rules_for(key);

@@ -77,7 +77,8 @@ void fill_value(Message& message, const Reading& reading) {
 
 template <typename Message>
 Reading read_value(const Message& message, Field field) {
-  Reading reading{.field = std::move(field), .number = message.counter_value(), .members = strings(message.set_value())};
+  Reading reading{
+      .field = std::move(field), .number = message.counter_value(), .members = strings(message.set_value())};
   if constexpr (std::is_same_v<Message, MapEntry>) {
     reading.text = message.register_value();
     reading.enabled = message.flag_value();
@@ -85,7 +86,8 @@ Reading read_value(const Message& message, Field field) {
     if (reading.field.kind == Kind::hll) reading.number = static_cast<std::int64_t>(message.hll_value());
     if (reading.field.kind == Kind::gset) reading.members = strings(message.gset_value());
   }
-  for (const MapEntry& entry : message.map_value()) reading.fields.push_back(read_value(entry, field_of(entry.field())));
+  for (const MapEntry& entry : message.map_value())
+    reading.fields.push_back(read_value(entry, field_of(entry.field())));
   std::ranges::sort(reading.members);
   std::ranges::sort(reading.fields, {}, &Reading::field);
   return reading;
@@ -98,7 +100,8 @@ Result<std::vector<Edit>> edits_in(const DtOp& operation) {
   if (operation.has_counter_op()) edits.push_back(edit_of(operation, 0, {.kind = Kind::counter}));
   if (operation.has_set_op()) edits.push_back(edit_of(operation, 0, {.kind = Kind::set}));
   if (operation.has_map_op()) edits.push_back({.field = {.kind = Kind::map}});
-  if (operation.has_hll_op()) edits.push_back({.field = {.kind = Kind::hll}, .adds = strings(operation.hll_op().adds())});
+  if (operation.has_hll_op())
+    edits.push_back({.field = {.kind = Kind::hll}, .adds = strings(operation.hll_op().adds())});
   if (operation.has_gset_op()) {
     edits.push_back({.field = {.kind = Kind::gset}, .adds = strings(operation.gset_op().adds())});
   }

@@ -24,8 +24,7 @@ datatypes::Reading reading_of(const Object& object, Kind kind) {
 
 TEST_CASE("a rewound set keeps its members beside a copy that saw them removed") {
   const Object saved = updated({}, {.field = {.kind = Kind::set}, .adds = {"a", "b"}});
-  const Object current =
-      updated(saved, {.field = {.kind = Kind::set}, .adds = {"mistake"}, .removes = {"a"}});
+  const Object current = updated(saved, {.field = {.kind = Kind::set}, .adds = {"mistake"}, .removes = {"a"}});
   Object merged = rewind(current, saved, ActorId{2}, kNow).value();
   merged.merge(updated(current, {.field = {.kind = Kind::set}, .adds = {"racing"}}));
 

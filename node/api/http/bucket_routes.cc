@@ -33,8 +33,9 @@ void send_listing(const ExchangePtr& exchange, const std::string& field, const J
   const std::string ahead = properties ? "{\"props\":" + properties.dump() : "";
   if (mode == "true") {
     return send_json_list(
-        exchange, *names, (properties ? ahead + ",\"" : "{\"") + field + "\":",
-        [](const std::string& name) { return Json(name).dump(); }, [](const auto&) { return "}"; });
+        exchange, *names,
+        (properties ? ahead + ",\"" : "{\"") + field + "\":", [](const std::string& name) { return Json(name).dump(); },
+        [](const auto&) { return "}"; });
   }
   const auto send_names = [exchange, field, pages = *names] {
     send_pages(exchange, pages, [field](const Page<std::string>& page) { return streamed_object(field, page.items); });
@@ -51,8 +52,9 @@ void send_keys(const ExchangePtr& exchange, const Json& properties) {
 void keys(const ExchangePtr& exchange) { send_keys(exchange, {}); }
 
 void buckets(const ExchangePtr& exchange) {
-  send_listing(exchange, "buckets", {},
-               [&](Duration timeout) { return list_buckets(exchange->service(), exchange->request().type(), timeout); });
+  send_listing(exchange, "buckets", {}, [&](Duration timeout) {
+    return list_buckets(exchange->service(), exchange->request().type(), timeout);
+  });
 }
 
 void get_bucket(const ExchangePtr& exchange) {

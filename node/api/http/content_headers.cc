@@ -114,7 +114,8 @@ Conditions conditions_in(const Request& request) {
   Conditions conditions{.must_be = {.entity_tags = entity_tags_in(request.header("If-Match"))},
                         .must_not_be = {.entity_tags = entity_tags_in(request.header("If-None-Match"))}};
   if (const auto date = request.header("If-Unmodified-Since")) conditions.must_be.as_of = parse_date(*date);
-  if (const auto date = request.header("If-Modified-Since"); date && (request.method == "GET" || request.method == "HEAD")) {
+  if (const auto date = request.header("If-Modified-Since");
+      date && (request.method == "GET" || request.method == "HEAD")) {
     conditions.must_not_be.as_of = parse_date(*date);
   }
   return conditions;

@@ -13,12 +13,10 @@ struct Resource {
 
 // Python's client switches off each feature whose name is missing.
 constexpr Resource kResources[] = {
-    {"riak_kv_wm_buckets", "/buckets"},   {"riak_kv_wm_index", "/buckets"},
-    {"riak_kv_wm_keylist", "/buckets"},   {"riak_kv_wm_object", "/buckets"},
-    {"riak_kv_wm_props", "/buckets"},     {"riak_kv_wm_counter", "/buckets"},
-    {"riak_kv_wm_link_walker", "/buckets"}, {"riak_kv_wm_bucket_type", "/types"},
-    {"riak_kv_wm_crdt", "/types"},        {"riak_kv_wm_preflist", "/types"},
-    {"riak_kv_wm_mapred", "/mapred"},     {"riak_kv_wm_ping", "/ping"},
+    {"riak_kv_wm_buckets", "/buckets"},     {"riak_kv_wm_index", "/buckets"},     {"riak_kv_wm_keylist", "/buckets"},
+    {"riak_kv_wm_object", "/buckets"},      {"riak_kv_wm_props", "/buckets"},     {"riak_kv_wm_counter", "/buckets"},
+    {"riak_kv_wm_link_walker", "/buckets"}, {"riak_kv_wm_bucket_type", "/types"}, {"riak_kv_wm_crdt", "/types"},
+    {"riak_kv_wm_preflist", "/types"},      {"riak_kv_wm_mapred", "/mapred"},     {"riak_kv_wm_ping", "/ping"},
     {"riak_kv_wm_stats", "/stats"},
 };
 

@@ -15,7 +15,8 @@ std::optional<Json> properties_in(Exchange& exchange) {
     exchange.respond(text_response(415, "properties must be sent with Content-Type: application/json"));
     return std::nullopt;
   }
-  const Result<Json> body = request.body.size() > kLargestProperties ? properties_too_large() : Json::parse(request.body);
+  const Result<Json> body =
+      request.body.size() > kLargestProperties ? properties_too_large() : Json::parse(request.body);
   if (body) return (*body)["props"];
   exchange.fail(body.error());
   return std::nullopt;

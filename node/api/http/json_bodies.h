@@ -15,7 +15,8 @@ void respond_with_properties(Exchange& exchange, const Result<Json>& properties)
 // Answers with one JSON document that holds a list of any length, which is sent as its pages come. `opening` is the
 // text before the list, `closing(last_page)` gives that after it, and `render(item)` gives an item's.
 template <typename Item, typename Render, typename Closing>
-void send_json_list(const ExchangePtr& exchange, Pages<Item> pages, std::string opening, Render render, Closing closing) {
+void send_json_list(const ExchangePtr& exchange, Pages<Item> pages, std::string opening, Render render,
+                    Closing closing) {
   exchange->begin_stream(typed_response(kJson));
   send_pages(exchange, std::move(pages), [opening = opening + '[', render, closing](Page<Item> page) mutable {
     std::string text;

@@ -12,7 +12,8 @@ auto Parameters::read(std::string_view name, std::string_view expected, Parse pa
   const std::optional<std::string> text = request_.parameter(name);
   const auto value = text ? parse(lower_case(*text)) : std::nullopt;
   if (text && !value && status_) {
-    status_ = Error{ErrorCode::invalid, fmt::format("the parameter {} must be {}, not {}", name, expected, quote(*text))};
+    status_ =
+        Error{ErrorCode::invalid, fmt::format("the parameter {} must be {}, not {}", name, expected, quote(*text))};
   }
   return value;
 }

@@ -89,7 +89,8 @@ void Router::dispatch(const ExchangePtr& exchange) const {
       continue;
     }
     Status read = read_captures(request, route.pattern, segments);
-    if (read && question_mark != std::string_view::npos) read = read_parameters(request, target.substr(question_mark + 1));
+    if (read && question_mark != std::string_view::npos)
+      read = read_parameters(request, target.substr(question_mark + 1));
     return read ? route.handler(exchange) : exchange->fail(read.error());
   }
   exchange->respond(other_methods.empty() ? text_response(404, "not found") : wrong_method(std::move(other_methods)));

@@ -34,8 +34,8 @@ class Rationed final : public google::protobuf::io::CopyingInputStream {
 
 Error malformed(const google::protobuf::MessageLite& message) {
   const std::string name = message.GetTypeName();
-  return {ErrorCode::invalid,
-          fmt::format("the request is no {}: it is malformed, or lacks a required field", name.substr(name.rfind('.') + 1))};
+  return {ErrorCode::invalid, fmt::format("the request is no {}: it is malformed, or lacks a required field",
+                                          name.substr(name.rfind('.') + 1))};
 }
 
 }  // namespace

@@ -140,7 +140,8 @@ Result<Json> properties_in(const Props& message) {
   for (const riak::RpbPair& other : message.others()) {
     Result<Json> value = Json::parse(other.value());
     if (!value) {
-      return Error{ErrorCode::invalid, "Invalid bucket properties: " + quote(other.key()) + ": " + value.error().message};
+      return Error{ErrorCode::invalid,
+                   "Invalid bucket properties: " + quote(other.key()) + ": " + value.error().message};
     }
     properties.emplace_back(other.key(), *std::move(value));
   }

@@ -27,7 +27,8 @@ void get_type(const ExchangePtr& exchange, riak::RpbGetBucketTypeReq& request) {
 void set_bucket(const ExchangePtr& exchange, riak::RpbSetBucketReq& request) {
   const Result<Json> wanted = properties_in(request.props());
   if (!wanted) return exchange->fail(wanted.error());
-  set_bucket_properties(exchange->service(), bucket_of(request), *wanted, acknowledging(exchange, Code::set_bucket_resp));
+  set_bucket_properties(exchange->service(), bucket_of(request), *wanted,
+                        acknowledging(exchange, Code::set_bucket_resp));
 }
 
 void set_type(const ExchangePtr& exchange, riak::RpbSetBucketTypeReq& request) {
