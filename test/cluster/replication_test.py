@@ -73,6 +73,20 @@ class SendingTest(LinkTest):
         wait_until_sent(main)
         self.assertEqual(differences(far[0], new | dict.fromkeys(old)), {})
 
+    def test_a_comparison_sends_just_what_differs_and_the_next_is_clean(self):
+        main, far = self.start_pair((1, 1))
+        store(main[0], sample(400))
+        link(main, far)
+        sync(main)
+        for count in 0, 4, 40:
+            before = link_status(main)["objects_sent"]
+            main[0].cli("replication", "remove", "backup")  # So that no outbox hears of these.
+            store(main[0], sample(count))
+            link(main, far)
+            wait_until_sent(main)
+            self.assertEqual(sync(main)["objects_sent"], 0)
+            self.assertEqual(link_status(main)["objects_sent"] - before, count)
+
     def test_a_link_follows_failures_and_membership_on_both_sides(self):
         main, far = self.start_pair((3, 2))
         link(main, far)

@@ -53,6 +53,7 @@ TEST_CASE("the outbox brings a backup what was written while the link was cut, t
 TEST_CASE("comparing clusters costs what they differ in, and the next pass is clean") {
   Linked s(without_repair());
   s.fill(some_keys(300));
+  s.wait_until_sent();
   const std::uint64_t equal = sync(s, s.cluster, s.far).digest_bytes;
 
   // What only the backup holds is found once, and costs nothing after that.
