@@ -136,6 +136,18 @@ class SnapshotTest(ClusterTest):
         path = take(node, folder)
         self.assertEqual(list(folder.iterdir()), [path])
 
+    def test_an_interrupted_restore_is_finished_by_running_it_again(self):
+        source, target = self.start_cluster(1)[0], self.start_cluster(1)[0]
+        source.cli("type", "create", "t")
+        source.cli("import", "-", "--type", "t", "--bucket", "b",
+                   stdin=b"".join(b'{"key":"k%d","value":"v"}\n' % number for number in range(8000)))
+        path = take(source, self.temporary_folder())
+        with subprocess.Popen([KINDRED, "snapshot", "restore", path, "--node", target.http_address]) as command:
+            wait_until(lambda: total(target, "objects"), "the restore has begun", pause=0)
+            command.kill()
+        target.cli("snapshot", "restore", path)
+        self.assertEqual(target.cli("export").stdout, source.cli("export").stdout)
+
     def test_two_snapshots_are_not_made_in_one_folder_at_once(self):
         node, folder = self.start_cluster(1)[0], self.temporary_folder()
         descriptor = os.open(folder, os.O_RDONLY)

@@ -1,0 +1,73 @@
+"""scripts/backup.sh and scripts/restore.sh, and the README's walk through them."""
+
+import fcntl
+import os
+import re
+import subprocess
+
+from harness import KINDRED, PATIENCE, ROOT, ClusterTest
+from kv import differences, sample, store
+
+
+class BackupTest(ClusterTest):
+    def setUp(self):
+        self.folder = self.temporary_folder()
+
+    def script(self, name, *arguments, expect=0):
+        """As cron would run it."""
+        done = subprocess.run([ROOT / "scripts" / name, *map(str, arguments)], capture_output=True, text=True, cwd="/",
+                              stdin=subprocess.DEVNULL, env={"PATH": "/usr/bin:/bin", "KINDRED": KINDRED},
+                              timeout=PATIENCE)
+        self.assertEqual(done.returncode, expect, done.stderr)
+        return done
+
+    def snapshots(self):
+        return sorted(map(str, self.folder.glob("2*")))
+
+    def test_the_walk_through_in_the_readme(self):
+        source, backup = self.start_cluster(3)[0], self.start_cluster(1, ["--cluster", "backup"])[0]
+        source.cli("replication", "add", "backup", backup.peer_address)
+        commands = re.search(r"(?s)```sh\n(main=.*?)```", (ROOT / "README.md").read_text())[1]
+        commands = commands.replace("localhost:8097", source.http_address)
+        commands = commands.replace("localhost:9097", backup.http_address)
+        (self.folder / "scripts").symlink_to(ROOT / "scripts")
+        (self.folder / "build").mkdir()
+        (self.folder / "build" / "kindred").symlink_to(KINDRED)
+
+        done = subprocess.run(["bash", "-ec", commands], cwd=self.folder, env=os.environ | {"KINDRED": KINDRED},
+                              capture_output=True, text=True, timeout=3 * PATIENCE)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stdout, r'(?s)Deleted 3 keys.*\{"keys":\[\]\}.*3 keys brought back.*sum99@.*sum99@')
+        self.assertEqual(backup.cli("export").stdout, source.cli("export").stdout)
+
+    def test_it_prunes_and_the_latest_is_restored(self):
+        node, target = self.start_cluster(1)[0], self.start_cluster(1)[0]
+        paths = []
+        for count in (1, 2, 3):
+            store(node, sample(count))
+            paths += self.script("backup.sh", self.folder, "--keep", 2, "--node", node.http_address).stdout.splitlines()
+        self.assertEqual(self.snapshots(), paths[1:])
+        self.script("restore.sh", self.folder, "--node", target.http_address)
+        self.assertEqual(differences(target, sample(3)), {})
+
+    def test_a_backup_that_cannot_catch_up_is_saved_but_prunes_nothing(self):
+        source, backup = self.start_cluster(1)[0], self.start_cluster(1, ["--cluster", "backup"])[0]
+        flags = [self.folder, "--keep", 1, "--node", backup.http_address]
+        self.script("backup.sh", *flags)
+        source.stop()
+        failed = self.script("backup.sh", *flags, "--source", source.http_address, expect=1)
+        self.assertIn("has not caught up", failed.stderr)
+        self.assertEqual(len(self.snapshots()), 2)
+
+    def test_a_second_copy_does_nothing(self):
+        node = self.start_cluster(1)[0]
+        with open(self.folder / ".backup.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            refused = self.script("backup.sh", self.folder, "--node", node.http_address, expect=1)
+        self.assertIn("still running", refused.stderr)
+        self.assertEqual(self.snapshots(), [])
+
+    def test_wrong_usage(self):
+        for arguments in ([], [self.folder, "--keep", 0], [self.folder, "--node"], [self.folder, "--typo"]):
+            self.script("backup.sh", *arguments, expect=2)
+        self.script("restore.sh", expect=2)
