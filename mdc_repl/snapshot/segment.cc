@@ -32,6 +32,7 @@ Result<std::string> read_block(File& file, std::uint64_t file_size, SegmentSeal&
 
   const Result<std::string> compressed = file.read(le64toh(header.size));
   if (!compressed) return compressed.error();
+  if (compressed->size() != le64toh(header.size)) return bad;
   seen.bytes += sizeof header + le64toh(header.size);
   seen.checksum = next_checksum(seen.checksum, *compressed);
   std::string block;

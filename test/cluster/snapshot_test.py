@@ -167,7 +167,8 @@ class SnapshotTest(ClusterTest):
             return lambda old, _: old[:position] + bytes([old[position] ^ 1]) + old[position:][1:]
 
         harms = {"first byte": flip(0), "early byte": flip(40), "last byte": flip(-1), "emptied": lambda *_: b"",
-                 "cut": lambda old, _: old[:-1], "lengthened": lambda old, _: old + b"x", "missing": None}
+                 "cut": lambda old, _: old[:-1], "lengthened": lambda old, _: old + b"x", "missing": None,
+                 "size raised": lambda old, _: (int.from_bytes(old[:8], "little") + 1).to_bytes(8, "little") + old[8:]}
         cases = [(file.name, harm, change) for file in sound.iterdir() for harm, change in harms.items()]
         cases += [(name, "swapped", lambda _, name: (other / name).read_bytes())
                   for name in ("catalog.seg", "objects-000001.seg")]
