@@ -38,6 +38,7 @@ void run_rounds(World& world, const std::vector<Nemesis*>& nemeses, const std::v
     world.run_for(random.between(0s, 1s));
     for (Workload* workload : workloads) workload->stop();
     heal_and_check(world, nemeses, workloads, Tombstones::may_remain);
+    if (round > 1 && random.percent(30)) heal_and_check(world, nemeses, workloads, Tombstones::must_be_gone);
   }
   heal_and_check(world, nemeses, workloads, Tombstones::must_be_gone);
   world.network().release_echoes();

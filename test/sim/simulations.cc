@@ -14,9 +14,14 @@ namespace {
 // One cluster with two buckets, of which one changes its n_val.
 void objects(World& world) {
   Random& random = world.random();
+  NodeOptions options = quick_options();
+  // Slow transfers leave room for requests and faults within a move. Rare comparisons hide fewer mistakes.
+  if (random.percent(50)) options.transfer_bytes_per_second = random.between(2, 20) * kKiB;
+  if (random.percent(50)) options.repair_interval *= 5;
   Cluster& cluster = world.add_cluster({.founders = random.pick(std::array<std::size_t, 8>{3, 3, 3, 4, 4, 5, 5, 7}),
                                         .most_shards = random.pick(std::array{1U, 1U, 2U, 3U}),
-                                        .zones = random.pick(std::array<std::size_t, 4>{0, 0, 2, 3})});
+                                        .zones = random.pick(std::array<std::size_t, 4>{0, 0, 2, 3}),
+                                        .options = options});
   const BucketId resized{.name = "resized"};
   Nemesis nemesis(world, cluster, resized);
   ObjectClients plain(world, cluster, {.bucket = {.name = "plain"}, .disks_forget = nemesis.disks_forget()});

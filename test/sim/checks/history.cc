@@ -30,9 +30,9 @@ History::WriteId History::begin(const ObjectKey& key, Kind kind, const Object& s
   return writes_to_[key].emplace_back(writes_.size() - 1);
 }
 
-void History::acknowledge(WriteId id, bool strict) {
+void History::acknowledge(WriteId id, std::uint32_t owners) {
   writes_.at(id).acknowledged = scheduler_.now();
-  writes_.at(id).strict = strict;
+  writes_.at(id).owners = owners;
 }
 
 void History::check_genuine(const ObjectKey& key, const Object& object) const {
@@ -47,10 +47,10 @@ void History::check_genuine(const ObjectKey& key, const Object& object) const {
   }
 }
 
-void History::check_strict_read(const ObjectKey& key, const Object& object, Duration began) const {
+void History::check_read(const ObjectKey& key, const Object& object, Duration began, std::uint32_t unheard) const {
   if (!writes_to_.contains(key)) return;
   for (const WriteId id : writes_to_.at(key)) {
-    if (writes_[id].strict && *writes_[id].acknowledged < began) check_honours(object, id, "a strict read");
+    if (writes_[id].owners > unheard && *writes_[id].acknowledged < began) check_honours(object, id, "a later read");
   }
 }
 

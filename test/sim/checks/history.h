@@ -26,14 +26,14 @@ class History {
   WriteId begin(const ObjectKey& key, Kind kind, const Object& shown);
   [[nodiscard]] static Content content_for(WriteId id);
 
-  // `strict`: a majority of the owners took it.
-  void acknowledge(WriteId id, bool strict);
+  // At least this many of the key's owners took it.
+  void acknowledge(WriteId id, std::uint32_t owners);
 
   // Each sibling was written to this key, and only once.
   void check_genuine(const ObjectKey& key, const Object& object) const;
 
-  // A read from a majority of the owners honours every strict write that was acknowledged before it `began`.
-  void check_strict_read(const ObjectKey& key, const Object& object, Duration began) const;
+  // A read honours each write that was acknowledged before it `began`, by more owners than the read left `unheard`.
+  void check_read(const ObjectKey& key, const Object& object, Duration began, std::uint32_t unheard) const;
 
   // Converged replicas honour every acknowledged write.
   void check_final(const ObjectKey& key, const Object& object) const;
@@ -48,7 +48,7 @@ class History {
     std::set<WriteId> replaces;  // What its author was shown, and all that those replaced.
     Duration began;
     std::optional<Duration> acknowledged;
-    bool strict = false;
+    std::uint32_t owners = 0;
   };
 
   // `object` holds the write or something that replaced it, and nothing that the write replaced.

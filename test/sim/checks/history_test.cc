@@ -11,7 +11,7 @@ using Kind = History::Kind;
 struct Model {
   Object write(Kind kind, const Object& shown, bool acknowledged) {
     const History::WriteId id = history.begin(key, kind, shown);
-    if (acknowledged) history.acknowledge(id, true);
+    if (acknowledged) history.acknowledge(id, 2);
     return {.siblings = {{.deleted = kind == Kind::tombstone, .content = History::content_for(id)}}};
   }
 
@@ -38,10 +38,11 @@ TEST_CASE_METHOD(Model, "the model wants nothing back that an acknowledged delet
   CHECK_THROWS_WITH(history.check_final(key, first), Catch::Contains("write 0 is back"));
 }
 
-TEST_CASE_METHOD(Model, "the model wants a strict read to show what was acknowledged before it began") {
+TEST_CASE_METHOD(Model, "the model wants a read to show what one of the owners that it heard had acknowledged") {
   write(Kind::value, {}, true);
-  CHECK_NOTHROW(history.check_strict_read(key, {}, 0s));
-  CHECK_THROWS_WITH(history.check_strict_read(key, {}, 1us), Catch::Contains("lost"));
+  CHECK_NOTHROW(history.check_read(key, {}, 0s, 1));
+  CHECK_NOTHROW(history.check_read(key, {}, 1us, 2));
+  CHECK_THROWS_WITH(history.check_read(key, {}, 1us, 1), Catch::Contains("lost"));
 }
 
 }  // namespace

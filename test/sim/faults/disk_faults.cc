@@ -44,15 +44,12 @@ bool wipe(Stage& stage) {
 }
 
 bool roll_back(Stage& stage) {
-  std::vector<Disk::Image>& backups = stage.backups[stage.victim];
-  backups.push_back(stage.victim->disk().image());
-  stage.note(fmt::format("backup {} is taken of {}", backups.size(), stage.victim->name()));
-  stage.later(stage.any_span(), [&] {
-    harm_victim(stage, [&](Machine& victim) {
-      const std::size_t chosen = stage.random().below(backups.size());
-      stage.note(fmt::format("{} is rolled back to backup {}", victim.name(), chosen + 1));
-      victim.disk().restore(backups[chosen]);
-    });
+  const std::vector<Disk::Image>& backups = stage.backups[stage.victim];
+  if (backups.empty()) return false;
+  harm_victim(stage, [&](Machine& victim) {
+    const std::size_t chosen = stage.random().below(backups.size());
+    stage.note(fmt::format("{} is rolled back to backup {}", victim.name(), chosen + 1));
+    victim.disk().restore(backups[chosen]);
   });
   return true;
 }

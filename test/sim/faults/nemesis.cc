@@ -40,9 +40,20 @@ void Nemesis::choose_victim() {
   stage_.note(stage_.victim->name() + " may lose data in this round");
 }
 
+// Of every member, since any may be the victim of a later round.
+void Nemesis::back_up() {
+  for (Machine* member : stage_.cluster.members()) {
+    std::vector<Disk::Image>& backups = stage_.backups[member];
+    if (!backups.empty() && !stage_.random().percent(30)) continue;
+    backups.push_back(member->disk().image());
+    stage_.note(fmt::format("backup {} is taken of {}", backups.size(), member->name()));
+  }
+}
+
 void Nemesis::strike() {
   if (strikes_left_ == 0) return;
   --strikes_left_;
+  if (disks_forget_) back_up();
   const Fault fault = stage_.random().pick(faults_);
   if (fault.strike(stage_)) stage_.world.count("fault: " + std::string(fault.name));
   stage_.later(stage_.random().between(0ms, most_pause_), [this] { strike(); });

@@ -32,6 +32,7 @@ class Nemesis {
 
  private:
   void choose_victim();
+  void back_up();
   void strike();
 
   Stage stage_;

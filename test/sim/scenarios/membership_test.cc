@@ -190,6 +190,15 @@ TEST_CASE("a wiped member takes its place under a new id, and says 'not found' o
   CHECK(view_of(wiped).self != old_id);
   CHECK(status_of(s, s.cluster).pending_transfers > 0);
   for (std::size_t n = 0; n < keys.size(); n += 5) REQUIRE(values(s.get(wiped, keys[n], {.r = 1})).size() == 1);
+  s.isolate({&wiped});
+  std::size_t unknown = 0;
+  for (const ObjectKey& key : keys) {
+    const auto read = s.try_get(wiped, key, {.r = 1});
+    REQUIRE((!read || values(read->object) == Values{key.name}));
+    unknown += read ? 0 : 1;
+  }
+  CHECK(unknown > 0);
+  s.reconnect();
   s.rest();
   CHECK(must(copies_on(wiped)).size() == keys.size());
 }

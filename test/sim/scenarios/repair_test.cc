@@ -30,22 +30,40 @@ TEST_CASE("a restarted stand-in sends its copies home with no traffic to prompt 
   CHECK(copy_on(stand_in, kKey).siblings.empty());
 }
 
-TEST_CASE("a hint is cleared only for the version that was delivered") {
+TEST_CASE("a stand-in keeps its copy until the owners have it on disk") {
   Scenario s({.founders = 4, .options = without_repair()});
-  Machine& stand_in = *s.cluster.non_owners(kKey).front();
   const std::vector<Machine*> owners = s.cluster.owners(kKey);
+  Machine& stand_in = *s.cluster.non_owners(kKey).front();
+  for (Machine* owner : owners) owner->disk().set_free_bytes(kKiB);
   s.isolate({&stand_in});
-  s.put(stand_in, kKey, "first");
-  for (Machine* owner : owners) owner->hardware().lane_delay = 300ms;
-  s.network().mend_all();
-  REQUIRE(s.scheduler().run_until([&] { return !copy_on(*owners[0], kKey).siblings.empty(); }, 60s));
-
-  // The acknowledgements of the first version come only after a second has been written.
-  s.isolate({&stand_in}, Cut::hold);
-  s.put(stand_in, kKey, "second");
+  s.put(stand_in, kKey, "only here");
   s.reconnect();
+  s.run_for(kLongAbsence);
+  for (Machine* owner : owners) owner->disk().set_free_bytes(Disk::kCapacity);
   s.rest();
-  CHECK(values(s.get(stand_in, kKey)) == Values{"first", "second"});
+  CHECK(values(s.get(stand_in, kKey)) == Values{"only here"});
+}
+
+TEST_CASE("a hint is cleared only for the version that was delivered") {
+  Scenario s({.most_shards = 1, .options = without_repair()});
+  Machine& slow = s.cluster[2];
+  s.isolate({&slow});
+  s.put(s.cluster[0], kKey, "first");
+
+  // While its acknowledgement of the first waits for its disk, it refuses the second, which is then owed to it.
+  slow.hardware().lane_delay = 9s;
+  s.network().mend_all();
+  s.wait_until("all hear each other", [&] { return s.cluster.united(); });
+  s.run_for(100ms);
+  slow.disk().set_free_bytes(100 * kKiB);
+  s.run_for(slow.options().sync_interval);
+  s.put(s.cluster[0], kKey, "second");
+  slow.hardware().lane_delay = Hardware::kUsualLaneDelay;
+  s.run_for(20s);
+
+  slow.disk().set_free_bytes(Disk::kCapacity);
+  s.rest();
+  CHECK(values(copy_on(slow, kKey)) == Values{"first", "second"});
 }
 
 TEST_CASE("an owner that stays away delays no other owner's hints") {

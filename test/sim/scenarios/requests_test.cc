@@ -30,17 +30,19 @@ TEST_CASE("with sync = interval, a write outlives a kill at once and a power cut
 }
 
 TEST_CASE("a merge that changes nothing is acknowledged only once what it found is durable") {
-  Scenario s({.founders = 1, .most_shards = 1});
-  Machine& node = s.cluster[0];
+  Scenario s({.founders = 2});
+  Machine& slow = s.cluster[1];
+  slow.hardware().lane_delay = 200ms;
   const Sibling sibling{.dot = {ActorId{7}, 1}, .content = {.value = "kept"}};
   const Absorb absorb{{.clock = {{sibling.dot}}, .siblings = {sibling}}};
   for (const ObjectKey& key : some_keys(10)) {
-    node.hardware().lane_delay = 200ms;
-    node.ask(writing({.key = key, .mutation = absorb}), [](const Result<WriteResult>&) {});
-    must(s.await(node, writing({.key = key, .mutation = absorb})));
-    node.stop(Stop::power_cut);
-    s.bring_up({&node});
-    REQUIRE(values(s.get(node, key)) == Values{"kept"});
+    s.cluster[0].ask(writing({.key = key, .mutation = absorb}), [](const Result<WriteResult>&) {});
+    s.run_for(2ms);
+    must(s.await(s.cluster[0], writing({.key = key, .mutation = absorb, .quorum = kToEveryOwner})));
+    slow.stop(Stop::power_cut);
+    must(slow.start());
+    REQUIRE(values(copy_on(slow, key)) == Values{"kept"});
+    s.let_peers_notice();
   }
 }
 
@@ -103,6 +105,18 @@ TEST_CASE("a read repairs the owner that missed a write") {
   s.get(s.cluster[0], kKey, kFromEveryOwner);
   s.run_for(100ms);
   CHECK(values(copy_on(s.cluster[2], kKey)) == Values{"value"});
+}
+
+TEST_CASE("a read does not share a fetch that began before it") {
+  Scenario s({.founders = 4, .most_shards = 1});
+  Machine& reader = *s.cluster.non_owners(kKey).front();
+  const std::vector<Machine*> owners = s.cluster.owners(kKey);
+  for (Machine* owner : owners) s.network().cut(owner->address(), reader.address(), Cut::hold);
+  reader.ask(reading({.key = kKey}), [](const Result<ReadResult>&) {});
+  s.run_for(5ms);
+  s.put(*owners[0], kKey, "written");
+  s.scheduler().after(5ms, [&] { s.network().mend_all(); });
+  CHECK(values(must(s.await(reader, reading({.key = kKey}))).object) == Values{"written"});
 }
 
 // Reads one key again and again. Now and then it adds a sibling, which its next read must show.

@@ -96,14 +96,12 @@ TEST_CASE("a write after a failed commit covers nothing that it has not seen") {
   Scenario s;
   Machine& node = s.cluster[0];
   node.disk().fail_change(0);
-  const bool acknowledged = s.try_put(node, kKey, "first").ok();
-  s.run_for(10ms);
-  const bool reached_others = !copy_on(s.cluster[1], kKey).siblings.empty();
-  s.wait_until("a write is taken", [&] { return s.try_put(node, kKey, "second").ok(); });
+  s.put(node, kKey, "first");  // The other two make the quorum.
+  s.isolate({&node});
+  s.wait_until("it takes writes again", [&] { return s.try_put(node, kKey, "second").ok(); });
+  s.reconnect();
   s.rest();
-  const Values held = values(s.get(node, kKey));
-  CHECK(held.back() == "second");
-  CHECK((held.front() == "first") == (acknowledged || reached_others));
+  CHECK(values(s.get(node, kKey)) == Values{"first", "second"});
 }
 
 TEST_CASE("a context from before a key was deleted and removed does not cover its new value") {

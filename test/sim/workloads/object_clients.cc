@@ -1,5 +1,6 @@
 #include "test/sim/workloads/object_clients.h"
 
+#include <algorithm>
 #include <array>
 
 #include "test/sim/checks/copies.h"
@@ -55,10 +56,14 @@ void ObjectClients::act() {
   } else {
     read(key, [this](const Glimpse& glimpse) { write(glimpse, choose_kind()); });
   }
+  after(random_.between(0ms, random_.percent(30) ? 2ms : most_pause_), [this] { act(); });
+}
+
+void ObjectClients::after(Duration delay, Task task) {
   ++under_way_;
-  world_.scheduler().after(random_.between(0ms, random_.percent(30) ? 2ms : most_pause_), [this] {
+  world_.scheduler().after(delay, [this, task = std::move(task)] {
     --under_way_;
-    act();
+    task();
   });
 }
 
@@ -77,37 +82,41 @@ void ObjectClients::ask_anyone(Request<T> request, std::function<void(Machine&, 
 
 void ObjectClients::read(const ObjectKey& key, std::function<void(Glimpse)> then) {
   const ReadQuorum quorum = choose_read_quorum();
-  const bool strict = quorum.pr >= majority() && !spec_.disks_forget && spec_.twin == nullptr;
+  const bool comparable = !spec_.disks_forget && spec_.twin == nullptr;
   const Duration began = world_.scheduler().now();
   ask_anyone<ReadResult>(reading({key, quorum, kTimeout}), [=, this](Machine& via, Result<ReadResult> result) {
     world_.scheduler().note("client", fmt::format("read {}/{} via {} with r={} pr={}: {}", key.bucket.name, key.name,
                                                   via.name(), quorum.r, quorum.pr, outcome(result)));
     if (!result) return;
     history_.check_genuine(key, result->object);
-    if (strict) history_.check_strict_read(key, result->object, began);
-    world_.count(strict ? "reads checked for freshness" : "other reads");
+    // Any whole answer has one owner behind it, though after a move that may be a former owner that has not heard.
+    const bool one_owner = !result->partial && cluster_.config().move_began_in == 0;
+    const std::uint32_t heard = std::max(quorum.pr, one_owner ? 1U : 0U);
+    if (comparable) history_.check_read(key, result->object, began, spec_.most_copies - heard);
+    world_.count(comparable && heard > 0 ? "reads checked for freshness" : "other reads");
     then({key, std::move(result->object)});
   });
 }
 
-void ObjectClients::write(const Glimpse& after, Kind kind) {
-  const ObjectKey key = after.key;
-  const History::WriteId id = history_.begin(key, kind, after.object);
+void ObjectClients::write(const Glimpse& seen, Kind kind) {
+  const ObjectKey key = seen.key;
+  const History::WriteId id = history_.begin(key, kind, seen.object);
   const WriteQuorum quorum = choose_write_quorum();
   world_.scheduler().note(
       "client", fmt::format("write {} ({}) to {}/{} over {} with w={} pw={} node_confirms={}", id,
-                            History::describe(kind), key.bucket.name, key.name, History::describe(after.object),
+                            History::describe(kind), key.bucket.name, key.name, History::describe(seen.object),
                             quorum.w, quorum.pw, quorum.node_confirms));
-  const Put put{.context = after.object.clock, .drafts = {draft(id, kind)}};
+  const Put put{.context = seen.object.clock, .drafts = {draft(id, kind)}};
   const WriteRequest request{.key = key, .mutation = put, .quorum = quorum, .timeout = kTimeout, .return_object = true};
   ask_anyone<WriteResult>(writing(request), [=, this](Machine& via, Result<WriteResult> result) {
     world_.scheduler().note("client", fmt::format("write {} via {}: {}", id, via.name(), outcome(result)));
     if (!result) return world_.count("writes failed");
     if (!spec_.disks_forget || quorum.pw >= 2 || quorum.node_confirms >= 2) {
-      history_.acknowledge(id, quorum.pw >= majority());
+      history_.acknowledge(id, quorum.pw);
       world_.count(kind == Kind::tombstone ? "deletes promised" : "writes promised");
     }
     remember({key, std::move(result->object)});
+    if (random_.percent(40)) after(random_.between(0ms, 1s), [=, this] { read(key, [](const Glimpse&) {}); });
   });
 }
 
@@ -122,6 +131,7 @@ ReadQuorum ObjectClients::choose_read_quorum() {
 }
 
 WriteQuorum ObjectClients::choose_write_quorum() {
+  if (random_.percent(15)) return {.w = spec_.most_copies, .pw = spec_.most_copies};
   if (random_.percent(35)) return {.w = majority(), .pw = majority()};
   if (random_.percent(spec_.disks_forget ? 75 : 10)) return {.w = 2, .node_confirms = 2};
   return {.w = random_.percent(40) ? 1U : 2U, .sloppy = random_.percent(90)};

@@ -39,8 +39,9 @@ class ObjectClients final : public Workload {
   };
 
   void act();
+  void after(Duration delay, Task task);
   void read(const ObjectKey& key, std::function<void(Glimpse)> then);
-  void write(const Glimpse& after, History::Kind kind);
+  void write(const Glimpse& seen, History::Kind kind);
   void remember(Glimpse glimpse);
 
   template <typename T>
