@@ -52,7 +52,6 @@ std::set<std::string> Admission::contacts() const {
   if (!shard_.options.join.empty()) addresses.insert(shard_.options.join);
   if (shard_.view->config->version == 0) {
     addresses.insert(records_.identity().contacts.begin(), records_.identity().contacts.end());
-    for (const Member& member : seen_ ? seen_->members : std::vector<Member>()) addresses.insert(member.address);
   }
   addresses.erase(shard_.options.peer_address);
   return addresses;
@@ -64,6 +63,7 @@ void Admission::heard_candidate(const Candidate& candidate) {
 }
 
 void Admission::heard_member(const Hello& hello) {
+  found_at_.insert(hello.member_addresses.begin(), hello.member_addresses.end());
   if (!hello.config || hello.config->version <= version_seen()) return;
   if (hello.config->member(self_.member.id) == nullptr) {
     seen_ = hello.config;

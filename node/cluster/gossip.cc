@@ -131,6 +131,9 @@ void Gossip::reply(const Stamp& stamp, const Hello& heard) {
   answer.wants_reply = !heard.is_reply && (!settled || heard.config_version > answer.config_version);
   answer.wants_settings = !settled;
   if (heard.config_version < shard_.view->config->version) answer.config = *shard_.view->config;
+  if (!member) {
+    for (const auto& [node, peer] : links_.all()) answer.member_addresses.push_back(peer.address);
+  }
   if (member && heard.wants_settings && heard.settings_digest != answer.settings_digest) {
     answer.settings = *shard_.view->settings;
   }

@@ -25,6 +25,7 @@ struct Hello {
   std::uint64_t done_with = 0;  // The version for which it has done its part of a move.
   std::optional<ClusterConfig> config;
   std::optional<Settings> settings;
+  std::vector<std::string> member_addresses;  // As they are now. Sent to a node outside, which must reach them all.
 };
 
 }  // namespace kindred

@@ -63,6 +63,17 @@ TEST_CASE("a member that was up when its replacement was staged is not dropped f
   CHECK(values(s.get(s.cluster[0], kKey)) == Values{"only here"});
 }
 
+TEST_CASE("a newcomer is heard by a member that has moved since it was admitted") {
+  Scenario s;
+  Machine& moved = s.cluster[1];
+  s.take_down({&moved}, Stop::clean);
+  moved.options().peer_address = moved.name() + ":9999";
+  s.bring_up({&moved});
+  s.cluster.add_machine(s.cluster[0]);
+  s.run_for(2s);
+  CHECK(must(s.await(moved, committing())).changes.size() == 1);
+}
+
 TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
   Scenario s({.options = without_repair()});
   s.fill({kKey});
