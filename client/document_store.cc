@@ -112,7 +112,7 @@ Result<chat::Document> merge_fetched(const chat::Format& format, const ObjectKey
   if (document) return document;
   return Error{document.error().code, (values.size() > 1 ? "a sibling of " : "") + document_at(format, key) +
                                           " cannot be read: " + document.error().message +
-                                          ". It is left as it is; mend or delete it"};
+                                          ". It is left as it is; if this is the right bucket, mend or delete it"};
 }
 
 Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Document& document, std::string context,
