@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::uint32_t kBeatsUntilDown = 4;
 constexpr std::uint64_t kBeatsUntilDisconnect = 100;
+constexpr std::size_t kMostEarlyFrames = 64;
 constexpr std::size_t kFrameBytes = kMiB;  // A frame is sent once it is past this.
 
 }  // namespace
@@ -111,15 +112,17 @@ void Links::receive(std::string_view frame) {
 }
 
 void Links::receive_envelopes(const Stamp& stamp, std::string_view rest) {
+  if (stamp.cluster != shard_.view->config->cluster || stamp.to != shard_.view->self || !is_fresh(stamp)) return;
   const auto found = links_.find(stamp.from);
-  if (found == links_.end() || stamp.cluster != shard_.view->config->cluster || stamp.to != shard_.view->self) return;
+  if (found == links_.end() || !found->second.introduced || stamp.sent.run != found->second.theirs.run) {
+    // A link comes up at one end first. Dropping what is sent meanwhile would leave its callers to time out.
+    if (early_.size() < kMostEarlyFrames) early_.push_back({stamp, std::string(rest)});
+    return;
+  }
   Link& link = found->second;
   codec::Reader reader(rest);
   std::uint64_t number = 0;
-  if (!link.introduced || !is_fresh(stamp) || stamp.sent.run != link.theirs.run || !reader.read(number) ||
-      !link.received.admit(number)) {
-    return;
-  }
+  if (!reader.read(number) || !link.received.admit(number)) return;
   heard(link, stamp);
   std::vector<Envelope> envelopes;
   while (!reader.at_end()) {
@@ -149,6 +152,7 @@ void Links::greeted(const Stamp& stamp, const std::string& address, bool caught_
   heard(link, stamp);
   link.address = address;
   if (caught_up && link.silent_beats < kBeatsUntilDown) set_up(stamp.from, link, true);
+  for (const EarlyFrame& frame : std::exchange(early_, {})) receive_envelopes(frame.stamp, frame.rest);
 }
 
 void Links::give_up_on(const std::string& address) {

@@ -58,6 +58,11 @@ class Links {
   [[nodiscard]] std::vector<NodeId> up() const;
 
  private:
+  struct EarlyFrame {
+    Stamp stamp;
+    std::string rest;
+  };
+
   void follow_members();
   void receive(std::string_view frame);
   void receive_envelopes(const Stamp& stamp, std::string_view rest);
@@ -74,6 +79,7 @@ class Links {
   std::map<NodeId, Link> links_;
   std::map<FrameKind, FrameHandler> handlers_;
   std::map<std::string, std::uint64_t> last_used_;  // The beat, for each address with a connection.
+  std::vector<EarlyFrame> early_;
   std::uint64_t beats_ = 0;
   Task on_change_;
   bool warned_of_version_ = false;

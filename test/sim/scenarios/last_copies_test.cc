@@ -74,6 +74,19 @@ TEST_CASE("a newcomer is heard by a member that has moved since it was admitted"
   CHECK(must(s.await(moved, committing())).changes.size() == 1);
 }
 
+TEST_CASE("a wiped member refills at once, whichever end of its links comes up first") {
+  Scenario s({.founders = 5});
+  s.fill({kKey});
+  for (std::size_t wipe = 0; wipe < 20; ++wipe) {
+    Machine& node = s.cluster[wipe % 5];
+    s.take_down({&node});
+    node.disk().wipe();
+    s.bring_up({&node});
+    s.run_for(6s);
+    REQUIRE(must(s.await(node, asking_status())).pending_transfers == 0);
+  }
+}
+
 TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
   Scenario s({.options = without_repair()});
   s.fill({kKey});
