@@ -73,7 +73,7 @@ Status DocumentStore::write(const std::string& key, const Version& version, Inst
   if (!request) return request.error();
   if (!prepared_) {
     // The write keeps siblings whatever the properties say, so it need not wait until they can be set.
-    const Status prepared = prepare_bucket(halfway_to(deadline));
+    Status prepared = prepare_bucket(halfway_to(deadline));
     if (!prepared && prepared.error().code == ErrorCode::conflict) return prepared;
     prepared_ = prepared || !is_transient(prepared.error());
   }

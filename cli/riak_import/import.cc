@@ -62,7 +62,7 @@ class Import {
     Result<Tally> tally = pass("compare", sides_.source,
                                [this](Sides& sides, const ObjectKey& key) { return compare_key(sides, key, policy_); });
     if (!tally) return tally;
-    const Result<Tally> extra = pass("compare-back", sides_.target, check_in_source);
+    Result<Tally> extra = pass("compare-back", sides_.target, check_in_source);
     if (!extra) return extra;
     tally->add({.changed = extra->changed, .failed = extra->failed});
     return tally;

@@ -141,7 +141,7 @@ Status Peer::send(Code code, const Message& request) {
   }
   std::string frame;
   riak::append_frame(frame, code, request);
-  const Status sent = connection_->send(frame, client::from_now(kCallPatience));
+  Status sent = connection_->send(frame, client::from_now(kCallPatience));
   if (sent) return sent;
   connection_.reset();
   return Error{ErrorCode::unavailable, sent.error().message};

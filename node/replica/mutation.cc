@@ -60,7 +60,7 @@ Status apply_one(const ObjectKey& key, Update update, const Issuer& issuer, Obje
   const std::size_t siblings_before = object.siblings.size();
   const std::size_t bytes_before = object.size();
   const Sibling written{issuer.next_dot(object.clock), time_of_write(issuer, object), update.expires};
-  const Status updated = datatypes::update(object, update.operation, written, issuer.now);
+  Status updated = datatypes::update(object, update.operation, written, issuer.now);
   if (updated) return check_limits(key, issuer.limits, siblings_before, bytes_before, object);
   if (updated.error().code == ErrorCode::precondition_failed) return updated;
   return Error{updated.error().code, "cannot update " + describe(key) + ": " + updated.error().message};

@@ -12,9 +12,9 @@ using datatypes::Kind;
 constexpr WallTime kNow{std::chrono::seconds(1000)};
 constexpr ActorId kWriter{1};
 
-Object updated(Object object, datatypes::Edit edit) {
+Object updated(Object object, const datatypes::Edit& edit) {
   const Sibling written{{kWriter, object.clock.counter_of(kWriter) + 1}, kNow};
-  REQUIRE(datatypes::update(object, {.edits = {std::move(edit)}}, written, kNow));
+  REQUIRE(datatypes::update(object, {.edits = {edit}}, written, kNow));
   return object;
 }
 

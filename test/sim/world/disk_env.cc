@@ -117,7 +117,7 @@ leveldb::Status DiskEnv::NewRandomAccessFile(const std::string& name, leveldb::R
 }
 
 leveldb::Status DiskEnv::NewWritableFile(const std::string& name, leveldb::WritableFile** result) {
-  const leveldb::Status status = NewAppendableFile(name, result);
+  leveldb::Status status = NewAppendableFile(name, result);
   if (status.ok()) *disk_.files_.at(name) = {};
   return status;
 }
