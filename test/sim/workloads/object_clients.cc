@@ -152,7 +152,9 @@ Draft ObjectClients::draft(History::WriteId id, Kind kind) {
 
 void ObjectClients::check() {
   for (const ObjectKey& key : keys_) {
-    const Object stored = copy_on(*cluster_.owners(key).front(), key);
+    // At rest the owners hold the same values, but one of them may still lack a tombstone.
+    Object stored;
+    for (Machine* owner : cluster_.owners(key)) stored.merge(copy_on(*owner, key));
     history_.check_final(key, stored);
     const auto read = world_.await(*random_.pick(cluster_.members()), reading({.key = key}), random_.next());
     if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);

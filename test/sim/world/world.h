@@ -15,8 +15,8 @@ namespace kindred::sim {
 // time. The functions that wait run events, so they must not be called from one.
 class World {
  public:
-  // Longer than anything takes that will ever happen.
-  static constexpr Duration kPatience = std::chrono::minutes(3);
+  // Longer than anything takes that will ever happen, such as the largest value at the lowest transfer rate.
+  static constexpr Duration kPatience = std::chrono::minutes(15);
 
   explicit World(std::uint64_t seed, bool verbose = false) : scheduler_(seed, verbose), network_(scheduler_) {}
 
