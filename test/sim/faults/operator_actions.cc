@@ -47,6 +47,8 @@ bool replace(Stage& stage) {
   const Machine& successor = stage.cluster.add_machine(stage.any_member());
   stage.departing.insert(&member);
   stage.later(stage.random().between(200ms, 1s), [&] {
+    // Replacing a member that seems down gives up its disk, which may hold the only copy of a write.
+    if (!stage.cluster.united()) return commit_soon(stage);
     change_membership(stage, {.kind = Kind::replace, .name = member.name(), .successor = successor.name()});
   });
   return true;
