@@ -1,5 +1,7 @@
 #include "node/repair/sender.h"
 
+#include <utility>
+
 #include "node/runtime/async.h"
 
 namespace kindred {
@@ -24,7 +26,8 @@ void send_wave(const std::shared_ptr<Push>& push, const Callback<Next>& next) {
     std::string object;
   };
   const Sender& sender = push->sender;
-  push->sent.complete = sender.shard.loop.now() < sender.deadline || push->next == 0;
+  // Whoever asked may have given up and asked again. Sending for both would run up a debt that is never paid.
+  push->sent.complete = sender.shard.loop.now() < sender.deadline;
   if (!push->sent.complete) return next(Next::stop);
 
   auto wave = std::make_shared<std::vector<Loaded>>();
@@ -67,7 +70,12 @@ void Sender::push(std::vector<ObjectKey> keys, Callback<Sent> done) const {
   if (keys.empty()) return done(Sent{});
   auto push = std::make_shared<Push>(Push{*this, std::move(keys)});
   const auto step = [push](const Callback<Next>& next) {
-    push->sender.throttle.when_paid([push, next] { send_wave(push, next); });
+    const auto wake = [push, next, woken = std::make_shared<bool>(false)] {
+      if (!std::exchange(*woken, true)) send_wave(push, next);
+    };
+    const Sender& sender = push->sender;
+    sender.throttle.when_paid(wake);
+    if (sender.deadline != Instant::max()) sender.shard.loop.after(sender.deadline - sender.shard.loop.now(), wake);
   };
   repeat(shard.loop, step, report({push, &push->sent}, done));
 }

@@ -87,6 +87,18 @@ TEST_CASE("a wiped member refills at once, whichever end of its links comes up f
   }
 }
 
+TEST_CASE("a move ends even if one object takes longer to send than a call may wait") {
+  NodeOptions options = without_repair();
+  options.transfer_bytes_per_second = kKiB;
+  Scenario s({.founders = 1, .most_shards = 1, .options = options});
+  const std::vector<ObjectKey> keys = some_keys(8);
+  for (const ObjectKey& key : keys) s.put(s.cluster[0], key, std::string(50 * kKiB, 'x'));
+  Machine& joiner = s.add_joiner();
+  s.commit(s.cluster[0]);
+  s.rest();
+  CHECK(must(copies_on(joiner)).size() == keys.size());
+}
+
 TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
   Scenario s({.options = without_repair()});
   s.fill({kKey});
