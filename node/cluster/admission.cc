@@ -42,6 +42,12 @@ Admission::Admission(ShardContext& shard, NodeRecords& records, ClusterState& st
   const NodeOptions& options = shard.options;
   self_.member = {records.identity().id, {}, options.name, options.zone, options.peer_address, shard.shard_count};
   if (!options.founders.empty()) self_.founders = hash_of(fmt::format("{}", fmt::join(founder_names(options), ",")));
+  // One that is admitted and leaves at once must not count as still asking: it would come back under its old id.
+  shard_.view.subscribe([this](const ClusterView&) {
+    std::erase_if(heard_, [this](const auto& entry) {
+      return shard_.view->config->member(entry.second.candidate.member.id) != nullptr;
+    });
+  });
 }
 
 std::set<std::string> Admission::contacts() const {

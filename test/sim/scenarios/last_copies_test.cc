@@ -99,6 +99,14 @@ TEST_CASE("a move ends even if one object takes longer to send than a call may w
   CHECK(must(copies_on(joiner)).size() == keys.size());
 }
 
+TEST_CASE("a founder that leaves at once is not taken for a node that asks to join") {
+  Scenario s({.founders = 4});
+  s.stage(s.cluster[0], MembershipChange::Kind::leave, s.cluster[3]);
+  s.commit(s.cluster[0]);
+  REQUIRE(s.scheduler().run_until([&] { return view_of(s.cluster[0]).config->members.size() == 3; }, 60s));
+  CHECK(must(s.await(s.cluster[0], committing())).changes.empty());
+}
+
 TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
   Scenario s({.options = without_repair()});
   s.fill({kKey});
