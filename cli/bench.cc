@@ -57,7 +57,7 @@ Json report_to_json(const LoadReport& report) {
   Json::Array by_second;
   for (const Histogram& second : report.by_second) by_second.push_back(to_json(second));
   return Json::Object{{"seconds", seconds},
-                      {"requests_per_second", static_cast<double>(report.all.count()) / seconds},
+                      {"requests_per_second", static_cast<double>(report.all.count) / seconds},
                       {"errors", report.errors},
                       {"not_found", report.not_found},
                       {"all", to_json(report.all)},

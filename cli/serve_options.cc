@@ -63,6 +63,7 @@ std::vector<Tunable> tunables(NodeOptions& node) {
       count("--max-requests", "Answer \"overload\" while a shard has this many under way", limits.max_requests),
       duration("--stall-timeout", "Disconnect a client that stops this long within a request or a reply",
                limits.stall_timeout),
+      duration("--slow-request", "Log reads and writes that take this long", limits.slow_request),
   };
 }
 

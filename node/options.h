@@ -31,6 +31,8 @@ struct Limits {
 
   // A client that stops this long in the middle of a request, or of reading a reply, is disconnected.
   Duration stall_timeout = std::chrono::minutes(1);
+
+  Duration slow_request = std::chrono::milliseconds(500);  // A read or write that takes this long is logged.
 };
 
 struct NodeOptions {

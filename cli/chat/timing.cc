@@ -21,7 +21,7 @@ Status time_in_turns(std::vector<Contender>& contenders, std::size_t rounds) {
 }
 
 double slowdown(const Contender& one, const Contender& baseline) {
-  return std::chrono::duration<double>(one.times.quantile(0.5)) / baseline.times.quantile(0.5);
+  return static_cast<double>(one.times.quantile(0.5)) / static_cast<double>(baseline.times.quantile(0.5));
 }
 
 Status print_times(const Arguments& arguments, const std::vector<Contender>& contenders, Json::Object figures) {

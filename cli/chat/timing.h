@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/histogram.h"
 #include "base/json.h"
 #include "cli/command.h"
-#include "cli/load/histogram.h"
 
 namespace kindred {
 

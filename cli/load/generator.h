@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/address.h"
+#include "base/histogram.h"
 #include "cli/load/dialect.h"
-#include "cli/load/histogram.h"
 
 namespace kindred {
 

@@ -49,6 +49,7 @@ Status Replica::can_apply() const {
 }
 
 Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
+  ++shard_.counters.replica_writes;
   Result<OpenCopy> copy = store_.open_copy(key);
   if (!copy) return copy.error();
   // Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
@@ -59,7 +60,7 @@ Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
   }
   warn_if_large(key, copy->object);
   std::string encoded = store_.save(key, *copy);
-  if (on_applied_) on_applied_(key, *copy);
+  for (const WriteListener& listener : write_listeners_) listener(key, *copy);
   return AppliedWrite{std::move(copy->object), std::move(encoded)};
 }
 
@@ -91,6 +92,7 @@ Result<CopyReport> Replica::report(const ReadCopy& request) {
 
 Status Replica::merge(const MergeCopy& request) {
   if (Status room = store_.database().has_room(); !room) return room;
+  ++shard_.counters.replica_writes;
   Result<Object> incoming = codec::decode<Object>(request.object);
   if (!incoming) return incoming.error();
   Result<OpenCopy> copy = store_.open_copy(request.key);

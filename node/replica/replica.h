@@ -27,7 +27,7 @@ class Replica {
   // Told of each write that apply() takes, in the same task, so that what the listener stores is committed with it.
   // The copy has the new object and the old header.
   using WriteListener = std::function<void(const ObjectKey&, const OpenCopy&)>;
-  void on_applied(WriteListener listener) { on_applied_ = std::move(listener); }
+  void on_applied(WriteListener listener) { write_listeners_.push_back(std::move(listener)); }
 
   void when_durable(Callback<Ok> done) { store_.database().when_durable(Durability::configured, std::move(done)); }
 
@@ -49,7 +49,7 @@ class Replica {
   ShardContext& shard_;
   Store& store_;
   Outbox& outbox_;
-  WriteListener on_applied_;
+  std::vector<WriteListener> write_listeners_;
   ActorId actor_{};
   std::uint64_t counter_ = 0;
   Instant next_warning_{};

@@ -69,6 +69,10 @@ class Database : public std::enable_shared_from_this<Database> {
 
   [[nodiscard]] bool lost_writes() const { return lost_writes_; }
 
+  // For monitoring. A property is as Engine gives it, or empty while the files cannot be opened.
+  [[nodiscard]] std::uint64_t free_bytes() const { return free_bytes_; }
+  [[nodiscard]] std::string property(const std::string& name) const { return engine_ ? engine_->property(name) : ""; }
+
  private:
   struct Batch {
     RowChanges changes;

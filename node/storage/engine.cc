@@ -162,6 +162,12 @@ Status Engine::commit(const RowChanges& changes, bool fsync) {
   return Ok{};
 }
 
+std::string Engine::property(const std::string& name) const {
+  std::string value;
+  db_->GetProperty(name, &value);
+  return value;
+}
+
 void Engine::compact(const RowRange& range) {
   const leveldb::Slice first(range.first);
   const leveldb::Slice last = range.last ? leveldb::Slice(*range.last) : leveldb::Slice();

@@ -30,6 +30,9 @@ class Engine {
   Status commit(const RowChanges& changes, bool fsync);
   void compact(const RowRange& range);
 
+  // One of LevelDB's reports on itself, such as "leveldb.stats".
+  [[nodiscard]] std::string property(const std::string& name) const;
+
   // LevelDB takes a log that was cut short for one that a crash ended. So this fsyncs a rising number into the log,
   // and then writes it beside the log, where the next open() compares the two.
   Status checkpoint();

@@ -15,6 +15,7 @@ Json json_of(const ShardCounters& counters) {
   return Json::Object{{"reads", counters.reads},
                       {"writes", counters.writes},
                       {"replica_reads", counters.replica_reads},
+                      {"replica_writes", counters.replica_writes},
                       {"read_repairs", counters.read_repairs},
                       {"overloads", counters.overloads},
                       {"hints_delivered", counters.hints_delivered},

@@ -15,7 +15,8 @@ namespace {
 using Services = std::span<const std::unique_ptr<Service>>;
 
 struct Totals {
-  std::array<MeterReading, Traffic::kMeasures> meters;
+  std::array<Histogram, Traffic::kMeasures> last_minute;
+  std::array<std::uint64_t, Traffic::kMeasures> since_start{};
   std::uint64_t pb_connections = 0;
 };
 
@@ -47,15 +48,15 @@ constexpr Name kDistributions[] = {
 
 void add_traffic(Json::Object& stats, const Totals& totals) {
   for (const auto& [measure, name] : kCounts) {
-    stats.emplace_back(name, totals.meters[measure].last_minute.count());
-    stats.emplace_back(fmt::format("{}_total", name), totals.meters[measure].total);
+    stats.emplace_back(name, totals.last_minute[measure].count);
+    stats.emplace_back(fmt::format("{}_total", name), totals.since_start[measure]);
   }
   for (const auto& [measure, name] : kDistributions) {
-    const Distribution& samples = totals.meters[measure].last_minute;
-    stats.emplace_back(fmt::format("{}_mean", name), samples.sum() / std::max<std::uint64_t>(samples.count(), 1));
-    stats.emplace_back(fmt::format("{}_median", name), samples.percentile(50));
+    const Histogram& samples = totals.last_minute[measure];
+    stats.emplace_back(fmt::format("{}_mean", name), samples.sum / std::max<std::uint64_t>(samples.count, 1));
+    stats.emplace_back(fmt::format("{}_median", name), samples.quantile(0.5));
     for (const unsigned percent : {95, 99, 100}) {
-      stats.emplace_back(fmt::format("{}_{}", name, percent), samples.percentile(percent));
+      stats.emplace_back(fmt::format("{}_{}", name, percent), samples.quantile(percent / 100.0));
     }
   }
   stats.emplace_back("pbc_active", totals.pb_connections);
@@ -104,7 +105,8 @@ void collect(Services rest, const std::shared_ptr<Totals>& totals, Loop& home, T
     service.count_shard_events();
     const Traffic& traffic = *service.traffic();
     for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
-      totals->meters[measure].merge(traffic.meters[measure].read(service.shard().loop.now()));
+      totals->last_minute[measure].merge(traffic.meters[measure].last_minute(service.shard().loop.now()));
+      totals->since_start[measure] += traffic.meters[measure].since_start().count;
     }
     totals->pb_connections += traffic.pb_connections;
     collect(rest.subspan(1), totals, home, std::move(finish));
