@@ -14,6 +14,7 @@ void add_delete(Commands& commands);
 void add_type(Commands& commands);
 void add_bucket(Commands& commands);
 void add_cluster(Commands& commands);
+void add_key(Commands& commands);
 void add_repair(Commands& commands);
 void add_import(Commands& commands);
 void add_snapshot(Commands& commands);

@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   add_type(commands);
   add_bucket(commands);
   add_cluster(commands);
+  add_key(commands);
   add_repair(commands);
   add_replication(commands);
   add_roster(commands);

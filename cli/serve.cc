@@ -57,7 +57,8 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
     restart_wanted = true;
     ::pthread_kill(main_thread, kWakeSignal);
   });
-  if (const Status listening = host.listen_for_peers(options.peer); !listening) return listening.error();
+  if (const Status listening = host.listen_for_peers(options.peer, options.link_key); !listening)
+    return listening.error();
   const Result<std::unique_ptr<Node>> node = Node::open(options.node, host);
   if (!node) return node.error();
   replication::Replication links(**node);

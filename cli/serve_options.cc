@@ -172,6 +172,7 @@ std::vector<Option> serve_flags() {
       {"--http", "Where to listen for HTTP clients", OptionKind::address, defaults.http_address},
       {"--peer", "Where to listen for other nodes", OptionKind::address, defaults.peer_address},
       {"--advertise", "The host by which others reach this node, if not that of --peer"},
+      {"--link-key", "The file from `kindred key create`, which authenticates and encrypts links to other nodes"},
       {"--members", "Found a cluster of these, this node included: NAME=HOST:PORT,..."},
       {"--join", "Ask the member at this peer address for a place", OptionKind::address},
       {"--cluster", "The cluster's name", OptionKind::text, defaults.cluster},
@@ -194,7 +195,11 @@ Result<ServeOptions> read_serve_options(Arguments arguments) {
                                                           kLogLevels.begin()),
                        .pb = arguments.address("--pb"),
                        .http = arguments.address("--http"),
-                       .peer = arguments.address("--peer")};
+                       .peer = arguments.address("--peer"),
+                       .link_key = arguments.find("--link-key").value_or("")};
+  if (arguments.given("--link-key") && options.link_key.empty()) {
+    return Error{ErrorCode::invalid, "--link-key is empty: give the path of the key file"};
+  }
   if (const Status status = read_identity(arguments, options); !status) return status.error();
 
   NodeOptions& node = options.node;

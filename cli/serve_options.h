@@ -16,6 +16,8 @@ struct ServeOptions {
   Address pb;
   Address http;
   Address peer;
+
+  std::string link_key;  // The path of the key file. Empty if links to peers are unprotected.
 };
 
 // The flags of `serve`. All but --config are also the keys of its file.

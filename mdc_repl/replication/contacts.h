@@ -10,15 +10,16 @@ namespace kindred::replication {
 struct Greeting;
 
 // The heartbeat between this node and the members of its neighbours. It tells who is up, and carries each cluster's
-// chart and links to the other. A stranger's greeting is answered and not remembered. Used on the first shard's loop.
+// chart and links to the other. A stranger's greeting is answered and not remembered. A key speaks only
+// for the cluster whose name it is trusted under. Used on the first shard's loop.
 class Contacts {
  public:
   struct Contact {
     std::string address;
-    ClockReading theirs;  // The latest heard, to be echoed.
-    Instant echoed{};     // The latest of ours that has come back.
+    std::string cluster_name;
+    Pulse pulse;
     bool up = false;
-    std::uint32_t silent_beats = 0;
+    bool may_be_source = true;
     Duration back_off{};
     Instant next_greeting{};
   };
@@ -31,9 +32,9 @@ class Contacts {
   [[nodiscard]] std::vector<NodeId> up() const;
 
   // Whether a frame was sent lately, to this run of this node, by a member of a neighbour.
-  bool admit(const Stamp& stamp);
+  bool admit(const Stamp& stamp, const Rights& sender);
 
-  // Asks whoever is at a peer address for the chart of their cluster.
+  // Asks whoever is at a peer address for the chart of their cluster, which is to become a destination.
   void identify(const std::string& address, Callback<ClusterConfig> done);
 
   // Why the cluster's members do not count as up although something answers. Empty if nothing does.
@@ -43,10 +44,11 @@ class Contacts {
   void follow_neighbours();
   void beat();
   [[nodiscard]] Greeting greeting(ClusterId cluster, NodeId node) const;
-  void receive(const Stamp& stamp, const Greeting& heard);
+  void receive(const Stamp& stamp, const Rights& sender, Greeting heard);
+  [[nodiscard]] Status check_claims(const Stamp& stamp, const Rights& sender, const Greeting& heard) const;
   void learn(const Stamp& stamp, const Greeting& heard);
-  void judge(const Stamp& stamp, const Greeting& heard);
-  void reply(const Stamp& stamp, const Greeting& heard);
+  void judge(const Stamp& stamp, const Rights& sender, const Greeting& heard);
+  void reply(const Stamp& stamp, const Rights& sender, const Greeting& heard);
   void set_up(NodeId node, Contact& contact, bool up);
 
   ShardContext& shard_;
@@ -55,7 +57,8 @@ class Contacts {
   std::function<void(NodeId, bool)> changed_;
   std::map<NodeId, Contact> contacts_;
   std::map<ClusterId, std::string> obstacles_;
-  std::map<std::uint64_t, std::optional<ClusterConfig>> probes_;
+  std::map<std::uint64_t, std::optional<Result<ClusterConfig>>> probes_;
+  Seldom warnings_;
   bool beating_ = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <snappy.h>
 
+#include "mdc_repl/replication/inquiry.h"
+
 namespace kindred::replication {
 namespace {
 
@@ -19,6 +21,11 @@ std::optional<std::string> uncompressed(std::string_view packed) {
   return valid ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
+// A cluster that may not be a source answers calls, and takes part in the removal of tombstones.
+bool needs_no_source(MessageKind kind) {
+  return kind == MessageKind::reply || kind == MessageKind::error || kind == Inquiry::kKind || kind == Ping::kKind;
+}
+
 }  // namespace
 
 Gateway::Gateway(const std::vector<ShardContext*>& shards, Links& links) : links_(links) {
@@ -27,7 +34,9 @@ Gateway::Gateway(const std::vector<ShardContext*>& shards, Links& links) : links
         *shard, [this, index = shard->index](std::vector<Envelope> envelopes) { pack(index, std::move(envelopes)); }));
   }
   contacts_ = std::make_unique<Contacts>(border(0), links_, [this](NodeId node, bool up) { announce(node, up); });
-  links_.on_frame(FrameKind::parcel, [this](const Stamp& stamp, std::string_view rest) { receive(stamp, rest); });
+  links_.on_frame(FrameKind::parcel, [this](const Stamp& stamp, const Rights& sender, std::string_view rest) {
+    receive(stamp, sender, rest);
+  });
 }
 
 void Gateway::run_on(std::size_t shard, std::size_t from, Task task) {
@@ -45,7 +54,8 @@ void Gateway::send(Envelope envelope) {
   const bool is_request = envelope.kind != MessageKind::reply && envelope.kind != MessageKind::error;
   const Contacts::Contact* contact = contacts_->find(envelope.peer);
   if (contact != nullptr && (contact->up || !is_request)) {
-    return links_.send(contact->address, FrameKind::parcel, envelope.peer, contact->theirs, codec::encode(envelope));
+    return links_.send_abroad(contact->address, contact->cluster_name, FrameKind::parcel, envelope.peer,
+                              contact->pulse.theirs, codec::encode(envelope));
   }
   if (!is_request) return;
   const Error error{ErrorCode::unavailable, border(0).abroad().view->name_of(envelope.peer) + " is down"};
@@ -53,10 +63,10 @@ void Gateway::send(Envelope envelope) {
       {envelope.peer, MessageKind::error, envelope.reply_slot, 0, envelope.call, 0, compressed(codec::encode(error))});
 }
 
-void Gateway::receive(const Stamp& stamp, std::string_view rest) {
-  if (!contacts_->admit(stamp)) return;
+void Gateway::receive(const Stamp& stamp, const Rights& sender, std::string_view rest) {
+  if (!contacts_->admit(stamp, sender)) return;
   Result<Envelope> envelope = codec::decode<Envelope>(rest);
-  if (!envelope) return;
+  if (!envelope || !(sender.source || needs_no_source(envelope->kind))) return;
   envelope->peer = stamp.from;
   envelope->config_version = 0;  // It is another cluster's, and nothing to wait for.
   deliver(std::move(*envelope));

@@ -20,6 +20,12 @@ Settings chart_setting(const ClusterConfig& chart) {
   return {{{key_for("chart", chart.cluster), {chart.version, codec::encode(chart)}}}};
 }
 
+std::optional<ClusterConfig> known_chart(const Settings& settings, ClusterId cluster) {
+  const std::string* bytes = settings.find(key_for("chart", cluster));
+  ClusterConfig chart;
+  return bytes != nullptr && codec::Reader(*bytes).read(chart) ? std::optional(std::move(chart)) : std::nullopt;
+}
+
 Neighbours neighbours_in(const Settings& settings) {
   Neighbours neighbours;
   for (const auto& [rest, bytes] : settings.below({"replication", "chart"})) {

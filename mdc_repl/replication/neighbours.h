@@ -41,6 +41,9 @@ using Neighbours = std::map<ClusterId, Neighbour>;
 // The stamp is the configuration's version, so the newest wins.
 [[nodiscard]] Settings chart_setting(const ClusterConfig& chart);
 
+// The chart of a cluster that is or was a neighbour.
+[[nodiscard]] std::optional<ClusterConfig> known_chart(const Settings& settings, ClusterId cluster);
+
 // Has every member that is up merge settings whose stamps are given. It fails if one of them does.
 void spread_settings(ShardContext& shard, Settings settings, Callback<Ok> done);
 

@@ -1,21 +1,43 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/time.h"
 #include "node/cluster/config.h"
 
-// A frame between nodes is a version byte, a FrameKind byte, a Stamp, and what that kind carries.
+// A frame between nodes is a version byte, a FrameKind byte, a Stamp, and what that kind carries. Only that
+// last part may differ between versions, so any two releases can tell each other which versions they speak.
 namespace kindred {
 
-inline constexpr std::uint8_t kPeerProtocol = 1;
+struct ProtocolRange {
+  std::uint8_t oldest = 0;
+  std::uint8_t newest = 0;
+
+  [[nodiscard]] bool contains(std::uint8_t version) const { return oldest <= version && version <= newest; }
+  [[nodiscard]] bool overlaps(ProtocolRange other) const { return oldest <= other.newest && other.oldest <= newest; }
+};
+
+// A node writes in its oldest version until it has a peer's Introduction, and then in the newest that both speak.
+inline constexpr ProtocolRange kPeerProtocols{1, 1};
 
 enum class FrameKind : std::uint8_t {
   hello = 1,      // A Hello.
   envelopes = 2,  // A sequence number, then any number of Envelopes.
   greeting = 3,   // Between clusters: a Greeting.
   parcel = 4,     // Between clusters: one Envelope, whose body is compressed.
+  versions = 5,   // Nothing. It answers an Introduction that came in a version which its receiver does not speak.
+};
+
+[[nodiscard]] inline bool is_heartbeat(FrameKind kind) {
+  return kind == FrameKind::hello || kind == FrameKind::greeting;
+}
+
+struct Introduction {
+  ProtocolRange speaks;
+  std::string name;
+  std::string address;
 };
 
 // A reading of one node's steady clock, which only that run of that node can interpret.
@@ -31,7 +53,8 @@ struct Stamp {
   NodeId from{};
   NodeId to{};  // Zero if the sender knows only an address.
   ClockReading sent;
-  ClockReading echo;  // The receiver's.
+  ClockReading echo;                   // The receiver's.
+  std::optional<Introduction> sender;  // In heartbeats, and frames of the kind `versions`.
 };
 
 // Recognises repeats among numbered frames that may come out of order.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "node/cluster/addresses.h"
 #include "proto/codec.h"
 
@@ -13,6 +14,11 @@ constexpr std::uint64_t kBeatsUntilDisconnect = 100;
 constexpr std::size_t kMostEarlyFrames = 64;
 constexpr std::size_t kFrameBytes = kMiB;  // A frame is sent once it is past this.
 
+bool may_send(const Rights& sender, FrameKind kind) {
+  if (kind == FrameKind::greeting || kind == FrameKind::parcel) return sender.source || sender.destination;
+  return sender.member;
+}
+
 }  // namespace
 
 Links::Links(ShardContext& shard, Transport& transport, Deliver deliver)
@@ -21,8 +27,9 @@ Links::Links(ShardContext& shard, Transport& transport, Deliver deliver)
   shard_.view.subscribe([this](const ClusterView& before) {
     if (before.config != shard_.view->config || before.settings != shard_.view->settings) follow_members();
   });
-  on_frame(FrameKind::envelopes, [this](const Stamp& stamp, std::string_view rest) { receive_envelopes(stamp, rest); });
-  transport_.on_frame([this](std::string_view frame) { receive(frame); });
+  on_frame(FrameKind::envelopes,
+           [this](const Stamp& stamp, const Rights&, std::string_view rest) { receive_envelopes(stamp, rest); });
+  transport_.on_frame([this](std::string_view frame, const Rights& sender) { receive(frame, sender); });
 }
 
 void Links::follow_members() {
@@ -49,19 +56,35 @@ std::vector<NodeId> Links::up() const {
 }
 
 std::string Links::start_frame(FrameKind kind, NodeId to, ClockReading echo) const {
-  std::string frame{static_cast<char>(kPeerProtocol), static_cast<char>(kind)};
-  codec::Writer(frame).write(
-      Stamp{shard_.view->config->cluster, shard_.view->self, to, {run_, shard_.loop.now()}, echo});
+  std::string frame{static_cast<char>(kPeerProtocols.oldest), static_cast<char>(kind)};
+  Stamp stamp{shard_.view->config->cluster, shard_.view->self, to, {run_, shard_.loop.now()}, echo};
+  if (is_heartbeat(kind) || kind == FrameKind::versions) {
+    stamp.sender = {kPeerProtocols, shard_.options.name, shard_.options.peer_address};
+  }
+  codec::Writer(frame).write(stamp);
   return frame;
 }
 
 void Links::transmit(const std::string& address, std::string frame) {
-  last_used_[address] = beats_;
+  connections_[address].last_used = beats_;
   transport_.send(address, std::move(frame));
 }
 
 void Links::send(const std::string& address, FrameKind kind, NodeId to, ClockReading echo, std::string_view rest) {
   transmit(address, start_frame(kind, to, echo).append(rest));
+}
+
+void Links::send_abroad(const std::string& address, const std::string& cluster, FrameKind kind, NodeId to,
+                        ClockReading echo, std::string_view rest) {
+  connections_[address].last_used = beats_;
+  transport_.send_abroad(address, cluster, start_frame(kind, to, echo).append(rest));
+}
+
+std::string Links::obstacle(const std::string& address) const {
+  const auto connection = connections_.find(address);
+  if (connection == connections_.end()) return "";
+  const std::string keys = transport_.obstacle(address);
+  return keys.empty() ? connection->second.version_obstacle : keys;
 }
 
 void Links::send(std::vector<Envelope> envelopes) {
@@ -79,7 +102,7 @@ void Links::send(std::vector<Envelope> envelopes) {
     }
     std::string& frame = frames[envelope.peer];
     if (frame.empty()) {
-      frame = start_frame(FrameKind::envelopes, envelope.peer, link->second.theirs);
+      frame = start_frame(FrameKind::envelopes, envelope.peer, link->second.pulse.theirs);
       codec::Writer(frame).write(++link->second.frames_sent);
     }
     envelope.peer = {};  // The stamp says it once for all.
@@ -96,25 +119,49 @@ bool Links::is_fresh(const Stamp& stamp) const {
   return stamp.echo.run == run_ && shard_.loop.now() - stamp.echo.time <= max_message_age(shard_.options);
 }
 
-void Links::receive(std::string_view frame) {
+void Links::receive(std::string_view frame, const Rights& sender) {
   if (frame.size() < 2) return;
-  if (const auto version = static_cast<std::uint8_t>(frame[0]); version != kPeerProtocol) {
-    if (!std::exchange(warned_of_version_, true)) {
-      shard_.log.warning("ignoring a peer that speaks protocol version {}; this node speaks {}", version,
-                         kPeerProtocol);
-    }
-    return;
-  }
-  const auto handler = handlers_.find(static_cast<FrameKind>(frame[1]));
+  const bool readable = kPeerProtocols.contains(static_cast<std::uint8_t>(frame[0]));
+  const auto kind = static_cast<FrameKind>(frame[1]);
   codec::Reader reader(frame.substr(2));
   Stamp stamp;
-  if (handler != handlers_.end() && reader.read(stamp)) handler->second(stamp, reader.rest());
+  if (!reader.read(stamp)) return;
+  if (stamp.sender) meet(stamp, sender, !readable && kind != FrameKind::versions);
+  const auto handler = handlers_.find(kind);
+  if (!readable || handler == handlers_.end()) return;
+  if (may_send(sender, kind)) return handler->second(stamp, sender, reader.rest());
+  if (sender.cluster && warnings_.is_due(*sender.cluster, shard_.loop.now())) {
+    shard_.log.warning("ignoring a node with the key of cluster {}, which may replicate but not act as a member",
+                       quote(*sender.cluster));
+  }
+}
+
+void Links::meet(const Stamp& stamp, const Rights& sender, bool needs_answer) {
+  const Introduction& peer = *stamp.sender;
+  if (needs_answer && sender.cluster) {
+    send_abroad(peer.address, *sender.cluster, FrameKind::versions, stamp.from, stamp.sent, "");
+  } else if (needs_answer) {
+    send(peer.address, FrameKind::versions, stamp.from, stamp.sent, "");
+  }
+  std::string obstacle;
+  if (!kPeerProtocols.overlaps(peer.speaks)) {
+    obstacle = fmt::format(
+        "{} speaks peer protocol versions {} to {}, and {} speaks {} to {}; run a release between "
+        "the two on the older first",
+        quote(peer.name), peer.speaks.oldest, peer.speaks.newest, shard_.options.name, kPeerProtocols.oldest,
+        kPeerProtocols.newest);
+    if (warnings_.is_due(obstacle, shard_.loop.now())) {
+      shard_.log.warning("refused the peer at {}: {}", quote(peer.address), obstacle);
+    }
+  }
+  const auto connection = connections_.find(peer.address);
+  if (connection != connections_.end()) connection->second.version_obstacle = std::move(obstacle);
 }
 
 void Links::receive_envelopes(const Stamp& stamp, std::string_view rest) {
   if (stamp.cluster != shard_.view->config->cluster || stamp.to != shard_.view->self || !is_fresh(stamp)) return;
   const auto found = links_.find(stamp.from);
-  if (found == links_.end() || !found->second.introduced || stamp.sent.run != found->second.theirs.run) {
+  if (found == links_.end() || !found->second.introduced || stamp.sent.run != found->second.pulse.theirs.run) {
     // A link comes up at one end first. Dropping what is sent meanwhile would leave its callers to time out.
     if (early_.size() < kMostEarlyFrames) early_.push_back({stamp, std::string(rest)});
     return;
@@ -123,7 +170,7 @@ void Links::receive_envelopes(const Stamp& stamp, std::string_view rest) {
   codec::Reader reader(rest);
   std::uint64_t number = 0;
   if (!reader.read(number) || !link.received.admit(number)) return;
-  heard(link, stamp);
+  link.pulse.hear(stamp);
   std::vector<Envelope> envelopes;
   while (!reader.at_end()) {
     if (!reader.read(envelopes.emplace_back())) return;
@@ -132,26 +179,18 @@ void Links::receive_envelopes(const Stamp& stamp, std::string_view rest) {
   deliver_(std::move(envelopes));
 }
 
-void Links::heard(Link& link, const Stamp& stamp) {
-  link.theirs.time = std::max(link.theirs.time, stamp.sent.time);
-  if (stamp.echo.time <= link.echoed) return;
-  link.echoed = stamp.echo.time;
-  link.silent_beats = 0;
-}
-
 void Links::greeted(const Stamp& stamp, const std::string& address, bool caught_up) {
   const auto found = links_.find(stamp.from);
   if (found == links_.end()) return;
   Link& link = found->second;
-  if (stamp.sent.run != link.theirs.run) {
-    if (stamp.echo.time <= link.echoed && link.theirs.run != 0) return;  // A late frame from an earlier run.
-    link.theirs = stamp.sent;
+  const Pulse::Run run = link.pulse.hear(stamp);
+  if (run == Pulse::Run::earlier) return;
+  if (run == Pulse::Run::later) {
     link.received = {};
     set_up(stamp.from, link, false);
   }
-  heard(link, stamp);
   link.address = address;
-  if (caught_up && link.silent_beats < kBeatsUntilDown) set_up(stamp.from, link, true);
+  if (caught_up && link.pulse.silent_beats < kBeatsUntilDown) set_up(stamp.from, link, true);
   for (const EarlyFrame& frame : std::exchange(early_, {})) receive_envelopes(frame.stamp, frame.rest);
 }
 
@@ -164,10 +203,10 @@ void Links::give_up_on(const std::string& address) {
 void Links::beat() {
   ++beats_;
   for (auto& [node, link] : links_) {
-    if (++link.silent_beats >= kBeatsUntilDown) set_up(node, link, false);
+    if (++link.pulse.silent_beats >= kBeatsUntilDown) set_up(node, link, false);
   }
-  std::erase_if(last_used_, [this](const auto& entry) {
-    if (beats_ - entry.second < kBeatsUntilDisconnect) return false;
+  std::erase_if(connections_, [this](const auto& entry) {
+    if (beats_ - entry.second.last_used < kBeatsUntilDisconnect) return false;
     transport_.disconnect(entry.first);
     return true;
   });

@@ -5,29 +5,28 @@
 
 #include "node/cluster/view.h"
 #include "node/peer/envelope.h"
-#include "node/peer/frame.h"
-#include "node/runtime/host.h"
+#include "node/peer/pulse.h"
+#include "node/runtime/seldom.h"
 #include "node/runtime/shard_context.h"
+#include "node/runtime/transport.h"
 
 namespace kindred {
 
 // The links to the other members: which are up, and the frames that carry envelopes over them. A link is up while
 // frames make the round trip. Frames that are repeated, too old, or not from this very member to this very node
-// are dropped. Used on the first shard's loop.
+// are dropped, and so are those of a kind that their sender has no right to. Used on the first shard's loop.
 class Links {
  public:
   struct Link {
     std::string address;
-    ClockReading theirs;  // The latest heard, to be echoed.
-    Instant echoed{};     // The latest of ours that has come back.
+    Pulse pulse;
     bool up = false;
     bool introduced = false;  // It has been up since this node started.
-    std::uint32_t silent_beats = 0;
     std::uint64_t frames_sent = 0;
     SequenceWindow received;
   };
   using Deliver = std::function<void(std::vector<Envelope>)>;
-  using FrameHandler = std::function<void(const Stamp&, std::string_view rest)>;
+  using FrameHandler = std::function<void(const Stamp&, const Rights& sender, std::string_view rest)>;
 
   Links(ShardContext& shard, Transport& transport, Deliver deliver);
 
@@ -37,8 +36,15 @@ class Links {
   // A request for a member that is down is answered with an error.
   void send(std::vector<Envelope> envelopes);
 
-  // Sends a frame of another kind, to a member or to anyone.
+  // Sends a frame of another kind, to a member or to a node that may become one.
   void send(const std::string& address, FrameKind kind, NodeId to, ClockReading echo, std::string_view rest);
+
+  // The same to a node of another cluster, which is named as in Transport::send_abroad().
+  void send_abroad(const std::string& address, const std::string& cluster, FrameKind kind, NodeId to, ClockReading echo,
+                   std::string_view rest);
+
+  // Why no link can be made with the node at this address, if its key or its versions are the cause. Otherwise empty.
+  [[nodiscard]] std::string obstacle(const std::string& address) const;
 
   // Whether a frame with this stamp was sent lately, to this run of this node.
   [[nodiscard]] bool is_fresh(const Stamp& stamp) const;
@@ -63,10 +69,15 @@ class Links {
     std::string rest;
   };
 
+  struct Connection {
+    std::uint64_t last_used = 0;  // The beat.
+    std::string version_obstacle;
+  };
+
   void follow_members();
-  void receive(std::string_view frame);
+  void receive(std::string_view frame, const Rights& sender);
+  void meet(const Stamp& stamp, const Rights& sender, bool needs_answer);
   void receive_envelopes(const Stamp& stamp, std::string_view rest);
-  void heard(Link& link, const Stamp& stamp);
   void set_up(NodeId node, Link& link, bool up);
   void end_calls_to(NodeId node);
   [[nodiscard]] std::string start_frame(FrameKind kind, NodeId to, ClockReading echo) const;
@@ -78,11 +89,11 @@ class Links {
   std::uint64_t run_;
   std::map<NodeId, Link> links_;
   std::map<FrameKind, FrameHandler> handlers_;
-  std::map<std::string, std::uint64_t> last_used_;  // The beat, for each address with a connection.
+  std::map<std::string, Connection> connections_;  // By address.
   std::vector<EarlyFrame> early_;
   std::uint64_t beats_ = 0;
   Task on_change_;
-  bool warned_of_version_ = false;
+  Seldom warnings_;
 };
 
 }  // namespace kindred

@@ -5,6 +5,7 @@
 
 #include "node/peer/links.h"
 #include "node/peer/rpc.h"
+#include "node/runtime/host.h"
 
 namespace kindred {
 

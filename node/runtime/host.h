@@ -1,9 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
 
 #include "node/runtime/log.h"
 #include "node/runtime/loop.h"
@@ -14,20 +11,7 @@ class Env;
 
 namespace kindred {
 
-// Carries frames between peer addresses (HOST:PORT), whole or not at all. It may lose, delay and repeat them.
-// It is used on the first shard's loop only.
-class Transport {
- public:
-  virtual ~Transport() = default;
-
-  // Never blocks. A frame for an address that is not connected yet may wait for the connection or be dropped.
-  virtual void send(const std::string& address, std::string frame) = 0;
-
-  // Frees the connection to `address` and drops what waits for it. A later send() connects again.
-  virtual void disconnect(const std::string& address) = 0;
-
-  virtual void on_frame(std::function<void(std::string_view frame)> receive) = 0;
-};
+class Transport;
 
 // Everything that a node takes from the machine that it runs on. It outlives the node.
 class Host {

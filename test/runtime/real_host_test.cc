@@ -7,6 +7,9 @@
 #include <future>
 #include <thread>
 
+#include "node/peer/frame.h"
+#include "node/runtime/transport.h"
+
 namespace kindred {
 namespace {
 
@@ -111,7 +114,7 @@ TEST_CASE("frames sent before the connection is made arrive whole and in order")
   const Address address = free_address();
   Machine receiver;
   REQUIRE(receiver.host.listen_for_peers(address).ok());
-  receiver.host.transport().on_frame([&](std::string_view frame) {
+  receiver.host.transport().on_frame([&](std::string_view frame, const Rights&) {
     received.emplace_back(frame);
     if (received.size() == sent.size()) all_here.set_value();
   });
@@ -125,6 +128,33 @@ TEST_CASE("frames sent before the connection is made arrive whole and in order")
   CHECK((received == sent));
 }
 
+TEST_CASE("a heartbeat overtakes the frames that congest its link") {
+  constexpr int kBulkFrames = 1000;
+  const auto heartbeat = static_cast<char>(GENERATE(FrameKind::hello, FrameKind::greeting));
+  int bulk_received = 0;
+  bool overtaken = false;
+  std::promise<int> bulk_before_heartbeat;
+
+  const Address address = free_address();
+  Machine receiver;
+  REQUIRE(receiver.host.listen_for_peers(address).ok());
+  receiver.host.transport().on_frame([&](std::string_view frame, const Rights&) {
+    if (overtaken) return;
+    overtaken = frame[1] == heartbeat;
+    if (overtaken) return bulk_before_heartbeat.set_value(bulk_received);
+    ++bulk_received;
+    std::this_thread::sleep_for(10ms);  // A slow link.
+  });
+  receiver.host.start();
+  Machine sender;
+  sender.loop.post([&] {
+    for (int i = 0; i < kBulkFrames; ++i) sender.host.transport().send(address.text(), std::string(64 << 10, 'x'));
+    sender.host.transport().send(address.text(), {1, heartbeat});
+  });
+  sender.host.start();
+  CHECK(await(bulk_before_heartbeat) < kBulkFrames);
+}
+
 TEST_CASE("a peer is reached again after it restarts") {
   const Address address = free_address();
   Machine sender;
@@ -135,7 +165,7 @@ TEST_CASE("a peer is reached again after it restarts") {
     bool heard = false;
     Machine receiver;
     REQUIRE(receiver.host.listen_for_peers(address).ok());
-    receiver.host.transport().on_frame([&](std::string_view frame) {
+    receiver.host.transport().on_frame([&](std::string_view frame, const Rights&) {
       if (!std::exchange(heard, true)) first_frame.set_value(std::string(frame));
     });
     receiver.host.start();

@@ -19,27 +19,10 @@ void end_loan(void* /*data*/, void* hint) {
 
 }  // namespace
 
-PeerLink::PeerLink(zmq::context_t& context, const std::string& address, std::uint64_t max_queued_bytes)
-    : socket_(context, zmq::socket_type::dealer),
+PeerLink::PeerLink(Dialler dialler, std::uint64_t max_queued_bytes)
+    : dialler_(std::move(dialler)),
       max_queued_bytes_(max_queued_bytes),
-      queued_bytes_(std::make_shared<std::atomic<std::uint64_t>>(0)) {
-  socket_.set(zmq::sockopt::linger, 0);
-  socket_.set(zmq::sockopt::immediate, true);  // Queue only on a live connection, and drop the queue with it.
-  socket_.set(zmq::sockopt::sndhwm, kMaxQueuedFrames);
-  socket_.set(zmq::sockopt::ipv6, address.starts_with('['));
-
-  // Nothing is ever read from this socket, so the other end must not be able to fill it.
-  socket_.set(zmq::sockopt::rcvhwm, 1);
-  socket_.set(zmq::sockopt::maxmsgsize, std::int64_t{4096});
-
-  // Left alone, TCP backs off for minutes during a partition, and is as slow to notice its end. These are in ms.
-  socket_.set(zmq::sockopt::tcp_maxrt, 3000);
-  socket_.set(zmq::sockopt::connect_timeout, 1000);
-  socket_.set(zmq::sockopt::handshake_ivl, 5000);
-  socket_.set(zmq::sockopt::reconnect_ivl, 20);
-  socket_.set(zmq::sockopt::reconnect_ivl_max, 160);
-  socket_.connect("tcp://" + address);
-}
+      queued_bytes_(std::make_shared<std::atomic<std::uint64_t>>(0)) {}
 
 void PeerLink::send(std::string frame, Instant now) {
   if (*queued_bytes_ < max_queued_bytes_ && waiting_.size() < kMaxQueuedFrames) {
@@ -54,7 +37,7 @@ void PeerLink::flush(Instant now) {
   for (; !waiting_.empty(); waiting_.pop_front()) {
     Waiting& next = waiting_.front();
     const bool too_old = now - next.since > kLongestWait;
-    if (!too_old && zmq_msg_send(next.message.handle(), socket_.handle(), ZMQ_DONTWAIT) < 0) return;
+    if (!too_old && !dialler_.send(next.message)) return;
   }
 }
 

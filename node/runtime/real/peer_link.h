@@ -8,15 +8,18 @@
 #include <zmq.hpp>
 
 #include "base/time.h"
+#include "node/runtime/real/dialler.h"
 
 namespace kindred {
 
-// The way out to one address: a DEALER socket that keeps reconnecting. Frames wait a moment for a connection, and
-// are dropped when it breaks, so that a peer that returns is not sent what was meant for it long ago.
+// The way out to one address. Frames wait a moment for a connection, and are dropped when it breaks, so that a peer
+// that returns is not sent what was meant for it long ago.
 class PeerLink {
  public:
-  // Throws zmq::error_t if the address is malformed or the process has no descriptors left.
-  PeerLink(zmq::context_t& context, const std::string& address, std::uint64_t max_queued_bytes);
+  PeerLink(Dialler dialler, std::uint64_t max_queued_bytes);
+
+  Dialler& dialler() { return dialler_; }
+  [[nodiscard]] const Dialler& dialler() const { return dialler_; }
 
   // Drops the frame if too much is queued already.
   void send(std::string frame, Instant now);
@@ -32,7 +35,7 @@ class PeerLink {
     Instant since;
   };
 
-  zmq::socket_t socket_;
+  Dialler dialler_;
   std::uint64_t max_queued_bytes_;
   std::shared_ptr<std::atomic<std::uint64_t>> queued_bytes_;  // Here and in ZeroMQ, whose thread lowers it.
   std::deque<Waiting> waiting_;

@@ -15,7 +15,10 @@ RealHost::RealHost(const NodeOptions& options, Log& log, Task on_restart)
 
 RealHost::~RealHost() { stop(); }
 
-Status RealHost::listen_for_peers(const Address& address) { return transport_->listen(address); }
+Status RealHost::listen_for_peers(const Address& address, const std::string& key_file) {
+  const Status keys = key_file.empty() ? Status(Ok{}) : transport_->use_keys(key_file);
+  return keys ? transport_->listen(address) : keys;
+}
 
 AsioLoop& RealHost::asio_loop(std::size_t shard) {
   while (loops_.size() <= shard) loops_.push_back(std::make_unique<AsioLoop>(loops_.size()));

@@ -25,7 +25,8 @@ class RealHost final : public Host {
   RealHost(const NodeOptions& options, Log& log, Task on_restart);
   ~RealHost() override;
 
-  Status listen_for_peers(const Address& address);
+  // With a key file, links to peers are authenticated and encrypted.
+  Status listen_for_peers(const Address& address, const std::string& key_file = "");
 
   Loop& loop(std::size_t shard) override;
   Transport& transport() override;

@@ -1,7 +1,6 @@
 #include "node/runtime/real/zmq_transport.h"
 
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/post.hpp>
 
 #include "base/text.h"
 #include "node/peer/frame.h"
@@ -10,10 +9,8 @@ namespace kindred {
 namespace {
 
 constexpr Duration kFlushInterval = std::chrono::milliseconds(10);
-constexpr int kFramesPerTurn = 64;
+constexpr Duration kTendingInterval = std::chrono::seconds(1);
 constexpr std::uint64_t kCongestedBytes = 2 * kMiB;
-
-std::string bypass_name(const std::string& address) { return "bypass " + address; }
 
 // Merging never refuses an object, so siblings can take one well past the limit on writes.
 std::uint64_t frame_limit(const Limits& limits) { return std::max(8 * limits.max_object_bytes, 256 * kMiB); }
@@ -27,7 +24,11 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const NodeOptions& options)
       max_queued_bytes_(std::max(options.memory_bytes / 4, 2 * options.limits.max_object_bytes)),
       context_(1, 8192),
       inbound_(context_, zmq::socket_type::router),
-      inbound_signal_(loop.io_context(), inbound_.get(zmq::sockopt::fd)) {
+      inbound_watch_(loop.io_context(), inbound_, [this](zmq::message_t& part) { receive(part); }),
+      handshakes_(context_, inbound_),
+      handshakes_watch_(loop.io_context(), handshakes_.reports(), [this](const zmq::message_t& part) {
+        if (const std::optional<Handshake> outcome = Handshakes::outcome_in(part)) note_inbound(*outcome);
+      }) {
   inbound_.set(zmq::sockopt::linger, 0);
   inbound_.set(zmq::sockopt::backlog, 1024);
   inbound_.set(zmq::sockopt::rcvhwm, 256);
@@ -39,9 +40,15 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const NodeOptions& options)
   inbound_.set(zmq::sockopt::tcp_keepalive_idle, 10);
   inbound_.set(zmq::sockopt::tcp_keepalive_intvl, 5);
   inbound_.set(zmq::sockopt::tcp_keepalive_cnt, 3);
+  loop_.after(kTendingInterval, [this] { tend(); });
 }
 
-ZmqTransport::~ZmqTransport() { inbound_signal_.release(); }
+Status ZmqTransport::use_keys(const std::string& key_file) {
+  Result<Keyring> keyring = Keyring::read(key_file);
+  if (!keyring) return keyring.error();
+  doorkeeper_ = std::make_unique<Doorkeeper>(loop_, log_, context_, inbound_, key_file, std::move(*keyring));
+  return Ok{};
+}
 
 Status ZmqTransport::listen(const Address& address) {
   using boost::asio::ip::tcp;
@@ -58,64 +65,106 @@ Status ZmqTransport::listen(const Address& address) {
 
   inbound_.set(zmq::sockopt::ipv6, address.is_ipv6());
   if (zmq_bind(inbound_.handle(), ("tcp://" + numeric.text()).c_str()) != 0) return failure(zmq_strerror(zmq_errno()));
-  loop_.post([this] { receive_frames(); });
   return Ok{};
 }
 
-// ZMQ_FD signals only a change, so it may be waited on only after a receive has found nothing.
-void ZmqTransport::receive_frames() {
-  zmq::message_t part;
-  for (int frames = 0; frames < kFramesPerTurn;) {
-    if (zmq_msg_recv(part.handle(), inbound_.handle(), ZMQ_DONTWAIT) < 0) {
-      if (zmq_errno() == EINTR) continue;
-      inbound_signal_.async_wait(boost::asio::posix::stream_descriptor::wait_read,
-                                 [this](boost::system::error_code /*error*/) { receive_frames(); });
-      return;
-    }
-    if (part.more()) continue;  // The ROUTER's name for the connection.
-    ++frames;
-    if (receive_) receive_(part.to_string_view());
-  }
-  boost::asio::post(loop_.io_context(), [this] { receive_frames(); });
+void ZmqTransport::receive(zmq::message_t& part) {
+  if (part.more()) return;  // The ROUTER's name for the connection.
+  const Rights* sender = doorkeeper_ ? doorkeeper_->rights_of(part) : &all_rights_;
+  if (receive_ && sender != nullptr) receive_(part.to_string_view(), *sender);
 }
 
-// A large object can hold a connection for longer than a peer may be silent, so hellos then go round it.
-PeerLink& ZmqTransport::link_for(const std::string& address, std::string_view frame) {
-  PeerLink& link = links_.try_emplace(address, context_, address, max_queued_bytes_).first->second;
-  if (link.queued_bytes() < kCongestedBytes || frame.size() < 2 || static_cast<FrameKind>(frame[1]) != FrameKind::hello)
-    return link;
-  return links_.try_emplace(bypass_name(address), context_, address, kCongestedBytes).first->second;
+// ZeroMQ does not say where these came from. The node that dialled logs the address that it tried.
+void ZmqTransport::note_inbound(Handshake outcome) {
+  if (outcome != Handshake::garbled && outcome != Handshake::other_mechanism) return;
+  const char* why = !doorkeeper_                    ? "uses a key, while this node runs without --link-key"
+                    : outcome == Handshake::garbled ? "expects this node to have another key"
+                                                    : "runs without --link-key";
+  if (warnings_.is_due(why, loop_.now())) log_.warning("refused a peer that {}", why);
 }
 
-void ZmqTransport::disconnect(const std::string& address) {
-  links_.erase(address);
-  links_.erase(bypass_name(address));
+std::vector<std::string> ZmqTransport::keys_for(const Route& route) const {
+  return route.cluster ? doorkeeper_->keyring().keys_of(*route.cluster) : doorkeeper_->keyring().member_keys();
 }
 
-void ZmqTransport::send(const std::string& address, std::string frame) {
+PeerLink& ZmqTransport::link_for(const std::string& address, const Route& route) {
+  std::map<Route, PeerLink>& links = links_[address];
+  if (const auto found = links.find(route); found != links.end()) return found->second;
+  std::optional<Dialler::Keys> keys;
+  if (doorkeeper_) keys = {doorkeeper_->identity(), keys_for(route)};
+  const std::uint64_t room = route.bypass ? kCongestedBytes : max_queued_bytes_;
+  return links.try_emplace(route, Dialler(context_, address, std::move(keys)), room).first->second;
+}
+
+void ZmqTransport::send(const std::string& address, std::string frame) { send(address, {}, std::move(frame)); }
+
+void ZmqTransport::send_abroad(const std::string& address, const std::string& cluster, std::string frame) {
+  send(address, doorkeeper_ ? Route{cluster} : Route{}, std::move(frame));
+}
+
+void ZmqTransport::send(const std::string& address, const Route& route, std::string frame) {
   if (frame.size() > max_frame_bytes_) {
     log_.error("dropped a frame of {} bytes for {}: the limit is {}, which follows --max-object-size", frame.size(),
                quote(address), max_frame_bytes_);
     return;
   }
   try {
-    PeerLink& link = link_for(address, frame);
-    link.send(std::move(frame), loop_.now());
-    if (link.frames_waiting()) flush_soon();
+    PeerLink* link = &link_for(address, route);
+    // A large object can hold a connection for longer than a peer may be silent, so heartbeats then go round it.
+    const bool heartbeat = frame.size() >= 2 && is_heartbeat(static_cast<FrameKind>(frame[1]));
+    if (heartbeat && link->queued_bytes() >= kCongestedBytes) link = &link_for(address, {route.cluster, true});
+    link->send(std::move(frame), loop_.now());
+    if (link->frames_waiting()) flush_soon();
   } catch (const zmq::error_t& error) {
-    log_.warning("cannot connect to {}: {}", quote(address), error.what());
+    if (warnings_.is_due(address, loop_.now())) log_.warning("cannot connect to {}: {}", quote(address), error.what());
   }
+}
+
+void ZmqTransport::flush(const std::string& address, PeerLink& link) {
+  std::string problem;
+  try {
+    link.dialler().check(loop_.now());
+    link.flush(loop_.now());
+    if (link.frames_waiting()) problem = link.dialler().obstacle();
+  } catch (const zmq::error_t& error) {
+    problem = error.what();
+  }
+  if (!problem.empty() && warnings_.is_due(address + problem, loop_.now())) {
+    log_.warning("cannot connect to {}: {}", quote(address), problem);
+  }
+  if (link.frames_waiting()) flush_soon();
 }
 
 void ZmqTransport::flush_soon() {
   if (std::exchange(flush_scheduled_, true)) return;
   loop_.after(kFlushInterval, [this] {
     flush_scheduled_ = false;
-    for (auto& [address, link] : links_) {
-      link.flush(loop_.now());
-      if (link.frames_waiting()) flush_soon();
+    for (auto& [address, links] : links_) {
+      for (auto& [route, link] : links) {
+        if (link.frames_waiting()) flush(address, link);
+      }
     }
   });
+}
+
+void ZmqTransport::tend() {
+  const bool new_keys = doorkeeper_ && doorkeeper_->reread();
+  for (auto& [address, links] : links_) {
+    for (auto& [route, link] : links) {
+      if (new_keys) link.dialler().expect(keys_for(route));
+      flush(address, link);
+    }
+  }
+  loop_.after(kTendingInterval, [this] { tend(); });
+}
+
+std::string ZmqTransport::obstacle(const std::string& address) const {
+  const auto links = links_.find(address);
+  if (links == links_.end()) return "";
+  for (const auto& [route, link] : links->second) {
+    if (std::string why = link.dialler().obstacle(); link.frames_waiting() && !why.empty()) return why;
+  }
+  return "";
 }
 
 }  // namespace kindred

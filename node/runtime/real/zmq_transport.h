@@ -1,45 +1,67 @@
 #pragma once
 
-#include <boost/asio/posix/stream_descriptor.hpp>
+#include <map>
 #include <unordered_map>
 #include <zmq.hpp>
 
 #include "base/address.h"
 #include "base/result.h"
 #include "node/options.h"
-#include "node/runtime/host.h"
-#include "node/runtime/real/asio_loop.h"
+#include "node/runtime/real/doorkeeper.h"
 #include "node/runtime/real/peer_link.h"
+#include "node/runtime/transport.h"
 
 namespace kindred {
 
-// Frames come in through one ROUTER socket, and go out through a link for each address.
+// Frames come in through one ROUTER socket, and go out through links to each address.
 class ZmqTransport final : public Transport {
  public:
   ZmqTransport(AsioLoop& loop, Log& log, const NodeOptions& options);
-  ~ZmqTransport() override;
+
+  // Has every connection authenticated and encrypted. To be called before anything else.
+  Status use_keys(const std::string& key_file);
 
   Status listen(const Address& address);
 
   void send(const std::string& address, std::string frame) override;
-  void disconnect(const std::string& address) override;
-  void on_frame(std::function<void(std::string_view frame)> receive) override { receive_ = std::move(receive); }
+  void send_abroad(const std::string& address, const std::string& cluster, std::string frame) override;
+  void disconnect(const std::string& address) override { links_.erase(address); }
+  void on_frame(Receiver receive) override { receive_ = std::move(receive); }
+  [[nodiscard]] std::string obstacle(const std::string& address) const override;
 
  private:
-  void receive_frames();
-  PeerLink& link_for(const std::string& address, std::string_view frame);
+  // Whom a link is for.
+  struct Route {
+    std::optional<std::string> cluster;  // As in send_abroad(). None for a member.
+    bool bypass = false;
+
+    auto operator<=>(const Route&) const = default;
+  };
+
+  void receive(zmq::message_t& part);
+  void note_inbound(Handshake outcome);
+  void send(const std::string& address, const Route& route, std::string frame);
+  PeerLink& link_for(const std::string& address, const Route& route);
+  [[nodiscard]] std::vector<std::string> keys_for(const Route& route) const;
+  void flush(const std::string& address, PeerLink& link);
   void flush_soon();
+  void tend();
 
   AsioLoop& loop_;
   Log& log_;
   std::uint64_t max_frame_bytes_;
   std::uint64_t max_queued_bytes_;
-  std::function<void(std::string_view)> receive_;
+  Receiver receive_;
+  const Rights all_rights_;
+  Seldom warnings_;
 
   zmq::context_t context_;
   zmq::socket_t inbound_;
-  boost::asio::posix::stream_descriptor inbound_signal_;  // Borrowed from `inbound_`.
-  std::unordered_map<std::string, PeerLink> links_;
+  SocketWatch inbound_watch_;
+  Handshakes handshakes_;
+  SocketWatch handshakes_watch_;
+  std::unique_ptr<Doorkeeper> doorkeeper_;  // Null without keys.
+  std::unordered_map<std::string, std::map<Route, PeerLink>> links_;
   bool flush_scheduled_ = false;
 };
 

@@ -82,10 +82,10 @@ void Process::send(const std::string& address, std::string frame) {
   if (!stopped_) hardware_.network.send(address_, address, std::move(frame));
 }
 
-void Process::on_frame(std::function<void(std::string_view frame)> receive) {
+void Process::on_frame(Receiver receive) {
   receive_ = std::move(receive);
   hardware_.network.listen(
-      address_, [this](std::string frame) { loop(0).post([this, frame = std::move(frame)] { receive_(frame); }); });
+      address_, [this](std::string frame) { loop(0).post([this, frame = std::move(frame)] { receive_(frame, {}); }); });
 }
 
 void Process::write(LogLevel /*level*/, std::string_view line) { hardware_.scheduler.note(name_, line); }

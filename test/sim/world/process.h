@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "node/runtime/host.h"
+#include "node/runtime/transport.h"
 #include "test/sim/world/disk.h"
 #include "test/sim/world/network.h"
 #include "test/sim/world/scheduler.h"
@@ -45,8 +46,12 @@ class Process final : public Host, private Transport, private Log {
   class SeededLoop;
 
   void send(const std::string& address, std::string frame) override;
+  void send_abroad(const std::string& address, const std::string& /*cluster*/, std::string frame) override {
+    send(address, std::move(frame));
+  }
+  [[nodiscard]] std::string obstacle(const std::string& /*address*/) const override { return ""; }
   void disconnect(const std::string& /*address*/) override {}
-  void on_frame(std::function<void(std::string_view frame)> receive) override;
+  void on_frame(Receiver receive) override;
   void write(LogLevel level, std::string_view line) override;
 
   Hardware& hardware_;
@@ -58,7 +63,7 @@ class Process final : public Host, private Transport, private Log {
   bool stopped_ = false;
   std::unique_ptr<leveldb::Env> files_;
   std::vector<std::unique_ptr<Loop>> loops_;
-  std::function<void(std::string_view frame)> receive_;
+  Receiver receive_;
 };
 
 }  // namespace kindred::sim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <zmq.hpp>
+
+namespace kindred {
+
+// How a connection's handshake ended. The later of two failures here says more about the cause.
+enum class Handshake {
+  succeeded,
+  cut_short,        // The other end closed the connection, or fell silent.
+  garbled,          // What it sent cannot be decrypted, or is not ZeroMQ's protocol.
+  other_mechanism,  // One end has a key, and the other has none.
+  refused,          // It does not know this end's key.
+};
+
+// Tells of a socket's handshakes. Make it before the socket binds or connects, and destroy it before the socket.
+class Handshakes {
+ public:
+  Handshakes(zmq::context_t& context, zmq::socket_t& watched);
+  ~Handshakes();
+
+  // The oldest that has not been given yet. They are kept until they are asked for.
+  std::optional<Handshake> next();
+
+  // For a SocketWatch instead of next(). Only the first part of a report gives an outcome.
+  zmq::socket_t& reports() { return reports_; }
+  static std::optional<Handshake> outcome_in(const zmq::message_t& part);
+
+ private:
+  zmq::socket_t& watched_;
+  zmq::socket_t reports_;
+};
+
+}  // namespace kindred
