@@ -44,6 +44,7 @@ Workload workload_for(const Arguments& arguments, std::vector<Address> servers) 
                   : mode == "read" ? Mode::read
                                    : Mode::fill,
           .servers = std::move(servers),
+          .login = arguments.given("--redis") ? client::Security() : arguments.login,
           .make_dialect = make_dialect,
           .connections = arguments.count("--connections"),
           .keys = arguments.count("--keys"),

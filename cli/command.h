@@ -10,6 +10,7 @@
 #include "base/address.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "client/options.h"
 
 // How a subcommand describes itself, so that only one file needs the option parser.
 namespace kindred {
@@ -47,6 +48,8 @@ class Arguments {
   [[nodiscard]] Duration duration(const std::string& name) const;
   [[nodiscard]] Address address(const std::string& name) const;
 
+  client::Security login;  // For a command that asks a node.
+
  private:
   std::map<std::string, std::string> given_;
   std::map<std::string, std::string> fallbacks_;
@@ -74,7 +77,7 @@ struct Command {
   std::string example;  // One or more whole command lines, for --help.
   std::vector<Option> options;
   std::function<Outcome(const Arguments&)> run;  // Empty for a group.
-  bool asks_a_node = true;                       // Adds --node and --json.
+  bool asks_a_node = true;                       // Adds --node, --json and login_options().
 };
 
 using Commands = std::vector<Command>;

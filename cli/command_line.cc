@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <iostream>
 
+#include "cli/login.h"
+
 namespace kindred {
 namespace {
 
@@ -12,6 +14,7 @@ std::vector<Option> all_options(const Command& command) {
   if (command.run && command.asks_a_node) {
     options.push_back({"--node", "Any member's HTTP address", OptionKind::address, "127.0.0.1:8098"});
     options.push_back({"--json", "Print the result as JSON", OptionKind::flag});
+    for (const Option& option : login_options()) options.push_back(option);
   }
   return options;
 }
@@ -71,6 +74,15 @@ Arguments arguments_of(const CLI::App& app, const Command& command) {
   return arguments;
 }
 
+Outcome run_logged_in(const Command& command, Arguments arguments) {
+  if (command.asks_a_node) {
+    Result<client::Security> login = read_login(arguments);
+    if (!login) return WrongUsage{login.error().message};
+    arguments.login = *std::move(login);
+  }
+  return command.run(arguments);
+}
+
 const CLI::App* innermost(const CLI::App& program) {
   const CLI::App* app = &program;
   while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
@@ -112,7 +124,7 @@ int run_command_line(const Commands& commands, int argc, const char* const* argv
     std::cerr << program.help();
     return 2;
   }
-  return finish(command->run(arguments_of(*app, *command)), command);
+  return finish(run_logged_in(*command, arguments_of(*app, *command)), command);
 }
 
 }  // namespace kindred

@@ -12,6 +12,7 @@ void add_get(Commands& commands);
 void add_put(Commands& commands);
 void add_delete(Commands& commands);
 void add_type(Commands& commands);
+void add_user(Commands& commands);
 void add_bucket(Commands& commands);
 void add_cluster(Commands& commands);
 void add_key(Commands& commands);

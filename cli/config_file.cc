@@ -14,6 +14,10 @@ namespace {
 
 // The value as it would be typed after the flag.
 Result<std::string> flag_value(const toml::node& value, const Option& flag) {
+  if (flag.kind == OptionKind::flag) {
+    if (!value.is_boolean()) return Error{ErrorCode::invalid, "its value must be true or false"};
+    return std::string();
+  }
   std::optional<std::string> text = value.value_exact<std::string>();
   if (const auto number = value.value_exact<std::int64_t>()) text = std::to_string(*number);
   if (const toml::array* list = value.as_array();
@@ -53,7 +57,7 @@ Status add_config_file(const std::string& path, const std::vector<Option>& flags
     if (!seen.insert(name).second) return Error{ErrorCode::invalid, where + " is set twice"};
     const Result<std::string> text = flag_value(value, *flag);
     if (!text) return Error{ErrorCode::invalid, where + ": " + text.error().message};
-    if (!arguments.given(name)) arguments.set(name, *text);
+    if (!arguments.given(name) && value.value_exact<bool>() != false) arguments.set(name, *text);
   }
   return Ok{};
 }

@@ -99,7 +99,9 @@ DevCluster::~DevCluster() {
 
 Status DevCluster::prepare_folder() const {
   std::error_code error;
-  std::filesystem::create_directories(plan_.folder, error);
+  if (std::filesystem::create_directories(plan_.folder, error)) {
+    std::filesystem::permissions(plan_.folder, std::filesystem::perms::owner_all, error);
+  }
   if (error) return Error{ErrorCode::io, fmt::format("cannot make {}: {}", plan_.folder, error.message())};
 
   // Logs tell the size of the last run better than data folders, one of which may have been wiped to watch it refill.

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
   add_cluster(commands);
   add_key(commands);
   add_repair(commands);
+  add_user(commands);
   add_replication(commands);
   add_roster(commands);
   add_privacy(commands);

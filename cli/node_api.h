@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,6 +8,10 @@
 
 #include "base/json.h"
 #include "cli/command.h"
+
+namespace kindred::client {
+class Dialer;
+}
 
 namespace kindred {
 
@@ -38,8 +43,11 @@ struct HttpAnswer {
 // A node's HTTP API. Each call blocks, on a connection of its own.
 class NodeApi {
  public:
-  explicit NodeApi(Address address) : address_(std::move(address)) {}
-  explicit NodeApi(const Arguments& arguments) : NodeApi(arguments.address("--node")) {}
+  explicit NodeApi(Address address, const client::Security& login = {});
+  explicit NodeApi(const Arguments& arguments) : NodeApi(arguments.address("--node"), arguments.login) {}
+
+  // Another node's, with the same login.
+  [[nodiscard]] NodeApi at(Address address) const;
 
   // Fails only if no answer came: with ErrorCode::unavailable if the call was never sent.
   Result<HttpAnswer> send(const HttpCall& call) const;
@@ -49,6 +57,7 @@ class NodeApi {
 
  private:
   Address address_;
+  std::shared_ptr<const client::Dialer> dialer_;
 };
 
 // A name as one segment of a path, or as a value in a query.

@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <atomic>
 
@@ -22,7 +23,11 @@ constexpr int kWakeSignal = SIGUSR1;
 
 enum class Ending { stopped, restart };
 
-void prepare_process() {
+void prepare_process(const ServeOptions& options) {
+  ::umask(S_IRWXG | S_IRWXO);
+  // Tools that renew certificates send it out of habit, though the node notices new files by itself.
+  if (options.security.is_on()) std::signal(SIGHUP, SIG_IGN);
+
   // A closed stderr or a limit on file size is then an error to handle, and not the end of the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -41,7 +46,7 @@ Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options
   http::add_cluster_routes(routes.http, node);
   snapshot::serve_bulk_requests(node, routes.http);
   add_replication_routes(routes.http, node, links);
-  return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes));
+  return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes), options.security);
 }
 
 Ending await_ending(const Signals& signals, const std::atomic<bool>& restart_wanted) {
@@ -79,11 +84,12 @@ Outcome serve(const Arguments& arguments) {
   const Signals signals{SIGINT, SIGTERM, kWakeSignal};
   const Result<ServeOptions> options = read_serve_options(arguments);
   if (!options) return WrongUsage{options.error().message};
-  prepare_process();
+  prepare_process(*options);
   const Result<FolderLock> lock = FolderLock::acquire(options->node.data_dir);
   if (!lock) return lock.error();
 
   const std::unique_ptr<Log> log = make_stderr_log(options->node.name, options->log_level);
+  if (!options->exposure.empty()) log->warning("open to whoever can reach it, by --insecure: {}", options->exposure);
   Result<Ending> ending = Ending::restart;
   while (ending && *ending == Ending::restart) ending = run_node(*options, *log, signals);
   if (!ending) return ending.error();

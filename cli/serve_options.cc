@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/config_file.h"
+#include "cli/security_options.h"
 #include "cli/units.h"
 
 namespace kindred {
@@ -183,6 +184,7 @@ std::vector<Option> serve_flags() {
        .fallback = "always",
        .choices = {"always", "interval"}},
   };
+  for (const Option& flag : security_flags()) flags.push_back(flag);
   for (const Tunable& tunable : tunables(defaults)) flags.push_back(tunable.flag);
   return flags;
 }
@@ -208,6 +210,7 @@ Result<ServeOptions> read_serve_options(Arguments arguments) {
   for (const Tunable& tunable : tunables(node)) {
     if (arguments.given(tunable.flag.name)) tunable.apply(arguments);
   }
+  if (const Status status = read_security(arguments, options); !status) return status.error();
   return options;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "node/api/security/options.h"
 #include "node/options.h"
 #include "node/runtime/log.h"
 
@@ -18,6 +19,9 @@ struct ServeOptions {
   Address peer;
 
   std::string link_key;  // The path of the key file. Empty if links to peers are unprotected.
+
+  SecurityOptions security;
+  std::string exposure;  // What --insecure leaves unguarded, in words.
 };
 
 // The flags of `serve`. All but --config are also the keys of its file.

@@ -42,7 +42,8 @@ Result<Json> ask_a_member(const std::vector<NodeApi>& nodes) {
 std::vector<NodeApi> members_of(const Json& status, NodeApi preferred) {
   std::vector<NodeApi> nodes{std::move(preferred)};
   for (const Json& node : status["nodes"].items()) {
-    if (const Result<Address> address = Address::parse(node["http"].text())) nodes.emplace_back(*address);
+    if (const Result<Address> address = Address::parse(node["http"].text()))
+      nodes.push_back(nodes.front().at(*address));
   }
   return nodes;
 }

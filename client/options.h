@@ -9,9 +9,20 @@
 
 namespace kindred::client {
 
+// How to reach a secured cluster. With any of it set, every connection uses TLS and checks the node's certificate.
+struct Security {
+  std::string user;
+  std::string password;
+  std::string ca_file;  // PEM. Empty for the system's authorities.
+
+  [[nodiscard]] bool is_on() const { return !user.empty() || !password.empty() || !ca_file.empty(); }
+};
+
 struct ClientOptions {
   // Protobuf addresses, as HOST:PORT. One that answers is enough to learn the rest.
   std::vector<std::string> nodes = {"127.0.0.1:8087"};
+
+  Security security;
 
   // If false, only `nodes` are ever used: for a cluster behind a proxy.
   bool learn_members = true;

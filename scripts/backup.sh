@@ -6,6 +6,8 @@ umask 077
 usage() {
   cat <<'END'
 usage: backup.sh DIR [--node HOST:PORT] [--keep N] [--source HOST:PORT [--link NAME] [--wait SECONDS]]
+                 [--user NAME --password-file FILE --tls-ca FILE]
+                 [--source-user NAME --source-password-file FILE --source-tls-ca FILE]
 
   DIR       where snapshots are kept; the new one's path is printed last
   --node    HTTP address in the cluster to snapshot, usually the backup cluster (default 127.0.0.1:8098)
@@ -13,7 +15,10 @@ usage: backup.sh DIR [--node HOST:PORT] [--keep N] [--source HOST:PORT [--link N
   --source  HTTP address in the cluster that replicates to it: wait until the backup has caught up with that
   --link    the source's name for the backup (default backup)
   --wait    how long to wait for that (default 3600); then snapshot anyway, prune nothing and exit with 1
+  --user    who logs in to a secured cluster, as for `kindred`; they need read and list on all of it
+  --source-user  who logs in to the source, if not the same; they need administer
 
+$KINDRED_USER, $KINDRED_SOURCE_USER and so on stand in for the options of those names.
 $KINDRED names the program, if it is neither in this checkout's build/ nor on the PATH.
 END
 }
@@ -31,6 +36,13 @@ while (($#)); do
     --node | --keep | --source | --link | --wait)
       (($# > 1)) || wrong_usage "$1 needs a value"
       option[$1]=$2
+      shift
+      ;;
+    --user | --password-file | --tls-ca | --source-user | --source-password-file | --source-tls-ca)
+      (($# > 1)) || wrong_usage "$1 needs a value"
+      variable=KINDRED${1#-}
+      variable=${variable^^}
+      export "${variable//-/_}=$2"
       shift
       ;;
     -h | --help) usage && exit ;;
@@ -57,10 +69,16 @@ if ! flock --nonblock 9; then
   exit 1
 fi
 
-catch_up() {
+catch_up() (
+  if [[ -v KINDRED_SOURCE_USER ]]; then
+    export KINDRED_USER=$KINDRED_SOURCE_USER KINDRED_PASSWORD=${KINDRED_SOURCE_PASSWORD:-}
+    export KINDRED_PASSWORD_FILE=${KINDRED_SOURCE_PASSWORD_FILE:-}
+    [[ -n $KINDRED_USER ]] || unset KINDRED_TLS_CA
+  fi
+  [[ ! -v KINDRED_SOURCE_TLS_CA ]] || export KINDRED_TLS_CA=$KINDRED_SOURCE_TLS_CA
   timeout "${option[--wait]}" "$kindred" replication sync "${option[--link]}" --wait --node "${option[--source]}" &&
     "$kindred" replication status --node "${option[--source]}"
-}
+)
 
 if [[ -n ${option[--source]} ]] && ! catch_up >&2; then
   # What the backup holds is still worth saving, above all if the source is lost, but it displaces nothing.

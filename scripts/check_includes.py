@@ -12,16 +12,17 @@ MAY_USE: dict[str, set[str]] = {
     "crdt": {"base"},
     "ring": {"base"},
     "proto": {"base", "crdt", "ring"},
-    "client": {"base", "crdt", "ring", "proto"},
-    "node": {"base", "crdt", "ring", "proto"},
+    "tls": {"base"},
+    "client": {"base", "crdt", "ring", "proto", "tls"},
+    "node": {"base", "crdt", "ring", "proto", "tls"},
     "mdc_repl": {"base", "crdt", "ring", "proto", "node"},
-    "cli": {"base", "crdt", "ring", "proto", "node", "mdc_repl", "client"},
+    "cli": {"base", "crdt", "ring", "proto", "node", "mdc_repl", "client", "tls"},
 }
 
 SERVER_ONLY = ("boost/", "zmq", "leveldb/", "spdlog/")
 INPUT_OUTPUT = ("boost/asio", "boost/beast", "zmq", "spdlog/", "sys/", "netinet/", "unistd.h", "fcntl.h", "fstream",
                 "iostream", "filesystem", "thread")
-PROTOCOL_CODE = INPUT_OUTPUT + ("node/runtime/real/", "node/api/")
+PROTOCOL_CODE = INPUT_OUTPUT + ("node/runtime/real/", "node/api/", "tls/")
 
 # What the files below a path may not include. The longest path that matches counts.
 BARRED: dict[str, tuple[str, ...]] = {
@@ -30,7 +31,8 @@ BARRED: dict[str, tuple[str, ...]] = {
     "ring/": SERVER_ONLY + INPUT_OUTPUT,
     "proto/": INPUT_OUTPUT,
     "proto/riak/": SERVER_ONLY + INPUT_OUTPUT,
-    "client/": SERVER_ONLY,
+    "tls/": SERVER_ONLY,
+    "client/": SERVER_ONLY + ("openssl/",),
     "node/": PROTOCOL_CODE,
     "node/api/": (),
     "node/runtime/real/": (),

@@ -5,6 +5,7 @@ set -euo pipefail
 usage() {
   cat <<'END'
 usage: restore.sh PATH [--node HOST:PORT] [--rewind | --revive-deleted] [--type T] [--bucket B] [--key K] [--dry-run]
+                  [--user NAME --password-file FILE --tls-ca FILE]
 
   PATH  one snapshot, or the folder that backup.sh writes to, which stands for its latest snapshot
 

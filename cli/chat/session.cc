@@ -26,15 +26,15 @@ std::string cell_for(const Json& value) {
 }  // namespace
 
 Result<client::ClientOptions> client_options(const Arguments& arguments, bool whole_cluster) {
-  const Result<Json> status = NodeApi(arguments).json({.target = "/admin/status"});
-  if (!status) return status.error();
-  for (const Json& node : (*status)["nodes"].items()) {
-    auto address = Address::parse(node["pb"].text());
-    if (node["name"] != (*status)["node"] || !address) continue;
-    address->host = arguments.address("--node").host;  // This name for the node is known to work from here.
-    return client::ClientOptions{.nodes = {address->text()}, .learn_members = whole_cluster, .timeout = kPatience};
+  const Result<Json> session = NodeApi(arguments).json({.target = "/admin/session"});
+  if (!session) return session.error();
+  auto address = Address::parse((*session)["pb"].text());
+  if (!address || !(*session)["ready"].is_true()) {
+    return Error{ErrorCode::unavailable, "node " + arguments.text("--node") + " belongs to no cluster yet"};
   }
-  return Error{ErrorCode::unavailable, "node " + arguments.text("--node") + " belongs to no cluster yet"};
+  address->host = arguments.address("--node").host;  // This name for the node is known to work from here.
+  return client::ClientOptions{
+      .nodes = {address->text()}, .security = arguments.login, .learn_members = whole_cluster, .timeout = kPatience};
 }
 
 std::function<Outcome(const Arguments&)> with_client(ChatAction action, bool whole_cluster) {
@@ -80,10 +80,11 @@ Status print_rows(const Arguments& arguments, const Json::Array& rows, const std
 
 Status ensure_history_type(const Arguments& arguments, const std::string& type) {
   const NodeApi api(arguments);
-  const HttpCall show{.target = "/admin/types/" + url_escape(type)};
+  const HttpCall show{.target = "/types/" + url_escape(type) + "/props"};
   if (api.json(show)) return Ok{};
-  const auto created =
-      api.json({.method = "POST", .target = show.target, .body = std::string(client::kHistoryProperties)});
+  const auto created = api.json({.method = "POST",
+                                 .target = "/admin/types/" + url_escape(type),
+                                 .body = std::string(client::kHistoryProperties)});
   if (created || api.json(show)) return Ok{};  // Somebody else may have been quicker.
   return created.error();
 }

@@ -2,7 +2,6 @@
 
 #include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,7 +11,7 @@
 #include <random>
 
 #include "cli/units.h"
-#include "client/detail/connection.h"
+#include "client/detail/dialer.h"
 
 namespace kindred {
 namespace {
@@ -48,8 +47,9 @@ class Generator {
   ~Generator() { ::close(poller_); }
 
   Status connect() {
+    const client::Dialer dialer({.security = workload_.login});
     for (std::size_t i = 0; i < workload_.connections; ++i) {
-      auto socket = client::Connection::open(workload_.servers[i % workload_.servers.size()], {}, now() + 10s);
+      auto socket = dialer.open(workload_.servers[i % workload_.servers.size()], now() + 10s);
       if (!socket) return socket.error();
       Connection& connection = connections_.emplace_back(Connection{*std::move(socket), workload_.make_dialect()});
       epoll_event interest{.events = EPOLLIN, .data = {.ptr = &connection}};
@@ -118,11 +118,14 @@ class Generator {
   }
 
   void receive(Connection& connection) {
-    const std::span<char> space = connection.dialect->space();
-    const ssize_t bytes = ::recv(connection.socket->descriptor(), space.data(), space.size(), 0);
-    if (bytes <= 0) return lose(connection, bytes == 0 ? "the server closed it" : std::strerror(errno));
-    if (connection.state == Connection::State::idle) return lose(connection, "the server spoke unasked");
-    const std::optional<Result<Dialect::Reply>> reply = connection.dialect->received(bytes);
+    std::optional<Result<Dialect::Reply>> reply;
+    do {
+      const Result<std::size_t> bytes = connection.socket->read_ready(connection.dialect->space());
+      if (!bytes) return lose(connection, bytes.error().message);
+      if (*bytes == 0) return;
+      if (connection.state == Connection::State::idle) return lose(connection, "the server spoke unasked");
+      reply = connection.dialect->received(*bytes);
+    } while (!reply && connection.socket->has_pending());
     if (!reply) return;
 
     const Instant answered = now();

@@ -7,6 +7,7 @@
 #include "base/address.h"
 #include "base/histogram.h"
 #include "cli/load/dialect.h"
+#include "client/options.h"
 
 namespace kindred {
 
@@ -19,6 +20,7 @@ struct Workload {
 
   Mode mode = Mode::update;
   std::vector<Address> servers;  // The connections are dealt out among them.
+  client::Security login;
   std::function<std::unique_ptr<Dialect>()> make_dialect;
   std::uint64_t connections = 1;
   std::uint64_t keys = 1;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "cli/login.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/riak_import/keys.h"
@@ -32,7 +33,7 @@ class Import {
       : arguments_(arguments),
         options_(std::move(options)),
         type_(arguments.find("--type").value_or(std::string(kDefaultType))),
-        sides_{Peer(options_.source), Peer(options_.targets.front())} {}
+        sides_(options_.sides(0)) {}
 
   // Riak's protobuf API cannot show all of a type's properties, so creating one is left to the operator.
   Status check_type() {
@@ -155,14 +156,21 @@ Outcome run_passes(Import& import, const Arguments& arguments) {
 }  // namespace
 
 std::vector<Option> options() {
-  return {{"--verify", "From Riak: compare both sides afterwards", OptionKind::flag},
-          {"--verify-only", "From Riak: compare both sides, and copy nothing", OptionKind::flag},
-          {"--jobs", "From Riak: keys to work on at once", OptionKind::count, "8"},
-          {"--rate", "From Riak: most keys a second, or 0 for no limit", OptionKind::count, "2000"},
-          {"--state-dir", "From Riak: where to note progress, so that it can be resumed", OptionKind::text, "."}};
+  std::vector<Option> all{
+      {"--verify", "From Riak: compare both sides afterwards", OptionKind::flag},
+      {"--verify-only", "From Riak: compare both sides, and copy nothing", OptionKind::flag},
+      {"--jobs", "From Riak: keys to work on at once", OptionKind::count, "8"},
+      {"--rate", "From Riak: most keys a second, or 0 for no limit", OptionKind::count, "2000"},
+      {"--state-dir", "From Riak: where to note progress, so that it can be resumed", OptionKind::text, "."}};
+  for (const Option& option : login_options("source-")) all.push_back(option);
+  return all;
 }
 
 Outcome run(std::string_view url, const Arguments& arguments) {
+  if (url.find('@') != std::string_view::npos)
+    return WrongUsage{"log in to Riak with --source-user, not in the address"};
+  const Result<client::Security> source_login = read_login(arguments, "source-");
+  if (!source_login) return WrongUsage{source_login.error().message};
   if (url.ends_with('/')) url.remove_suffix(1);
   const Result<Address> source = Address::parse(url.substr(std::min(url.size(), kScheme.size())));
   if (!source) return WrongUsage{"the source must be riak://HOST:PORT, with Riak's protobuf port (usually 8087)"};
@@ -176,7 +184,9 @@ Outcome run(std::string_view url, const Arguments& arguments) {
   if (std::ranges::find(*targets, *source) != targets->end()) {
     return WrongUsage{source->text() + " is a node of the cluster that --node names; the source must be another"};
   }
-  Import import(arguments, {*source, *std::move(targets), jobs, arguments.count("--rate")});
+  Import import(arguments,
+                {*source, *std::move(targets), jobs, arguments.count("--rate"),
+                 client::Dialer({.security = *source_login}), client::Dialer({.security = arguments.login})});
   if (Status checked = import.check_type(); !checked) return checked;
   return run_passes(import, arguments);
 }

@@ -19,7 +19,7 @@ class Pass {
     std::vector<std::jthread> threads;
     for (std::size_t job = 0; job < options_.jobs; ++job) {
       threads.emplace_back([this, job] {
-        Sides sides{Peer(options_.source), Peer(options_.targets[job % options_.targets.size()])};
+        Sides sides = options_.sides(job);
         const Status worked = work(sides);
         if (!worked && !stopped_.exchange(true)) status_ = worked;
       });

@@ -19,6 +19,12 @@ struct PassOptions {
   std::vector<Address> targets;  // The threads take turns.
   std::uint64_t jobs = 1;
   std::uint64_t keys_per_second = 0;  // Zero for no limit.
+  client::Dialer source_dialer;
+  client::Dialer target_dialer;
+
+  [[nodiscard]] Sides sides(std::size_t job) const {
+    return {Peer(source, source_dialer), Peer(targets[job % targets.size()], target_dialer)};
+  }
 };
 
 // Gives whether the key counts as changed.

@@ -135,7 +135,8 @@ Status Peer::stream(Code code, const Message& request, const std::function<Resul
 
 Status Peer::send(Code code, const Message& request) {
   if (!connection_ || !connection_->is_quiet()) {
-    auto opened = client::Connection::open(address_, {}, client::from_now(10s));
+    auto opened = dialer_.open(address_, client::from_now(10s));
+    if (!opened && opened.error().code != ErrorCode::timeout) return opened.error();
     if (!opened) return Error{ErrorCode::unavailable, opened.error().message};
     connection_ = *std::move(opened);
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "client/detail/connection.h"
+#include "client/detail/dialer.h"
 #include "crdt/datatypes/operation.h"
 #include "crdt/object.h"
 #include "ring/key.h"
@@ -30,7 +30,7 @@ class Peer {
  public:
   using Names = std::function<Status(std::vector<std::string>)>;
 
-  explicit Peer(Address address) : address_(std::move(address)) {}
+  Peer(Address address, client::Dialer dialer) : address_(std::move(address)), dialer_(std::move(dialer)) {}
 
   // These give the names as they come, and are not tried again.
   Status list_buckets(const std::string& type, const Names& take);
@@ -52,6 +52,7 @@ class Peer {
   Status receive(riak::Code request_code, Message& reply, Duration patience);
 
   Address address_;
+  client::Dialer dialer_;
   std::unique_ptr<client::Connection> connection_;
 };
 

@@ -11,9 +11,9 @@ namespace kindred::snapshot {
 namespace {
 
 template <typename Request>
-void add_route(http::Router& routes) {
+void add_route(http::Router& routes, const http::Demand& demand) {
   using Reply = typename Request::Reply;
-  routes.add("POST", Request::kPath, Access::administer, [](const http::ExchangePtr& exchange) {
+  routes.add("POST", Request::kPath, demand, [](const http::ExchangePtr& exchange) {
     Result<Request> request = codec::decode<Request>(exchange->request().body);
     if (!request) return exchange->fail({ErrorCode::invalid, "the body is not a request of the kindred command"});
     answer(exchange->service(), *std::move(request),
@@ -27,9 +27,12 @@ void add_route(http::Router& routes) {
 
 void serve_bulk_requests(Node& node, http::Router& routes) {
   for (std::size_t index = 0; index < node.shard_count(); ++index) serve_copy_listings(node.shard(index));
-  add_route<GetCatalog>(routes);
-  add_route<ReadEntries>(routes);
-  add_route<WriteEntries>(routes);
+  const http::Demand sees_all{Access::list, [](const http::Request&) {
+                                return Rights{{Access::list}, {Access::read}};
+                              }};
+  add_route<GetCatalog>(routes, sees_all);
+  add_route<ReadEntries>(routes, sees_all);
+  add_route<WriteEntries>(routes, Access::administer);
 }
 
 }  // namespace kindred::snapshot

@@ -15,6 +15,7 @@
 namespace kindred::client {
 namespace {
 
+using State = tls::Step::State;
 using AddressList = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
 
 // Null if the host is unknown.
@@ -31,18 +32,20 @@ int socket_for(const addrinfo& target) {
 
 std::string cause_of(int error) { return std::generic_category().message(error); }
 
+constexpr const char* kClosed = "it closed the connection";
+
 bool must_wait() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-Result<std::unique_ptr<Connection>> Connection::open(const Address& address, const ClientOptions& options,
+Result<std::unique_ptr<Connection>> Connection::open(const Address& address, std::size_t max_reply_bytes,
                                                      Instant deadline) {
   Error last{ErrorCode::unavailable, "node " + address.text() + ": its host name is unknown"};
   const AddressList targets = resolve(address.host, address.port);
   for (const addrinfo* target = targets.get(); target != nullptr; target = target->ai_next) {
     const int socket = socket_for(*target);
     int error = socket < 0 || connect(socket, target->ai_addr, target->ai_addrlen) != 0 ? errno : 0;
-    auto connection = std::make_unique<Connection>(socket, address, options.max_reply_bytes);
+    auto connection = std::make_unique<Connection>(socket, address, max_reply_bytes);
     if (error == EINPROGRESS) {
       if (Status ready = connection->wait_for(POLLOUT, deadline); !ready) return ready.error();
       socklen_t size = sizeof error;
@@ -65,16 +68,37 @@ Connection::~Connection() {
   if (socket_ >= 0) close(socket_);
 }
 
-Status Connection::send(std::string_view frames, Instant deadline) {
-  while (!frames.empty()) {
-    const ssize_t sent = ::send(socket_, frames.data(), frames.size(), MSG_NOSIGNAL);
-    if (sent >= 0) {
-      frames.remove_prefix(sent);
-    } else if (!must_wait()) {
-      return failure(cause_of(errno));
-    } else if (Status ready = wait_for(POLLOUT, deadline); !ready) {
-      return ready;
+template <typename Attempt>
+Result<std::size_t> Connection::persist(Attempt attempt, Instant deadline) {
+  for (;;) {
+    const Result<tls::Step> step = attempt();
+    if (!step) return step.error();
+    if (step->state == State::done || step->state == State::ended) return step->bytes;
+    if (Status ready = wait_for(step->state == State::wants_read ? POLLIN : POLLOUT, deadline); !ready) {
+      return ready.error();
     }
+  }
+}
+
+Status Connection::start_tls(const tls::Context& context, Instant deadline) {
+  // They would pass for encrypted ones.
+  if (reader_.in_mid_frame()) return failure("it sent bytes ahead of the TLS handshake");
+  tls_.emplace(context, socket_, address_.host);
+  const auto shake_hands = [this]() -> Result<tls::Step> {
+    const tls::Step step = tls_->handshake();
+    if (step.state != State::ended) return step;
+    return failure("TLS failed: " + (tls_->failure().empty() ? kClosed : tls_->failure()));
+  };
+  const Result<std::size_t> done = persist(shake_hands, deadline);
+  return done ? Status(Ok{}) : done.error();
+}
+
+Status Connection::send(std::string_view bytes, Instant deadline) {
+  while (!bytes.empty()) {
+    const Result<std::size_t> sent = persist([&] { return try_write(bytes); }, deadline);
+    if (!sent) return sent.error();
+    if (*sent == 0) return failure(kClosed);
+    bytes.remove_prefix(*sent);
   }
   return Ok{};
 }
@@ -84,18 +108,49 @@ Result<riak::Frame> Connection::receive(Instant deadline) {
     const auto frame = reader_.next();
     if (!frame) return failure(frame.error().message + "; is that its protobuf port?");
     if (*frame) return **frame;
-    if (Status ready = wait_for(POLLIN, deadline); !ready) return ready.error();
-    const std::span<char> space = reader_.space();
-    const ssize_t received = recv(socket_, space.data(), space.size(), 0);
-    if (received == 0) return failure("it closed the connection");
-    if (received < 0 && !must_wait()) return failure(cause_of(errno));
-    if (received > 0) reader_.commit(received);
+    const Result<std::size_t> received = read(reader_.space(), deadline);
+    if (!received) return received.error();
+    if (*received == 0) return failure(kClosed);
+    reader_.commit(*received);
   }
+}
+
+Result<std::size_t> Connection::read(std::span<char> space, Instant deadline) {
+  if (Status ready = has_pending() ? Ok{} : wait_for(POLLIN, deadline); !ready) return ready.error();
+  return persist([&] { return try_read(space); }, deadline);
+}
+
+Result<std::size_t> Connection::read_ready(std::span<char> space) {
+  const Result<tls::Step> step = try_read(space);
+  if (!step) return step.error();
+  if (step->state == State::ended) return failure(kClosed);
+  return step->bytes;
 }
 
 bool Connection::is_quiet() const {
   pollfd watched{.fd = socket_, .events = POLLIN};
-  return !reader_.in_mid_frame() && poll(&watched, 1, 0) == 0;
+  return !reader_.in_mid_frame() && !has_pending() && poll(&watched, 1, 0) == 0;
+}
+
+Result<tls::Step> Connection::try_read(std::span<char> space) {
+  if (tls_) return checked(tls_->read(space));
+  const ssize_t received = recv(socket_, space.data(), space.size(), 0);
+  if (received >= 0) return tls::Step{received > 0 ? State::done : State::ended, static_cast<std::size_t>(received)};
+  if (must_wait()) return tls::Step{State::wants_read};
+  return failure(cause_of(errno));
+}
+
+Result<tls::Step> Connection::try_write(std::string_view bytes) {
+  if (tls_) return checked(tls_->write(bytes));
+  const ssize_t sent = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (sent >= 0) return tls::Step{State::done, static_cast<std::size_t>(sent)};
+  if (must_wait()) return tls::Step{State::wants_write};
+  return failure(cause_of(errno));
+}
+
+Result<tls::Step> Connection::checked(tls::Step step) const {
+  if (step.state == State::ended && !tls_->failure().empty()) return failure(tls_->failure());
+  return step;
 }
 
 Status Connection::wait_for(short event, Instant deadline) const {

@@ -1,19 +1,21 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "base/address.h"
 #include "client/options.h"
 #include "proto/riak/frame.h"
+#include "tls/stream.h"
 
 namespace kindred::client {
 
 // One TCP connection to a node, used by one thread at a time. After any error it must be dropped. Errors are
-// ErrorCode::timeout or unavailable, and name the node.
+// ErrorCode::timeout or unavailable, and name the node. See Dialer for how to get one.
 class Connection {
  public:
-  static Result<std::unique_ptr<Connection>> open(const Address& address, const ClientOptions& options,
+  static Result<std::unique_ptr<Connection>> open(const Address& address, std::size_t max_reply_bytes,
                                                   Instant deadline);
 
   Connection(int socket, Address address, std::size_t max_reply_bytes);
@@ -21,23 +23,41 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection();
 
-  Status send(std::string_view frames, Instant deadline);
+  Status start_tls(const tls::Context& context, Instant deadline);
+
+  Status send(std::string_view bytes, Instant deadline);
 
   // The frame is valid until the next call.
   Result<riak::Frame> receive(Instant deadline);
 
+  // For other protocols: at least one byte, or none at the end of the stream.
+  Result<std::size_t> read(std::span<char> space, Instant deadline);
+
   // False if the node has closed it, or has sent something that nobody asked for.
   [[nodiscard]] bool is_quiet() const;
 
-  // For a caller that watches many connections, and so reads them itself.
+  // For a caller that watches many connections. It reads when the descriptor is ready or has_pending(), and may find
+  // that nothing has come.
   [[nodiscard]] int descriptor() const { return socket_; }
+  [[nodiscard]] bool has_pending() const { return tls_ && tls_->has_pending(); }
+  Result<std::size_t> read_ready(std::span<char> space);
+
+  [[nodiscard]] Error failure(const std::string& cause, ErrorCode code = ErrorCode::unavailable) const;
 
  private:
+  Result<tls::Step> try_read(std::span<char> space);
+  Result<tls::Step> try_write(std::string_view bytes);
+  [[nodiscard]] Result<tls::Step> checked(tls::Step step) const;
+
+  // Repeats `attempt` for as long as it asks to wait, and gives its count of bytes, which is zero if the stream ended.
+  template <typename Attempt>
+  Result<std::size_t> persist(Attempt attempt, Instant deadline);
+
   Status wait_for(short event, Instant deadline) const;
-  [[nodiscard]] Error failure(const std::string& cause, ErrorCode code = ErrorCode::unavailable) const;
 
   int socket_;
   Address address_;
+  std::optional<tls::Stream> tls_;
   riak::FrameReader reader_;
 };
 

@@ -8,8 +8,8 @@ constexpr int kAttemptsShunned = 5;
 
 }  // namespace
 
-Endpoint::Endpoint(Address address, const ClientOptions& options)
-    : address_(std::move(address)), options_(options), local_(client::is_local(address_)) {}
+Endpoint::Endpoint(Address address, const ClientOptions& options, const Dialer& dialer)
+    : address_(std::move(address)), options_(options), dialer_(dialer), local_(client::is_local(address_)) {}
 
 Result<std::unique_ptr<Connection>> Endpoint::take(Instant deadline) {
   for (std::unique_lock lock(mutex_); !idle_.empty(); lock.lock()) {
@@ -18,7 +18,7 @@ Result<std::unique_ptr<Connection>> Endpoint::take(Instant deadline) {
     lock.unlock();
     if (connection->is_quiet()) return connection;
   }
-  return Connection::open(address_, options_, deadline);
+  return dialer_.open(address_, deadline);
 }
 
 void Endpoint::give_back(std::unique_ptr<Connection> connection) {

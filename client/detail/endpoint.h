@@ -4,15 +4,15 @@
 #include <mutex>
 #include <vector>
 
-#include "client/detail/connection.h"
+#include "client/detail/dialer.h"
 
 namespace kindred::client {
 
 // One node as the client sees it: its idle connections, and whether it has failed lately. Thread-safe.
 class Endpoint {
  public:
-  // The options must outlive it.
-  Endpoint(Address address, const ClientOptions& options);
+  // The options and the dialer must outlive it.
+  Endpoint(Address address, const ClientOptions& options, const Dialer& dialer);
 
   // An idle connection, or a new one.
   Result<std::unique_ptr<Connection>> take(Instant deadline);
@@ -30,6 +30,7 @@ class Endpoint {
  private:
   const Address address_;
   const ClientOptions& options_;
+  const Dialer& dialer_;
   const bool local_;
   std::atomic<Instant> shunned_until_{};
   std::mutex mutex_;

@@ -32,8 +32,8 @@ struct Router::Map {
   }
 };
 
-Router::Router(const ClientOptions& options)
-    : options_(options), turn_(random_number()), map_(std::make_shared<Map>()) {
+Router::Router(const ClientOptions& options, const Dialer& dialer)
+    : options_(options), dialer_(dialer), turn_(random_number()), map_(std::make_shared<Map>()) {
   learn({});
 }
 
@@ -98,7 +98,7 @@ std::shared_ptr<Endpoint> Router::endpoint_at(const std::string& address, const 
   for (const Map::Node& node : known.nodes) {
     if (node.endpoint && node.endpoint->address() == *parsed) return node.endpoint;
   }
-  return std::make_shared<Endpoint>(*parsed, options_);
+  return std::make_shared<Endpoint>(*parsed, options_, dialer_);
 }
 
 }  // namespace kindred::client

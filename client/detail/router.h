@@ -20,8 +20,8 @@ class Router {
  public:
   using Endpoints = std::vector<std::shared_ptr<Endpoint>>;
 
-  // The options must outlive it. Addresses among them that are malformed are left out.
-  explicit Router(const ClientOptions& options);
+  // Both must outlive it. Addresses among the options that are malformed are left out.
+  Router(const ClientOptions& options, const Dialer& dialer);
 
   // Every known node, best first: those that answer, then the key's owners, then those on this machine. The rest take
   // turns.
@@ -37,6 +37,7 @@ class Router {
   [[nodiscard]] std::shared_ptr<Endpoint> endpoint_at(const std::string& address, const Map& known) const;
 
   const ClientOptions& options_;
+  const Dialer& dialer_;
   std::atomic<std::size_t> turn_;
   std::mutex mutex_;
   std::shared_ptr<const Map> map_;

@@ -29,7 +29,12 @@ Status check_addresses(const std::vector<std::string>& nodes) {
 }
 
 Result<std::string> body_of(const riak::Frame& reply, const Call& call) {
-  if (reply.code == riak::Code::error_resp) return riak::parse_error(reply.body);
+  if (reply.code == riak::Code::error_resp) {
+    Error error = riak::parse_error(reply.body);
+    // It came before the node had read whether errors should be typed.
+    if (error.message.starts_with("Security is enabled")) error.code = ErrorCode::forbidden;
+    return error;
+  }
   if (reply.code != call.reply_code) return Error{ErrorCode::damaged, "a node answered with another kind of message"};
   return std::string(reply.body);
 }
@@ -37,10 +42,13 @@ Result<std::string> body_of(const riak::Frame& reply, const Call& call) {
 }  // namespace
 
 Transport::Transport(ClientOptions options)
-    : options_(std::move(options)), addresses_(check_addresses(options_.nodes)), router_(options_) {}
+    : options_(std::move(options)),
+      dialer_(options_),
+      usable_(dialer_.status() ? check_addresses(options_.nodes) : dialer_.status()),
+      router_(options_, dialer_) {}
 
 Result<std::string> Transport::call(const Call& call, Instant deadline) {
-  if (!addresses_) return addresses_.error();
+  if (!usable_) return usable_.error();
   refresh_if_due();
   Error last{ErrorCode::timeout, "the deadline had passed before the call began"};
   for (int round = 0, factor = 1; round < kRounds; ++round, factor *= 4) {
@@ -60,6 +68,7 @@ Result<std::string> Transport::call(const Call& call, Instant deadline) {
 Transport::Attempt Transport::attempt(Endpoint& node, const Call& call, Instant patience, Instant deadline) {
   auto connection = node.take(patience);
   if (!connection) {
+    if (connection.error().code == ErrorCode::forbidden) return {connection.error()};  // Every node would say so.
     note_failure(node);
     return {connection.error(), true};
   }
@@ -73,7 +82,8 @@ Transport::Attempt Transport::attempt(Endpoint& node, const Call& call, Instant 
     return {Error{ErrorCode::outcome_unknown, reply.error().message + "; the request may have taken effect"}};
   }
   auto body = body_of(*reply, call);
-  node.give_back(*std::move(connection));
+  // A node hangs up on a login that has lapsed.
+  if (body || body.error().code != ErrorCode::forbidden) node.give_back(*std::move(connection));
   const bool may_retry = !body && (repeatable ? is_transient(body.error()) : body.error().code == ErrorCode::overload);
   return {std::move(body), may_retry};
 }
@@ -81,7 +91,7 @@ Transport::Attempt Transport::attempt(Endpoint& node, const Call& call, Instant 
 std::vector<Result<std::string>> Transport::call_all(std::span<const Call> calls, Instant deadline) {
   refresh_if_due();
   std::vector<std::optional<Result<std::string>>> answers(calls.size());
-  for (std::size_t begin = 0, end = 0; addresses_ && begin < calls.size() && from_now() < deadline; begin = end) {
+  for (std::size_t begin = 0, end = 0; usable_ && begin < calls.size() && from_now() < deadline; begin = end) {
     for (std::size_t bytes = 0; end < calls.size() && bytes < kPipelineBytes; ++end) bytes += calls[end].frame.size();
     pipeline(calls.subspan(begin, end - begin), Answers(answers).subspan(begin, end - begin), deadline);
   }

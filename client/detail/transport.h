@@ -52,7 +52,8 @@ class Transport {
   void refresh();
 
   const ClientOptions options_;
-  const Status addresses_;
+  const Dialer dialer_;
+  const Status usable_;  // Whether the options are.
   Router router_;
   std::atomic<Instant> refresh_due_{};
   WorkQueue refresher_{1, 1};  // Last, so that it ends while the rest is whole.

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <compare>
+#include <string>
+#include <vector>
+
 namespace kindred {
 
 // What a route or message does to the cluster, and so what its caller must be allowed.
@@ -12,5 +16,16 @@ enum class Access {
   list,
   administer,  // Includes all the others.
 };
+
+// What a user has been granted, or a request needs.
+struct Right {
+  Access access = Access::administer;
+  std::string type;    // Empty for the whole cluster.
+  std::string bucket;  // Empty for the whole type.
+
+  auto operator<=>(const Right&) const = default;
+};
+
+using Rights = std::vector<Right>;
 
 }  // namespace kindred

@@ -1,17 +1,16 @@
 #include "node/api/api_server.h"
 
-#include <poll.h>
-
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/steady_timer.hpp>
+#include <deque>
 #include <list>
 
+#include "node/api/connection.h"
 #include "node/api/http/session.h"
 #include "node/api/http/stats_route.h"
 #include "node/api/pb/session.h"
-#include "node/cluster/view.h"
 #include "node/node.h"
+#include "node/runtime/real/worker.h"
 #include "node/service/service.h"
 #include "node/shard.h"
 
@@ -21,127 +20,62 @@ namespace {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
-using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
+using Socket = Wire::Socket;
 
-// Reads until its session has a request, then writes until that is answered. It never does both at once.
-class Connection final : public Channel, public std::enable_shared_from_this<Connection> {
- public:
-  Connection(Socket socket, std::unique_ptr<Session> session, const ShardContext& shard)
-      : socket_(std::move(socket)),
-        session_(std::move(session)),
-        loop_(shard.loop),
-        stall_timeout_(shard.options.limits.stall_timeout) {}
+constexpr Duration kCertificateCheckInterval = std::chrono::seconds(1);
 
-  void next_request() {
-    if (session_->start_request(shared_from_this())) return;
-    if (session_->in_mid_request()) expect_progress();
-    read([this](std::size_t bytes) {
-      deadline_.reset();
-      session_->commit(bytes);
-      next_request();
-    });
-  }
+// Serving a request makes several copies of it.
+std::size_t request_pool_bytes(const NodeOptions& options) { return options.memory_bytes / 32; }
 
-  void send(std::string bytes, Task more) override {
-    if (bytes.empty() && has_hung_up()) return;
-    output_ = std::move(bytes);
-    write_from(0, std::move(more));
-  }
+// Whoever has one IPv6 address has its whole network of 64 bits.
+std::string source_of(const Socket& socket) {
+  error_code ignored;
+  const asio::ip::address address = socket.remote_endpoint(ignored).address();
+  if (address.is_v4() || address.is_loopback() || address.to_v6().is_v4_mapped()) return address.to_string();
+  asio::ip::address_v6::bytes_type network = address.to_v6().to_bytes();
+  std::fill(network.begin() + 8, network.end(), 0);
+  return asio::ip::address_v6(network).to_string() + "/64";
+}
 
-  void finish(std::string bytes) override {
-    send(std::move(bytes), [this] { next_request(); });
-  }
-
-  void finish_and_close(std::string bytes) override {
-    send(std::move(bytes), [this] {
-      error_code ignored;
-      socket_.shutdown(tcp::socket::shutdown_send, ignored);
-      expect_progress();
-      drain();
-    });
-  }
-
- private:
-  template <typename Then>
-  void read(Then then) {
-    const std::span<char> space = session_->space();
-    socket_.async_read_some(asio::buffer(space.data(), space.size()),
-                            [self = shared_from_this(), then](error_code error, std::size_t bytes) {
-                              if (!error) then(bytes);
-                            });
-  }
-
-  // Writing nothing cannot fail, so it would not show that the client has gone.
-  bool has_hung_up() {
-    pollfd watched{.fd = socket_.native_handle(), .events = POLLRDHUP};
-    return ::poll(&watched, 1, 0) > 0;
-  }
-
-  // Closing with bytes unread would reset the connection, and the client might never see the last reply.
-  void drain() {
-    read([this](std::size_t) { drain(); });
-  }
-
-  void write_from(std::size_t offset, Task then) {
-    expect_progress();
-    auto written = [this, self = shared_from_this(), offset, then = std::move(then)](error_code error,
-                                                                                     std::size_t bytes) mutable {
-      deadline_.reset();
-      if (error) return;
-      if (offset + bytes < output_.size()) return write_from(offset + bytes, std::move(then));
-      std::string().swap(output_);
-      then();
-    };
-    socket_.async_write_some(asio::buffer(output_) + offset, std::move(written));
-  }
-
-  // The timer is set again only when it fires, so that a busy connection pays nothing for it.
-  void expect_progress() {
-    deadline_ = loop_.now() + stall_timeout_;
-    if (!watching_) watch(stall_timeout_);
-  }
-
-  void watch(Duration delay) {
-    watching_ = true;
-    watchdog_.expires_after(delay);
-    watchdog_.async_wait([weak = weak_from_this()](error_code) {
-      if (const auto self = weak.lock()) self->check_progress();
-    });
-  }
-
-  void check_progress() {
-    watching_ = false;
-    if (!deadline_) return;
-    if (const Duration left = *deadline_ - loop_.now(); left > Duration::zero()) return watch(left);
-    error_code ignored;
-    socket_.close(ignored);
-  }
-
-  Socket socket_;
-  asio::steady_timer watchdog_{socket_.get_executor()};
-  std::unique_ptr<Session> session_;
-  Loop& loop_;
-  Duration stall_timeout_;
-  std::optional<Instant> deadline_;
-  bool watching_ = false;
-  std::string output_;
-};
+Result<std::optional<User>> root_user(const SecurityOptions& options) {
+  if (options.root_password.empty()) return std::optional<User>();
+  Result<std::string> hash = hash_password(options.root_password);
+  if (!hash) return hash.error();
+  return std::optional(User{.name = std::string(kRootUser), .password_hash = *hash, .grants = {{Access::administer}}});
+}
 
 class Server final : public ApiServer {
  public:
-  Server(Node& node, std::vector<asio::io_context*> loops, Routes routes)
-      : loops_(std::move(loops)), routes_(std::move(routes)) {
+  Server(Node& node, std::vector<asio::io_context*> loops, Routes routes, SecurityOptions security)
+      : loops_(std::move(loops)),
+        routes_(std::move(routes)),
+        security_(std::move(security)),
+        commons_{Certificate(security_, node.shard(0).context().log),
+                 RequestMemory(request_pool_bytes(node.shard(0).context().options)),
+                 RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
     for (std::size_t index = 0; index < node.shard_count(); ++index) {
       Shard& shard = node.shard(index);
       services_.push_back(std::make_unique<Service>(shard.context(), shard.coordinator(), shard.scanner()));
     }
     http::add_stats_route(routes_.http, services_);
+    add_list_of_routes(routes_);
+  }
+
+  Status open_gates() {
+    const Result<std::optional<User>> root = root_user(security_);
+    if (!root) return root.error();
+    for (const auto& service : services_) gates_.emplace_back(service->shard(), security_, *root, worker_);
+    if (!security_.is_on()) return Ok{};
+    services_.front()->shard().loop.post([this] { watch_certificate(); });
+    return commons_.certificate.load();
   }
 
   Status open_ports(const Address& for_pb, const Address& for_http) {
-    Status opened = open("protobuf", "--pb", for_pb, [this](Service& s) { return pb::new_session(s, routes_.pb); });
+    Status opened = open("protobuf", "--pb", for_pb, TlsStart::on_request,
+                         [this](Service& s) { return pb::new_session(s, routes_.pb); });
     if (!opened) return opened;
-    return open("HTTP", "--http", for_http, [this](Service& s) { return http::new_session(s, routes_.http); });
+    return open("HTTP", "--http", for_http, TlsStart::at_once,
+                [this](Service& s) { return http::new_session(s, routes_.http); });
   }
 
  private:
@@ -150,16 +84,31 @@ class Server final : public ApiServer {
   struct Port {
     tcp::acceptor acceptor;
     NewSession new_session;
+    TlsStart tls_start;
+    bool on_loopback;
     std::size_t accepted = 0;
     bool failing = false;
   };
 
-  Status open(std::string_view protocol, std::string_view flag, const Address& address, NewSession new_session) {
+  void watch_certificate() {
+    Loop& loop = services_.front()->shard().loop;
+    loop.after(kCertificateCheckInterval, [this, &loop] {
+      worker_.add([this, &loop] {
+        commons_.certificate.refresh();
+        loop.post([this] { watch_certificate(); });
+      });
+    });
+  }
+
+  Status open(std::string_view protocol, std::string_view flag, const Address& address, TlsStart tls_start,
+              NewSession new_session) {
     asio::io_context& io = *loops_.front();
     try {
       const auto found = tcp::resolver(io).resolve(address.is_ipv6() ? tcp::v6() : tcp::v4(), address.host,
                                                    std::to_string(address.port), tcp::resolver::numeric_service);
-      accept(ports_.emplace_back(Port{tcp::acceptor(io, found.begin()->endpoint()), std::move(new_session)}));
+      const tcp::endpoint endpoint = found.begin()->endpoint();
+      accept(ports_.emplace_back(
+          Port{tcp::acceptor(io, endpoint), std::move(new_session), tls_start, endpoint.address().is_loopback()}));
     } catch (const boost::system::system_error& failure) {
       return Error{ErrorCode::io, fmt::format("cannot listen for {} clients on {}: {}; choose another address with {}",
                                               protocol, address.text(), failure.code().message(), flag)};
@@ -174,11 +123,10 @@ class Server final : public ApiServer {
       port.failing = false;
       socket.set_option(tcp::no_delay(true), error);
       socket.set_option(asio::socket_base::keep_alive(true), error);
-      services_[shard]->shard().loop.post([&service = *services_[shard], &port,
-                                           socket = std::make_shared<Socket>(std::move(socket))] {
-        auto connection = std::make_shared<Connection>(std::move(*socket), port.new_session(service), service.shard());
-        // A node that is starting makes its first clients wait a moment, rather than refuse them.
-        service.shard().view.when_ready([connection](const Status&) { connection->next_request(); });
+      services_[shard]->shard().loop.post([this, shard, &port, socket = std::make_shared<Socket>(std::move(socket))] {
+        Caller caller(gates_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback);
+        serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,
+                         services_[shard]->shard(), commons_);
       });
       accept(port);
     });
@@ -193,15 +141,21 @@ class Server final : public ApiServer {
 
   std::vector<asio::io_context*> loops_;
   Routes routes_;
+  SecurityOptions security_;
+  Commons commons_;
   std::vector<std::unique_ptr<Service>> services_;
+  std::deque<Gate> gates_;
   std::list<Port> ports_;
+  Worker worker_{"security"};  // Last, so that it ends while the rest is whole.
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ApiServer>> ApiServer::listen(Node& node, std::vector<asio::io_context*> loops,
-                                                     const Address& pb, const Address& http, Routes routes) {
-  auto server = std::make_unique<Server>(node, std::move(loops), std::move(routes));
+                                                     const Address& pb, const Address& http, Routes routes,
+                                                     SecurityOptions security) {
+  auto server = std::make_unique<Server>(node, std::move(loops), std::move(routes), std::move(security));
+  if (Status opened = server->open_gates(); !opened) return opened.error();
   if (Status opened = server->open_ports(pb, http); !opened) return opened.error();
   return std::unique_ptr<ApiServer>(std::move(server));
 }

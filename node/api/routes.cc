@@ -1,5 +1,7 @@
 #include "node/api/routes.h"
 
+#include "node/api/security/users.h"
+
 namespace kindred {
 
 Routes standard_routes() {
@@ -12,6 +14,7 @@ Routes standard_routes() {
   http::add_mapreduce_routes(routes.http);
   http::add_front_routes(routes.http);
   http::add_type_routes(routes.http);
+  http::add_user_routes(routes.http);
 
   pb::add_connection_messages(routes.pb);
   pb::add_cluster_map_messages(routes.pb);
@@ -23,6 +26,23 @@ Routes standard_routes() {
   pb::add_index_messages(routes.pb);
   pb::add_mapreduce_messages(routes.pb);
   return routes;
+}
+
+void add_list_of_routes(Routes& routes) {
+  routes.http.add("GET", "/admin/routes", Access::administer, [&routes](const http::ExchangePtr& exchange) {
+    Json::Array paths;
+    for (const http::Router::Route& route : routes.http.all()) {
+      std::string path;
+      for (const std::string& segment : route.pattern) path += '/' + segment;
+      paths.emplace_back(Json::Object{
+          {"method", route.method}, {"path", path.empty() ? "/" : path}, {"access", name_of(route.demand.access)}});
+    }
+    Json::Array messages;
+    for (const auto& [code, route] : routes.pb.all()) {
+      messages.emplace_back(Json::Object{{"code", static_cast<int>(code)}, {"access", name_of(route.access)}});
+    }
+    exchange->respond(http::json_response(Json::Object{{"http", paths}, {"protobuf", messages}}));
+  });
 }
 
 }  // namespace kindred

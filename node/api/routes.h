@@ -14,6 +14,9 @@ struct Routes {
 // The node's own. Layers above it add theirs before they listen.
 [[nodiscard]] Routes standard_routes();
 
+// Adds GET /admin/routes, which says what each route and message demands. `routes` must not move afterwards.
+void add_list_of_routes(Routes& routes);
+
 // One for each file of handlers.
 namespace http {
 void add_type_routes(Router& routes);
@@ -25,6 +28,7 @@ void add_index_routes(Router& routes);
 void add_link_routes(Router& routes);
 void add_mapreduce_routes(Router& routes);
 void add_object_routes(Router& routes);
+void add_user_routes(Router& routes);
 }  // namespace http
 
 namespace pb {

@@ -9,11 +9,24 @@
 
 namespace kindred {
 
+class Caller;
+
+// Any connection may hold this much of a request. More comes out of the node's RequestMemory.
+inline constexpr std::size_t kUnrationedBytes = std::size_t{16} * 1024;
+
+// How far a request that is being read has come, in bytes.
+struct Arrival {
+  std::size_t held = 0;
+  std::size_t expected = 0;  // By the client's word.
+};
+
 // A client's connection, as the request in hand sees it. It is used on its shard's loop only, by one call at a time,
 // and closes when nothing points to it any more. No call runs its sequel before it has returned.
 class Channel {
  public:
   virtual ~Channel() = default;
+
+  virtual Caller& caller() = 0;
 
   // Sends part of a reply. `more` runs once the system has taken it, and never if the client is gone or stalls.
   // With no bytes it only checks that, and a client that has closed its sending side counts as gone.
@@ -22,6 +35,12 @@ class Channel {
   // Send the end of a reply, and then go on to the next request, or hang up.
   virtual void finish(std::string bytes) = 0;
   virtual void finish_and_close(std::string bytes) = 0;
+
+  // The same, with a handshake before the next request. Only if the caller is checked and not yet encrypted.
+  virtual void finish_and_start_tls(std::string bytes) = 0;
+
+  // Goes on with a request that its session had to set aside half read.
+  virtual void resume() = 0;
 };
 
 // One protocol's side of a connection: it turns bytes into requests, and touches no socket. Requests are taken one
@@ -34,11 +53,12 @@ class Session {
   [[nodiscard]] virtual std::span<char> space() = 0;
   virtual void commit(std::size_t bytes_read) = 0;
 
-  // False if more bytes must come first. Otherwise one of the channel's `finish` calls has been made, or will be.
+  // False if more bytes must come first. Otherwise the channel has been told how to go on, or will be.
   virtual bool start_request(const std::shared_ptr<Channel>& channel) = 0;
 
   // A connection may be silent for ever between requests, but not within one.
   [[nodiscard]] virtual bool in_mid_request() const = 0;
+  [[nodiscard]] virtual Arrival arrival() const = 0;
 };
 
 }  // namespace kindred

@@ -57,6 +57,10 @@ Error parse_error(std::string_view body) {
   return {reply.has_error_code() ? static_cast<ErrorCode>(reply.error_code()) : ErrorCode::invalid, reply.errmsg()};
 }
 
+std::size_t FrameReader::claimed_bytes() const {
+  return held_bytes() < kLengthBytes ? 0 : length_at(input_.unread().data());
+}
+
 Result<std::optional<Frame>> FrameReader::next() {
   const std::size_t dropped = std::min(to_drop_, input_.unread().size());
   to_drop_ -= dropped;

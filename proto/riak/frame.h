@@ -50,6 +50,10 @@ class FrameReader {
   // Whether part of a frame has come, once next() has nothing more to give.
   [[nodiscard]] bool in_mid_frame() const { return !input_.unread().empty() || to_drop_ > 0; }
 
+  // How many bytes have come and not been given out, and how long the first frame among them says that it is.
+  [[nodiscard]] std::size_t held_bytes() const { return input_.unread().size(); }
+  [[nodiscard]] std::size_t claimed_bytes() const;
+
  private:
   std::size_t max_frame_bytes_;
   InputBuffer input_;

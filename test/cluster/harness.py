@@ -75,6 +75,7 @@ class Node:
         self.flags = list(flags)
         self.host = "127.0.0.1"
         self.launcher = []  # A command that the program is run under.
+        self.login = None  # Whom http() and cli() log in as. See secured.py.
         self.process = None
         self.take_new_ports()
 
@@ -138,13 +139,15 @@ class Node:
         return 1024 * next(int(line.split()[1]) for line in lines if line.startswith(kind + ":"))
 
     def http(self, method, path, body=None, headers=None):
+        if self.login:
+            return self.login.http(self, method, path, body, headers)
         with closing(http.client.HTTPConnection(self.host, self.http_port, timeout=PATIENCE)) as connection:
             connection.request(method, path, body, headers or {})
             reply = connection.getresponse()
             return Reply(reply.status, reply.headers, reply.read())
 
     def cli(self, *arguments, **options):
-        return kindred(*arguments, "--node", self.http_address, **options)
+        return kindred(*arguments, "--node", self.http_address, *(self.login.flags if self.login else []), **options)
 
     def cli_json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--json", **options).stdout)

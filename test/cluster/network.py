@@ -30,6 +30,7 @@ class Network:
                                          "address add 10.77.0.254/24 dev hub\nlink set hub up\n")
         for number, node in enumerate(nodes, 1):
             node.host = f"10.77.0.{number}"
+            node.flags.append("--insecure")
             self._add_host(node)
 
     def _add_host(self, node):

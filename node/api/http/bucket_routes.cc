@@ -72,6 +72,17 @@ void get_old_bucket(const ExchangePtr& exchange) {
   properties ? send_keys(exchange, *properties) : exchange->fail(properties.error());
 }
 
+Rights rights_for_buckets(const Request& request) { return {{Access::list, request.type()}}; }
+
+Rights rights_for_old_bucket(const Request& request) {
+  const BucketId bucket = request.bucket();
+  Rights rights;
+  if (request.parameter("props") != "false") rights.push_back({Access::read, bucket.type, bucket.name});
+  if (request.parameter("keys").value_or("false") != "false")
+    rights.push_back({Access::list, bucket.type, bucket.name});
+  return rights;
+}
+
 void set_bucket(const ExchangePtr& exchange) {
   if (const std::optional<Json> wanted = properties_in(*exchange)) {
     set_bucket_properties(exchange->service(), exchange->request().bucket(), *wanted, acknowledging(exchange));
@@ -85,13 +96,13 @@ void reset_bucket(const ExchangePtr& exchange) {
 }  // namespace
 
 void add_bucket_routes(Router& routes) {
-  routes.add_typed("GET", "/buckets", Access::list, buckets);
+  routes.add_typed("GET", "/buckets", {Access::list, rights_for_buckets}, buckets);
   routes.add_typed("GET", "/buckets/{bucket}/keys", Access::list, keys);
   routes.add_typed("GET", "/buckets/{bucket}/props", Access::read, get_bucket);
   routes.add_typed("PUT", "/buckets/{bucket}/props", Access::administer, set_bucket);
   routes.add_typed("DELETE", "/buckets/{bucket}/props", Access::administer, reset_bucket);
-  routes.add("GET", "/riak", Access::list, buckets);
-  routes.add("GET", "/riak/{bucket}", Access::list, get_old_bucket);
+  routes.add("GET", "/riak", {Access::list, rights_for_buckets}, buckets);
+  routes.add("GET", "/riak/{bucket}", {Access::read, rights_for_old_bucket}, get_old_bucket);
   routes.add("PUT", "/riak/{bucket}", Access::administer, set_bucket);
 }
 

@@ -1,6 +1,7 @@
 #include "node/api/http/exchange.h"
 
 #include "base/text.h"
+#include "node/api/http/browser_guard.h"
 #include "node/api/http/session.h"
 #include "node/api/replies.h"
 #include "node/service/service.h"
@@ -34,8 +35,9 @@ void Exchange::finish(std::string_view bytes) {
 }
 
 std::string Exchange::head_of(const Response& response, std::string_view length_line) const {
-  std::string head = fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\n{}", response.status, reason_for(response.status),
-                                 format_date(service_.shard().loop.wall_time()), length_line);
+  std::string head =
+      fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\n{}{}", response.status, reason_for(response.status),
+                  format_date(service_.shard().loop.wall_time()), length_line, confinement_for(response));
   if (!framing_.keep_alive) head += "Connection: close\r\n";
   if (framing_.keep_alive && !framing_.knows_chunks) head += "Connection: keep-alive\r\n";
   append_headers(head, response.headers);

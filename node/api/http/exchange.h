@@ -24,6 +24,7 @@ class Exchange {
       : service_(service), channel_(std::move(channel)), request_(std::move(request)), framing_(framing) {}
 
   Service& service() { return service_; }
+  Caller& caller() { return channel_->caller(); }
   Request& request() { return request_; }
 
   void respond(const Response& response);

@@ -31,7 +31,9 @@ void front_page(const ExchangePtr& exchange) {
   for (const Resource& resource : kResources) {
     page += fmt::format("<li><a href=\"{}\">{}</a></li>\n", resource.path, resource.name);
   }
-  exchange->respond(typed_response("text/html", page + "</ul>\n"));
+  Response response = typed_response("text/html", page + "</ul>\n");
+  response.headers.push_back({"Content-Security-Policy", "default-src 'none'"});  // A sandbox's links would be refused.
+  exchange->respond(response);
 }
 
 void ping(const ExchangePtr& exchange) { exchange->respond(typed_response("text/plain", "OK")); }

@@ -85,12 +85,17 @@ void range(const ExchangePtr& exchange) {
   read_range(exchange->service(), std::move(wanted), answering<RangeReply>(exchange, answer_range));
 }
 
+Rights rights_for_range(const Request& request) {
+  const BucketId bucket = request.bucket();
+  return {{Access::list, bucket.type, bucket.name}, {Access::read, bucket.type, bucket.name}};
+}
+
 }  // namespace
 
 void add_index_routes(Router& routes) {
   routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}", Access::list, query);
   routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}/{last}", Access::list, query);
-  routes.add_typed("GET", "/buckets/{bucket}/range", Access::list, range);
+  routes.add_typed("GET", "/buckets/{bucket}/range", {Access::list, rights_for_range}, range);
 }
 
 }  // namespace kindred::http

@@ -59,11 +59,22 @@ void walk(const ExchangePtr& exchange) {
   walk_links(exchange->service(), request.key(), std::move(steps), timeout, answering<LinkWalk>(exchange, answer));
 }
 
+// A step that names no bucket may lead into any of the default type.
+Result<Rights> rights_for_walk(const Request& request) {
+  Rights rights{{Access::read, request.type(), request.bucket().name}};
+  for (const std::string& segment : request.rest) {
+    const Result<LinkStep> step = step_in(segment);
+    if (!step) return step.error();
+    rights.push_back({Access::read, std::string(kDefaultType), step->bucket.value_or("")});
+  }
+  return rights;
+}
+
 }  // namespace
 
 void add_link_routes(Router& routes) {
-  routes.add_typed("GET", "/buckets/{bucket}/keys/{key}/*", Access::list, walk);
-  routes.add("GET", "/riak/{bucket}/{key}/*", Access::list, walk);
+  routes.add_typed("GET", "/buckets/{bucket}/keys/{key}/*", {Access::read, rights_for_walk}, walk);
+  routes.add("GET", "/riak/{bucket}/{key}/*", {Access::read, rights_for_walk}, walk);
 }
 
 }  // namespace kindred::http

@@ -2,6 +2,7 @@
 #include "node/api/http/multipart.h"
 #include "node/api/http/parameters.h"
 #include "node/api/routes.h"
+#include "node/api/security/job_rights.h"
 #include "node/service/mapreduce.h"
 
 namespace kindred::http {
@@ -37,6 +38,9 @@ void run(const ExchangePtr& exchange) {
 
 }  // namespace
 
-void add_mapreduce_routes(Router& routes) { routes.add("POST", "/mapred", Access::list, run); }
+void add_mapreduce_routes(Router& routes) {
+  const auto rights = [](const Request& request) { return rights_for_job(kJson, request.body); };
+  routes.add("POST", "/mapred", {Access::list, rights}, run);
+}
 
 }  // namespace kindred::http

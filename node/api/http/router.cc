@@ -3,7 +3,9 @@
 #include <set>
 
 #include "base/ascii.h"
+#include "node/api/http/browser_guard.h"
 #include "node/api/http/escaping.h"
+#include "node/api/http/login.h"
 #include "node/node.h"
 #include "node/service/service.h"
 #include "node/shard.h"
@@ -61,16 +63,39 @@ Response wrong_method(std::set<std::string> methods) {
   return response;
 }
 
-}  // namespace
-
-void Router::add(std::string_view method, std::string_view pattern, Access access, Handler handler) {
-  const Segments segments = segments_of(pattern);
-  routes_.push_back({std::string(method), {segments.begin(), segments.end()}, access, std::move(handler)});
+Rights default_rights(const Request& request, Access access) {
+  const bool names_bucket = request.captures.contains("bucket");
+  const Right right{access, names_bucket || request.captures.contains("type") ? request.type() : "",
+                    request.bucket().name};
+  const auto is_set = [&](std::string_view flag) { return lower_case(request.parameter(flag).value_or("")) == "true"; };
+  if (access != Access::write || !(is_set("returnbody") || is_set("returnvalue"))) return {right};
+  return {right, {Access::read, right.type, right.bucket}};
 }
 
-void Router::add_typed(std::string_view method, std::string_view pattern, Access access, const Handler& handler) {
-  add(method, pattern, access, handler);
-  add(method, "/types/{type}" + std::string(pattern), access, handler);
+void serve_if_allowed(const ExchangePtr& exchange, const Router::Route& route) {
+  const Request& request = exchange->request();
+  const Demand& demand = route.demand;
+  Status welcome = check_site(request, demand.access);
+  if (welcome) welcome = check_host(request, exchange->caller());
+  if (!welcome) return exchange->fail(welcome.error());
+  const Status allowed = exchange->caller().check(demand.access, [&]() -> Result<Rights> {
+    if (demand.rule) return demand.rule(request);
+    return default_rights(request, demand.access);
+  });
+  allowed ? route.handler(exchange) : exchange->respond(refusal_of(exchange->caller(), allowed.error()));
+}
+
+}  // namespace
+
+void Router::add(std::string_view method, std::string_view pattern, Demand demand, Handler handler) {
+  const Segments segments = segments_of(pattern);
+  routes_.push_back({std::string(method), {segments.begin(), segments.end()}, std::move(demand), std::move(handler)});
+}
+
+void Router::add_typed(std::string_view method, std::string_view pattern, const Demand& demand,
+                       const Handler& handler) {
+  add(method, pattern, demand, handler);
+  add(method, "/types/{type}" + std::string(pattern), demand, handler);
 }
 
 void Router::dispatch(const ExchangePtr& exchange) const {
@@ -91,7 +116,7 @@ void Router::dispatch(const ExchangePtr& exchange) const {
     Status read = read_captures(request, route.pattern, segments);
     if (read && question_mark != std::string_view::npos)
       read = read_parameters(request, target.substr(question_mark + 1));
-    return read ? route.handler(exchange) : exchange->fail(read.error());
+    return read ? serve_if_allowed(exchange, route) : exchange->fail(read.error());
   }
   exchange->respond(other_methods.empty() ? text_response(404, "not found") : wrong_method(std::move(other_methods)));
 }

@@ -17,27 +17,41 @@ namespace kindred::http {
 // It runs on the loop of the shard that has the connection.
 using Handler = std::function<void(const ExchangePtr& exchange)>;
 
+// What a route's caller must be allowed. By default that is its access to the {bucket} or else the {type} that its
+// pattern captures, or else to the whole cluster; and to read, if it asks for what it has written to be returned.
+struct Demand {
+  using Rule = std::function<Result<Rights>(const Request&)>;
+
+  Demand(Access access, Rule rule = {})
+      : access(access), rule(std::move(rule)) {}  // NOLINT(google-explicit-constructor)
+
+  Access access;
+  Rule rule;  // In place of the default, for a route that names buckets elsewhere.
+};
+
 // Which handler takes which method and path. Once it is filled, any thread may dispatch through it.
 class Router {
  public:
-  // In a pattern, {name} captures one segment and a final * takes all that are left, at least one. The first route
-  // that matches counts. GET also serves HEAD.
-  void add(std::string_view method, std::string_view pattern, Access access, Handler handler);
-
-  // Adds the pattern as it is, and behind /types/{type}.
-  void add_typed(std::string_view method, std::string_view pattern, Access access, const Handler& handler);
-
-  // Every request passes through here.
-  void dispatch(const ExchangePtr& exchange) const;
-
- private:
   struct Route {
     std::string method;
     std::vector<std::string> pattern;
-    Access access;
+    Demand demand;
     Handler handler;
   };
 
+  // In a pattern, {name} captures one segment and a final * takes all that are left, at least one. The first route
+  // that matches counts. GET also serves HEAD.
+  void add(std::string_view method, std::string_view pattern, Demand demand, Handler handler);
+
+  // Adds the pattern as it is, and behind /types/{type}.
+  void add_typed(std::string_view method, std::string_view pattern, const Demand& demand, const Handler& handler);
+
+  // Every request passes through here, and reaches its handler only if its caller is allowed.
+  void dispatch(const ExchangePtr& exchange) const;
+
+  [[nodiscard]] const std::vector<Route>& all() const { return routes_; }
+
+ private:
   std::vector<Route> routes_;
 };
 

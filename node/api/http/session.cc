@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/input_buffer.h"
+#include "node/api/http/login.h"
 #include "node/service/service.h"
 
 namespace kindred::http {
@@ -24,6 +25,13 @@ std::uint64_t largest_body(const Limits& limits) { return std::max(limits.max_ob
 constexpr std::string_view kBulkPaths = "/admin/bulk/";
 std::uint64_t largest_bulk_body(const Limits& limits) { return 4 * largest_body(limits); }
 
+// A client that takes the node for a proxy sends a whole URL.
+std::string_view without_authority(std::string_view target) {
+  if (!starts_in_any_case(target, "http://") && !starts_in_any_case(target, "https://")) return target;
+  const std::size_t path = target.find('/', target.find("//") + 2);
+  return path == std::string_view::npos ? "/" : target.substr(path);
+}
+
 // Builds a Request. Its body grows with the bytes that come, whatever length was claimed.
 class Parser final : public beast::http::basic_parser<true> {
  public:
@@ -38,7 +46,7 @@ class Parser final : public beast::http::basic_parser<true> {
  private:
   void on_request_impl(beast::http::verb, string_view method, string_view target, int version, error_code&) override {
     request.method = method;
-    request.target = target;
+    request.target = without_authority(target);
     knows_chunks = version >= 11;
     if (request.target.starts_with(kBulkPaths)) body_limit(largest_bulk_body(limits_));
   }
@@ -70,29 +78,65 @@ class HttpSession final : public Session {
   void commit(std::size_t bytes_read) override { input_.commit(bytes_read); }
   [[nodiscard]] bool in_mid_request() const override { return parser_.has_value(); }
 
+  [[nodiscard]] Arrival arrival() const override {
+    const std::size_t held = head_bytes_ + parser_->request.body.size() + input_.unread().size();
+    return {held, parser_->is_header_done() ? parser_->content_length().value_or(SIZE_MAX) : 0};
+  }
+
   bool start_request(const std::shared_ptr<Channel>& channel) override {
-    while (!input_.unread().empty()) {
+    while (true) {
+      if (parser_ && parser_->is_header_done() && act_on_head(channel)) return true;
+      if (input_.unread().empty()) return false;
       if (!parser_ && !begin_request()) continue;
-      const bool in_head = !parser_->is_header_done();
       const error_code error = parse_some();
       if (error == beast::http::error::need_more) return false;
       if (error) {
         Exchange(service_, channel, {}, {}).respond(refusal(error));
         return true;
       }
-      if (parser_->is_done()) {
-        dispatch(channel);
-        return true;
-      }
-      if (in_head && parser_->is_header_done() && expects_continue()) {
-        channel->finish("HTTP/1.1 100 Continue\r\n\r\n");
-        return true;
-      }
     }
-    return false;
   }
 
  private:
+  // What comes next, once the head has been read.
+  enum class Stage { login, invitation, body };
+
+  // These two give whether they have told the channel how to go on.
+  bool act_on_head(const std::shared_ptr<Channel>& channel) {
+    if (stage_ == Stage::login) {
+      stage_ = Stage::invitation;
+      if (channel->caller().is_checked() && log_in(channel)) return true;
+    }
+    if (parser_->is_done()) {
+      router_.dispatch(take_request(channel));
+      return true;
+    }
+    if (std::exchange(stage_, Stage::body) == Stage::body || !expects_continue()) return false;
+    channel->send("HTTP/1.1 100 Continue\r\n\r\n", [&connection = *channel] { connection.resume(); });
+    return true;
+  }
+
+  // Each request has its own credentials. They are checked before its body is read, so a stranger's takes no memory.
+  bool log_in(const std::shared_ptr<Channel>& channel) {
+    Caller& caller = channel->caller();
+    const auto refuse = [this, channel](const Error& error) {
+      take_request(channel)->respond(refusal_of(channel->caller(), error));
+      return true;
+    };
+    if (!caller.is_encrypted()) return refuse({ErrorCode::forbidden, "Security is enabled; use https"});
+    const std::optional<Credentials> credentials = credentials_in(parser_->request);
+    if (!credentials) {
+      caller.log_out();
+      return !parser_->is_done() && refuse(Caller::not_logged_in());
+    }
+    if (caller.is_logged_in_with(*credentials)) return false;
+    caller.log_in(*credentials, [channel, refuse](const Status& status) {
+      if (status) return channel->resume();
+      refuse(status.error());
+    });
+    return true;
+  }
+
   // Some clients end a body with a line break too many, which is skipped.
   bool begin_request() {
     if (input_.unread().front() == '\r' || input_.unread().front() == '\n') {
@@ -101,6 +145,7 @@ class HttpSession final : public Session {
     }
     parser_.emplace(limits_);
     head_bytes_ = 0;
+    stage_ = Stage::login;
     return true;
   }
 
@@ -129,11 +174,13 @@ class HttpSession final : public Session {
     return text_response(400, "the request is not well-formed HTTP: " + error.message());
   }
 
-  void dispatch(const std::shared_ptr<Channel>& channel) {
-    const Framing framing{.keep_alive = parser_->keep_alive(), .knows_chunks = parser_->knows_chunks};
-    const auto exchange = std::make_shared<Exchange>(service_, channel, std::move(parser_->request), framing);
+  // With part of the body unread, the connection cannot be used again.
+  ExchangePtr take_request(const std::shared_ptr<Channel>& channel) {
+    const Framing framing{.keep_alive = parser_->is_done() && parser_->keep_alive(),
+                          .knows_chunks = parser_->knows_chunks};
+    auto exchange = std::make_shared<Exchange>(service_, channel, std::move(parser_->request), framing);
     parser_.reset();
-    router_.dispatch(exchange);
+    return exchange;
   }
 
   Service& service_;
@@ -142,6 +189,7 @@ class HttpSession final : public Session {
   InputBuffer input_;
   std::optional<Parser> parser_;
   std::size_t head_bytes_ = 0;
+  Stage stage_ = Stage::login;
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ void cluster_map(const ExchangePtr& exchange, std::string_view /*body*/) {
 }  // namespace
 
 void add_cluster_map_messages(Router& messages) {
-  messages.add(riak::Code::cluster_map_req, Access::read, cluster_map);
+  messages.add(riak::Code::cluster_map_req, Access::user, cluster_map);
 }
 
 }  // namespace kindred::pb

@@ -1,5 +1,6 @@
 #include "node/api/pb/messages.h"
 #include "node/api/routes.h"
+#include "node/api/security/caller.h"
 #include "node/service/service.h"
 #include "proto/riak/core.pb.h"
 
@@ -33,17 +34,31 @@ void get_server_info(const ExchangePtr& exchange, std::string_view /*body*/) {
 }
 
 void start_tls(const ExchangePtr& exchange, std::string_view /*body*/) {
-  exchange->fail({ErrorCode::unsupported, "Security not enabled; STARTTLS not allowed."});
+  const Caller& caller = exchange->caller();
+  if (!caller.is_checked())
+    return exchange->fail({ErrorCode::unsupported, "Security not enabled; STARTTLS not allowed."});
+  if (caller.is_encrypted()) return exchange->fail({ErrorCode::invalid, "this connection has TLS already"});
+  exchange->reply_and_start_tls(Code::start_tls);
+}
+
+void authenticate(const ExchangePtr& exchange, std::string_view body) {
+  if (!exchange->caller().is_checked()) {
+    return exchange->fail({ErrorCode::unsupported, "Unknown message code: 253"});  // As Riak says it.
+  }
+  riak::RpbAuthReq request;
+  if (!riak::parse(body, request)) return exchange->fail({ErrorCode::invalid, "a login needs a user and a password"});
+  exchange->caller().log_in({request.user(), request.password()}, acknowledging(exchange, Code::auth_resp));
 }
 
 }  // namespace
 
 void add_connection_messages(Router& messages) {
   messages.add(Code::ping_req, Access::open, ping);
-  messages.add(Code::get_client_id_req, Access::open, get_client_id);
-  messages.add(Code::set_client_id_req, Access::open, decoded(set_client_id));
-  messages.add(Code::get_server_info_req, Access::open, get_server_info);
+  messages.add(Code::get_client_id_req, Access::user, get_client_id);
+  messages.add(Code::set_client_id_req, Access::user, decoded(set_client_id));
+  messages.add(Code::get_server_info_req, Access::user, get_server_info);
   messages.add(Code::start_tls, Access::open, start_tls);
+  messages.add(Code::auth_req, Access::open, authenticate);
 }
 
 }  // namespace kindred::pb

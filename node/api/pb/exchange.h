@@ -20,6 +20,7 @@ class Exchange {
       : service_(service), channel_(std::move(channel)), client_id_(client_id) {}
 
   Service& service() { return service_; }
+  Caller& caller() { return channel_->caller(); }
 
   // It belongs to the connection, and affects nothing.
   std::string& client_id() { return client_id_; }
@@ -31,6 +32,11 @@ class Exchange {
 
   // Also ends a stream. The connection stays open.
   void fail(const Error& error);
+
+  // For a request after which nothing more can be taken on this connection.
+  void fail_and_close(const Error& error);
+
+  void reply_and_start_tls(riak::Code code);
 
   // For streams: any number of whole frames. See Channel.
   void send(std::string frames, Task more) { channel_->send(std::move(frames), std::move(more)); }

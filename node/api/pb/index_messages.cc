@@ -74,11 +74,15 @@ void range(const ExchangePtr& exchange, riak::RangeReq& in) {
   read_range(exchange->service(), std::move(request), answering<RangeReply>(exchange, answer));
 }
 
+Result<Rights> rights_for_range(const riak::RangeReq& in, Access /*access*/) {
+  return Rights{{Access::list, type_of(in), in.bucket()}, {Access::read, type_of(in), in.bucket()}};
+}
+
 }  // namespace
 
 void add_index_messages(Router& messages) {
   messages.add(Code::index_req, Access::list, decoded(query));
-  messages.add(Code::range_req, Access::list, decoded(range));
+  messages.add(Code::range_req, Access::list, decoded(range, rights_for_range));
 }
 
 }  // namespace kindred::pb

@@ -1,5 +1,6 @@
 #include "node/api/pb/messages.h"
 #include "node/api/routes.h"
+#include "node/api/security/job_rights.h"
 #include "node/service/mapreduce.h"
 #include "proto/riak/queries.pb.h"
 
@@ -18,8 +19,14 @@ void run(const ExchangePtr& exchange, riak::RpbMapRedReq& request) {
   stream_frames<riak::RpbMapRedResp>(exchange, riak::Code::map_red_resp, *results, fill);
 }
 
+Result<Rights> rights_for_run(const riak::RpbMapRedReq& request, Access /*access*/) {
+  return rights_for_job(request.content_type(), request.request());
+}
+
 }  // namespace
 
-void add_mapreduce_messages(Router& messages) { messages.add(riak::Code::map_red_req, Access::list, decoded(run)); }
+void add_mapreduce_messages(Router& messages) {
+  messages.add(riak::Code::map_red_req, Access::list, decoded(run, rights_for_run));
+}
 
 }  // namespace kindred::pb

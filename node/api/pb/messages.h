@@ -16,20 +16,6 @@ namespace kindred::pb {
 // `message` must belong to an arena, by whose size a request made of millions of tiny fields is stopped early.
 Status parse_request(std::string_view body, google::protobuf::MessageLite& message);
 
-// A handler that parses its request first. `handle` may take the request's strings.
-template <typename Request>
-Handler decoded(void (*handle)(const ExchangePtr& exchange, Request& request)) {
-  return [handle](const ExchangePtr& exchange, std::string_view body) {
-    alignas(std::max_align_t) char first_block[2048];
-    google::protobuf::Arena arena(first_block, sizeof first_block);
-    Request& request = *google::protobuf::Arena::CreateMessage<Request>(&arena);
-    const Status parsed = parse_request(body, request);
-    if constexpr (requires { request.typed_errors(); }) exchange->use_typed_errors(request.typed_errors());
-    if (!parsed) return exchange->fail(parsed.error());
-    handle(exchange, request);
-  };
-}
-
 template <typename T>
 std::optional<T> given(bool present, T value) {
   return present ? std::optional(std::move(value)) : std::nullopt;
@@ -44,6 +30,48 @@ std::string type_of(const auto& request) {
 
 BucketId bucket_of(const auto& request) { return {type_of(request), request.bucket()}; }
 ObjectKey key_of(const auto& request) { return {bucket_of(request), request.key()}; }
+
+// The message's access to the bucket or else the type that it names, and to read as well if it asks for values.
+template <typename Request>
+Result<Rights> rights_by_names(const Request& request, Access access) {
+  Right right{access};
+  if constexpr (requires { request.type(); }) right.type = type_of(request);
+  if constexpr (requires { request.bucket(); }) right = {access, type_of(request), request.bucket()};
+  bool returns_values = false;
+  if constexpr (requires { request.return_body(); }) returns_values |= request.return_body();
+  if constexpr (requires { request.return_head(); }) returns_values |= request.return_head();
+  if constexpr (requires { request.returnvalue(); }) returns_values |= request.returnvalue();
+  if (!returns_values) return Rights{right};
+  return Rights{right, {Access::read, right.type, right.bucket}};
+}
+
+template <typename Request, typename Use>
+auto with_parsed(Exchange& exchange, std::string_view body, Use use) {
+  alignas(std::max_align_t) char first_block[2048];
+  google::protobuf::Arena arena(first_block, sizeof first_block);
+  Request& request = *google::protobuf::Arena::CreateMessage<Request>(&arena);
+  const Status parsed = parse_request(body, request);
+  if constexpr (requires { request.typed_errors(); }) exchange.use_typed_errors(request.typed_errors());
+  return use(parsed, request);
+}
+
+// A handler that parses its request first. `handle` may take the request's strings.
+template <typename Request>
+RuledHandler decoded(void (*handle)(const ExchangePtr& exchange, Request& request),
+                     Result<Rights> (*rights)(const Request& request, Access access) = rights_by_names<Request>) {
+  return {.handle =
+              [handle](const ExchangePtr& exchange, std::string_view body) {
+                with_parsed<Request>(*exchange, body, [&](const Status& parsed, Request& request) {
+                  parsed ? handle(exchange, request) : exchange->fail(parsed.error());
+                });
+              },
+          .rule =
+              [rights](Exchange& exchange, std::string_view body, Access access) {
+                return with_parsed<Request>(exchange, body, [&](const Status& parsed, const Request& request) {
+                  return parsed ? rights(request, access) : Result<Rights>(parsed.error());
+                });
+              }};
+}
 
 // From whichever of the fields this kind of request has.
 RequestOptions options_of(const auto& in) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "node/api/security/caller.h"
+
 namespace kindred::pb {
 namespace {
 
@@ -23,12 +25,25 @@ Error unknown(int code) {
 
 }  // namespace
 
-void Router::add(riak::Code code, Access access, Handler handler) { routes_[code] = {access, std::move(handler)}; }
+void Router::add(riak::Code code, Access access, Handler handler) {
+  add(code, access,
+      RuledHandler{std::move(handler), [](Exchange&, std::string_view, Access needed) { return Rights{{needed}}; }});
+}
+
+void Router::add(riak::Code code, Access access, RuledHandler handler) { routes_[code] = {access, std::move(handler)}; }
 
 void Router::dispatch(const ExchangePtr& exchange, const riak::Frame& frame) const {
   const auto route = routes_.find(frame.code);
   if (route == routes_.end()) return exchange->fail(unknown(static_cast<int>(frame.code)));
-  route->second.handler(exchange, frame.body);
+  const Access access = route->second.access;
+  const RuledHandler& handler = route->second.handler;
+  if (const Caller& caller = exchange->caller(); caller.is_checked()) {
+    const Status allowed = caller.check(access, [&] { return handler.rule(*exchange, frame.body, access); });
+    // Hanging up makes a client's pool log in afresh, where it would otherwise keep a connection that is of no use.
+    if (!allowed && caller.user() == nullptr) return exchange->fail_and_close(allowed.error());
+    if (!allowed) return exchange->fail(allowed.error());
+  }
+  handler.handle(exchange, frame.body);
 }
 
 }  // namespace kindred::pb

@@ -1,5 +1,6 @@
 #include "node/api/pb/session.h"
 
+#include "node/api/security/caller.h"
 #include "node/service/service.h"
 
 namespace kindred::pb {
@@ -20,12 +21,16 @@ class ProtobufSession final : public Session {
   std::span<char> space() override { return frames_.space(); }
   void commit(std::size_t bytes_read) override { frames_.commit(bytes_read); }
   [[nodiscard]] bool in_mid_request() const override { return frames_.in_mid_frame(); }
+  [[nodiscard]] Arrival arrival() const override { return {frames_.held_bytes(), frames_.claimed_bytes()}; }
 
   bool start_request(const std::shared_ptr<Channel>& channel) override {
     const Result<std::optional<riak::Frame>> frame = frames_.next();
-    if (frame && !*frame) return false;
+    const std::optional<Error> breach = breach_in(channel->caller(), frame);
+    if (frame && !*frame && !breach) return false;
     const auto exchange = std::make_shared<Exchange>(service_, channel, client_id_);
-    if (frame) {
+    if (breach) {
+      exchange->fail_and_close(*breach);
+    } else if (frame) {
       router_.dispatch(exchange, **frame);
     } else {
       // The request was never read, so whether it wanted typed errors is unknown, and it gets a plain one.
@@ -35,6 +40,19 @@ class ProtobufSession final : public Session {
   }
 
  private:
+  // A secured port takes STARTTLS, then a login, and then all else.
+  [[nodiscard]] std::optional<Error> breach_in(const Caller& caller,
+                                               const Result<std::optional<riak::Frame>>& frame) const {
+    if (!caller.is_checked() || (frame && !*frame && frames_.claimed_bytes() < kUnrationedBytes)) return std::nullopt;
+    const bool whole = frame && *frame;
+    if (caller.is_encrypted()) {
+      return whole || caller.user() != nullptr ? std::nullopt : std::optional(Caller::not_logged_in());
+    }
+    // Bytes behind it would pass for encrypted ones, though anybody on the way could have put them there.
+    if (whole && (*frame)->code == riak::Code::start_tls && !frames_.in_mid_frame()) return std::nullopt;
+    return Error{ErrorCode::forbidden, "Security is enabled, please STARTTLS first"};
+  }
+
   Service& service_;
   const Router& router_;
   std::shared_ptr<Traffic> traffic_ = service_.traffic();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -14,10 +15,12 @@ Result<FolderLock> FolderLock::acquire(const std::string& folder) {
                  fmt::format("cannot use data folder {}: {}; choose another with --data-dir", folder, cause.message())};
   };
   std::error_code error;
-  if (std::filesystem::create_directories(folder, error)) {
-    std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
-  }
+  std::filesystem::create_directories(folder, error);
   if (error) return unusable(error);
+  // One that all share, as they do /tmp, or that is somebody else's, stays as it is.
+  if (struct stat facts{}; ::stat(folder.c_str(), &facts) == 0 && (facts.st_mode & S_ISVTX) == 0) {
+    ::chmod(folder.c_str(), facts.st_mode & S_IRWXU);
+  }
 
   FolderLock lock(::open((folder + "/process.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (lock.descriptor_ < 0) return unusable({errno, std::generic_category()});

@@ -1,0 +1,87 @@
+#include "cli/login.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "node/api/security/passwords.h"
+
+namespace kindred {
+namespace {
+
+std::string variable_for(const std::string& setting) {
+  std::string name = "KINDRED_" + setting;
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return c == '-' ? '_' : std::toupper(c); });
+  return name;
+}
+
+std::string flag_or_variable(const Arguments& arguments, const std::string& setting) {
+  const char* value = std::getenv(variable_for(setting).c_str());
+  return arguments.find("--" + setting).value_or(value != nullptr ? value : "");
+}
+
+}  // namespace
+
+std::vector<Option> login_options(const std::string& side) {
+  const auto option = [&side](const std::string& name, const std::string& help) {
+    return Option{"--" + side + name,
+                  fmt::format("{}{} (or ${})", side.empty() ? "" : "From Riak: ", help, variable_for(side + name))};
+  };
+  return {option("user", "Log in as this user, over TLS"), option("password-file", "A file that holds the password"),
+          option("tls-ca", "Trust the authorities in this PEM file, and not the system's")};
+}
+
+Result<client::Security> read_login(const Arguments& arguments, const std::string& side) {
+  client::Security login{.user = flag_or_variable(arguments, side + "user"),
+                         .password = flag_or_variable(arguments, side + "password"),
+                         .ca_file = flag_or_variable(arguments, side + "tls-ca")};
+  const std::string file = flag_or_variable(arguments, side + "password-file");
+  if (login.user.empty()) {
+    if (file.empty() && login.password.empty()) return login;
+    return Error{ErrorCode::invalid, fmt::format("a password needs its user: give --{}user", side)};
+  }
+  if (!file.empty()) {
+    Result<std::string> password = read_password_file(file);
+    if (!password) return password.error();
+    login.password = *std::move(password);
+  }
+  if (login.password.empty() && ::isatty(STDIN_FILENO) != 0) {
+    login.password = ask_for_password(fmt::format("Password of {}: ", login.user));
+  }
+  if (!login.password.empty()) return login;
+  return Error{ErrorCode::invalid, fmt::format("user {} needs a password: give --{}password-file, or set ${}",
+                                               login.user, side, variable_for(side + "password"))};
+}
+
+Result<std::string> read_password_file(const std::string& path) {
+  const auto unusable = [&path](std::string_view cause) {
+    return Error{ErrorCode::invalid,
+                 fmt::format("cannot take a password from {}: {}", path == "-" ? "stdin" : path, cause)};
+  };
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"),
+                                                               std::fclose);
+  std::FILE* file = path == "-" ? stdin : opened.get();
+  if (file == nullptr) return unusable(std::strerror(errno));
+  std::string line(2 * kLongestPassword, '\0');
+  line.resize(std::fread(line.data(), 1, line.size(), file));
+  if (std::ferror(file) != 0) return unusable(std::strerror(errno));
+  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  line.erase(line.find_last_not_of("\r\n") + 1);
+  if (line.empty()) return unusable("it is empty");
+  if (line.find('\0') != std::string::npos) return unusable("it is binary or UTF-16; save it as UTF-8");
+  if (line.size() > kLongestPassword || line.find_first_of("\r\n") != std::string::npos) {
+    return unusable(fmt::format("it must be one line of at most {} bytes", kLongestPassword));
+  }
+  return line;
+}
+
+std::string ask_for_password(const std::string& prompt) {
+  const char* typed = ::getpass(prompt.c_str());
+  return typed != nullptr ? typed : "";
+}
+
+}  // namespace kindred

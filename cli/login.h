@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "client/options.h"
+
+// How a subcommand learns who to log in as. No password is ever an argument, which other users could see. `side` is
+// empty, or "source-" for a second cluster.
+namespace kindred {
+
+// --user, --password-file and --tls-ca.
+[[nodiscard]] std::vector<Option> login_options(const std::string& side = "");
+
+// Fills in those that were left out from $KINDRED_USER and its kin, and reads or asks for the password.
+Result<client::Security> read_login(const Arguments& arguments, const std::string& side = "");
+
+// The file's one line, without its line ending or a byte order mark. "-" is stdin.
+Result<std::string> read_password_file(const std::string& path);
+
+// At the terminal, without showing it.
+[[nodiscard]] std::string ask_for_password(const std::string& prompt);
+
+}  // namespace kindred
