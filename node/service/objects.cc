@@ -53,7 +53,7 @@ Result<Put> put_for(Service& service, const ObjectKey& key, PutRequest& request,
           .replace_held = !request.options.keep_siblings,
           .keep_tombstones = request.keep_tombstones,
           .document_kind = rules.document_kind};
-  Draft& draft = put.drafts.emplace_back(Draft{std::move(request.content)});
+  Draft& draft = put.drafts.emplace_back(request.deleted ? Draft{.deleted = true} : Draft{std::move(request.content)});
   if (const auto ttl = request.ttl.value_or(rules.ttl); ttl.count() > 0) draft.expires = shard.loop.wall_time() + ttl;
   return put;
 }

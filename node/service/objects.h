@@ -38,6 +38,7 @@ struct PutRequest {
   std::optional<std::chrono::seconds> ttl;  // In place of the bucket's. Zero for never.
   bool return_object = false;
   bool keep_tombstones = false;  // Even with no context, stand beside a delete and do not replace it.
+  bool deleted = false;          // A resolver has chosen a tombstone among the siblings, so write one.
 };
 
 struct PutReply {

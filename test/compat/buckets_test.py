@@ -123,6 +123,23 @@ class Buckets(ApiTest):
                 self.s.get("k", type="missing", typed_errors=typed)
             self.assertEqual((caught.exception.text, caught.exception.kind), ("no_type", kind))
 
+    def test_a_resolver_that_picks_the_tombstone_deletes_the_key(self):
+        self.s.put("k", "v")
+        self.s.put("k", "", {"deleted": True}, vclock=self.s.get("k")["vclock"])
+        self.assertEqual(self.s.get("k"), {})
+
+    def test_a_flag_may_be_given_as_default(self):
+        self.s.put("k", "v")
+        for name in ("notfound_ok", "basic_quorum", "asis", "sloppy_quorum"):
+            self.assert_reply(self.s.fetch(self.s.url("k") + f"?{name}=default"), 200, "^v$")
+            self.assert_reply(self.s.fetch(self.s.url("k") + f"?{name}=maybe"), 400, name)
+
+    def test_keys_that_are_not_asked_for_are_not_listed(self):
+        self.s.put("k", "v")
+        for query in ("", "?keys=false"):
+            self.assertEqual(self.s.fetch_json(self.s.path("keys") + query), {})
+        self.assert_reply(self.s.fetch("/types/unknown/buckets/b/keys"), 404)
+
     def test_accept_can_rule_out_the_stored_type(self):
         self.s.put("k", "v")
         for accept, status in (("application/json", 406), ("text/*", 200), ("*/*, text/plain;q=0", 406)):

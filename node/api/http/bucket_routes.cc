@@ -49,7 +49,13 @@ void send_keys(const ExchangePtr& exchange, const Json& properties) {
                [&](Duration timeout) { return list_keys(exchange->service(), exchange->request().bucket(), timeout); });
 }
 
-void keys(const ExchangePtr& exchange) { send_keys(exchange, {}); }
+bool wants_keys(const Request& request) { return lower_case(request.parameter("keys").value_or("false")) != "false"; }
+
+void keys(const ExchangePtr& exchange) {
+  if (wants_keys(exchange->request())) return send_keys(exchange, {});
+  const Result<Json> known = bucket_properties(exchange->service(), exchange->request().bucket());
+  known ? exchange->respond(json_response(Json::Object())) : exchange->fail(known.error());
+}
 
 void buckets(const ExchangePtr& exchange) {
   send_listing(exchange, "buckets", {}, [&](Duration timeout) {
@@ -65,7 +71,7 @@ void get_bucket(const ExchangePtr& exchange) {
 void get_old_bucket(const ExchangePtr& exchange) {
   const Request& request = exchange->request();
   const bool with_properties = request.parameter("props") != "false";
-  if (request.parameter("keys").value_or("false") == "false") {
+  if (!wants_keys(request)) {
     return with_properties ? get_bucket(exchange) : exchange->respond(json_response(Json::Object()));
   }
   const Result<Json> properties = with_properties ? bucket_properties(exchange->service(), request.bucket()) : Json();

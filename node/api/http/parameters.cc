@@ -19,6 +19,7 @@ auto Parameters::read(std::string_view name, std::string_view expected, Parse pa
 }
 
 std::optional<bool> Parameters::flag(std::string_view name) {
+  if (equal_in_any_case(request_.parameter(name).value_or(""), "default")) return std::nullopt;
   return read(name, "true or false", [](std::string_view text) {
     return text == "true" || text == "false" ? std::optional(text == "true") : std::nullopt;
   });

@@ -12,6 +12,7 @@ class Parameters {
  public:
   explicit Parameters(const Request& request) : request_(request) {}
 
+  // As in Riak, `default` reads as absent.
   std::optional<bool> flag(std::string_view name);
   std::optional<std::uint32_t> number(std::string_view name);
   std::optional<std::uint32_t> quorum(std::string_view name);

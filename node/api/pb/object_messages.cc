@@ -50,7 +50,8 @@ void put(const ExchangePtr& exchange, riak::RpbPutReq& in) {
                      .options = options_of(in),
                      .ttl = given(in.has_ttl(), std::chrono::seconds(in.ttl())),
                      .return_object = in.return_body() || in.return_head(),
-                     .keep_tombstones = in.keep_tombstones()};
+                     .keep_tombstones = in.keep_tombstones(),
+                     .deleted = in.content().deleted()};
   if (in.if_not_modified()) request.conditions.must_be.context = in.vclock();
   if (in.if_none_match()) request.conditions.must_not_be.entity_tags = {{std::string(kAnyTag)}};
   const auto answer = [head = !in.return_body(), key_was_made = !in.has_key()](Exchange& client, PutReply stored) {
