@@ -125,10 +125,10 @@ std::vector<std::string> names_in(const TableRow& row) {
   return names;
 }
 
-// Also the rules that `mysql --table` draws.
+// Also the rules that `mysql --table` draws, and the fence that ends a pasted block.
 bool is_blank(const TableRow& row) {
   return std::ranges::all_of(
-      row.cells, [](const std::string& cell) { return unpadded(cell).find_first_not_of("+-\t\r\x1a") == npos; });
+      row.cells, [](const std::string& cell) { return unpadded(cell).find_first_not_of("+-`\t\r\x1a") == npos; });
 }
 
 DelimitedTable read_body(Cursor cursor, const TableRow& header, TableFormat format, bool quoted_header) {

@@ -105,10 +105,14 @@ Status print_contacts(const Rosterusers& file, const Arguments& arguments) {
                                      {"sub", contact.subscription.sub()},
                                      {"ask", contact.subscription.ask()},
                                      {"created_at", contact.created_at},
-                                     {"askm", contact.ask_message}});
+                                     {"askm", contact.ask_message},
+                                     {"group", contact.group},
+                                     {"note", contact.note},
+                                     {"priority", contact.priority ? Json(*contact.priority) : Json()}});
     }
   }
-  return print_rows(arguments, rows, {"player", "jid", "nick", "sub", "ask", "created_at", "askm"});
+  return print_rows(arguments, rows,
+                    {"player", "jid", "nick", "sub", "ask", "group", "priority", "created_at", "note", "askm"});
 }
 
 Status print_tally(const Rosterusers& file, const Tally& tally, const Arguments& arguments) {

@@ -1,6 +1,8 @@
 #include "cli/chat/rosterusers.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <set>
 
 #include "base/ascii.h"
@@ -24,6 +26,18 @@ std::string translated(const Words& words, const std::string& word) {
 }
 
 Error invalid(std::string problem) { return {ErrorCode::invalid, std::move(problem)}; }
+
+// Spreadsheets also write 3.0, 3E+00 and a typographic minus. 1.000 is refused, since it may be a thousand.
+std::optional<std::int64_t> whole_number(std::string text) {
+  constexpr std::string_view kMinus = "\u2212";
+  if (text.starts_with(kMinus)) text.replace(0, kMinus.size(), "-");
+  if (const auto plain = parse_integer<std::int64_t>(text)) return plain;
+  double real = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
+  if (error != std::errc() || end != text.data() + text.size() || text.ends_with(".000")) return std::nullopt;
+  if (real != std::trunc(real) || std::abs(real) > 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(real);
+}
 
 class Columns {
  public:
@@ -94,7 +108,12 @@ Result<chat::Contact> contact_in(const TableRow& row, const Columns& columns, Da
       return invalid("it is not UTF-8; name the file's encoding, as in --encoding windows-1252");
     }
   }
-  if (columns.word(row, "username").empty()) return invalid("it has no username");
+  const std::string username = columns.word(row, "username");
+  if (username.empty()) return invalid("it has no username");
+  if (username.find("E+") != std::string::npos && whole_number(username)) {
+    return invalid("a spreadsheet has rounded the username " + quote(username) + "; load that column as text");
+  }
+  if (columns.word(row, "jid").empty()) return invalid("it has no jid");
   const std::string sub = columns.word(row, "subscription");
   const std::string ask = columns.word(row, "ask");
   const auto state = chat::Subscription::from_words(translated(kSubLetters, column_name(sub)),
@@ -110,8 +129,9 @@ Result<chat::Contact> contact_in(const TableRow& row, const Columns& columns, Da
                         .ask_message = std::string(columns.text(row, "askmessage"))};
   if (const std::string_view group = columns.text(row, "group"); !group.empty()) contact.group = group;
   const std::string priority = columns.word(row, "priority");
-  contact.priority = parse_integer<std::int64_t>(priority);
-  if (!priority.empty() && !contact.priority) return invalid("priority " + quote(priority) + " is not a whole number");
+  contact.priority = whole_number(priority);
+  if (!priority.empty() && !contact.priority)
+    return invalid("priority " + quote(priority) + " is not a whole number; write it as 1200 or -1");
   if (const std::string date = columns.word(row, "createdat"); !date.empty() && !date.starts_with("0000-00-00")) {
     const auto time = parse_date(date, order);
     if (!time) return invalid("created_at " + quote(date) + " is not a date; write it as 2023-11-14 22:15:00");

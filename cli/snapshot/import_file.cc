@@ -18,6 +18,13 @@ using snapshot::Effect;
 constexpr std::size_t kChunkBytes = 64 << 10;
 constexpr std::size_t kLongestLine = 512 << 20;  // Room for the largest value with every byte escaped.
 constexpr std::uint64_t kComplaintsShown = 100;
+constexpr std::string_view kBlank = " \t\r\xEF\xBB\xBF";  // With the bytes of a byte order mark.
+
+// Whether this first line, which is not blank, opens an array or an indented object.
+bool is_one_document(std::string_view line) {
+  line.remove_prefix(line.find_first_not_of(kBlank));
+  return line.starts_with('[') || (line.starts_with('{') && line.find_last_not_of(kBlank) == 0);
+}
 
 Status for_each_line(snapshot::File& file, const std::function<Status(std::uint64_t number, std::string)>& visit) {
   std::string line;
@@ -69,8 +76,14 @@ Outcome import_file(const std::string& path, const Arguments& arguments) {
                             if (outcome.effect == Effect::refused) complain(number, outcome.refusal);
                           });
   std::uint64_t skipped = 0;
+  bool is_first = true;
   const Status read = for_each_line(*file, [&](std::uint64_t number, std::string text) -> Status {
-    if (text.find_first_not_of(" \t\r\xEF\xBB\xBF") == std::string::npos) return Ok{};
+    if (text.find_first_not_of(kBlank) == std::string::npos) return Ok{};
+    if (std::exchange(is_first, false) && is_one_document(text)) {
+      return Error{ErrorCode::invalid, path +
+                                           " is not JSON Lines, with one object to a line. `jq -c '.[]'` converts an "
+                                           "array, and `jq -c .` objects that are spread over lines"};
+    }
     const Result<snapshot::Line> line = snapshot::parse_line(std::move(text), scope);
     if (line && scope.touches(line->key)) {
       return loader.add({snapshot::Entry::of(line->key, line->object, {}), overwrite || !line->has_clock}, number);

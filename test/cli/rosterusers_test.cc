@@ -59,6 +59,20 @@ TEST_CASE("bad rows are reported by line, and the others are kept") {
   CHECK(file.good_rows == 2);
 }
 
+TEST_CASE("numbers are read as spreadsheets write them, unless that has lost something") {
+  const std::string header = "username,jid,subscription,priority\n";
+  for (const std::string cell : {"-30", "-30.0", "-3E+01", "\u221230"}) {
+    CHECK(read(header + "1001,b@x,B," + cell).rosters.at("1001").at(0).priority == -30);
+  }
+  for (const std::string line : {"a,b@x,B,1.000", "a,b@x,B,1.5", "a,b@x,B,inf", "a,b@x,B,nan", "1.23457E+11,b@x,B,1"}) {
+    CHECK(read(header + line).bad_rows.size() == 1);
+  }
+}
+
+TEST_CASE("the fence around a pasted table is no row") {
+  CHECK(read("```tsv\n" + kHeader + row("Bob") + "```\n").bad_rows.empty());
+}
+
 TEST_CASE("a file that could be read in two ways is refused with the way out") {
   CHECK_THAT(refusal(kHeader + row("", "01/02/2024")), Catch::Contains("line 2") && Catch::Contains("--date-order"));
   CHECK_THAT(refusal("username,jid,subscription,server_host\na,b@x,B,x\na,b@x,B,y\n"), Catch::Contains("--host"));

@@ -69,6 +69,12 @@ class ExportTest(ClusterTest):
                          list(range(2, len(bad) + 2)))
         self.assertEqual(differences(self.node, {"first": b"1", "last": b'{"a":1}', "x": None}), {})
 
+    def test_json_that_is_not_in_lines_is_refused_with_the_way_to_convert_it(self):
+        record = {"bucket": "b", "key": "k", "value": "v"}
+        for text in (json.dumps([record]), json.dumps([record], indent=1), json.dumps(record, indent=1)):
+            [error] = self.load(text.encode(), expect=1).stderr.splitlines()
+            self.assertIn(b"jq -c", error)
+
     def test_a_file_saved_on_windows_imports_and_the_last_line_of_a_key_wins(self):
         self.node.set_props("b", allow_mult=True)
         text = '{"bucket":"b","key":"k","value":"old"}\r\n\r\n{"bucket":"b","key":"k","value":"zo\u00eb"}\r\n'
