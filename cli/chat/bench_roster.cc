@@ -1,5 +1,3 @@
-#include <rapidjson/document.h>
-
 #include <random>
 
 #include "cli/chat/commands.h"
@@ -7,6 +5,7 @@
 #include "cli/chat/timing.h"
 #include "client/roster_store.h"
 #include "crdt/chat/gzip.h"
+#include "crdt/chat/json.h"
 
 namespace kindred {
 namespace {
@@ -18,7 +17,7 @@ constexpr std::size_t kSiblings = 3;
 
 // Made as a player makes one: friends with random eight-digit ids and random nicks, at random times over some years.
 // Every tenth is later moved to a group, and every thirtieth gets a note.
-Roster typical_roster() {
+Roster typical_roster(WallTime today) {
   std::mt19937_64 random(1);
   const std::vector<std::string> syllables = {"ka", "zed", "mi", "ron", "lux", "ta",  "vi", "jin",
                                               "or", "el",  "xi", "ash", "no",  "bar", "qu", "yu"};
@@ -29,7 +28,7 @@ Roster typical_roster() {
   };
   const auto within = [&](Duration span) { return Duration(random() % span.count()); };
   Roster roster;
-  WallTime now = client::wall_clock() - std::chrono::years(4);
+  WallTime now = today - std::chrono::years(4);
   for (std::size_t i = 0; i < kFriends; ++i) {
     const std::string jid = "sum" + std::to_string(10'000'000 + random() % 90'000'000) + "@chat.example";
     now += within(std::chrono::days(7));
@@ -48,8 +47,9 @@ Result<std::vector<std::string>> store_siblings(client::Client& client, const Ob
   const auto present = client.get({.key = key, .keep_siblings = true});
   if (!present) return present.error();
   std::vector<std::string> values;
+  const Roster ancestor = typical_roster(client::wall_clock());
   for (std::size_t i = 0; i < count; ++i) {
-    Roster roster = typical_roster();
+    Roster roster = ancestor;
     std::ignore = roster.edit(roster.contacts()[i].jid, {.note = "edited"}, client::wall_clock());
     auto request = client::store_of(chat::kRosterFormat, key, roster.document(), present->context, {});
     if (!request) return request.error();
@@ -64,12 +64,13 @@ Status check_friends(std::size_t count) {
   return Error{ErrorCode::damaged, "the roster came back with " + std::to_string(count) + " contacts"};
 }
 
+// With the very calls that decoding starts with.
 Status unzip_and_parse(const std::vector<std::string>& values) {
+  const chat::DocumentLimits limits;
   for (const std::string& value : values) {
-    const auto json = chat::gunzip(value, chat::DocumentLimits().max_bytes);
+    auto json = chat::gunzip(value, limits.max_bytes);
     if (!json) return json.error();
-    rapidjson::Document document;
-    if (Status parsed = check_friends(document.Parse(json->c_str())["val"].Size()); !parsed) return parsed;
+    if (const auto parsed = chat::ParsedJson::parse(*std::move(json), limits.max_depth); !parsed) return parsed.error();
   }
   return Ok{};
 }
@@ -96,10 +97,14 @@ Outcome bench_roster(client::Client& client, const Arguments& arguments) {
   std::vector<Contender> contenders = {{"load", [&] { return load("one"); }},
                                        {"load_three_siblings", [&] { return load("three"); }},
                                        {"decode_and_merge", [&] { return decode_and_merge(*three); }},
-                                       {"unzip_and_parse", [&] { return unzip_and_parse(*three); }}};
+                                       {"unzip_and_parse", [&] { return unzip_and_parse(*three); }},
+                                       {"decode_one", [&] { return decode_and_merge(*one); }},
+                                       {"unzip_and_parse_one", [&] { return unzip_and_parse(*one); }}};
   if (Status timed = time_in_turns(contenders, arguments.count("--rounds")); !timed) return timed;
   return print_times(arguments, contenders,
-                     {{"decode_ratio", slowdown(contenders[2], contenders[3])}, {"stored_bytes", one->front().size()}});
+                     {{"decode_ratio", slowdown(contenders[2], contenders[3])},
+                      {"decode_ratio_one", slowdown(contenders[4], contenders[5])},
+                      {"stored_bytes", one->front().size()}});
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "crdt/chat/calendar.h"
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -15,11 +14,18 @@ std::string calendar_text(WallTime time) {
 
 std::optional<WallTime> calendar_time(std::string_view text) {
   using namespace std::chrono;
-  const auto fits = [](char c, char model) { return model == '0' ? c >= '0' && c <= '9' : c == model; };
-  if (!std::ranges::equal(text, std::string_view("0000-00-00 00:00:00"), fits)) return std::nullopt;
-  const auto part = [text](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  if (text.size() != 19 || text[4] != '-' || text[7] != '-' || text[10] != ' ' || text[13] != ':' || text[16] != ':') {
+    return std::nullopt;
+  }
+  // Two digits, or a number that is too great for every part.
+  const auto part = [text](std::size_t at) {
+    const unsigned tens = static_cast<unsigned char>(text[at]) - unsigned{'0'};
+    const unsigned ones = static_cast<unsigned char>(text[at + 1]) - unsigned{'0'};
+    return tens <= 9 && ones <= 9 ? static_cast<int>(tens * 10 + ones) : 100;
+  };
   const year_month_day date = year(part(0) * 100 + part(2)) / part(5) / part(8);
-  if (!date.ok() || date.year() < 1970y || date.year() > 2199y || part(11) > 23 || part(14) > 59 || part(17) > 59) {
+  if (part(2) > 99 || !date.ok() || date.year() < 1970y || date.year() > 2199y || part(11) > 23 || part(14) > 59 ||
+      part(17) > 59) {
     return std::nullopt;
   }
   return sys_days(date) + hours(part(11)) + minutes(part(14)) + seconds(part(17));

@@ -45,9 +45,15 @@ Field* Fields::find(std::string_view name) { return const_cast<Field*>(std::as_c
 
 Field& Fields::operator[](std::string_view name) {
   if (Field* found = find(name)) return *found;
-  NamedField& added = all.emplace_back();
-  added.name.append(name);
-  return added.field;
+  return all.emplace_back(name, true, "").field;
+}
+
+void Fields::put(std::string_view name, std::string_view text, bool is_string) {
+  if (Field* found = find(name)) {
+    found->value = {is_string, std::string(text)};
+  } else {
+    all.emplace_back(name, is_string, text);
+  }
 }
 
 bool Fields::operator==(const Fields& other) const { return std::ranges::is_permutation(all, other.all); }
@@ -71,7 +77,7 @@ void Entry::set(std::string_view name, Value value, WallTime time) {
   keep_greater(fields[name], written);
 }
 
-void Entry::merge(Entry other) {
+void Entry::merge(Entry&& other) {
   const bool same_removal = removed == other.removed;
   added = std::max(added, other.added);
   removed = std::max(removed, other.removed);
@@ -88,7 +94,7 @@ void Entry::tidy() {
 void Document::merge(Document other) {
   join(entries, other.entries, [](Entry& ours, Entry& theirs) { ours.merge(std::move(theirs)); });
   join(members, other.members, keep_greater);
-  unknown_log.merge(other.unknown_log);
+  kept_log.merge(other.kept_log);
   latest = std::max(latest, other.latest);
   forgotten = std::max(forgotten, other.forgotten);
 }

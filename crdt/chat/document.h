@@ -38,6 +38,10 @@ struct Field {
 };
 
 struct NamedField {
+  // Builds the strings in place, because moving short ones costs as much as making them.
+  NamedField(std::string_view name_text, bool is_string, std::string_view text)
+      : name(name_text), field{kNever, kNever, {is_string, std::string(text)}} {}
+
   std::string name;
   Field field;
 
@@ -58,6 +62,9 @@ struct Fields {
   // Adds it, as a field that loses to every other, if it is absent.
   Field& operator[](std::string_view name);
 
+  // Sets its value, whatever it held. A new field has no stamp yet.
+  void put(std::string_view name, std::string_view text, bool is_string = true);
+
   bool operator==(const Fields& other) const;
 };
 
@@ -77,7 +84,7 @@ struct Entry {
   // An edit. The entry must exist.
   void set(std::string_view name, Value value, WallTime time);
 
-  void merge(Entry other);
+  void merge(Entry&& other);
 
   // Drops what the latest removal has made void.
   void tidy();
@@ -88,9 +95,9 @@ struct Entry {
 struct Document {
   std::map<std::string, Entry, std::less<>> entries;
   std::map<std::string, Field, std::less<>> members;  // Top-level members other than the envelope's own.
-  std::set<std::string> unknown_log;  // Log records of types that this release does not know, as canonical JSON.
-  WallTime latest = kNever;           // No time in the document is later.
-  WallTime forgotten = kNever;        // Removals up to this time may have been dropped.
+  std::set<std::string> kept_log;  // Log records that cannot be folded, such as of unknown types, as canonical JSON.
+  WallTime latest = kNever;        // No time in the document is later.
+  WallTime forgotten = kNever;     // Removals up to this time may have been dropped.
 
   // Commutative, associative and idempotent.
   void merge(Document other);

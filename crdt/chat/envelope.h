@@ -38,9 +38,10 @@ struct Format {
   std::string_view id_member;
   std::span<const FieldDefault> defaults;
 
-  // For fields that are spelled otherwise in `val`. Their names start with '$'.
+  // For fields that are spelled otherwise in `val`. Their names start with '$'. The reader is given an item's
+  // respelled members in the order of this list, with null for those that it lacks.
   std::span<const std::string_view> respelled_members;
-  Status (*read_respelled)(const JsonNode& item, WallTime added, Fields& fields) = nullptr;
+  Status (*read_respelled)(std::span<const JsonNode* const> members, Fields& fields) = nullptr;
   void (*write_respelled)(const Entry& entry, JsonWriter& out) = nullptr;
 
   // The log types other than `add` that this kind knows, and how to apply one.

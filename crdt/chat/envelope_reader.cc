@@ -5,6 +5,7 @@
 #include "crdt/chat/calendar.h"
 #include "crdt/chat/envelope.h"
 #include "crdt/chat/gzip.h"
+#include "crdt/chat/item_reader.h"
 #include "crdt/chat/json.h"
 
 namespace kindred::chat {
@@ -12,14 +13,8 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kOwnMembers = {"v", "log", "val", "ts", "stamps"};
 
-constexpr std::size_t kUsualFields = 6;
-
 Error damaged(std::string cause) { return {ErrorCode::damaged, std::move(cause)}; }
 Error bad_stamps() { return damaged("its \"stamps\" do not fit its \"val\"; was one changed without the other?"); }
-
-Error too_many_fields() {
-  return {ErrorCode::too_large, "one of its entries has more than " + std::to_string(Fields::kMax) + " fields"};
-}
 
 bool contains(std::span<const std::string_view> names, std::string_view name) {
   return std::ranges::any_of(names, [name](std::string_view each) { return same_name(each, name); });
@@ -29,22 +24,32 @@ Value value_of(const JsonNode& json) {
   return json.is(JsonKind::string) ? Value::of(json.text()) : Value{false, json.canonical()};
 }
 
+// A second add of an entry gives it whole, so it alters the fields that it has at their defaults and the entry has not.
+void stamp_resets(const Format& format, const Entry& held, Entry& add) {
+  for (const FieldDefault& usual : format.defaults) {
+    if (add.fields.find(usual.name) == nullptr && held.text(usual.name, usual.text) != usual.text) {
+      add.set(usual.name, Value::of(usual.text), add.added);
+    }
+  }
+}
+
 class EnvelopeReader {
  public:
-  EnvelopeReader(const Format& format, const JsonNode& root)
-      : format_(format), root_(root), stamps_(root.find("stamps")) {}
+  EnvelopeReader(const Format& format, ParsedJson json)
+      : format_(format), json_(std::move(json)), root_(json_.root()), stamps_(root_.find("stamps")), items_(format) {}
 
-  Result<Document> read() && {
+  // Call it once. It may leave out what `sibling` has read, so the result is then good only for merging with that.
+  Result<Document> read(const EnvelopeReader* sibling = nullptr) {
     if (Status shape = check_shape(); !shape) return shape.error();
     if (const JsonNode* ts = root_.find("ts")) {
       const auto time = time_of(*ts);
       if (!time) return damaged("its \"ts\" is not a time in microseconds");
       base_ = std::max(*time, kDawn);
     }
-    for (const auto step : {&EnvelopeReader::read_members, &EnvelopeReader::read_val, &EnvelopeReader::read_removals,
-                            &EnvelopeReader::read_log}) {
-      if (Status status = (this->*step)(); !status) return status.error();
-    }
+    if (Status members = read_members(); !members) return members.error();
+    if (Status val = read_val(sibling); !val) return val.error();
+    if (Status removals = read_removals(); !removals) return removals.error();
+    if (Status log = read_log(); !log) return log.error();
     for (auto& [id, entry] : document_.entries) {
       if (entry.removed != kNever) entry.tidy();
     }
@@ -108,60 +113,57 @@ class EnvelopeReader {
     return Ok{};
   }
 
-  Status read_val() {
-    const JsonNode* val = root_.find("val");
-    const auto items = val != nullptr ? val->items() : std::vector<const JsonNode*>();
-    const auto item_stamps = stamps("val") != nullptr ? stamps("val")->items() : std::vector<const JsonNode*>();
-    if (stamps_ != nullptr && item_stamps.size() != items.size()) return bad_stamps();
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      const JsonNode* stamp = stamps_ != nullptr ? item_stamps[i] : nullptr;
-      const std::optional<WallTime> added = stamp != nullptr ? time_of_add(*items[i], *stamp) : base_;
-      if (!added || *added == kNever) return bad_stamps();
-      if (Status status = read_item(*items[i], *added, stamp); !status) return status;
+  Status read_val(const EnvelopeReader* sibling) {
+    if (const JsonNode* val = root_.find("val")) val_ = val->items();
+    if (const JsonNode* val = stamps("val")) val_stamps_ = val->items();
+    if (stamps_ != nullptr && val_stamps_.size() != val_.size()) return bad_stamps();
+    // What a log record does depends on its own document's entries.
+    if (const JsonNode* log = root_.find("log"); log != nullptr && log->begin() != log->end()) sibling = nullptr;
+    std::size_t theirs = 0;
+    for (std::size_t i = 0; i < val_.size(); ++i) {
+      if (sibling != nullptr && is_repeat(i, *sibling, theirs)) continue;
+      if (Status status = read_item(*val_[i], base_, stamps_ != nullptr ? val_stamps_[i] : nullptr); !status) {
+        return status;
+      }
     }
     return Ok{};
   }
 
-  // A string is an offset from the item's dating field.
-  std::optional<WallTime> time_of_add(const JsonNode& item, const JsonNode& stamp) {
+  // Siblings differ in a few items, and telling that one is the same costs a fifth of reading it. Writers sort items by
+  // id and put that first, so `theirs` only goes forward. Any other order just finds fewer repeats.
+  bool is_repeat(std::size_t ours, const EnvelopeReader& sibling, std::size_t& theirs) const {
+    const auto id = [](const JsonNode* item) { return item->begin() != item->end() ? (*item->begin()).text() : ""; };
+    while (theirs < sibling.val_.size() && id(sibling.val_[theirs]) < id(val_[ours])) ++theirs;
+    if (theirs == sibling.val_.size() || !val_[ours]->is_same_as(*sibling.val_[theirs])) return false;
+    if (stamps_ == nullptr || sibling.stamps_ == nullptr) return stamps_ == sibling.stamps_ && base_ == sibling.base_;
+    return val_stamps_[ours]->is_same_as(*sibling.val_stamps_[theirs++]);
+  }
+
+  // A string is an offset from the entry's dating field.
+  std::optional<WallTime> time_of_add(const Fields& fields, const JsonNode& stamp) {
     const JsonNode& added = stamp.begin() != stamp.end() ? *stamp.begin() : stamp;
     if (!added.is(JsonKind::string)) return time_of(added);
-    const JsonNode* date = item.find(format_.dating_field);
-    const auto origin = date != nullptr ? calendar_time(date->text()) : std::nullopt;
+    const Field* date = fields.find(format_.dating_field);
+    const auto origin = date != nullptr ? calendar_time(date->value.text) : std::nullopt;
     return origin ? time_of(JsonNode(JsonKind::number, {}, added.text()), *origin) : std::nullopt;
   }
 
-  // An item of `val`, or the `val` of an add in the log.
-  Status read_item(const JsonNode& item, WallTime added, const JsonNode* stamp) {
-    Entry entry{.added = added};
-    entry.fields.all.reserve(kUsualFields);
-    std::string_view id;
-    for (const JsonNode& member : item) {
-      if (same_name(member.name(), format_.id_member)) {
-        id = member.is(JsonKind::string) ? member.text() : "";
-      } else if (!contains(format_.respelled_members, member.name()) && !is_default(member)) {
-        entry.fields[member.name()] = {added, added, value_of(member)};
-        if (entry.fields.all.size() > Fields::kMax) return too_many_fields();
-      }
-    }
-    if (id.empty()) return damaged("one of its entries has no " + quote(format_.id_member));
-    if (format_.read_respelled != nullptr) {
-      const Status status = format_.read_respelled(item, added, entry.fields);
-      if (!status) return damaged("its entry " + quote(id) + " " + status.error().message);
-    }
-    if (stamp != nullptr && !restamp(*stamp, entry)) return bad_stamps();
+  // An item of `val`, or the `val` of an add in the log. It was added at `time` unless it has a stamp.
+  Status read_item(const JsonNode& item, WallTime time, const JsonNode* stamp) {
+    Entry entry;
+    const Result<std::string_view> id = items_.read(item, entry.fields);
+    if (!id) return id.error();
+    entry.added = stamp != nullptr ? time_of_add(entry.fields, *stamp).value_or(kNever) : time;
+    for (auto& [name, field] : entry.fields.all) field.add_seen = field.written = entry.added;
+    if (entry.added == kNever || (stamp != nullptr && !restamp(*stamp, entry))) return bad_stamps();
 
-    document_.latest = std::max(document_.latest, added);
-    Entry& held = document_.entries.try_emplace(document_.entries.end(), std::string(id))->second;
+    document_.latest = std::max(document_.latest, entry.added);
+    Entry& held = document_.entries.emplace_hint(document_.entries.end(), *id, Entry())->second;
+    if (stamp == nullptr && held.exists() && time > base_) stamp_resets(format_, held, entry);
     entry.removed = held.removed;
     held.merge(std::move(entry));
     if (held.fields.all.size() > Fields::kMax) return too_many_fields();
     return Ok{};
-  }
-
-  [[nodiscard]] bool is_default(const JsonNode& member) const {
-    const FieldDefault* usual = format_.default_of(member.name());
-    return usual != nullptr && (member.is(JsonKind::string) ? same_name(member.text(), usual->text) : member.is_null());
   }
 
   // After the time of the add come groups: [written, add seen if it is another, names...], with times as offsets.
@@ -218,7 +220,7 @@ class EnvelopeReader {
       if (type == nullptr || !type->is(JsonKind::string)) return damaged("a record in its \"log\" has no \"type\"");
       const auto time = record.find("ts") != nullptr ? time_of(*record.find("ts")) : std::nullopt;
       if (type->text() != "add" && !contains(format_.log_types, type->text())) {
-        document_.unknown_log.insert(record.canonical());
+        document_.kept_log.insert(record.canonical());
       } else if (time && record.find("val") != nullptr) {
         changes.push_back({std::max(*time, kDawn), type->text(), record.find("val")});
       } else {
@@ -235,32 +237,47 @@ class EnvelopeReader {
   }
 
   const Format& format_;
+  const ParsedJson json_;
   const JsonNode& root_;
   const JsonNode* stamps_;
+  ItemReader items_;
+  std::vector<const JsonNode*> val_;
+  std::vector<const JsonNode*> val_stamps_;
   WallTime base_ = kDawn;
   Document document_;
 };
 
+Result<ParsedJson> unzip_and_parse(std::string_view stored, const DocumentLimits& limits) {
+  auto json = gunzip(stored, limits.max_bytes);
+  if (!json) return json.error();
+  return ParsedJson::parse(*std::move(json), limits.max_depth);
+}
+
 }  // namespace
 
 Result<Document> from_json(const Format& format, std::string json, const DocumentLimits& limits) {
-  const auto parsed = ParsedJson::parse(std::move(json), limits.max_depth);
+  auto parsed = ParsedJson::parse(std::move(json), limits.max_depth);
   if (!parsed) return parsed.error();
-  return EnvelopeReader(format, parsed->root()).read();
+  return EnvelopeReader(format, *std::move(parsed)).read();
 }
 
 Result<Document> decode(const Format& format, std::string_view stored, const DocumentLimits& limits) {
-  auto json = gunzip(stored, limits.max_bytes);
-  if (!json) return json.error();
-  return from_json(format, *std::move(json), limits);
+  return merge_siblings(format, std::span(&stored, 1), limits);
 }
 
 Result<Document> merge_siblings(const Format& format, std::span<const std::string_view> siblings,
                                 const DocumentLimits& limits) {
   if (siblings.empty()) return Document{};
-  auto merged = decode(format, siblings.front(), limits);
-  for (std::size_t i = 1; merged && i < siblings.size(); ++i) {
-    auto sibling = decode(format, siblings[i], limits);
+  // The others are most likely to repeat the largest.
+  const std::string_view& largest = *std::ranges::max_element(siblings, {}, &std::string_view::size);
+  auto parsed = unzip_and_parse(largest, limits);
+  if (!parsed) return parsed.error();
+  EnvelopeReader first(format, *std::move(parsed));
+  Result<Document> merged = first.read();
+  for (const std::string_view& stored : siblings) {
+    if (!merged || &stored == &largest) continue;
+    if (parsed = unzip_and_parse(stored, limits); !parsed) return parsed.error();
+    auto sibling = EnvelopeReader(format, *std::move(parsed)).read(&first);
     if (!sibling) return sibling;
     merged->merge(*std::move(sibling));
   }

@@ -100,7 +100,7 @@ void write_stamps(const Format& format, const Document& document, JsonWriter& ou
 std::string to_json(const Format& format, const Document& document) {
   JsonWriter out;
   out.begin_object().name("v").number(kEnvelopeVersion).name("log").begin_array();
-  for (const std::string& record : document.unknown_log) out.raw(record);
+  for (const std::string& record : document.kept_log) out.raw(record);
   write_val(format, document, out.end_array().name("val"));
   if (!document.members.contains("mod")) out.name("mod").string(format.mod);
   for (const auto& [name, field] : document.members) write_value(field.value, out.name(name));

@@ -10,6 +10,9 @@ namespace kindred::chat {
 
 [[nodiscard]] std::string gzip(std::string_view text);
 
+// What gzip data says that it unzips to. That is true of sound data that was zipped in one piece.
+[[nodiscard]] std::size_t claimed_size(std::string_view bytes);
+
 // Stops with ErrorCode::too_large as soon as the output would pass `max_bytes`.
 Result<std::string> gunzip(std::string_view bytes, std::size_t max_bytes);
 

@@ -109,6 +109,12 @@ const JsonNode* JsonNode::find(std::string_view member) const {
   return found;
 }
 
+bool JsonNode::is_same_as(const JsonNode& other) const {
+  return span_ == other.span_ && std::equal(this, this + span_, &other, [](const JsonNode& a, const JsonNode& b) {
+           return a.kind_ == b.kind_ && a.span_ == b.span_ && same_name(a.name_, b.name_) && a.text_ == b.text_;
+         });
+}
+
 std::string JsonNode::canonical() const {
   if (is(JsonKind::number) || is(JsonKind::literal)) return std::string(text_);
   JsonWriter out;

@@ -52,6 +52,9 @@ class JsonNode {
   // Null if there is none. Of members with one name the last counts, as in jq.
   [[nodiscard]] const JsonNode* find(std::string_view member) const;
 
+  // Whether the two have the same values in the same order and spelling.
+  [[nodiscard]] bool is_same_as(const JsonNode& other) const;
+
   // With no white space and with members sorted by name, so that equal values give equal text.
   [[nodiscard]] std::string canonical() const;
 

@@ -1,13 +1,16 @@
 #pragma once
 
-#include <algorithm>
 #include <string_view>
 
 namespace kindred::chat {
 
 // As ==, without its call to memcmp, which for names this short takes a tenth of the time to decode a roster.
-[[nodiscard]] inline bool same_name(std::string_view one, std::string_view other) {
-  return std::equal(one.begin(), one.end(), other.begin(), other.end(), [](char a, char b) { return a == b; });
+[[nodiscard, gnu::always_inline]] inline bool same_name(std::string_view one, std::string_view other) {
+  if (one.size() != other.size()) return false;
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    if (one[i] != other[i]) return false;
+  }
+  return true;
 }
 
 }  // namespace kindred::chat

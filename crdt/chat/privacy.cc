@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "crdt/chat/jid.h"
 #include "crdt/chat/json.h"
@@ -28,24 +29,21 @@ std::string id_of(std::string_view list, const PrivacyRule& rule) {
          words_for(rule.traffic) + ":" + rule.value;
 }
 
-// What this release does not understand errs towards denial: an unknown subject is everyone for a denial, and nobody
-// for a permission.
-PrivacyRule rule_from(const Entry& entry) {
+// What this release does not understand errs towards denial. A denial with an unknown subject covers everyone, and one
+// with only unknown traffic covers all; such a permission is no rule at all.
+std::optional<PrivacyRule> rule_from(const Entry& entry) {
   PrivacyRule rule{.allow = entry.text("action") == "allow", .value = std::string(entry.text("value"))};
   rule.order = static_cast<std::uint32_t>(
       std::clamp<std::int64_t>(entry.integer("order").value_or(0), 0, std::numeric_limits<std::uint32_t>::max()));
-  const auto* subject = std::ranges::find(kSubjectWords, entry.text("type", "everyone"));
-  if (subject != std::end(kSubjectWords)) {
-    rule.subject = static_cast<Subject>(subject - kSubjectWords);
-  } else if (rule.allow) {
-    rule = {.order = rule.order, .allow = true, .subject = Subject::jid};
+  const auto* subject = std::ranges::find(kSubjectWords, entry.text("type", rule.value.empty() ? "everyone" : ""));
+  if (subject != std::end(kSubjectWords)) rule.subject = static_cast<Subject>(subject - kSubjectWords);
+  const std::string_view traffic = entry.text("traffic");
+  for (const std::string_view word : split(traffic, ",")) {
+    const auto* kind = std::ranges::find(kTrafficWords, word);
+    if (kind != std::end(kTrafficWords)) rule.traffic.insert(static_cast<Traffic>(kind - kTrafficWords));
   }
-  const std::string traffic = "," + std::string(entry.text("traffic")) + ",";
-  for (std::size_t kind = 0; kind < std::size(kTrafficWords); ++kind) {
-    const std::string word = "," + std::string(kTrafficWords[kind]) + ",";
-    if (traffic.find(word) != std::string::npos) rule.traffic.insert(static_cast<Traffic>(kind));
-  }
-  return rule;
+  const bool understood = subject != std::end(kSubjectWords) && rule.traffic.empty() == traffic.empty();
+  return understood || !rule.allow ? std::optional(std::move(rule)) : std::nullopt;
 }
 
 PrivacyRule block_of(std::string_view jid) { return {.subject = Subject::jid, .value = std::string(jid)}; }
@@ -56,6 +54,9 @@ void sort_rules(std::vector<PrivacyRule>& rules) {
 
 Status check_rule(const PrivacyRule& rule) {
   if (rule.subject == Subject::jid) return check_jid(rule.value);
+  if (rule.subject == Subject::everyone && !rule.value.empty()) {
+    return Error{ErrorCode::invalid, "a rule for " + quote(rule.value) + " needs a type: jid, group or subscription"};
+  }
   if (rule.subject == Subject::subscription && !Subscription::from_words(rule.value, "none")) {
     return Error{ErrorCode::invalid, "subscription " + quote(rule.value) + " is not none, to, from or both"};
   }
@@ -140,9 +141,8 @@ Status Privacy::set_default(std::string_view name, WallTime now) {
 std::map<std::string, std::vector<PrivacyRule>> Privacy::lists() const {
   std::map<std::string, std::vector<PrivacyRule>> all;
   for (const auto& [id, entry] : document_.entries) {
-    if (entry.exists() && entry.text("list") != kBlockList) {
-      all[std::string(entry.text("list"))].push_back(rule_from(entry));
-    }
+    if (!entry.exists() || entry.text("list") == kBlockList) continue;
+    if (auto rule = rule_from(entry)) all[std::string(entry.text("list"))].push_back(*std::move(rule));
   }
   for (auto& [name, rules] : all) sort_rules(rules);
   return all;
@@ -166,7 +166,8 @@ bool Privacy::allows(const PrivacyQuestion& question, const std::optional<Contac
 std::vector<PrivacyRule> Privacy::rules_of(std::string_view list) const {
   std::vector<PrivacyRule> rules;
   for (const auto& [id, entry] : document_.entries) {
-    if (entry.exists() && entry.text("list") == list) rules.push_back(rule_from(entry));
+    if (!entry.exists() || entry.text("list") != list) continue;
+    if (auto rule = rule_from(entry)) rules.push_back(*std::move(rule));
   }
   sort_rules(rules);
   return rules;

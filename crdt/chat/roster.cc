@@ -1,5 +1,6 @@
 #include "crdt/chat/roster.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "crdt/chat/jid.h"
 #include "crdt/chat/json.h"
@@ -11,15 +12,20 @@ namespace {
 // it is later than an add that it follows at once and did not see.
 WallTime coarse(WallTime now) { return std::chrono::floor<std::chrono::milliseconds>(now); }
 
-Contact contact_from(const std::string& jid, const Entry& entry) {
-  return {.jid = jid,
-          .nick = std::string(entry.text("nick")),
-          .group = std::string(entry.text("group", kDefaultGroup)),
-          .note = std::string(entry.text("note")),
-          .priority = entry.integer("priority"),
-          .subscription = subscription_of(entry),
-          .ask_message = std::string(entry.text("askm")),
-          .created_at = std::string(entry.text("created_at"))};
+// In one pass, and touching only what is not a default, because a login does this for every contact.
+void fill(Contact& contact, std::string_view jid, const Entry& entry) {
+  contact.jid.append(jid);
+  contact.subscription = subscription_of(entry);
+  for (const auto& [name, field] : entry.fields.all) {
+    if (field.add_seen <= entry.removed) continue;
+    const std::string& text = field.value.text;
+    if (same_name(name, "nick")) contact.nick = text;
+    if (same_name(name, "group")) contact.group = text;
+    if (same_name(name, "note")) contact.note = text;
+    if (same_name(name, "priority")) contact.priority = parse_integer<std::int64_t>(text);
+    if (same_name(name, "askm")) contact.ask_message = text;
+    if (same_name(name, "created_at")) contact.created_at = text;
+  }
 }
 
 ContactEdit edit_for(const Contact& contact) { return {contact.nick, contact.group, contact.note, contact.priority}; }
@@ -45,7 +51,7 @@ std::vector<Contact> Roster::contacts() const {
   std::vector<Contact> all;
   all.reserve(document_.entries.size());
   for (const auto& [jid, entry] : document_.entries) {
-    if (entry.exists()) all.push_back(contact_from(jid, entry));
+    if (entry.exists()) fill(all.emplace_back(), jid, entry);
   }
   return all;
 }
@@ -53,7 +59,9 @@ std::vector<Contact> Roster::contacts() const {
 std::optional<Contact> Roster::find(std::string_view jid) const {
   const Entry* entry = document_.find(jid);
   if (entry == nullptr) return std::nullopt;
-  return contact_from(std::string(jid), *entry);
+  Contact contact;
+  fill(contact, jid, *entry);
+  return contact;
 }
 
 Status Roster::add(std::string_view jid, const ContactEdit& changes, WallTime now) {

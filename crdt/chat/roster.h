@@ -46,7 +46,9 @@ struct Transition {
 // A player's friends list. Every change can be repeated, and one that fails leaves the contacts as they were.
 class Roster {
  public:
-  explicit Roster(Document document = {}, RosterRules rules = {}) : document_(std::move(document)), rules_(rules) {}
+  explicit Roster(Document document = {}, RosterRules rules = {}) : document_(std::move(document)), rules_(rules) {
+    apply_held_asks(document_);
+  }
 
   // In order of JID, hidden ones included.
   [[nodiscard]] std::vector<Contact> contacts() const;

@@ -10,6 +10,10 @@ inline constexpr std::string_view kDefaultGroup = "**Default";
 
 extern const Format kRosterFormat;
 
+// A `change_ask` whose own document lacked the contact stays in the log. This makes those changes to the contacts that
+// a merge has brought, as of the records' own times. Calling it again changes nothing.
+void apply_held_asks(Document& roster);
+
 [[nodiscard]] Subscription subscription_of(const Entry& contact);
 
 // Stamps only the directions that it alters.

@@ -24,6 +24,10 @@ TEST_CASE("the published vectors hold in every order of their siblings") {
       if (const JsonNode* expected = vector.find("merged")) {
         CHECK(must(ParsedJson::parse(to_json(format, must(document)), 64)).root().canonical() == expected->canonical());
         CHECK(must(from_json(format, expected->canonical())) == *document);
+        if (const JsonNode* contacts = vector.find("contacts")) {
+          const std::string shown = entries_to_json(format, Roster(*document).document());
+          CHECK(must(ParsedJson::parse(shown, 64)).root().canonical() == contacts->canonical());
+        }
       } else {
         CHECK(code_of(document) ==
               (vector.find("error")->text() == "unsupported" ? ErrorCode::unsupported : ErrorCode::damaged));

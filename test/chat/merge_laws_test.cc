@@ -1,6 +1,7 @@
 #include <array>
 #include <random>
 
+#include "crdt/chat/gzip.h"
 #include "crdt/chat/mailbox.h"
 #include "crdt/chat/message.h"
 #include "crdt/chat/privacy.h"
@@ -82,7 +83,7 @@ std::array<Document, 3> histories(Document (*change)(Document, Dice&), Dice& dic
 }
 
 // A document as the old writers left it: no stamps, and a log that has not been folded.
-Document unfolded(Dice& dice) {
+std::string unfolded_json(Dice& dice) {
   const auto item = [&] {
     return R"({"jid":")" + dice.jid() + R"(","nick":")" + dice.word() + R"(","sub":")" +
            std::array{"none", "to", "both"}[dice.below(3)] + R"(","x)" + dice.word() + R"(":[1]})";
@@ -95,9 +96,11 @@ Document unfolded(Dice& dice) {
                                 R"("poke","val":)" + item()};
     log += R"({"ts":)" + dice.micros() + R"(,"type":)" + records.at(dice.below(4)) + (count > 1 ? "}," : "}");
   }
-  return must(from_json(kRosterFormat, R"({"v":1,"log":[)" + log + R"(],"val":[)" + item() + R"(],"extra":")" +
-                                           dice.word() + R"(","ts":)" + dice.micros() + "}"));
+  return R"({"v":1,"log":[)" + log + R"(],"val":[)" + item() + R"(],"extra":")" + dice.word() + R"(","ts":)" +
+         dice.micros() + "}";
 }
+
+Document unfolded(Dice& dice) { return must(from_json(kRosterFormat, unfolded_json(dice))); }
 
 void check_laws(const Format& format, const std::array<Document, 3>& copies) {
   const auto& [a, b, c] = copies;
@@ -107,6 +110,9 @@ void check_laws(const Format& format, const std::array<Document, 3>& copies) {
   REQUIRE(merged(a, b) == merged(b, a));
   REQUIRE(merged(fold(merged(a, b)), b) == merged(a, b));
   REQUIRE(merged(fold(merged(a, b)), c) == merged(a, fold(merged(b, c))));
+  const std::array bytes = {must(encode(format, a)), must(encode(format, b)), must(encode(format, c))};
+  REQUIRE(must(merge_siblings(format, std::vector<std::string_view>(bytes.begin(), bytes.end()))) ==
+          merged(merged(a, b), c));
 }
 
 TEST_CASE("every kind of document merges commutatively, associatively and idempotently, folded or not") {
@@ -131,6 +137,18 @@ TEST_CASE("the laws hold between rosters with logs and rosters that folded them 
     REQUIRE(merged(old, moved_on) == moved_on);
     check_laws(kRosterFormat, {old, unfolded(dice), moved_on});
     check_laws(kRosterFormat, {moved_on, unfolded(dice), unfolded(dice)});
+  }
+}
+
+TEST_CASE("old rosters that repeat an item merge as they do when each is read alone") {
+  for (unsigned seed = 0; seed < 3 * kSeeds; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const std::array bytes = {gzip(unfolded_json(dice)), gzip(unfolded_json(dice))};
+    const Document both = must(merge_siblings(kRosterFormat, std::vector<std::string_view>{bytes[0], bytes[1]}));
+    REQUIRE(both == merged(must(decode(kRosterFormat, bytes[0])), must(decode(kRosterFormat, bytes[1]))));
+    const Document built = Roster(both).document();
+    REQUIRE(Roster(stored(kRosterFormat, merged(built, both))).document() == built);
   }
 }
 

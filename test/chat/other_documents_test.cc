@@ -43,6 +43,21 @@ TEST_CASE("a privacy rule covers the traffic that it names, and never the player
   CHECK((reaches(all, "me@chat.example/phone") && reaches(all, "chat.example")));
 }
 
+TEST_CASE("a rule that is not understood permits nothing and denies everything") {
+  const std::string odd = GENERATE(R"("traffic":"video")", R"("traffic":["message"])", R"("type":"guild")",
+                                   R"("value":"pal@b")", R"("type":"jid","value":"a@b","traffic":"video,voice")");
+  const auto first = [&](const std::string& action, const std::string& otherwise) {
+    return Privacy(must(from_json(
+        kPrivacyFormat, R"({"default":"l","val":[{"id":"1","list":"l","order":1,"action":")" + action + "\"," + odd +
+                            R"(},{"id":"2","list":"l","order":2,"action":")" + otherwise + "\"}]}")));
+  };
+  CAPTURE(odd);
+  CHECK_FALSE(reaches(first("allow", "deny"), "a@b"));
+  CHECK_FALSE(reaches(first("deny", "allow"), "a@b"));
+  CHECK(code_of(Privacy().set_list("l", std::vector<PrivacyRule>{{1, true, Subject::everyone, "pal@b"}}, second(0))) ==
+        ErrorCode::invalid);
+}
+
 TEST_CASE("group and subscription rules go by the roster, where a stranger has none") {
   const Privacy privacy = with_default({{1, true, Subject::group, "Duo"}, {2, false, Subject::subscription, "none"}});
   CHECK(privacy.needs_roster({}));

@@ -23,6 +23,16 @@ Roster with_ann() {
   return roster;
 }
 
+// As the old writers left it at time 100.
+Roster old_format(const std::string& item, const std::string& log) {
+  return Roster(must(from_json(kRosterFormat, R"({"ts":100,"val":[)" + item + R"(],"log":[)" + log + "]}")));
+}
+
+Roster asking(const std::string& ask, int time) {
+  return old_format(
+      "", R"({"type":"change_ask","val":["ann","chat.example",")" + ask + R"("],"ts":)" + std::to_string(time) + "}");
+}
+
 std::string words(Subscription state) { return std::string(state.sub()) + "/" + std::string(state.ask()); }
 
 TEST_CASE("the roster format already in use loads, with its log applied") {
@@ -31,6 +41,39 @@ TEST_CASE("the roster format already in use loads, with its log applied") {
       {"sum300@chat.example", "Zoë", "**Default", "", 2, {Wish::none, Wish::pending}, "", "2023-11-14 22:15:00"}};
   CHECK(sample().contacts() == expected);
   CHECK(Roster(stored(kRosterFormat, sample().document())).contacts() == expected);
+}
+
+TEST_CASE("an add in the log resets the fields that its own document had set, and no others") {
+  const Roster reset = old_format(R"({"jid":"ann@chat.example","nick":"Ann","group":"Duo","note":"n","sub":"both"})",
+                                  R"({"type":"add","ts":200,"val":{"jid":"ann@chat.example","nick":"","sub":"to"}})");
+  const Roster other = old_format(R"({"jid":"ann@chat.example","nick":"Ann","sub":"both","askm":"hi"})", "");
+  CHECK(together(reset, other).find(kAnn) ==
+        Contact{.jid = std::string(kAnn), .subscription = {Wish::none, Wish::granted}, .ask_message = "hi"});
+}
+
+TEST_CASE("a change_ask reaches a contact that only another sibling has") {
+  const auto [sub, ask, asked, expected] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({{"none", "none", "out", "none/out"},
+                                                                          {"none", "out", "none", "none/none"},
+                                                                          {"none", "in", "out", "none/both"},
+                                                                          {"none", "both", "in", "none/in"},
+                                                                          {"to", "none", "both", "to/in"},
+                                                                          {"from", "out", "none", "from/none"}}));
+  const Roster has = old_format(R"({"jid":"ann@chat.example","sub":")" + sub + R"(","ask":")" + ask + "\"}", "");
+  const Roster both = together(has, asking(asked, 200));
+  CHECK(words(both.find(kAnn)->subscription) == expected);
+  CHECK(together(both, asking(asked, 200)).document() == both.document());
+}
+
+TEST_CASE("such a change_ask creates no contact, and loses to whatever came after it") {
+  CHECK(asking("in", 200).contacts().empty());
+  CHECK(together(with_ann(), asking("in", 200)).find(kAnn)->subscription == Subscription{});
+
+  Roster roster = together(old_format(R"({"jid":"ann@chat.example"})", ""), asking("out", 200));
+  roster = together(roster, asking("in", 300));
+  CHECK(words(roster.find(kAnn)->subscription) == "none/both");
+  must(roster.apply(kAnn, Direction::sent, Stanza::unsubscribe, second(0)));
+  CHECK(words(together(roster, asking("out", 200)).find(kAnn)->subscription) == "none/in");
 }
 
 TEST_CASE("each stanza moves each of the nine states as RFC 6121 says") {
