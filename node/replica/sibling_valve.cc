@@ -8,8 +8,13 @@
 namespace kindred {
 namespace {
 
-// The merge runs on the shard's loop, so one write unzips about this much and leaves the rest to later ones.
-constexpr std::size_t kUnzippedPerWrite = 16 * kMiB;
+// The merge runs on the shard's loop, so one write reads at most this much and leaves the rest to later ones.
+constexpr std::size_t kBytesPerWrite = 2 * kMiB;
+
+// Known before it is unzipped, which stops if the claim is false.
+std::size_t cost_of(const Sibling* sibling) {
+  return sibling->content.value.size() + chat::claimed_size(sibling->content.value);
+}
 
 bool is_crowded(const Object& object, const Limits& limits) {
   return 4 * object.siblings.size() > 3 * std::size_t{limits.max_siblings} ||
@@ -20,17 +25,10 @@ struct Merge {
   chat::Document document;
   std::vector<Dot> dots;
   Sibling result;  // With the metadata of the last written, and the latest expiry.
-  std::size_t unzipped = 0;
 
   void take(const chat::Format& format, const Sibling& sibling) {
-    const std::size_t limit = chat::DocumentLimits().max_bytes;
-    Result<std::string> json = chat::gunzip(sibling.content.value, limit);
-    if (!json) {
-      if (json.error().code == ErrorCode::too_large) unzipped += limit;
-      return;
-    }
-    unzipped += json->size();
-    Result<chat::Document> read = chat::from_json(format, *std::move(json));
+    const std::string& stored = sibling.content.value;
+    Result<chat::Document> read = chat::decode(format, stored, {.max_bytes = chat::claimed_size(stored)});
     if (!read) return;
     document.merge(*std::move(read));
     const auto expires = std::max(sibling.expires.value_or(WallTime::max()),
@@ -52,10 +50,12 @@ void merge_if_crowded(std::string_view kind, const VectorClock& earlier, const I
   for (const Sibling& sibling : object.siblings) {
     if (earlier.covers(sibling.dot) && !sibling.is_tombstone(issuer.now)) candidates.push_back(&sibling);
   }
-  std::ranges::stable_sort(candidates, {}, [](const Sibling* sibling) { return sibling->content.value.size(); });
+  std::ranges::stable_sort(candidates, {}, cost_of);
   Merge merge;
+  std::size_t spent = 0;
   for (const Sibling* sibling : candidates) {
-    if (merge.unzipped < kUnzippedPerWrite) merge.take(*format, *sibling);
+    spent += cost_of(sibling);
+    if (spent <= kBytesPerWrite) merge.take(*format, *sibling);
   }
   if (merge.dots.size() < 2) return;
   Result<std::string> value = chat::encode(*format, merge.document);

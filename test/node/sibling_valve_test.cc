@@ -44,6 +44,19 @@ TEST_CASE_METHOD(Valve, "near the limit a replica merges documents, and keeps to
   CHECK((object.well_formed() && object.siblings[0].content.value == "not gzip" && object.siblings[1].deleted));
 }
 
+TEST_CASE_METHOD(Valve, "a write reads only so much, whatever its siblings claim to unzip to") {
+  const std::string padding(700 * kKiB, ' ');
+  const std::string large = chat::gzip(R"({"val":[{"jid":"large@x"}]})" + padding);
+  std::string lying = chat::gzip(R"({"val":[]})" + padding + padding);
+  lying.replace(lying.size() - 4, 4, std::string("\1\0\0\0", 4));
+  REQUIRE(put({{.value = lying}}).ok());
+  for (int i = 0; i < 5; ++i) REQUIRE(put({{.value = large}}).ok());
+  REQUIRE(put(adding(0)).ok());
+  CHECK(std::ranges::count(object.siblings, large, [](const Sibling& one) { return one.content.value; }) == 3);
+  for (int i = 1; i < 20; ++i) REQUIRE(put(adding(i)).ok());
+  CHECK(contacts() == 21);
+}
+
 TEST_CASE_METHOD(Valve, "a replica that still has the merged siblings drops them") {
   for (int i = 0; i < 6; ++i) REQUIRE(put(adding(i)).ok());
   Object behind = object;
