@@ -81,25 +81,47 @@ Status DocumentStore::write(const std::string& key, const Version& version, Inst
 }
 
 Status DocumentStore::prepare_bucket(Instant deadline) {
-  const std::string property(chat::kKindProperty);
-  const std::string kind = quote(format_.kind);
   const auto present = client_.properties(bucket_, deadline);
   if (!present) return present.error();
-  const auto named = present->others.find(property);
-  const bool has_kind = named != present->others.end() && named->second != quote(chat::kNoKind);
-  if (has_kind && named->second != kind) {
-    return Error{ErrorCode::conflict, describe(bucket_) + " holds documents of kind " + named->second + ", not " +
-                                          kind + "; give each kind a bucket of its own"};
-  }
-  if (has_kind && present->allow_mult == true) return Ok{};
+  const Result<bool> has_kind = names_our_kind(*present);
+  if (!has_kind) return has_kind.error();
+  if (*has_kind && present->allow_mult == true) return Ok{};
 
-  BucketProperties wanted{.allow_mult = true, .others = {{property, kind}}};
-  if (!has_kind && present->n_val == kDefaultCopies && copies_ != kDefaultCopies) {
-    const auto sample = client_.range({.bucket = bucket_, .limit = 1}, deadline);
-    if (!sample && is_transient(sample.error())) return sample.error();
-    if (sample && sample->rows.empty() && !sample->more) wanted.n_val = copies_;
+  BucketProperties wanted{.allow_mult = true, .others = {{std::string(chat::kKindProperty), quote(format_.kind)}}};
+  if (!*has_kind && present->n_val == kDefaultCopies && copies_ != kDefaultCopies) {
+    const Result<bool> empty = is_empty(deadline);
+    if (!empty && is_transient(empty.error())) return empty.error();
+    if (empty && *empty) wanted.n_val = copies_;
   }
   return client_.set_properties(bucket_, wanted, deadline);
+}
+
+Status DocumentStore::check_bucket(Deadline deadline) {
+  const Instant due = client_.resolve(deadline);
+  const auto present = client_.properties(bucket_, due);
+  if (!present) return present.error();
+  const Result<bool> has_kind = names_our_kind(*present);
+  if (!has_kind) return has_kind.error();
+  const Result<bool> unused = *has_kind ? false : is_empty(due);
+  if (!unused) return unused.error();
+  if (!*unused) return Ok{};
+  return Error{ErrorCode::not_found,
+               describe(bucket_) + " holds no " + std::string(format_.kind) + " documents at all; is its name right?"};
+}
+
+// False if they name no kind.
+Result<bool> DocumentStore::names_our_kind(const BucketProperties& properties) const {
+  const auto named = properties.others.find(std::string(chat::kKindProperty));
+  if (named == properties.others.end() || named->second == quote(chat::kNoKind)) return false;
+  if (named->second == quote(format_.kind)) return true;
+  return Error{ErrorCode::conflict, describe(bucket_) + " holds documents of kind " + named->second + ", not " +
+                                        quote(format_.kind) + "; give each kind a bucket of its own"};
+}
+
+Result<bool> DocumentStore::is_empty(Instant deadline) {
+  const auto sample = client_.range({.bucket = bucket_, .limit = 1}, deadline);
+  if (!sample) return sample.error();
+  return sample->rows.empty() && !sample->more;
 }
 
 Result<chat::Document> merge_fetched(const chat::Format& format, const ObjectKey& key, const Fetched& fetched,

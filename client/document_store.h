@@ -46,6 +46,10 @@ class DocumentStore {
 
   Status update(const std::string& key, IfUnread if_unread, const Change& change, Deadline deadline = {});
 
+  // A mistyped bucket reads as one in which every document is empty, so call this at start-up. ErrorCode::conflict if
+  // the bucket is for another kind of document, and not_found if it has never been used.
+  Status check_bucket(Deadline deadline = {});
+
   [[nodiscard]] Client& client() const { return client_; }
   [[nodiscard]] WallTime now() const { return options_.clock(); }
 
@@ -60,6 +64,8 @@ class DocumentStore {
   void forget_old_removals(const std::string& key, Version& version, Instant deadline);
   Status write(const std::string& key, const Version& version, Instant deadline);
   Status prepare_bucket(Instant deadline);
+  Result<bool> names_our_kind(const BucketProperties& properties) const;
+  Result<bool> is_empty(Instant deadline);
 
   Client& client_;
   const BucketId bucket_;

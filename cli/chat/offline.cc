@@ -13,7 +13,9 @@ using client::Client;
 using client::OfflineStore;
 
 Outcome show_mailbox(Client& client, const Arguments& arguments) {
-  const auto messages = OfflineStore(client, bucket_of(arguments)).fetch(arguments.text("PLAYER"));
+  OfflineStore store(client, bucket_of(arguments));
+  if (Status named = check_bucket_name(store.documents()); !named) return named;
+  const auto messages = store.fetch(arguments.text("PLAYER"));
   if (!messages) return messages.error();
   Json::Array rows;
   for (const chat::OfflineMessage& message : *messages) {

@@ -17,6 +17,8 @@ using chat::PrivacyRule;
 using client::Client;
 using client::PrivacyStore;
 
+constexpr std::string_view kRuleMembers[] = {"list", "default", "order", "action", "type", "value", "traffic"};
+
 template <typename Enum, std::size_t kCount>
 Result<Enum> word_in(const std::string_view (&words)[kCount], const std::string& word) {
   const auto* found = std::ranges::find(words, word);
@@ -46,6 +48,10 @@ Result<PrivacyRule> rule_from(const Json& row) {
                                      R"("traffic" as an array: )" +
                                          row.dump()};
   }
+  // A rule that lost a misspelt member would cover more than was meant.
+  for (const auto& [name, value] : *row.if_object()) {
+    if (const auto known = word_in<int>(kRuleMembers, name); !known) return known.error();
+  }
   const auto subject = word_in<chat::Subject>(chat::kSubjectWords, row["type"] ? row["type"].text() : "everyone");
   if (!subject) return subject.error();
   PrivacyRule rule{static_cast<std::uint32_t>(*order), row["action"] == "allow", *subject, row["value"].text()};
@@ -58,6 +64,7 @@ Result<PrivacyRule> rule_from(const Json& row) {
 }
 
 Outcome show_rules(PrivacyStore& store, const Arguments& arguments) {
+  if (Status named = check_bucket_name(store.documents()); !named) return named;
   const auto privacy = store.load(arguments.text("PLAYER"));
   if (!privacy) return privacy.error();
   Json::Array rows;
@@ -67,7 +74,7 @@ Outcome show_rules(PrivacyStore& store, const Arguments& arguments) {
   for (const auto& [name, rules] : privacy->lists()) {
     for (const PrivacyRule& rule : rules) rows.push_back(row_for(name, name == privacy->default_list(), rule));
   }
-  return print_rows(arguments, rows, {"list", "default", "order", "action", "type", "value", "traffic"});
+  return print_rows(arguments, rows, {std::begin(kRuleMembers), std::end(kRuleMembers)});
 }
 
 Outcome block(PrivacyStore& store, const Arguments& arguments) {
@@ -105,13 +112,19 @@ Outcome check(PrivacyStore& store, const Arguments& arguments) {
   const auto domain = arguments.find("--domain");
   const chat::PrivacyQuestion question{domain ? player + "@" + *domain : "", arguments.text("JID"), *traffic,
                                        arguments.find("--list")};
-  if (!arguments.given("--roster-bucket")) {
-    const auto privacy = store.load(player);
-    if (!privacy) return privacy.error();
-    if (privacy->needs_roster(question)) return WrongUsage{"these rules depend on the roster; give --roster-bucket"};
+  if (Status named = check_bucket_name(store.documents()); !named) return named;
+  const auto privacy = store.load(player);
+  if (!privacy) return privacy.error();
+  if (const std::string list = question.active_list.value_or(""); !list.empty() && !privacy->lists().contains(list)) {
+    return Error{ErrorCode::not_found, quote(player) + " has no privacy list " + quote(list)};
   }
   client::RosterStore rosters(store.documents().client(),
                               {arguments.text("--type"), arguments.find("--roster-bucket").value_or("")});
+  if (privacy->needs_roster(question)) {
+    if (!arguments.given("--roster-bucket"))
+      return WrongUsage{"these rules depend on the roster; give --roster-bucket"};
+    if (Status named = check_bucket_name(rosters.documents()); !named) return named;
+  }
   const auto verdict = store.check(player, question, rosters);
   if (!verdict) return verdict.error();
   const bool allowed = *verdict == PrivacyStore::Verdict::allowed;

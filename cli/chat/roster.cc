@@ -18,7 +18,9 @@ RosterStore store_for(Client& client, const Arguments& arguments) {
 }
 
 Outcome show_roster(Client& client, const Arguments& arguments) {
-  const auto roster = store_for(client, arguments).load(arguments.text("PLAYER"));
+  RosterStore store = store_for(client, arguments);
+  if (Status named = check_bucket_name(store.documents()); !named) return named;
+  const auto roster = store.load(arguments.text("PLAYER"));
   if (!roster) return roster.error();
   const std::string val = chat::entries_to_json(chat::kRosterFormat, roster->document());
   if (arguments.given("--json")) {

@@ -1,5 +1,7 @@
 #include "cli/chat/session.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -58,6 +60,14 @@ std::vector<Option> for_a_player(std::vector<Option> options) {
 }
 
 BucketId bucket_of(const Arguments& arguments) { return {arguments.text("--type"), arguments.text("--bucket")}; }
+
+Status check_bucket_name(client::DocumentStore& documents) {
+  Status checked = documents.check_bucket();
+  if (checked || checked.error().code == ErrorCode::conflict) return checked;
+  // After any other failure, the read that follows says whether it matters.
+  if (checked.error().code == ErrorCode::not_found) fmt::print(stderr, "warning: {}\n", checked.error().message);
+  return Ok{};
+}
 
 Status report_change(const Arguments& arguments, const Status& status) {
   if (!status) return status;

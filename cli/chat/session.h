@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "cli/command.h"
-#include "client/client.h"
+#include "client/document_store.h"
 
 // What the chat subcommands share.
 namespace kindred {
@@ -25,6 +25,10 @@ using ChatAction = std::function<Outcome(client::Client&, const Arguments&)>;
 [[nodiscard]] std::vector<Option> for_a_player(std::vector<Option> options = {});
 
 [[nodiscard]] BucketId bucket_of(const Arguments& arguments);
+
+// For commands that only read, to which a wrong bucket looks like an empty answer. Fails if it is for another kind of
+// document, and warns if it has never been used.
+Status check_bucket_name(client::DocumentStore& documents);
 
 // A change prints nothing, or {"ok":true} under --json.
 Status report_change(const Arguments& arguments, const Status& status);

@@ -3,23 +3,14 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Cluster, ClusterTest, wait_until
+from harness import SharedClusterTest, wait_until
 
 WINDOW = 10 * 24 * 3600 * 1000 << 22
 
 
-class Chat(ClusterTest):
-    @classmethod
-    def setUpClass(cls):
-        cls.cluster = cls.enterClassContext(Cluster(3))
-        cls.cluster.found()
-
-    def setUp(self):
-        self.node = self.cluster[0]
-        self.name = self._testMethodName
-
+class Chat(SharedClusterTest):
     def about_ann(self, kind, command, *arguments, node=None, **options):
-        done = (node or self.node).cli(kind, command, "ann", *arguments, "--bucket", self.name, "--json", **options)
+        done = (node or self.node).cli(kind, command, "ann", *arguments, "--bucket", self.bucket, "--json", **options)
         return json.loads(done.stdout) if done.stdout else done.stderr.decode()
 
     def allowed(self, jid):
@@ -29,10 +20,10 @@ class Chat(ClusterTest):
         return [message["id"] for message in self.about_ann("offline", "show")]
 
     def post(self, message_id, text="hello"):
-        self.node.cli("history", "post", self.name, "ann", text, "--id", message_id)
+        self.node.cli("history", "post", self.bucket, "ann", text, "--id", message_id)
 
     def page(self, *arguments):
-        return [int(message["id"]) for message in self.node.cli_json("history", "show", self.name, *arguments)]
+        return [int(message["id"]) for message in self.node.cli_json("history", "show", self.bucket, *arguments)]
 
     def test_blocks_and_rules_decide_who_may_reach_a_player(self):
         self.node.cli("roster", "befriend", "ann", "bob", "--domain", "x", "--bucket", "rosters")
@@ -50,6 +41,25 @@ class Chat(ClusterTest):
         self.assertTrue(self.allowed("bob@x"))
         self.assertIn("is the default", self.about_ann("privacy", "remove", "friends", expect=1))
         self.assertIn("bucket of its own", self.about_ann("offline", "send", "bob@x", "hi", expect=1))
+
+    def test_a_wrong_bucket_or_list_is_not_taken_for_an_empty_one(self):
+        def check(bucket, *more, **options):
+            return self.node.cli("privacy", "check", "ann", "cat@x", "--bucket", bucket, *more, **options).stderr
+
+        self.node.cli("roster", "invite", "bob", "cat@x", "--bucket", "others")
+        self.about_ann("privacy", "set", "duo", stdin=b'[{"order":1,"action":"deny","type":"group","value":"Duo"}]')
+        self.assertEqual(check(self.bucket), b"")
+        self.assertIn(b"is its name right?", check("mistyped"))
+        self.assertIn(b"is its name right?", check(self.bucket, "--list", "duo", "--roster-bucket", "mistyped"))
+        self.assertIn(b'of kind "roster"', check("others", expect=1))
+        self.assertIn(b"no privacy list", check(self.bucket, "--list", "dou", expect=1))
+        for kind in ("roster", "privacy", "offline"):
+            self.assertIn(b"is its name right?", self.node.cli(kind, "show", "ann", "--bucket", "mistyped").stderr)
+
+    def test_a_rule_that_would_allow_more_than_was_meant_is_refused(self):
+        for mistake, named in (({"trafic": ["iq"]}, "trafic"), ({"value": "bob@x"}, "needs a type")):
+            rules = json.dumps([{"order": 1, "action": "allow", **mistake}]).encode()
+            self.assertIn(named, self.about_ann("privacy", "set", "main", stdin=rules, expect=1))
 
     def test_messages_from_many_servers_wait_until_they_are_acknowledged(self):
         def send(number):
@@ -69,7 +79,7 @@ class Chat(ClusterTest):
         ids = [window * WINDOW + offset for window in (3, 4, 200) for offset in (0, 7, WINDOW - 1)]
         for message_id in ids:
             self.post(message_id)
-        ids.append(int(self.node.cli("history", "post", self.name, "ann", "now").stdout))
+        ids.append(int(self.node.cli("history", "post", self.bucket, "ann", "now").stdout))
         self.assertEqual(self.page(), ids)
         self.assertEqual(self.page("--limit", 3), ids[-3:])
         self.assertEqual(self.page("--before", ids[6], "--limit", 4), ids[2:6])
@@ -80,17 +90,17 @@ class Chat(ClusterTest):
     def test_a_deleted_message_stays_deleted_whatever_races_with_it(self):
         for message_id in (1, 2, 3):
             self.post(message_id)
-        self.node.cli("history", "edit", self.name, 3, "changed")
-        path = f"/types/history/buckets/{self.name}/keys/0000-{1:020}"
+        self.node.cli("history", "edit", self.bucket, 3, "changed")
+        path = f"/types/history/buckets/{self.bucket}/keys/0000-{1:020}"
         read = self.node.http("GET", path)
         for message_id in (1, 2, 4):
-            self.node.cli("history", "delete", self.name, message_id)
+            self.node.cli("history", "delete", self.bucket, message_id)
         late_edit = {"Content-Type": "application/json", "X-Riak-Vclock": read.headers["X-Riak-Vclock"]}
         self.assertEqual(self.node.http("PUT", path, read.body, late_edit).status, 204)
         for message_id in (2, 3, 4):
             self.post(message_id)
-        self.node.cli("history", "edit", self.name, 2, "back", expect=1)
-        [message] = self.node.cli_json("history", "show", self.name)
+        self.node.cli("history", "edit", self.bucket, 2, "back", expect=1)
+        [message] = self.node.cli_json("history", "show", self.bucket)
         self.assertEqual((message["id"], message["text"], bool(message["edited"])), ("3", "changed", True))
         self.assertEqual(self.node.http("GET", path).status, 404)
 

@@ -263,3 +263,17 @@ class ClusterTest(unittest.TestCase):
 
     def temporary_folder(self):
         return Path(self.enterContext(tempfile.TemporaryDirectory(prefix="kindred-")))
+
+
+class SharedClusterTest(ClusterTest):
+    """Its tests share three nodes, and each has a bucket of its own."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.cluster = cls.enterClassContext(Cluster(3))
+        cls.cluster.found()
+
+    def setUp(self):
+        self.node = self.cluster[0]
+        self.bucket = self._testMethodName
+        self.addCleanup(lambda: self._has_failed() and print(self.cluster.logs()))

@@ -6,7 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import KINDRED, ROOT, Cluster, ClusterTest
+from harness import KINDRED, ROOT, SharedClusterTest
 
 SAMPLE = (ROOT / "test/chat/data/roster.json").read_bytes()
 GZIPPED_JSON = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
@@ -16,15 +16,9 @@ TABLE = ("username\tjid\tnick\tsubscription\task\taskmessage\tcreated_at\n"
          "bob\tann@x\tAnn\tB\tN\t\t2022-03-01 09:00:00\n")
 
 
-class Rosters(ClusterTest):
-    @classmethod
-    def setUpClass(cls):
-        cls.cluster = cls.enterClassContext(Cluster(3))
-        cls.cluster.found()
-
+class Rosters(SharedClusterTest):
     def setUp(self):
-        self.node = self.cluster[0]
-        self.bucket = self._testMethodName
+        super().setUp()
         self.path = f"/buckets/{self.bucket}/keys/ann"
 
     def roster(self, *arguments, node=None, **options):
