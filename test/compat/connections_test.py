@@ -125,6 +125,13 @@ class Http(ConnectionTest):
         sock = self.http_raw(f"GET {self.s.path('keys?keys=true')} HTTP/1.0\r\n\r\n".encode())
         self.assertEqual(sock.makefile("rb").read().partition(b"\r\n\r\n")[2], b'{"keys":["k"]}')
 
+    def test_a_target_may_be_a_whole_url(self):
+        self.s.put("k", "v")
+        host = self.cluster[0].http_address
+        for path, status in ((self.s.url("k") + "?r=1", 200), (self.s.url("missing"), 404), ("", 200)):
+            request = f"GET http://{host}{path} HTTP/1.1\r\nHost: {host}\r\n\r\n".encode()
+            self.assertEqual(wire.read_response(self.http_raw(request)).status, status)
+
     def test_malformed_requests_get_a_status(self):
         chunked = b"PUT /riak/b/k HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
         for request, status in ((b"\0\0\0\1\1\r\n\r\n", 400), (b"GET /riak/b/%zz HTTP/1.1\r\n\r\n", 400),
