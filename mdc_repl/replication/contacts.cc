@@ -34,21 +34,21 @@ ClusterConfig chart_of(const ClusterView& view) {
 }
 
 // Empty if the keys on both sides allow sending to the cluster that this greeting is from.
-std::string lack_of_trust(const Rights& sender, const Greeting& heard) {
+std::string lack_of_trust(const PeerRights& sender, const Greeting& heard) {
   if (!sender.destination)
     return "this cluster does not trust that one's key as a destination; see `kindred key trust`";
   return heard.bars_writes ? "the other cluster does not trust this one's key as a source; see `kindred key trust`"
                            : "";
 }
 
-std::string why_not_to_send(const Rights& sender, const Greeting& heard) {
+std::string why_not_to_send(const PeerRights& sender, const Greeting& heard) {
   std::string why = lack_of_trust(sender, heard);
   if (why.empty() && !heard.takes_writes)
     why = "the other cluster does not list this one as a source; add the link again";
   return why;
 }
 
-Result<ClusterConfig> as_destination(const Rights& sender, const Greeting& heard) {
+Result<ClusterConfig> as_destination(const PeerRights& sender, const Greeting& heard) {
   const std::string why = lack_of_trust(sender, heard);
   return why.empty() ? Result<ClusterConfig>(*heard.chart) : Error{ErrorCode::forbidden, why};
 }
@@ -57,7 +57,7 @@ Result<ClusterConfig> as_destination(const Rights& sender, const Greeting& heard
 
 Contacts::Contacts(Border& border, Links& links, std::function<void(NodeId, bool)> changed)
     : shard_(border.home()), border_(border), links_(links), changed_(std::move(changed)) {
-  links_.on_frame(FrameKind::greeting, [this](const Stamp& stamp, const Rights& sender, std::string_view rest) {
+  links_.on_frame(FrameKind::greeting, [this](const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
     Result<Greeting> heard = codec::decode<Greeting>(rest);
     if (heard && shard_.view->ready()) receive(stamp, sender, std::move(*heard));
   });
@@ -110,7 +110,7 @@ Greeting Contacts::greeting(ClusterId cluster, NodeId node) const {
   return greeting;
 }
 
-void Contacts::receive(const Stamp& stamp, const Rights& sender, Greeting heard) {
+void Contacts::receive(const Stamp& stamp, const PeerRights& sender, Greeting heard) {
   if (heard.chart && heard.chart->cluster != stamp.cluster) return;
   const Status claims = check_claims(stamp, sender, heard);
   const bool fresh = links_.is_fresh(stamp);
@@ -131,7 +131,7 @@ void Contacts::receive(const Stamp& stamp, const Rights& sender, Greeting heard)
   if (heard.wants_reply) reply(stamp, sender, heard);
 }
 
-Status Contacts::check_claims(const Stamp& stamp, const Rights& sender, const Greeting& heard) const {
+Status Contacts::check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) const {
   if (!sender.cluster) return Ok{};
   const auto not_of = [&sender](const std::string& name) {
     return Error{ErrorCode::forbidden,
@@ -173,7 +173,7 @@ void Contacts::learn(const Stamp& stamp, const Greeting& heard) {
   }
 }
 
-void Contacts::judge(const Stamp& stamp, const Rights& sender, const Greeting& heard) {
+void Contacts::judge(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) {
   if (!admit(stamp, sender)) {
     for (const auto& [node, contact] : contacts_) {
       const ClusterId expected = border_.cluster_of(node)->chart.cluster;
@@ -190,7 +190,7 @@ void Contacts::judge(const Stamp& stamp, const Rights& sender, const Greeting& h
   set_up(stamp.from, contact, heard.knows_you && obstacle.empty() && contact.pulse.silent_beats < kBeatsUntilDown);
 }
 
-void Contacts::reply(const Stamp& stamp, const Rights& sender, const Greeting& heard) {
+void Contacts::reply(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) {
   Greeting answer = greeting(stamp.cluster, stamp.from);
   const Contact* contact = find(stamp.from);
   answer.is_reply = true;
@@ -202,7 +202,7 @@ void Contacts::reply(const Stamp& stamp, const Rights& sender, const Greeting& h
                      codec::encode(answer));
 }
 
-bool Contacts::admit(const Stamp& stamp, const Rights& sender) {
+bool Contacts::admit(const Stamp& stamp, const PeerRights& sender) {
   const Neighbour* neighbour = border_.cluster_of(stamp.from);
   if (neighbour == nullptr || neighbour->chart.cluster != stamp.cluster) return false;
   if (sender.cluster && *sender.cluster != neighbour->chart.name) return false;

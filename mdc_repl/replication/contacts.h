@@ -32,7 +32,7 @@ class Contacts {
   [[nodiscard]] std::vector<NodeId> up() const;
 
   // Whether a frame was sent lately, to this run of this node, by a member of a neighbour.
-  bool admit(const Stamp& stamp, const Rights& sender);
+  bool admit(const Stamp& stamp, const PeerRights& sender);
 
   // Asks whoever is at a peer address for the chart of their cluster, which is to become a destination.
   void identify(const std::string& address, Callback<ClusterConfig> done);
@@ -44,11 +44,11 @@ class Contacts {
   void follow_neighbours();
   void beat();
   [[nodiscard]] Greeting greeting(ClusterId cluster, NodeId node) const;
-  void receive(const Stamp& stamp, const Rights& sender, Greeting heard);
-  [[nodiscard]] Status check_claims(const Stamp& stamp, const Rights& sender, const Greeting& heard) const;
+  void receive(const Stamp& stamp, const PeerRights& sender, Greeting heard);
+  [[nodiscard]] Status check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) const;
   void learn(const Stamp& stamp, const Greeting& heard);
-  void judge(const Stamp& stamp, const Rights& sender, const Greeting& heard);
-  void reply(const Stamp& stamp, const Rights& sender, const Greeting& heard);
+  void judge(const Stamp& stamp, const PeerRights& sender, const Greeting& heard);
+  void reply(const Stamp& stamp, const PeerRights& sender, const Greeting& heard);
   void set_up(NodeId node, Contact& contact, bool up);
 
   ShardContext& shard_;

@@ -34,7 +34,7 @@ Gateway::Gateway(const std::vector<ShardContext*>& shards, Links& links) : links
         *shard, [this, index = shard->index](std::vector<Envelope> envelopes) { pack(index, std::move(envelopes)); }));
   }
   contacts_ = std::make_unique<Contacts>(border(0), links_, [this](NodeId node, bool up) { announce(node, up); });
-  links_.on_frame(FrameKind::parcel, [this](const Stamp& stamp, const Rights& sender, std::string_view rest) {
+  links_.on_frame(FrameKind::parcel, [this](const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
     receive(stamp, sender, rest);
   });
 }
@@ -63,7 +63,7 @@ void Gateway::send(Envelope envelope) {
       {envelope.peer, MessageKind::error, envelope.reply_slot, 0, envelope.call, 0, compressed(codec::encode(error))});
 }
 
-void Gateway::receive(const Stamp& stamp, const Rights& sender, std::string_view rest) {
+void Gateway::receive(const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
   if (!contacts_->admit(stamp, sender)) return;
   Result<Envelope> envelope = codec::decode<Envelope>(rest);
   if (!envelope || !(sender.source || needs_no_source(envelope->kind))) return;

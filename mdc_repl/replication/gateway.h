@@ -20,7 +20,7 @@ class Gateway {
  private:
   void pack(std::uint32_t shard, std::vector<Envelope> envelopes);
   void send(Envelope envelope);
-  void receive(const Stamp& stamp, const Rights& sender, std::string_view rest);
+  void receive(const Stamp& stamp, const PeerRights& sender, std::string_view rest);
   void deliver(Envelope envelope);
   void announce(NodeId node, bool up);
   void run_on(std::size_t shard, std::size_t from, Task task);

@@ -16,7 +16,7 @@ constexpr std::uint32_t kDisagreementsUntilSync = 3;
 Gossip::Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission)
     : shard_(shard), records_(records), state_(state), links_(links), admission_(admission) {
   links_.on_change([this] { state_.set_peers_up(links_.up()); });
-  links_.on_frame(FrameKind::hello, [this](const Stamp& stamp, const Rights&, std::string_view rest) {
+  links_.on_frame(FrameKind::hello, [this](const Stamp& stamp, const PeerRights&, std::string_view rest) {
     if (const Result<Hello> heard = codec::decode<Hello>(rest)) receive(stamp, *heard);
   });
   // At once, so that the configuration travels ahead of the first message that depends on it.

@@ -14,7 +14,7 @@ constexpr std::uint64_t kBeatsUntilDisconnect = 100;
 constexpr std::size_t kMostEarlyFrames = 64;
 constexpr std::size_t kFrameBytes = kMiB;  // A frame is sent once it is past this.
 
-bool may_send(const Rights& sender, FrameKind kind) {
+bool may_send(const PeerRights& sender, FrameKind kind) {
   if (kind == FrameKind::greeting || kind == FrameKind::parcel) return sender.source || sender.destination;
   return sender.member;
 }
@@ -28,8 +28,8 @@ Links::Links(ShardContext& shard, Transport& transport, Deliver deliver)
     if (before.config != shard_.view->config || before.settings != shard_.view->settings) follow_members();
   });
   on_frame(FrameKind::envelopes,
-           [this](const Stamp& stamp, const Rights&, std::string_view rest) { receive_envelopes(stamp, rest); });
-  transport_.on_frame([this](std::string_view frame, const Rights& sender) { receive(frame, sender); });
+           [this](const Stamp& stamp, const PeerRights&, std::string_view rest) { receive_envelopes(stamp, rest); });
+  transport_.on_frame([this](std::string_view frame, const PeerRights& sender) { receive(frame, sender); });
 }
 
 void Links::follow_members() {
@@ -119,7 +119,7 @@ bool Links::is_fresh(const Stamp& stamp) const {
   return stamp.echo.run == run_ && shard_.loop.now() - stamp.echo.time <= max_message_age(shard_.options);
 }
 
-void Links::receive(std::string_view frame, const Rights& sender) {
+void Links::receive(std::string_view frame, const PeerRights& sender) {
   if (frame.size() < 2) return;
   const bool readable = kPeerProtocols.contains(static_cast<std::uint8_t>(frame[0]));
   const auto kind = static_cast<FrameKind>(frame[1]);
@@ -136,7 +136,7 @@ void Links::receive(std::string_view frame, const Rights& sender) {
   }
 }
 
-void Links::meet(const Stamp& stamp, const Rights& sender, bool needs_answer) {
+void Links::meet(const Stamp& stamp, const PeerRights& sender, bool needs_answer) {
   const Introduction& peer = *stamp.sender;
   if (needs_answer && sender.cluster) {
     send_abroad(peer.address, *sender.cluster, FrameKind::versions, stamp.from, stamp.sent, "");

@@ -26,7 +26,7 @@ class Links {
     SequenceWindow received;
   };
   using Deliver = std::function<void(std::vector<Envelope>)>;
-  using FrameHandler = std::function<void(const Stamp&, const Rights& sender, std::string_view rest)>;
+  using FrameHandler = std::function<void(const Stamp&, const PeerRights& sender, std::string_view rest)>;
 
   Links(ShardContext& shard, Transport& transport, Deliver deliver);
 
@@ -75,8 +75,8 @@ class Links {
   };
 
   void follow_members();
-  void receive(std::string_view frame, const Rights& sender);
-  void meet(const Stamp& stamp, const Rights& sender, bool needs_answer);
+  void receive(std::string_view frame, const PeerRights& sender);
+  void meet(const Stamp& stamp, const PeerRights& sender, bool needs_answer);
   void receive_envelopes(const Stamp& stamp, std::string_view rest);
   void set_up(NodeId node, Link& link, bool up);
   void end_calls_to(NodeId node);

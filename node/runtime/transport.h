@@ -9,20 +9,20 @@ namespace kindred {
 
 // What the sender of a frame may do, which follows from the key that its connection proved. Where links have no keys,
 // anyone may do anything.
-struct Rights {
+struct PeerRights {
   bool member = true;                  // It may be a member of this cluster, or ask to become one.
   bool source = true;                  // Its cluster may replicate to this one.
   bool destination = true;             // This cluster may replicate to its.
   std::optional<std::string> cluster;  // The name of the only other cluster that it may speak for.
 
-  bool operator==(const Rights&) const = default;
+  bool operator==(const PeerRights&) const = default;
 };
 
 // Carries frames between peer addresses (HOST:PORT), whole or not at all. It may lose, delay and repeat them.
 // It is used on the first shard's loop only.
 class Transport {
  public:
-  using Receiver = std::function<void(std::string_view frame, const Rights& sender)>;
+  using Receiver = std::function<void(std::string_view frame, const PeerRights& sender)>;
 
   virtual ~Transport() = default;
 

@@ -114,7 +114,7 @@ TEST_CASE("frames sent before the connection is made arrive whole and in order")
   const Address address = free_address();
   Machine receiver;
   REQUIRE(receiver.host.listen_for_peers(address).ok());
-  receiver.host.transport().on_frame([&](std::string_view frame, const Rights&) {
+  receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
     received.emplace_back(frame);
     if (received.size() == sent.size()) all_here.set_value();
   });
@@ -138,7 +138,7 @@ TEST_CASE("a heartbeat overtakes the frames that congest its link") {
   const Address address = free_address();
   Machine receiver;
   REQUIRE(receiver.host.listen_for_peers(address).ok());
-  receiver.host.transport().on_frame([&](std::string_view frame, const Rights&) {
+  receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
     if (overtaken) return;
     overtaken = frame[1] == heartbeat;
     if (overtaken) return bulk_before_heartbeat.set_value(bulk_received);
@@ -165,7 +165,7 @@ TEST_CASE("a peer is reached again after it restarts") {
     bool heard = false;
     Machine receiver;
     REQUIRE(receiver.host.listen_for_peers(address).ok());
-    receiver.host.transport().on_frame([&](std::string_view frame, const Rights&) {
+    receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
       if (!std::exchange(heard, true)) first_frame.set_value(std::string(frame));
     });
     receiver.host.start();

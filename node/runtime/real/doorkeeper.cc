@@ -51,7 +51,7 @@ void Doorkeeper::take_request(zmq::message_t& part) {
   zmq::send_multipart(requests_, reply);
 }
 
-const Rights* Doorkeeper::rights_of(zmq::message_t& message) const {
+const PeerRights* Doorkeeper::rights_of(zmq::message_t& message) const {
   const char* key = zmq_msg_gets(message.handle(), "User-Id");
   return key == nullptr ? nullptr : keyring_.rights_of(key);
 }

@@ -20,7 +20,7 @@ class Doorkeeper {
   [[nodiscard]] const Keyring& keyring() const { return keyring_; }
 
   // Of the connection that a message came through. Null if its key has been removed since.
-  [[nodiscard]] const Rights* rights_of(zmq::message_t& message) const;
+  [[nodiscard]] const PeerRights* rights_of(zmq::message_t& message) const;
 
   // Whether the file has changed. If it has become unusable, that is logged and the keys stay as they were.
   bool reread();

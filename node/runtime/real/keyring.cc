@@ -98,7 +98,7 @@ Result<Keyring> Keyring::parse(std::string_view text) {
   if (keyring.own.empty()) return damaged_keys("it has no key of its own");
   for (const Json& entry : (*json)["trusted"].items()) {
     const std::string key = entry["public"].text();
-    const Rights rights{false, entry["source"].is_true(), entry["destination"].is_true(), entry["cluster"].text()};
+    const PeerRights rights{false, entry["source"].is_true(), entry["destination"].is_true(), entry["cluster"].text()};
     if (!is_key(key) || rights.cluster->empty() || !(rights.source || rights.destination)) {
       return damaged_keys("a trusted cluster lacks its key, name or role");
     }
@@ -135,8 +135,8 @@ bool Keyring::owns(std::string_view public_key) const {
   return std::ranges::any_of(own, [public_key](const KeyPair& pair) { return pair.public_key == public_key; });
 }
 
-const Rights* Keyring::rights_of(std::string_view public_key) const {
-  static const Rights kMemberRights{.member = true, .source = false, .destination = false};
+const PeerRights* Keyring::rights_of(std::string_view public_key) const {
+  static const PeerRights kMemberRights{.member = true, .source = false, .destination = false};
   if (owns(public_key)) return &kMemberRights;
   const auto found = trusted.find(public_key);
   return found == trusted.end() ? nullptr : &found->second;

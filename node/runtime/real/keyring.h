@@ -30,7 +30,7 @@ struct Keyring {
   std::vector<KeyPair> own;
 
   // The public keys of other clusters. Each names its cluster, and none is a member's.
-  std::map<std::string, Rights, std::less<>> trusted;
+  std::map<std::string, PeerRights, std::less<>> trusted;
 
   // No error quotes the text, which holds secrets.
   static Result<Keyring> parse(std::string_view text);
@@ -43,7 +43,7 @@ struct Keyring {
   [[nodiscard]] bool owns(std::string_view public_key) const;
 
   // Null for a stranger's key.
-  [[nodiscard]] const Rights* rights_of(std::string_view public_key) const;
+  [[nodiscard]] const PeerRights* rights_of(std::string_view public_key) const;
 
   // The public keys that a member may have.
   [[nodiscard]] std::vector<std::string> member_keys() const;

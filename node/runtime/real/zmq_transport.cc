@@ -70,7 +70,7 @@ Status ZmqTransport::listen(const Address& address) {
 
 void ZmqTransport::receive(zmq::message_t& part) {
   if (part.more()) return;  // The ROUTER's name for the connection.
-  const Rights* sender = doorkeeper_ ? doorkeeper_->rights_of(part) : &all_rights_;
+  const PeerRights* sender = doorkeeper_ ? doorkeeper_->rights_of(part) : &all_rights_;
   if (receive_ && sender != nullptr) receive_(part.to_string_view(), *sender);
 }
 

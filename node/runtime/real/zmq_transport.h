@@ -52,7 +52,7 @@ class ZmqTransport final : public Transport {
   std::uint64_t max_frame_bytes_;
   std::uint64_t max_queued_bytes_;
   Receiver receive_;
-  const Rights all_rights_;
+  const PeerRights all_rights_;
   Seldom warnings_;
 
   zmq::context_t context_;
