@@ -85,7 +85,7 @@ void add_cluster(Commands& commands) {
       commands.end(),
       {{.name = "cluster",
         .summary = "Change the members: stage changes, look at the plan, commit it",
-        .example = "kindred serve --name n4 --peer 10.0.0.4:8187 --join 10.0.0.1:8187\nkindred cluster plan\n"
+        .example = "kindred serve --name n4 --config n4.toml --join 10.0.0.1:8187\nkindred cluster plan\n"
                    "kindred cluster commit --wait"},
        {"cluster leave",
         "Stage a running member's departure; it hands over its data first",

@@ -51,6 +51,10 @@ std::vector<Option> security_flags() {
 }
 
 Status read_security(const Arguments& arguments, ServeOptions& options) {
+  for (const char* flag : {"--tls-cert", "--tls-key", "--root-password-file"}) {
+    if (arguments.find(flag) == "")
+      return Error{ErrorCode::invalid, fmt::format("{} is empty: give a file's path", flag)};
+  }
   SecurityOptions& security = options.security;
   security = {.certificate_file = arguments.find("--tls-cert").value_or(""),
               .key_file = arguments.find("--tls-key").value_or(""),
@@ -59,12 +63,12 @@ Status read_security(const Arguments& arguments, ServeOptions& options) {
   if (security.certificate_file.empty() != security.key_file.empty()) {
     return Error{ErrorCode::invalid, "--tls-cert and --tls-key go together; they may name the same file"};
   }
-  if (const std::string file = arguments.find("--root-password-file").value_or(""); !file.empty()) {
+  if (const auto file = arguments.find("--root-password-file")) {
     if (!security.is_on()) {
       return Error{ErrorCode::invalid,
                    "--root-password-file needs --tls-cert and --tls-key, or nobody is asked to log in"};
     }
-    Result<std::string> password = read_password_file(file);
+    Result<std::string> password = read_password_file(*file);
     if (!password) return password.error();
     security.root_password = *std::move(password);
   }

@@ -104,7 +104,7 @@ void add_serve(Commands& commands) {
                       .summary = "Run one node, until SIGTERM or Ctrl-C",
                       .example =
                           "kindred serve\n"
-                          "kindred serve --name n1 --members n1=10.0.0.1:8187,n2=10.0.0.2:8187,n3=10.0.0.3:8187\n"
+                          "kindred serve --name n1 --link-key link.key --members n1=10.0.0.1:8187,n2=10.0.0.2:8187\n"
                           "kindred serve --config /etc/kindred/kindred.toml",
                       .options = serve_flags(),
                       .run = serve,

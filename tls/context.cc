@@ -30,7 +30,10 @@ Result<Context> Context::for_server(const std::string& certificate_file, const s
   ERR_clear_error();
   Context context(SSL_CTX_new(TLS_server_method()));
   SSL_CTX* handle = context.handle_.get();
-  SSL_CTX_set_cipher_list(handle, "ECDHE+AESGCM:ECDHE+CHACHA20");
+  // The last two are the best that Riak's official Node.js client offers with TLS 1.2.
+  SSL_CTX_set_cipher_list(handle, "ECDHE+AESGCM:ECDHE+CHACHA20:DHE-RSA-AES128-SHA256:DHE-RSA-AES256-SHA256");
+  SSL_CTX_set_options(handle, SSL_OP_CIPHER_SERVER_PREFERENCE);
+  SSL_CTX_set_dh_auto(handle, 1);
   SSL_CTX_set_session_cache_mode(handle, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(handle, 0);
   // OpenSSL would otherwise ask the terminal for a key's passphrase.

@@ -87,7 +87,7 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
   void shake_hands() {
     expect_progress();
     wire_.start_tls(commons_.certificate.context(), [this, self = shared_from_this()](bool ok, std::size_t) {
-      if (!ok) return;
+      if (!ok) return caller_.note_failed_handshake(wire_.tls_failure());
       deadline_.reset();
       caller_.note_encrypted();
       next_request();

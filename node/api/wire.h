@@ -56,6 +56,8 @@ class Wire {
     return ::poll(&watched, 1, 0) > 0;
   }
 
+  [[nodiscard]] std::string tls_failure() const { return tls_ ? tls_->failure() : ""; }
+
   bool has_unread() {
     boost::system::error_code ignored;
     return socket_.available(ignored) > 0;

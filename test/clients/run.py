@@ -15,6 +15,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "cluster"))
 
 from harness import Cluster  # noqa: E402
+from secured import secure  # noqa: E402
 
 TYPES = {
     "siblings": {},
@@ -52,7 +53,14 @@ def main(folder):
             cluster[0].cli("type", "create", name, json.dumps({"props": props}))
         environment = {**os.environ, "NODE_PATH": str(modules),
                        "RIAK_NODES": ",".join(node.pb_address for node in cluster.nodes)}
-        return max(subprocess.run(suite, cwd=folder, env=environment).returncode != 0 for suite in suites)
+        failed = max(subprocess.run(suite, cwd=folder, env=environment).returncode != 0 for suite in suites)
+    with Cluster(3) as cluster:
+        root = secure(cluster)
+        cluster.found()
+        user = root.add_user(cluster[0], "chat", "read,write", "--bucket", "rosters")
+        environment.update(RIAK_NODES=",".join(node.pb_address for node in cluster.nodes), RIAK_USER=user.name,
+                           RIAK_PASSWORD=user.password, RIAK_CA=str(user.authority.certificate))
+        return subprocess.run([*mocha, HERE / "secured.js"], cwd=folder, env=environment).returncode != 0 or failed
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ def refusal(connection, code, body):
         connection.receive("ping")
     except wire.ServerError as error:
         assert "lacks a required field" not in error.text, f"{code}: {error.text}"
-        return next((words for words in ("STARTTLS first", "authenticate first", "denied") if words in error.text), None)
+        found = re.search("STARTTLS first|authenticate first|denied", error.text)
+        return found and found[0]
     except wire.ProtocolError as error:
         assert "expected message code" in str(error), error
     return None

@@ -1,11 +1,15 @@
 """Many clients at once."""
 
 import os
+import re
 from contextlib import ExitStack
+from pathlib import Path
 
 import wire
+from crowd import besiege
 from harness import ClusterTest, wait_until
 from kv import Bucket, differences, sample, store, total
+from secured import secure
 
 
 def cpu_ticks(node):
@@ -53,3 +57,23 @@ class Crowd(ClusterTest):
             self.assertLess(node.memory() - before, 25 * 20e6 / 2)
             with Bucket(node) as bucket:
                 self.assertEqual(bucket.keys(), sorted(data))
+
+    def test_idlers_a_slow_sender_and_uploads_leave_a_node_within_its_budget_and_serving(self):
+        for tls in (False, True):
+            with self.subTest(tls=tls):
+                cluster = self.make_cluster(1, ["--memory", "64MiB", "--sync", "interval"])
+                if tls:
+                    secure(cluster)
+                cluster.found()
+                outcome = besiege(cluster[0], idle=200, uploads=40, size=3_000_000)
+                self.assertGreater(outcome.stored, 20)
+                if not re.search("lib[at]san", Path(f"/proc/{cluster[0].process.pid}/maps").read_text()):
+                    self.assertLess(outcome.peak_bytes, 64 << 20)
+
+    def test_an_upload_that_dawdles_with_memory_that_others_need_is_dropped(self):
+        node = self.start_cluster(1, ["--memory", "16MiB", "--stall-timeout", "1h"])[0]
+        headers = [("Content-Type", "text/plain"), ("Content-Length", "9000000")]
+        with wire.connect(node.http_port) as dawdler:
+            dawdler.sendall(wire.request_head("PUT", "/buckets/b/keys/k", headers) + bytes(8_000_000))
+            self.assertEqual(node.http("PUT", "/buckets/b/keys/k", bytes(2_000_000), dict(headers[:1])).status, 204)
+            self.assertEqual(dawdler.recv(1), b"")

@@ -23,16 +23,17 @@ class Authority:
         self.context = ssl.create_default_context(cafile=self.certificate)
 
     @staticmethod
-    def _make(name, certificate, key, *more):
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
+    def _make(name, certificate, key, *more, rsa=False):
+        kind = ["rsa:2048"] if rsa else ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+        subprocess.run(["openssl", "req", "-x509", "-newkey", *kind, "-noenc",
                         "-subj", f"/CN={name}", "-out", certificate, "-keyout", key, *more],
                        check=True, capture_output=True)
 
-    def issue(self, name, hosts="IP:127.0.0.1,DNS:localhost"):
+    def issue(self, name, hosts="IP:127.0.0.1,DNS:localhost", rsa=False):
         """Gives the paths of a new certificate and its key."""
         files = self.folder / f"{name}.pem", self.folder / f"{name}.key"
         self._make(name, *files, "-CA", self.certificate, "-CAkey", self._key, "-addext", f"subjectAltName={hosts}",
-                   "-addext", "basicConstraints=CA:FALSE")
+                   "-addext", "basicConstraints=CA:FALSE", rsa=rsa)
         return files
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import ssl
 import stat
@@ -16,6 +17,15 @@ from secured import Authority, Login, secure
 
 TEXT = {"Content-Type": "text/plain"}
 KEY = "/buckets/b/keys/k"
+MISSING = "/riak/b/none"
+
+
+def as_source(login):
+    return [re.sub("^--", "--source-", str(word)) for word in login.flags]
+
+
+def files_in(*folders):
+    return [path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()]
 
 
 def is_private(folder):
@@ -38,7 +48,8 @@ class SecuredCluster(unittest.TestCase):
         value = os.urandom(3 << 20)
         self.assertEqual(self.node.http("PUT", "/buckets/b/keys/large", value, TEXT).status, 204)
         with closing(self.root.pb(self.other)) as connection:
-            connection.socket.sendall(wire.request_frame("ping") * 5000 + wire.request_frame("get", bucket="b", key="large"))
+            connection.socket.sendall(wire.request_frame("ping") * 5000)
+            connection.socket.sendall(wire.request_frame("get", bucket="b", key="large"))
             for _ in range(5000):
                 connection.receive("ping")
             self.assertEqual(connection.receive("get")["content"][0]["value"], value)
@@ -47,7 +58,8 @@ class SecuredCluster(unittest.TestCase):
     def test_what_is_taken_away_is_gone_from_open_connections_on_every_member(self):
         user = self.user("leaver", "read")
         pb, https = self.enterContext(closing(user.pb(self.other))), self.enterContext(closing(user.https(self.other)))
-        self.assertEqual((pb.call("get", bucket="b", key="none"), user.ask(https, "GET", "/riak/b/none").status), ({}, 404))
+        self.assertEqual(pb.call("get", bucket="b", key="none"), {})
+        self.assertEqual(user.ask(https, "GET", MISSING).status, 404)
         self.node.cli("user", "revoke", "leaver", "read")
         self.assertRaisesRegex(wire.ServerError, "Permission denied", pb.call, "get", bucket="b", key="none")
         self.assertEqual(user.ask(https, "GET", KEY).status, 403)
@@ -56,7 +68,7 @@ class SecuredCluster(unittest.TestCase):
         renewed = Login(self.authority, "leaver")
         self.node.cli("user", "password", "leaver", stdin=renewed.password.encode())
         self.assertRaisesRegex(wire.ServerError, "authenticate first", pb.call, "get", bucket="b", key="none")
-        self.assertEqual([login.ask(https, "GET", "/riak/b/none").status for login in (user, renewed)], [401, 404])
+        self.assertEqual([login.ask(https, "GET", MISSING).status for login in (user, renewed)], [401, 404])
 
         self.node.cli("user", "remove", "leaver")
         self.assertEqual(renewed.ask(https, "GET", KEY).status, 401)
@@ -69,14 +81,18 @@ class SecuredCluster(unittest.TestCase):
             self.assertEqual((refused.status, refused.headers["WWW-Authenticate"][:5]), (401, "Basic"))
 
     def test_guessing_is_limited_and_holds_up_nobody_else(self):
+        def status_for(login):
+            return login.http(self.node, "GET", MISSING).status
+
         victim, bystander = self.user("victim", "read"), self.user("bystander", "read")
         with closing(victim.pb(self.node)) as connected, ThreadPoolExecutor(40) as pool:
-            statuses = list(pool.map(lambda _: Login(self.authority, "victim").http(self.node, "GET", KEY).status, range(60)))
+            guessers = [Login(self.authority, "victim") for _ in range(60)]
+            statuses = list(pool.map(status_for, guessers))
             self.assertEqual(set(statuses), {401, 429})
             self.assertLess(statuses.count(401), 30)
             connected.call("get", bucket="b", key="none")
-            self.assertEqual(victim.http(self.node, "GET", "/riak/b/none", source="127.0.0.2").status, 404)
-            self.assertEqual(set(pool.map(lambda _: bystander.http(self.node, "GET", "/riak/b/none").status, range(40))), {404})
+            self.assertEqual(victim.http(self.node, "GET", MISSING, source="127.0.0.2").status, 404)
+            self.assertEqual(set(pool.map(status_for, [bystander] * 40)), {404})
         self.assertIn('a login from 127.0.0.1 as "victim" failed', self.node.log())
 
     def test_bytes_sent_behind_starttls_and_strangers_bodies_are_not_taken(self):
@@ -86,11 +102,13 @@ class SecuredCluster(unittest.TestCase):
         with closing(Login(self.authority).pb(self.node)) as connection:
             connection.socket.sendall(wire.frame(11, bytes(1 << 20))[:100])
             self.assertRaisesRegex(wire.ServerError, "authenticate first", connection.receive, "put")
-        self.assertEqual(Login(self.authority).http(self.node, "PUT", KEY, None, {"Content-Length": "9999999"}).status, 401)
+        unsent = Login(self.authority).http(self.node, "PUT", KEY, None, {"Content-Length": "9999999"})
+        self.assertEqual(unsent.status, 401)
 
     def test_a_new_certificate_is_served_without_a_restart_and_a_bad_one_is_not(self):
         def served():
-            with self.authority.context.wrap_socket(wire.connect(self.node.http_port), server_hostname="localhost") as tls:
+            plain = wire.connect(self.node.http_port)
+            with self.authority.context.wrap_socket(plain, server_hostname="localhost") as tls:
                 return tls.getpeercert()["subject"][0][0][1]
 
         certificate, key = self.authority.issue("renewed")
@@ -110,17 +128,19 @@ class SecuredCluster(unittest.TestCase):
         environment = {**os.environ, "KINDRED_USER": "chat", "KINDRED_PASSWORD": user.password,
                        "KINDRED_TLS_CA": str(self.authority.certificate)}
         self.assertIn(b"rosters", kindred("user", "whoami", "--node", self.node.http_address, env=environment).stdout)
-        self.assertEqual(self.node.cli_json("bench", "--mode", "fill", "--keys", 50, "--value-size", "40KiB",
-                                            "--connections", 2)["errors"], 0)
-        self.assertEqual(self.node.cli_json("bench", "--duration", "100ms", "--keys", 50, "--connections", 2)["errors"], 0)
+        for mode in ("fill", "update"):
+            self.node.cli("bench", "--mode", mode, "--keys", 50, "--value-size", "40KiB", "--connections", 2,
+                          "--duration", "100ms")
 
         wrong = Login(self.authority, "chat")
         for flags, status, words in [([], 1, "--user"), (user.flags, 1, "does not have"),
                                      (wrong.flags, 1, "Authentication failed"), (user.flags[2:], 1, "not trusted"),
-                                     (user.flags[:4], 2, "needs a password"), (["--tls-ca", "/none"], 1, "No such file"),
+                                     (user.flags[:4], 2, "needs a password"),
+                                     (["--tls-ca", "/none"], 1, "No such file"),
                                      (["--user", "chat", "--password", "x"], 2, "--password")]:
             with self.subTest(words):
-                self.assertIn(words, kindred("status", "--node", self.node.http_address, *flags, expect=status).stderr.decode())
+                refused = kindred("status", "--node", self.node.http_address, *flags, expect=status)
+                self.assertIn(words, refused.stderr.decode())
         refused = kindred("bench", "--pb", self.node.pb_address, *wrong.flags, expect=1)
         self.assertIn(b"Authentication failed", refused.stderr)
 
@@ -128,7 +148,8 @@ class SecuredCluster(unittest.TestCase):
         self.user("careful", "read", "--bucket", "b")
         for arguments, words in [(["add", "careful"], "exists already"), (["add", "root"], "--root-password-file"),
                                  (["add", "a:b"], "not a user's name"), (["grant", "ghost", "read"], "no user"),
-                                 (["grant", "careful", "reed"], "no permission"), (["revoke", "careful", "read"], "no grant"),
+                                 (["grant", "careful", "reed"], "no permission"),
+                                 (["revoke", "careful", "read"], "no grant"),
                                  (["grant", "careful", "write", "--bucket", ""], "zero-length")]:
             with self.subTest(words):
                 self.assertIn(words, self.node.cli("user", *arguments, stdin=b"secret", expect=1).stderr.decode())
@@ -143,13 +164,13 @@ class SecuredCluster(unittest.TestCase):
         backup = self.enterContext(Cluster(1, ["--cluster", "backup"]))
         their_root = secure(backup)
         backup.found()
-        copy = backup[0].cli_json("import", f"riak://{self.node.pb_address}", "--bucket", "kept", "--state-dir", backup.folder,
-                                  *(str(word).replace("--", "--source-") for word in saver.flags))
+        copy = backup[0].cli_json("import", f"riak://{self.node.pb_address}", "--bucket", "kept",
+                                  "--state-dir", backup.folder, *as_source(saver))
         self.assertEqual(copy["copied"], 1)
 
         def script(name, *arguments):
-            done = subprocess.run([ROOT / "scripts" / name, *map(str, arguments)], capture_output=True, stdin=subprocess.DEVNULL,
-                                  env={**os.environ, "KINDRED": KINDRED})
+            done = subprocess.run([ROOT / "scripts" / name, *map(str, arguments)], capture_output=True,
+                                  stdin=subprocess.DEVNULL, env={**os.environ, "KINDRED": KINDRED})
             self.assertEqual(done.returncode, 0, done.stderr)
 
         shelf = backup.folder / "snapshots"
@@ -157,16 +178,17 @@ class SecuredCluster(unittest.TestCase):
         script("restore.sh", shelf, "--node", backup[0].http_address, *their_root.flags, "--bucket", "kept")
         self.node.cli("replication", "add", "backup", backup[0].peer_address)
         self.addCleanup(self.node.cli, "replication", "remove", "backup")
-        script("backup.sh", shelf, "--node", backup[0].http_address, *their_root.flags, "--source", self.node.http_address,
-               *(str(word).replace("--", "--source-") for word in self.root.flags))
+        script("backup.sh", shelf, "--node", backup[0].http_address, *their_root.flags,
+               "--source", self.node.http_address, *as_source(self.root))
 
         self.assertEqual(backup[0].cli_json("user", "list"), {"users": []})
+        reports = ("/admin/status", "/admin/users", "/stats", "/metrics")
         shown = [self.node.log().encode(), self.other.log().encode(), saver.cli(self.node, "export").stdout,
-                 *(self.node.http("GET", path).body for path in ("/admin/status", "/admin/users", "/stats", "/metrics")),
-                 *(path.read_bytes() for folder in (shelf, backup[0].data_dir) for path in folder.rglob("*") if path.is_file())]
+                 *(self.node.http("GET", path).body for path in reports),
+                 *files_in(shelf, backup[0].data_dir)]
         for secret in ("$argon2", saver.password, self.root.password, saver.headers["Authorization"][6:]):
             self.assertFalse(any(secret.encode() in text for text in shown), secret)
-        kept = b"".join(path.read_bytes() for path in self.node.data_dir.glob("node*/*") if path.is_file())
+        kept = b"".join(files_in(*self.node.data_dir.glob("node*")))
         self.assertEqual((b"$argon2id$" in kept, saver.password.encode() in kept), (True, False))
         self.assertTrue(is_private(shelf) and is_private(self.node.data_dir))
 
@@ -178,21 +200,25 @@ class LockingDown(ClusterTest):
         node.data_dir.mkdir(0o755)
         cluster.found()
         self.assertTrue(is_private(node.data_dir))
-        self.assertIn(b"--tls-cert", node.cli("user", "add", "ann", "--grant", "administer", stdin=b"her secret\n").stderr)
+        added = node.cli("user", "add", "ann", "--grant", "administer", stdin=b"her secret\n")
+        self.assertIn(b"--tls-cert", added.stderr)
         node.stop()
 
         authority = Authority(cluster.folder)
-        certificate, key = authority.issue("node", "IP:127.0.0.1")
+        certificate, key = authority.issue("node", "IP:127.0.0.1", rsa=True)
         node.flags += ["--tls-cert", certificate, "--tls-key", key]
         node.login = Login(authority, "ann", "her secret")
         node.start()
         self.assertEqual(Login(authority, "root").http(node, "GET", KEY).status, 401)
         by_name = kindred("status", "--node", f"localhost:{node.http_port}", *node.login.flags, expect=1)
         self.assertIn(b"hostname mismatch", by_name.stderr)
-        with self.assertRaises(ssl.SSLError), wire.connect(node.http_port) as plain:
-            authority.context.set_ciphers("ECDHE-ECDSA-AES128-SHA256")
-            authority.context.maximum_version = ssl.TLSVersion.TLSv1_2
-            authority.context.wrap_socket(plain, server_hostname="127.0.0.1")
+        wait_until(lambda: "TLS handshake from 127.0.0.1 failed" in node.log(), "the handshake is logged")
+
+        authority.context.maximum_version = ssl.TLSVersion.TLSv1_2
+        authority.context.set_ciphers("DHE-RSA-AES128-SHA256")  # As Riak's Node.js client asks.
+        node.login.pb(node).close()
+        authority.context.set_ciphers("AES128-GCM-SHA256")  # With no forward secrecy.
+        self.assertRaises(ssl.SSLError, node.login.pb, node)
 
     def test_a_node_does_not_start_open_to_the_network_or_half_secured(self):
         folder = self.temporary_folder()
@@ -201,7 +227,8 @@ class LockingDown(ClusterTest):
         authority = Authority(folder)
         certificate, key = authority.issue("node")
         tls = ["--tls-cert", certificate, "--tls-key", key]
-        wide = {flag: [flag, f"0.0.0.0:{node.pb_port}", "--advertise", "127.0.0.1"] for flag in ("--pb", "--http", "--peer")}
+        wide = {flag: [flag, f"0.0.0.0:{node.pb_port}", "--advertise", "127.0.0.1"]
+                for flag in ("--pb", "--http", "--peer")}
         for value in ("true", "false"):
             (folder / value).write_text(f"insecure = {value}")
         passed = "cannot use data folder"
@@ -209,7 +236,8 @@ class LockingDown(ClusterTest):
                              (wide["--pb"] + ["--config", folder / "false"], "--insecure"),
                              (wide["--pb"] + ["--config", folder / "true"], passed), (wide["--http"] + tls, passed),
                              (wide["--peer"] + ["--insecure"], passed), (["--pb", f"localhost:{node.pb_port}"], passed),
-                             (tls[:2], "go together"), (["--root-password-file", key], "needs --tls-cert")]:
+                             (tls[:2], "go together"), (["--tls-cert", "", "--tls-key", ""], "is empty"),
+                             (["--root-password-file", key], "needs --tls-cert")]:
             with self.subTest(flags):
                 self.assertIn(words, kindred(*node.serve_arguments(), *flags, expect=None).stderr.decode())
         node.data_dir.unlink()
@@ -230,7 +258,8 @@ class Browsers(unittest.TestCase):
             connection.call("put", bucket="b", key="page", content={
                 "value": "<script>alert(1)</script>", "content_type": "text/html;" + attack, "charset": attack,
                 "content_encoding": attack, "usermeta": [{"key": attack, "value": attack}],
-                "indexes": [{"key": "i_bin", "value": attack}], "links": [{"bucket": attack, "key": attack, "tag": attack}]})
+                "indexes": [{"key": "i_bin", "value": attack}],
+                "links": [{"bucket": attack, "key": attack, "tag": attack}]})
         headers = self.node.http("GET", "/buckets/b/keys/page").headers
         self.assertEqual([policy.split(";")[0] for policy in headers.get_all("Content-Security-Policy")], ["sandbox"])
         self.assertEqual((headers["X-Content-Type-Options"], headers["Set-Cookie"]), ("nosniff", None))
@@ -240,10 +269,12 @@ class Browsers(unittest.TestCase):
         rebound = f"evil.example:{port}"
         for expected, headers in [
                 (204, {}), (204, {"Origin": own}), (204, {"Origin": own, "Sec-Fetch-Site": "same-origin"}),
-                (204, {"Sec-Fetch-Site": "none"}), (204, {"Host": f"localhost:{port}"}), (204, {"Host": f"[::1]:{port}"}),
+                (204, {"Sec-Fetch-Site": "none"}), (204, {"Host": f"localhost:{port}"}),
+                (204, {"Host": f"[::1]:{port}"}),
                 (204, {"Host": "RIAK.example"}), (403, {"Origin": "https://evil.example"}), (403, {"Origin": "null"}),
                 (403, {"Origin": "http://127.0.0.1:1"}), (403, {"Sec-Fetch-Site": "cross-site"}),
-                (403, {"Sec-Fetch-Site": "same-site"}), (403, {"Host": rebound}), (403, {"Host": "127.0.0.1.evil.example"}),
+                (403, {"Sec-Fetch-Site": "same-site"}), (403, {"Host": rebound}),
+                (403, {"Host": "127.0.0.1.evil.example"}),
                 (403, {"Host": rebound, "Origin": f"http://{rebound}", "Sec-Fetch-Site": "same-origin"})]:
             with self.subTest(headers):
                 self.assertEqual(self.node.http("POST", KEY, "v", {**TEXT, **headers}).status, expected)

@@ -1,5 +1,7 @@
 #include "node/api/pb/session.h"
 
+#include <tuple>
+
 #include "node/api/security/caller.h"
 #include "node/service/service.h"
 
@@ -32,6 +34,8 @@ class ProtobufSession final : public Session {
       exchange->fail_and_close(*breach);
     } else if (frame) {
       router_.dispatch(exchange, **frame);
+      // The handler has its own copy, and asking for space frees a large buffer.
+      if ((*frame)->body.size() > kMiB) std::ignore = frames_.space();
     } else {
       // The request was never read, so whether it wanted typed errors is unknown, and it gets a plain one.
       exchange->fail(frame.error());

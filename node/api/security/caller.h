@@ -22,6 +22,7 @@ class Caller {
   [[nodiscard]] bool is_on_loopback_port() const { return on_loopback_port_; }
   [[nodiscard]] bool is_encrypted() const { return encrypted_; }
   void note_encrypted() { encrypted_ = true; }
+  void note_failed_handshake(const std::string& cause) { gate_.note_failed_handshake(source_, cause); }
 
   // `done` must keep the connection alive. See Gate::verify().
   void log_in(const Credentials& credentials, Callback<Ok> done);

@@ -12,8 +12,6 @@ constexpr std::size_t kMostWaitingPasswords = 128;
 // Far longer than a hash takes, so that a name which needs none cannot be told from a user's.
 constexpr Duration kRefusalDelay = std::chrono::milliseconds(250);
 
-constexpr Duration kFailureLogInterval = std::chrono::seconds(1);
-
 Error too_many_waiting() { return {ErrorCode::overload, "overload: too many passwords are being checked; try again"}; }
 
 }  // namespace
@@ -89,10 +87,14 @@ void Gate::refuse_at(Instant time, Callback<std::string> done) {
 // A name that nobody has may be a password typed in the wrong place, so it is not logged.
 void Gate::note_failure(const LoginLimiter::Guesser& guesser) {
   ++failures_;
-  if (shard_.loop.now() < quiet_until_) return;
-  quiet_until_ = shard_.loop.now() + kFailureLogInterval;
-  shard_.log.warning("a login from {} as {} failed; {} have since the start", guesser.source,
-                     find(guesser.user) != nullptr ? quote(guesser.user) : "an unknown user", failures_);
+  const std::string name = find(guesser.user) != nullptr ? quote(guesser.user) : "an unknown user";
+  if (!failed_logins_.is_due(guesser.source + name, shard_.loop.now())) return;
+  shard_.log.warning("a login from {} as {} failed; this shard has refused {} in all", guesser.source, name, failures_);
+}
+
+void Gate::note_failed_handshake(const std::string& source, const std::string& cause) {
+  if (cause.empty() || !failed_handshakes_.is_due(source, shard_.loop.now())) return;
+  shard_.log.warning("a TLS handshake from {} failed: {}", source, cause);
 }
 
 void Gate::hash(std::string password, Callback<std::string> done) {

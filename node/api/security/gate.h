@@ -8,6 +8,7 @@
 #include "node/api/security/options.h"
 #include "node/api/security/passwords.h"
 #include "node/api/security/users.h"
+#include "node/runtime/seldom.h"
 #include "node/runtime/shard_context.h"
 
 namespace kindred {
@@ -41,6 +42,9 @@ class Gate {
 
   void hash(std::string password, Callback<std::string> done);
 
+  // With no cause the client just left, as health checks do.
+  void note_failed_handshake(const std::string& source, const std::string& cause);
+
  private:
   struct Trial {
     std::string hash;
@@ -70,7 +74,8 @@ class Gate {
   std::map<std::uint64_t, Callback<std::string>> hashings_;
   std::uint64_t hashings_begun_ = 0;
 
-  Instant quiet_until_;
+  Seldom failed_logins_;
+  Seldom failed_handshakes_;
   std::uint64_t failures_ = 0;
 };
 
