@@ -29,10 +29,21 @@ Result<std::map<ObjectKey, Object>> read_objects(Machine& machine, const std::st
 
 Result<std::map<ObjectKey, Object>> copies_on(Machine& machine) { return read_objects(machine, ""); }
 
+Result<Object> merged_copies(const std::vector<Machine*>& machines, const ObjectKey& key) {
+  Object merged;
+  for (Machine* machine : machines) {
+    auto copies = read_objects(*machine, RowName(Table::live).key(key).substr(1));
+    if (!copies)
+      return Error{ErrorCode::damaged, machine->name() + " cannot read its store: " + copies.error().message};
+    merged.merge(std::move((*copies)[key]));
+  }
+  return merged;
+}
+
 Object copy_on(Machine& machine, const ObjectKey& key) {
-  auto copies = read_objects(machine, RowName(Table::live).key(key).substr(1));
-  if (!copies) throw Failure(machine.name() + " cannot read its store: " + copies.error().message);
-  return (*copies)[key];
+  Result<Object> copy = merged_copies({&machine}, key);
+  if (!copy) throw Failure(copy.error().message);
+  return std::move(*copy);
 }
 
 }  // namespace kindred::sim

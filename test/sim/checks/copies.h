@@ -15,4 +15,7 @@ Result<std::map<ObjectKey, Object>> copies_on(Machine& machine);
 // With no siblings if the node has none. Throws Failure if a store cannot be read.
 Object copy_on(Machine& machine, const ObjectKey& key);
 
+// The same, merged over several machines. It fails if one cannot read its store.
+Result<Object> merged_copies(const std::vector<Machine*>& machines, const ObjectKey& key);
+
 }  // namespace kindred::sim

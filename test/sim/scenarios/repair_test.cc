@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "test/sim/scenarios/scenario.h"
+#include "test/sim/workloads/object_clients.h"
 
 namespace kindred::sim {
 namespace {
@@ -136,6 +137,24 @@ TEST_CASE("the scrub finds damage that nobody reads") {
   s.wait_until("the store is set aside", [&] { return s.total(&ShardCounters::stores_set_aside) > 0; });
   s.rest();
   CHECK(must(copies_on(node)).size() == keys.size());
+}
+
+TEST_CASE("the check of a run waits for the scrub to mend damage that it is the first to read") {
+  Scenario s({.most_shards = 1});
+  ObjectClients clients(s, s.cluster, {.bucket = kKey.bucket});
+  clients.start();
+  s.run_for(1s);
+  clients.stop();
+  s.run_for(1s);
+  restart_all(s);
+  s.rest();
+  for (const std::string& table : s.cluster[0].disk().files_ending(".ldb")) {
+    if (table.find("shard-") == std::string::npos) continue;
+    for (int flip = 0; flip < 100; ++flip) s.cluster[0].disk().flip_bit(table);
+  }
+  REQUIRE_FALSE(copies_on(s.cluster[0]).ok());
+  clients.check();
+  CHECK(copies_on(s.cluster[0]).ok());
 }
 
 TEST_CASE("a full disk refuses writes by name, serves reads, and recovers when space returns") {

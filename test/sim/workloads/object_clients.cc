@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "test/sim/checks/convergence.h"
 #include "test/sim/checks/copies.h"
 #include "test/sim/world/requests.h"
 
@@ -153,9 +154,14 @@ Draft ObjectClients::draft(History::WriteId id, Kind kind) {
 void ObjectClients::check() {
   for (const ObjectKey& key : keys_) {
     // At rest the owners hold the same values, but one of them may still lack a tombstone.
-    Object stored;
-    for (Machine* owner : cluster_.owners(key)) stored.merge(copy_on(*owner, key));
-    history_.check_final(key, stored);
+    Result<Object> stored = merged_copies(cluster_.owners(key), key);
+    if (!stored) {
+      // A cache hid a flipped bit until now. The node must still find it, and refill, unaided.
+      wait_for_rest(world_, cluster_);
+      stored = merged_copies(cluster_.owners(key), key);
+    }
+    if (!stored) throw Failure(stored.error().message);
+    history_.check_final(key, *stored);
     const auto read = world_.await(*random_.pick(cluster_.members()), reading({.key = key}), random_.next());
     if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);
     history_.check_final(key, read->object);
