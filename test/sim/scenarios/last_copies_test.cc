@@ -63,69 +63,6 @@ TEST_CASE("a member that was up when its replacement was staged is not dropped f
   CHECK(values(s.get(s.cluster[0], kKey)) == Values{"only here"});
 }
 
-TEST_CASE("a newcomer is heard by a member that has moved since it was admitted") {
-  Scenario s;
-  Machine& moved = s.cluster[1];
-  s.take_down({&moved}, Stop::clean);
-  moved.options().peer_address = moved.name() + ":9999";
-  s.bring_up({&moved});
-  s.cluster.add_machine(s.cluster[0]);
-  s.run_for(2s);
-  CHECK(must(s.await(moved, committing())).changes.size() == 1);
-}
-
-TEST_CASE("a wiped member refills at once, whichever end of its links comes up first") {
-  Scenario s({.founders = 5});
-  s.fill({kKey});
-  for (std::size_t wipe = 0; wipe < 20; ++wipe) {
-    Machine& node = s.cluster[wipe % 5];
-    s.take_down({&node});
-    node.disk().wipe();
-    s.bring_up({&node});
-    s.run_for(6s);
-    REQUIRE(must(s.await(node, asking_status())).pending_transfers == 0);
-  }
-}
-
-TEST_CASE("a move ends even if one object takes longer to send than a call may wait") {
-  NodeOptions options = without_repair();
-  options.transfer_bytes_per_second = kKiB;
-  Scenario s({.founders = 1, .most_shards = 1, .options = options});
-  const std::vector<ObjectKey> keys = some_keys(8);
-  for (const ObjectKey& key : keys) s.put(s.cluster[0], key, std::string(50 * kKiB, 'x'));
-  Machine& joiner = s.add_joiner();
-  s.commit(s.cluster[0]);
-  s.rest();
-  CHECK(must(copies_on(joiner)).size() == keys.size());
-}
-
-TEST_CASE("a founder that leaves at once is not taken for a node that asks to join") {
-  Scenario s({.founders = 4});
-  s.stage(s.cluster[0], MembershipChange::Kind::leave, s.cluster[3]);
-  s.commit(s.cluster[0]);
-  REQUIRE(s.scheduler().run_until([&] { return view_of(s.cluster[0]).config->members.size() == 3; }, 60s));
-  CHECK(must(s.await(s.cluster[0], committing())).changes.empty());
-}
-
-TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
-  Scenario s({.options = without_repair()});
-  s.fill({kKey});
-  s.erase(s.cluster[0], kKey);
-  s.run_for(100ms);
-  s.cluster[2].disk().set_free_bytes(0);
-  s.put(s.cluster[0], kKey, "again");
-  CHECK(values(s.get(s.cluster[2], kKey, {.r = 1})) == Values{"again"});
-}
-
-TEST_CASE("a write that waits for a stalled local disk times out") {
-  Scenario s({.founders = 1, .most_shards = 1});
-  s.cluster[0].hardware().lane_delay = 100000s;
-  const Result<WriteResult> write =
-      s.await(s.cluster[0], writing({.key = kKey, .mutation = Put{.drafts = {Draft{}}}, .timeout = 1s}));
-  REQUIRE_FALSE(write.ok());
-  CHECK(write.error().code == ErrorCode::timeout);
-}
-
 TEST_CASE("a listing of buckets fails rather than leave out one whose only copies are down") {
   Scenario s;
   s.set_copies(kKey.bucket, 1);
@@ -135,6 +72,15 @@ TEST_CASE("a listing of buckets fails rather than leave out one whose only copie
     shard.scanner().list_buckets(kKey.bucket.type, std::nullopt, std::move(done));
   };
   CHECK_FALSE(s.await(*s.cluster.non_owners(kKey).front(), listing).ok());
+}
+
+TEST_CASE("a plan that would lose the last copy of some keys is refused") {
+  Scenario s({.founders = 5});
+  s.set_copies(kKey.bucket, 1);
+  s.fill(some_keys(20));
+  s.take_down({&s.cluster[4]});
+  s.stage(s.cluster[0], MembershipChange::Kind::remove, s.cluster[4]);
+  CHECK_FALSE(s.await(s.cluster[0], committing()).ok());
 }
 
 }  // namespace

@@ -149,15 +149,6 @@ TEST_CASE("without a majority, only a forced commit goes ahead") {
   CHECK(values(s.get(s.cluster[0], kKey, kFromEveryOwner)) == Values{"key"});
 }
 
-TEST_CASE("a plan that would lose the last copy of some keys is refused") {
-  Scenario s({.founders = 5});
-  s.set_copies(kKey.bucket, 1);
-  s.fill(some_keys(20));
-  s.take_down({&s.cluster[4]});
-  s.stage(s.cluster[0], Kind::remove, s.cluster[4]);
-  CHECK_FALSE(s.await(s.cluster[0], committing()).ok());
-}
-
 TEST_CASE("a wiped member does not make a majority") {
   Scenario s;
   s.isolate({&s.cluster[0]});
@@ -230,6 +221,38 @@ TEST_CASE("a change of properties is answered once every reachable member has it
   s.take_down({&s.cluster[0], &s.cluster[1]}, Stop::power_cut);
   s.bring_up({&s.cluster[1], &s.cluster[2]});
   s.wait_until("gossip has carried it", [&] { return keeps_siblings(view_of(s.cluster[2]), kKey.bucket); });
+}
+
+TEST_CASE("a newcomer is heard by a member that has moved since it was admitted") {
+  Scenario s;
+  Machine& moved = s.cluster[1];
+  s.take_down({&moved}, Stop::clean);
+  moved.options().peer_address = moved.name() + ":9999";
+  s.bring_up({&moved});
+  s.cluster.add_machine(s.cluster[0]);
+  s.run_for(2s);
+  CHECK(must(s.await(moved, committing())).changes.size() == 1);
+}
+
+TEST_CASE("a wiped member refills at once, whichever end of its links comes up first") {
+  Scenario s({.founders = 5});
+  s.fill({kKey});
+  for (std::size_t wipe = 0; wipe < 20; ++wipe) {
+    Machine& node = s.cluster[wipe % 5];
+    s.take_down({&node});
+    node.disk().wipe();
+    s.bring_up({&node});
+    s.run_for(6s);
+    REQUIRE(must(s.await(node, asking_status())).pending_transfers == 0);
+  }
+}
+
+TEST_CASE("a founder that leaves at once is not taken for a node that asks to join") {
+  Scenario s({.founders = 4});
+  s.stage(s.cluster[0], MembershipChange::Kind::leave, s.cluster[3]);
+  s.commit(s.cluster[0]);
+  REQUIRE(s.scheduler().run_until([&] { return view_of(s.cluster[0]).config->members.size() == 3; }, 60s));
+  CHECK(must(s.await(s.cluster[0], committing())).changes.empty());
 }
 
 }  // namespace

@@ -175,5 +175,17 @@ TEST_CASE("a member's successor gets exactly its keys") {
   CHECK(s.cluster.config().member_named("n2") == nullptr);
 }
 
+TEST_CASE("a move ends even if one object takes longer to send than a call may wait") {
+  NodeOptions options = without_repair();
+  options.transfer_bytes_per_second = kKiB;
+  Scenario s({.founders = 1, .most_shards = 1, .options = options});
+  const std::vector<ObjectKey> keys = some_keys(8);
+  for (const ObjectKey& key : keys) s.put(s.cluster[0], key, std::string(50 * kKiB, 'x'));
+  Machine& joiner = s.add_joiner();
+  s.commit(s.cluster[0]);
+  s.rest();
+  CHECK(must(copies_on(joiner)).size() == keys.size());
+}
+
 }  // namespace
 }  // namespace kindred::sim

@@ -190,5 +190,24 @@ TEST_CASE("a stalled disk holds up no read and no heartbeat") {
   CHECK(values(s.get(s.cluster[0], kKey, kFromEveryOwner)) == Values{"there"});
 }
 
+TEST_CASE("one owner's stale tombstone does not make a key 'not found', even at r=1") {
+  Scenario s({.options = without_repair()});
+  s.fill({kKey});
+  s.erase(s.cluster[0], kKey);
+  s.run_for(100ms);
+  s.cluster[2].disk().set_free_bytes(0);
+  s.put(s.cluster[0], kKey, "again");
+  CHECK(values(s.get(s.cluster[2], kKey, {.r = 1})) == Values{"again"});
+}
+
+TEST_CASE("a write that waits for a stalled local disk times out") {
+  Scenario s({.founders = 1, .most_shards = 1});
+  s.cluster[0].hardware().lane_delay = 100000s;
+  const Result<WriteResult> write =
+      s.await(s.cluster[0], writing({.key = kKey, .mutation = Put{.drafts = {Draft{}}}, .timeout = 1s}));
+  REQUIRE_FALSE(write.ok());
+  CHECK(write.error().code == ErrorCode::timeout);
+}
+
 }  // namespace
 }  // namespace kindred::sim
