@@ -103,8 +103,11 @@ void ClusterComparison::reconcile(const Difference& difference, const Callback<O
     const Group group = store_.group_of(key.bucket);
     return group.replicated && group.copies >= fewest;
   };
-  const auto remember = [this, difference, done](const std::vector<Digests>& after) {
-    if (after.front() == difference.digests) beyond_repair_[difference.scope.arc] = difference.digests;
+  // An object that was put off is still missing there, and the outbox forgets it if the link or the bucket opts out.
+  const auto remember = [this, difference, put_off = destination_.put_off(), done](const std::vector<Digests>& after) {
+    if (after.front() == difference.digests && destination_.put_off() == put_off) {
+      beyond_repair_[difference.scope.arc] = difference.digests;
+    }
     reached_.insert(difference.scope.arc);
     done(Ok{});
   };

@@ -121,6 +121,7 @@ void ClusterDestination::deliver(const ObjectKey& key, std::string_view object, 
   const Result<Target> target = target_for(key);
   if (!target) {
     problem_ = target.error().message;
+    ++put_off_;
     on_deferred_(outbox_.owe(outbox_name_, key).since);
     return done(Ok{});
   }
@@ -155,6 +156,7 @@ void ClusterDestination::ship(Target to, const std::shared_ptr<Batch>& batch, In
 void ClusterDestination::settle(const Batch& batch, const std::vector<Rejection>& rejections) {
   const std::vector<ShippedObject>& objects = batch.shipment.objects;
   problem_.clear();
+  if (backlog(refused_name_) == 0) refusals_.clear();  // Their bucket opted out, or their link was removed.
   objects_sent_ += objects.size();
   for (const ShippedObject& shipped : objects) {
     bytes_sent_ += shipped.object.size();
@@ -162,6 +164,7 @@ void ClusterDestination::settle(const Batch& batch, const std::vector<Rejection>
   }
   for (const auto& [position, reason] : rejections) {
     if (position >= objects.size()) continue;
+    ++put_off_;
     outbox_.owe(refused_name_, objects[position].key);
     if (refusals_.size() < kRefusalsNamed) refusals_[objects[position].key] = reason;
   }

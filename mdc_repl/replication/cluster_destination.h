@@ -51,6 +51,9 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   [[nodiscard]] const std::string& refused_name() const { return refused_name_; }
   [[nodiscard]] std::uint64_t backlog(const std::string& name) const;
 
+  // How many objects have counted as delivered and been owed again, since the node started.
+  [[nodiscard]] std::uint64_t put_off() const { return put_off_; }
+
   void add_figures(FeedFigures& figures) const;
 
  private:
@@ -81,6 +84,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
 
   std::map<ObjectKey, std::string> refusals_;
   std::string problem_;
+  std::uint64_t put_off_ = 0;
   std::uint64_t objects_sent_ = 0;
   std::uint64_t bytes_sent_ = 0;
 };

@@ -167,6 +167,30 @@ class SendingTest(LinkTest):
         self.assertEqual(sync(main)["refused"], 0)
         self.assertEqual(differences(far[0], {"unwanted": b"value"}, "shut"), {})
 
+    def test_a_refused_object_is_sent_again_by_a_new_link(self):
+        main, far = self.start_pair((1, 1))
+        far[0].set_props("shut", repl=False)
+        store(main[0], {"unwanted": b"value"}, "shut")
+        link(main, far)
+        self.assertEqual(sync(main)["refused"], 1)
+        main[0].cli("replication", "remove", "backup")
+        wait_until(lambda: not far[0].status()["replication_sources"], "the link has gone")
+        far[0].set_props("shut", repl=True)
+        link(main, far)
+        sync(main)
+        self.assertEqual(differences(far[0], {"unwanted": b"value"}, "shut"), {})
+
+    def test_status_names_no_refusal_of_a_bucket_that_has_since_opted_out(self):
+        main, far = self.start_pair((1, 1))
+        link(main, far)
+        for bucket in ("first", "second"):
+            far[0].set_props(bucket, repl=False)
+            store(main[0], {"key": b"value"}, bucket)
+            sync(main)
+            self.assertEqual([entry["bucket"] for entry in link_status(main)["refusals"]], [bucket])
+            main[0].set_props(bucket, repl=False)
+            wait_until(lambda: sync(main)["refused"] == 0, "the refused object is no longer owed")
+
     def test_keys_of_a_type_that_is_placed_otherwise_there_are_refused(self):
         main, far = self.start_pair((1, 1))
         main[0].cli("type", "create", "t", '{"props":{"placement_prefix":2}}')
