@@ -57,7 +57,7 @@ Outcome export_snapshot(const Arguments& arguments) {
 Outcome export_lines(const Arguments& arguments) {
   if (arguments.given("--snapshot")) return export_snapshot(arguments);
   const BulkApi api(arguments);
-  const Result<Catalog> catalog = api.catalog();
+  const Result<Catalog> catalog = api.catalog_for_reading(scope_in(arguments));
   if (!catalog) return catalog.error();
   return print_lines(arguments, *catalog, [&](const EntryVisitor& visit) -> Status {
     const Result<std::set<std::string>> absent = api.for_each(scope_in(arguments), visit);

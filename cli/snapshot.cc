@@ -27,8 +27,8 @@ std::string contents_of(const Manifest& manifest) {
 }
 
 Status save(const BulkApi& api, const std::string& folder, const std::string& id) {
-  // First, so that a removal of tombstones during the scan counts as one since the snapshot.
-  const Result<Catalog> catalog = api.catalog();
+  // Before the scan, so that a removal of tombstones during it counts as one since the snapshot.
+  const Result<Catalog> catalog = api.catalog_for_reading({});
   if (!catalog) return catalog.error();
   Writer writer(folder, id);
   Progress progress("Saved");

@@ -39,6 +39,13 @@ Result<typename Request::Reply> BulkApi::call(const Request& request) const {
 
 Result<Catalog> BulkApi::catalog() const { return call(GetCatalog{}); }
 
+Result<Catalog> BulkApi::catalog_for_reading(const Scope& scope) const {
+  const Result<EntryPage> first = read({scope});
+  return first ? catalog() : first.error();
+}
+
+Status BulkApi::inherit_marks(const Catalog& origin) const { return call(InheritMarks{origin.removal_marks()}); }
+
 Result<EntryPage> BulkApi::read(const ReadEntries& request) const { return call(request); }
 
 Result<std::vector<EntryOutcome>> BulkApi::write(const WriteEntries& request) const {

@@ -15,6 +15,12 @@ class BulkApi {
   explicit BulkApi(const Arguments& arguments) : node_(arguments) {}
 
   Result<Catalog> catalog() const;
+
+  // The same, once the node is able to read the scope. One that has been down or cut off may lack bucket types and
+  // properties until then.
+  Result<Catalog> catalog_for_reading(const Scope& scope) const;
+
+  Status inherit_marks(const Catalog& origin) const;
   Result<EntryPage> read(const ReadEntries& request) const;
   Result<std::vector<EntryOutcome>> write(const WriteEntries& request) const;
 

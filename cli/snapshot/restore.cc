@@ -26,15 +26,28 @@ Status check_scope(const Verified& snapshot, const Scope& scope) {
                "the snapshot does not hold " + wanted + "; `kindred export --snapshot PATH` shows what it holds"};
 }
 
-// Another cluster's marks say nothing of when this one's were raised, so then any removal counts.
+// Empty if no tombstone can have gone since the snapshot. A key that a cluster had itself leaves it only by a removal
+// of its own. Another cluster's marks say nothing of when this one's were raised, so then any removal counts.
+std::string removals_since(const Catalog& saved, const Catalog& present) {
+  if (saved.cluster == present.cluster) {
+    return present.removal_mark == saved.removal_mark ? "" : "has removed tombstones since the snapshot";
+  }
+  if (present.removal_mark > 0) return "has removed tombstones, perhaps since this snapshot of another cluster";
+  auto known = saved.removal_marks();
+  for (const auto& [cluster, mark] : present.inherited_marks) {
+    if (mark > known[cluster])
+      return "has its data from a cluster that has removed tombstones, perhaps since the snapshot";
+  }
+  return "";
+}
+
 Status check_removals(const Catalog& saved, const Catalog& present) {
-  const bool same_cluster = saved.cluster == present.cluster;
-  if (present.removal_mark == (same_cluster ? saved.removal_mark : 0)) return Ok{};
+  const std::string removals = removals_since(saved, present);
+  if (removals.empty()) return Ok{};
   return Error{ErrorCode::conflict,
-               fmt::format("cluster {} has removed tombstones{}, so merging could bring back keys that were deleted; "
-                           "add --revive-deleted to accept that, or --rewind to undo later changes on purpose",
-                           quote(present.cluster_name),
-                           same_cluster ? " since the snapshot" : ", perhaps since this snapshot of another cluster")};
+               fmt::format("cluster {} {}, so merging could bring back keys that were deleted; add --revive-deleted to "
+                           "accept that, or --rewind to undo later changes on purpose",
+                           quote(present.cluster_name), removals)};
 }
 
 // Tombstones can also be removed while a merge runs, so each batch has the node check again. A cluster that starts
@@ -140,6 +153,7 @@ Outcome restore(const Arguments& arguments) {
 
   const Result<Json::Array> steps = restore_properties(arguments, snapshot->reader.catalog(), *present);
   if (!steps) return steps.error();
+  if (const Status told = rules->dry_run ? Ok{} : api.inherit_marks(snapshot->reader.catalog()); !told) return told;
   Result<Json::Object> members = restore_objects(arguments, api, *snapshot, *rules);
   if (!members) return members.error();
   members->emplace_back("properties", *steps);

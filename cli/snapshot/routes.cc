@@ -32,6 +32,7 @@ void serve_bulk_requests(Node& node, http::Router& routes) {
                               }};
   add_route<GetCatalog>(routes, sees_all);
   add_route<ReadEntries>(routes, sees_all);
+  add_route<InheritMarks>(routes, Access::administer);
   add_route<WriteEntries>(routes, Access::administer);
 }
 

@@ -88,7 +88,8 @@ void adopt(ShardContext& shard, const std::shared_ptr<const Definitions>& theirs
 }  // namespace
 
 Definitions definitions_of(const ClusterView& view) {
-  Definitions definitions{view.config->types};
+  Definitions definitions{.types = view.config->types, .removal_marks = inherited_marks(view)};
+  definitions.removal_marks[view.config->cluster] = removal_mark(view);
   for (const auto& [key, setting] : view.settings->entries) {
     if (!is_property(key) || key[kIncarnation] != type_settings(*view.config, key[kTypeName])[kIncarnation]) continue;
     definitions.properties.entries.emplace(key, setting);
@@ -100,7 +101,9 @@ void serve_definitions(Border& border) {
   border.abroad().rpc.serve<Definitions>([&border](NodeId from, Definitions theirs, const Callback<Ok>& reply) {
     const Neighbour* source = border.cluster_of(from);
     if (source == nullptr || !source->incoming) return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
-    adopt(border.home(), std::make_shared<const Definitions>(std::move(theirs)), reply);
+    const auto kept = std::make_shared<const Definitions>(std::move(theirs));
+    inherit_marks(border.home(), kept->removal_marks,
+                  on_success<Ok>(reply, [&border, kept, reply](Ok) { adopt(border.home(), kept, reply); }));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mdc_repl/replication/border.h"
+#include "mdc_repl/replication/removal_marks.h"
 
 // How bucket types and properties reach a destination. A type is created there if it is missing, and never deleted.
 // Of each property the later change wins, whichever cluster it was made on.
@@ -11,7 +12,8 @@ struct Definitions {
   using Reply = Ok;
 
   std::map<std::string, BucketType> types;
-  Settings properties;  // Under the sender's keys.
+  Settings properties;         // Under the sender's keys.
+  RemovalMarks removal_marks;  // The sender's own among them.
 };
 
 [[nodiscard]] Definitions definitions_of(const ClusterView& view);

@@ -10,6 +10,7 @@ void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& d
   if (const Status ready = service.check_type(std::string(kDefaultType)); !ready) return done(ready.error());
   const ClusterView& view = *service.shard().view;
   Catalog catalog{view.config->cluster, view.config->name, removal_mark(view)};
+  catalog.inherited_marks = replication::inherited_marks(view);
   for (const auto& [name, type] : view.config->types) {
     if (!type.deleted) catalog.types[name] = stored_properties(view, name);
   }
@@ -24,14 +25,9 @@ void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& d
   done(std::move(catalog));
 }
 
-// Every member is told a higher mark for every store before any tombstone goes, and marks never fall.
-std::uint64_t removal_mark(const ClusterView& view) {
-  const auto& entries = view.settings->entries;
-  std::uint64_t sum = 0;
-  for (auto entry = entries.lower_bound({"mark"}); entry != entries.end() && entry->first[0] == "mark"; ++entry) {
-    sum += entry->second.stamp;
-  }
-  return sum;
+void answer(Service& service, const InheritMarks& request, const Callback<Ok>& done) {
+  if (const Status ready = service.check_type(std::string(kDefaultType)); !ready) return done(ready);
+  replication::inherit_marks(service.shard(), request.marks, done);
 }
 
 std::uint32_t owners_to_hear(const ClusterView& view, std::uint32_t copies) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mdc_repl/replication/removal_marks.h"
 #include "mdc_repl/snapshot/catalog.h"
 #include "mdc_repl/snapshot/messages.h"
 #include "ring/quorum.h"
@@ -13,6 +14,7 @@ struct ClusterView;
 namespace kindred::snapshot {
 
 void answer(Service& service, GetCatalog request, const Callback<Catalog>& done);
+void answer(Service& service, const InheritMarks& request, const Callback<Ok>& done);
 
 // A page merges every copy on every member that is up. It fails unless those include, for each key, one of any
 // majority of its owners.
@@ -21,8 +23,7 @@ void answer(Service& service, ReadEntries request, const Callback<EntryPage>& do
 // An entry that can never be written is refused on its own. Trouble in the cluster fails the whole batch.
 void answer(Service& service, WriteEntries request, const Callback<std::vector<EntryOutcome>>& done);
 
-// See Catalog::removal_mark.
-[[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
+using replication::removal_mark;
 
 // How many of a key's owners must be heard for one of them to be in any majority.
 [[nodiscard]] std::uint32_t owners_to_hear(const ClusterView& view, std::uint32_t copies);

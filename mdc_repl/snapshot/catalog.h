@@ -2,7 +2,9 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
+#include "base/result.h"
 #include "node/cluster/config.h"
 
 namespace kindred::snapshot {
@@ -11,11 +13,27 @@ namespace kindred::snapshot {
 struct Catalog {
   ClusterId cluster{};
   std::string cluster_name;
-  std::uint64_t removal_mark = 0;           // Zero at first, and rises before each removal of tombstones.
-  std::map<std::string, Properties> types;  // Without `default`.
-  std::map<BucketId, Properties> buckets;   // Only what is set on the bucket itself.
+  std::uint64_t removal_mark = 0;                      // Zero at first, and rises before each removal of tombstones.
+  std::map<std::string, Properties> types;             // Without `default`.
+  std::map<BucketId, Properties> buckets;              // Only what is set on the bucket itself.
+  std::map<ClusterId, std::uint64_t> inherited_marks;  // Those of the clusters that its data came from.
+
+  // Its own and the inherited.
+  [[nodiscard]] std::map<ClusterId, std::uint64_t> removal_marks() const {
+    std::map<ClusterId, std::uint64_t> marks = inherited_marks;
+    marks[cluster] = removal_mark;
+    return marks;
+  }
 
   [[nodiscard]] bool has_type(const std::string& name) const { return name == kDefaultType || types.contains(name); }
+};
+
+// Tells a cluster that it is about to be given data from clusters with these removal marks. See messages.h.
+struct InheritMarks {
+  static constexpr std::string_view kPath = "/admin/bulk/v1/marks";
+  using Reply = Ok;
+
+  std::map<ClusterId, std::uint64_t> marks;
 };
 
 }  // namespace kindred::snapshot

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from harness import KINDRED, ClusterTest, kindred, wait_until
 from kv import Bucket, differences, erase, sample, store, total
-from snapshots import fill_with_variety, lines_of, props_of, take
+from links import link, sync
+from snapshots import fill_with_variety, lines_of, props_of, relay, take
 
 
 class SnapshotTest(ClusterTest):
@@ -103,6 +104,18 @@ class SnapshotTest(ClusterTest):
         failed = cluster[0].cli("snapshot", "create", folder, "--keep", 1, expect=1)
         self.assertIn(b"n2, n3", failed.stderr)
         self.assertEqual(os.listdir(folder), [summary["id"]])
+
+    def test_a_node_that_was_away_leaves_out_no_bucket_type_made_meanwhile(self):
+        cluster = self.start_cluster(3)
+        cluster[2].stop()
+        cluster[0].cli("type", "create", "t")
+        cluster[0].cli("put", "b", "k", "--type", "t", stdin=b"acknowledged")
+        for node in cluster.running():
+            node.stop()
+        cluster[2].start()
+        with relay(cluster[2], "/admin/bulk/v1/read", cluster.start) as address:
+            made = kindred("snapshot", "create", self.temporary_folder(), "--json", "--node", address)
+        self.assertEqual(json.loads(made.stdout)["objects"], 1)
 
     def test_a_bucket_with_one_copy_needs_every_node(self):
         cluster = self.start_cluster(3)
@@ -221,6 +234,40 @@ class SnapshotTest(ClusterTest):
         self.assertEqual(differences(node, {"key1": None}), {})
         node.cli("snapshot", "restore", older, "--revive-deleted")
         self.assertEqual(differences(node, sample(3)), {})
+
+    def with_a_removed_tombstone(self):
+        """A cluster, a snapshot of its keys, and a function that deletes key1 for good."""
+        cluster = self.start_cluster(1, ["--tombstone-grace", "1s"])
+        node = cluster[0]
+        store(node, sample(3))
+
+        def remove():
+            erase(node, ["key1"])
+            wait_until(lambda: (total(node, "objects"), total(node, "tombstones")) == (2, 0), "the tombstone has gone")
+
+        return cluster, take(node, self.temporary_folder()), remove
+
+    def test_a_merge_stops_when_the_removal_of_tombstones_begins_while_it_runs(self):
+        cluster, path, remove = self.with_a_removed_tombstone()
+        with relay(cluster[0], "/admin/bulk/v1/write", remove) as address:
+            said = kindred("snapshot", "restore", path, "--node", address, expect=1).stderr
+        self.assertIn(b"has begun to remove tombstones", said)
+        self.assertEqual(differences(cluster[0], {"key1": None}), {})
+
+    def test_a_merge_asks_before_reviving_keys_that_were_deleted_where_the_data_came_from(self):
+        source, older, remove = self.with_a_removed_tombstone()
+        remove()
+        newer = take(source[0], self.temporary_folder())
+        linked, restored, third = (self.start_cluster(1) for _ in range(3))
+        link(source, linked)
+        sync(source)
+        restored[0].cli("snapshot", "restore", newer)
+        third[0].cli("snapshot", "restore", take(linked[0], self.temporary_folder()))
+        for name, cluster in {"linked": linked, "restored": restored, "third": third}.items():
+            with self.subTest(name):
+                self.assertIn(b"--revive-deleted", cluster[0].cli("snapshot", "restore", older, expect=1).stderr)
+                cluster[0].cli("snapshot", "restore", newer)
+                self.assertEqual(differences(cluster[0], sample(3) | {"key1": None}), {})
 
     def test_a_value_of_the_largest_size_is_restored(self):
         folder = self.temporary_folder()

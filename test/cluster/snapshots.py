@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from kv import Bucket
@@ -11,6 +14,31 @@ JSON = {"Content-Type": "application/json"}
 
 def take(node, folder, *flags):
     return Path(node.cli("snapshot", "create", folder, *flags).stdout.decode().splitlines()[-1])
+
+
+@contextmanager
+def relay(node, path, interruption):
+    """Gives an address for --node. Posts to it go on to `node`, and the first to `path` waits for `interruption`."""
+    pending, lock = [interruption], threading.Lock()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            with lock:
+                if self.path == path and pending:
+                    pending.pop()()
+            reply = node.http("POST", self.path, body, {"Content-Type": self.headers["Content-Type"]})
+            self.send_response_only(reply.status)
+            self.send_header("Content-Length", len(reply.body))
+            self.end_headers()
+            self.wfile.write(reply.body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def lines_of(exported):

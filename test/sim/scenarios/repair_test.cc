@@ -146,8 +146,8 @@ TEST_CASE("the check of a run waits for the scrub to mend damage that it is the 
   s.run_for(1s);
   clients.stop();
   s.run_for(1s);
-  restart_all(s);
-  s.rest();
+  s.drain();
+  restart_all(s);  // Which empties the caches.
   for (const std::string& table : s.cluster[0].disk().files_ending(".ldb")) {
     if (table.find("shard-") == std::string::npos) continue;
     for (int flip = 0; flip < 100; ++flip) s.cluster[0].disk().flip_bit(table);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "base/result.h"
+#include "node/cluster/view.h"
+#include "node/runtime/shard_context.h"
+
+// How far the removal of tombstones has got. A copy of the data from before a removal may hold keys that were deleted.
+namespace kindred::replication {
+
+using RemovalMarks = std::map<ClusterId, std::uint64_t>;
+
+// This cluster's. Zero at first, and rises before each removal.
+[[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
+
+// Those of the clusters that this one's data came from, by a link or a snapshot, directly or through others.
+[[nodiscard]] RemovalMarks inherited_marks(const ClusterView& view);
+
+// Answers once the members that are up have them. A mark never falls.
+void inherit_marks(ShardContext& shard, const RemovalMarks& marks, Callback<Ok> done);
+
+}  // namespace kindred::replication
