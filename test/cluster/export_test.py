@@ -4,8 +4,9 @@ import gzip
 import json
 import subprocess
 
+import wire
 from harness import KINDRED, ClusterTest
-from kv import differences, erase, sample, store
+from kv import Bucket, differences, erase, sample, store
 from snapshots import fill_with_variety, lines_of
 
 
@@ -81,6 +82,21 @@ class ExportTest(ClusterTest):
         self.load(text.encode("utf-8-sig"))
         self.assertEqual(differences(self.node, {"k": "zo\u00eb".encode()}), {})
         self.assertIn(b"UTF-16", self.load(text.encode("utf-16"), expect=1).stderr)
+
+    def test_a_far_time_is_shown_truly_and_an_absurd_one_is_refused(self):
+        self.load(b'{"bucket":"b","key":"k","clock":["1:1"],"dot":"1:1","written":221845392000000000,"value":"v"}')
+        self.assertEqual(self.node.http("GET", "/buckets/b/keys/k").headers["Last-Modified"],
+                         "Wed, 01 Jan 9000 00:00:00 GMT")
+
+        def record(*members):
+            return wire.varint(sum(map(len, members))) + b"".join(members)
+
+        dot = record(b"\1", b"\1")
+        for zigzag_time in 2**64 - 1, 2**64 - 2:
+            absurd = record(record(b"\1", dot), b"\1", record(dot, wire.varint(zigzag_time)))
+            with Bucket(self.node) as bucket, self.assertRaisesRegex(wire.ServerError, "1970 to 9999"):
+                bucket.pb.socket.sendall(wire.frame(164, b"\x0a\1b\x12\1k\x20\1\x2a" + record(absurd)))
+                bucket.pb.receive("put")
 
     def test_an_edited_value_is_not_silently_ignored(self):
         store(self.node, {"k": b"before"})

@@ -83,7 +83,7 @@ void append_headers(std::string& out, const Headers& headers) {
 }
 
 std::string format_date(WallTime time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
   std::tm fields{};
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), kDateFormat, gmtime_r(&seconds, &fields))};
