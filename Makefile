@@ -5,6 +5,7 @@ OPTIMISE ?= -O2 -g1 -DNDEBUG
 WERROR ?= OFF
 SEEDS ?= 10000
 DURATION ?= 600
+FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
 
 export KINDRED = $(abspath $(BUILD))/kindred
@@ -12,11 +13,12 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR ?= 1
 
 CMAKE_OPTIONS = -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS="$(CXXFLAGS)" \
-  -DCMAKE_CXX_FLAGS_RELEASE="$(OPTIMISE)" -DKINDRED_WERROR=$(WERROR) -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+  -DCMAKE_CXX_FLAGS_RELEASE="$(OPTIMISE)" -DKINDRED_WERROR=$(WERROR) -DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(MORE_OPTIONS)
+SANITIZE = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 NINJA = ninja -C $(BUILD) -j $(JOBS)
 NEED = scripts/install-packages.sh
 
-.PHONY: all help configure run test test-clients lint format sanitize sim chaos bench clean
+.PHONY: all help configure run test test-clients lint format sanitize races fuzz sim chaos bench clean
 .NOTPARALLEL:
 
 all: configure ## Build build/kindred, optimised (BUILD=folder)
@@ -54,7 +56,19 @@ format: ## Format the C++ sources
 	git ls-files -z --cached --others --exclude-standard '*.cc' '*.h' | xargs -0 clang-format -i
 
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	@$(MAKE) test BUILD=$(BUILD)-sanitize OPTIMISE='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+	@$(MAKE) test BUILD=$(BUILD)-sanitize OPTIMISE='$(SANITIZE)'
+
+races: ## Run a cluster with several shards under load and ThreadSanitizer (ARGS='--seconds 60')
+	@$(NEED) test
+	@$(MAKE) all BUILD=$(BUILD)-races OPTIMISE='-O1 -g1 -fsanitize=thread -Wno-tsan'
+	KINDRED=$(BUILD)-races/kindred KINDRED_PATIENCE=180 test/cluster/races.py $(ARGS)
+
+fuzz: ## Fuzz each parser with libFuzzer (FUZZ_SECONDS=300 each; ARGS names some)
+	@$(NEED) fuzz
+	@$(MAKE) configure BUILD=$(BUILD)-fuzz OPTIMISE='$(SANITIZE) -fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS' \
+	  MORE_OPTIONS='-DCMAKE_CXX_COMPILER=clang++-14 -DKINDRED_FUZZ=ON'
+	@ninja -C $(BUILD)-fuzz -j $(JOBS) kindred_fuzz
+	test/fuzz/run.sh $(BUILD)-fuzz $(FUZZ_SECONDS) $(ARGS)
 
 sim: configure ## Simulate many clusters under faults (SEEDS=10000)
 	@$(NINJA) kindred_sim
@@ -69,4 +83,4 @@ bench: all ## Measure against Redis (ARGS=--help lists the sections)
 	test/bench/run.py $(ARGS)
 
 clean: ## Remove what was built
-	rm -rf $(BUILD) $(BUILD)-sanitize
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-races $(BUILD)-fuzz

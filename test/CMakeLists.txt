@@ -33,5 +33,6 @@ kindred_test(runtime kindred_real)
 kindred_test(snapshot kindred_mdc_repl)
 kindred_test(cli kindred_cli)
 
+add_subdirectory(fuzz)
 add_subdirectory(sim)
 kindred_test(sim simulator)

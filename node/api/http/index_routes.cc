@@ -23,7 +23,7 @@ void send_whole(const ExchangePtr& exchange, const IndexResults& results) {
 }
 
 void send_parts(const ExchangePtr& exchange, const IndexResults& results) {
-  const Multipart multipart(exchange->service());
+  const Multipart multipart(exchange->service().make_key());
   exchange->begin_stream(typed_response(multipart.content_type()));
   send_pages(exchange, results.rows, [multipart, with_terms = results.with_terms](const Page<Row>& page) {
     Json::Array found;
@@ -61,7 +61,7 @@ void query(const ExchangePtr& exchange) {
 
 void answer_range(Exchange& exchange, const RangeReply& found) {
   const Request& request = exchange.request();
-  const Multipart multipart(exchange.service());
+  const Multipart multipart(exchange.service().make_key());
   Response response = typed_response(multipart.content_type());
   if (found.more) response.headers.push_back({"X-Kindred-More", "true"});
   for (const Row& row : found.rows) {

@@ -31,10 +31,10 @@ Result<LinkStep> step_in(std::string_view segment) {
 }
 
 void answer(Exchange& exchange, const LinkWalk& kept) {
-  const Multipart steps(exchange.service());
+  const Multipart steps(exchange.service().make_key());
   Response response = typed_response(steps.content_type());
   for (const std::vector<FoundObject>& reached : kept) {
-    const Multipart objects(exchange.service());
+    const Multipart objects(exchange.service().make_key());
     std::string parts;
     for (const FoundObject& found : reached)
       parts += located_parts(objects, exchange.request(), found.key, found.object);

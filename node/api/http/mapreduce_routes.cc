@@ -9,7 +9,7 @@ namespace kindred::http {
 namespace {
 
 void send_parts(const ExchangePtr& exchange, const Pages<std::string>& results) {
-  const Multipart multipart(exchange->service());
+  const Multipart multipart(exchange->service().make_key());
   exchange->begin_stream(typed_response(multipart.content_type()));
   send_pages(exchange, results, [multipart](const Page<std::string>& page) {
     std::string parts;

@@ -1,10 +1,8 @@
 #include "node/api/http/multipart.h"
 
-#include "node/service/service.h"
+#include <fmt/core.h>
 
 namespace kindred::http {
-
-Multipart::Multipart(Service& service) : boundary_(service.make_key()) {}
 
 std::string Multipart::content_type() const { return fmt::format("{}; boundary={}", kMultipart, boundary_); }
 

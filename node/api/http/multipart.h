@@ -5,18 +5,15 @@
 
 #include "node/api/http/message.h"
 
-namespace kindred {
-class Service;
-}
-
 namespace kindred::http {
 
 inline constexpr std::string_view kMultipart = "multipart/mixed";
 
-// Writes a multipart/mixed body: any number of parts, then the end. Its boundary is random.
+// Writes a multipart/mixed body: any number of parts, then the end.
 class Multipart {
  public:
-  explicit Multipart(Service& service);
+  // The boundary must be random, so that no stored value can hold it.
+  explicit Multipart(std::string boundary) : boundary_(std::move(boundary)) {}
 
   [[nodiscard]] std::string content_type() const;
   [[nodiscard]] std::string part(const Headers& headers, std::string_view body) const;

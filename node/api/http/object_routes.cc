@@ -24,7 +24,7 @@ Response siblings_response(Exchange& exchange, const ShownObject& object) {
   const Request& request = exchange.request();
   Response response = text_response(300, "Siblings:");
   if (wants_multipart(request)) {
-    const Multipart multipart(exchange.service());
+    const Multipart multipart(exchange.service().make_key());
     response = {300, {{"Content-Type", multipart.content_type()}}};
     for (const Sibling& sibling : object.siblings) {
       response.body +=

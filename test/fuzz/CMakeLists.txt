@@ -1,0 +1,32 @@
+option(KINDRED_FUZZ "Link kindred_fuzz; this needs Clang, and the flags that `make fuzz` gives" OFF)
+
+# In every build, so that the linter sees them.
+find_package(fmt REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${sources})
+kindred_defaults(fuzz_targets)
+target_link_libraries(fuzz_targets PUBLIC kindred_proto kindred_riak fmt::fmt)
+
+if(KINDRED_FUZZ)
+  find_package(Boost 1.81 REQUIRED COMPONENTS url)
+  pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+  find_package(Snappy REQUIRED)
+  foreach(user_of_rapidjson kindred_base kindred_crdt)
+    target_compile_options(${user_of_rapidjson} PRIVATE -fsanitize-blacklist=${CMAKE_CURRENT_SOURCE_DIR}/ignored.txt)
+  endforeach()
+
+  # Only the parsers of the upper layers, because the whole server takes long to build with sanitizers.
+  set(parsers
+      cli/chat/dates.cc cli/chat/delimited.cc cli/chat/rosterusers.cc
+      mdc_repl/snapshot/entry.cc mdc_repl/snapshot/file.cc mdc_repl/snapshot/json_lines_reader.cc
+      mdc_repl/snapshot/json_lines_writer.cc mdc_repl/snapshot/manifest.cc mdc_repl/snapshot/reader.cc
+      mdc_repl/snapshot/segment.cc mdc_repl/snapshot/writer.cc
+      node/api/http/accept.cc node/api/http/content_headers.cc node/api/http/datatype_json.cc
+      node/api/http/escaping.cc node/api/http/message.cc node/api/http/multipart.cc
+      node/cluster/config.cc node/service/mapreduce_job.cc)
+  list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(kindred_fuzz EXCLUDE_FROM_ALL ${parsers})
+  kindred_defaults(kindred_fuzz)
+  target_link_libraries(kindred_fuzz PRIVATE fuzz_targets Boost::url PkgConfig::re2 Snappy::snappy)
+  target_link_options(kindred_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

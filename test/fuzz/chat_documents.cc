@@ -1,0 +1,90 @@
+// Chat documents, gzipped or not. An input holds up to three siblings, with a zero byte between them.
+#include <array>
+
+#include "base/ascii.h"
+#include "crdt/chat/mailbox.h"
+#include "crdt/chat/message.h"
+#include "crdt/chat/privacy.h"
+#include "test/fuzz/target.h"
+
+namespace kindred::fuzz {
+namespace {
+
+using chat::Document;
+
+const std::array kFormats{&chat::kRosterFormat, &chat::kPrivacyFormat, &chat::kMailboxFormat, &chat::kMessageFormat};
+constexpr std::string_view kBetweenSiblings{"\0", 1};
+constexpr WallTime kChatTime{std::chrono::seconds(1'700'000'000)};
+
+Document merge_of(Document a, const Document& b) {
+  a.merge(b);
+  return a;
+}
+
+void check_merge_laws(const Document& a, const Document& b, const Document& c) {
+  require(merge_of(a, a) == a, "merge is idempotent");
+  require(merge_of(a, b) == merge_of(b, a), "merge is commutative");
+  require(merge_of(merge_of(a, b), c) == merge_of(a, merge_of(b, c)), "merge is associative");
+}
+
+void show(const chat::Format& format, const Document& document) {
+  if (&format == &chat::kRosterFormat) std::ignore = chat::Roster(document).contacts();
+  if (&format == &chat::kPrivacyFormat) std::ignore = chat::Privacy(document).lists();
+  if (&format == &chat::kMailboxFormat) std::ignore = chat::Mailbox(document).waiting(kChatTime);
+  if (&format == &chat::kMessageFormat) std::ignore = chat::message_from({}, document);
+}
+
+void test_chat_documents(std::string_view input) {
+  const chat::Format& format = *kFormats[take_choice(input, kFormats.size())];
+  std::ignore = chat::decode(format, input, {.max_bytes = 1 << 20});
+  std::vector<Document> siblings;
+  for (const std::string_view json : split(input, kBetweenSiblings)) {
+    if (Result<Document> sibling = chat::from_json(format, std::string(json))) siblings.push_back(*std::move(sibling));
+  }
+  if (siblings.empty()) return;
+  siblings.resize(3);
+  check_merge_laws(siblings[0], siblings[1], siblings[2]);
+  const Document all = merge_of(merge_of(siblings[0], siblings[1]), siblings[2]);
+  show(format, all);
+  const Result<Document> again = chat::from_json(format, chat::to_json(format, all));
+  require(again && *again == all, "a document is read as it was written");
+}
+
+// In the order of kFormats.
+std::array<Document, 4> sample_documents(const std::string& name, WallTime now) {
+  chat::Roster roster;
+  chat::Privacy privacy;
+  chat::Mailbox mailbox;
+  const chat::PrivacyRule rules[] = {{2, true, chat::Subject::group, name}};
+  require(roster.add("ann@x", {.nick = name, .priority = 2}, now) && roster.befriend(name + "@x", now) &&
+              roster.remove("cy@x", now) && privacy.block(name + "@x", now) && privacy.set_list("l", rules, now) &&
+              privacy.set_default("l", now) && mailbox.append({name, "ann@x", "<message/>", now, now}, 4) &&
+              mailbox.acknowledge("bob", now),
+          "the samples can be made");
+  return {roster.document(), privacy.document(), mailbox.document(),
+          *chat::new_message(chat::first_id_at(now), "ann", name)};
+}
+
+Seeds chat_document_seeds() {
+  const auto first = sample_documents("bob", kChatTime);
+  const auto second = sample_documents("cy", kChatTime + std::chrono::seconds(1));
+  Seeds seeds;
+  for (std::size_t kind = 0; kind < kFormats.size(); ++kind) {
+    const chat::Format& format = *kFormats[kind];
+    seeds.push_back(with_choice(kind, *chat::encode(format, first[kind])));
+    seeds.push_back(with_choice(kind, chat::to_json(format, first[kind]) + '\0' + chat::to_json(format, second[kind])));
+  }
+  // Kindred reads logs and never writes them.
+  seeds.push_back(
+      with_choice(0, R"({"v":1,"mod":"mod_roster_riak","ts":5,"val":[{"jid":"a@x","sub":"to","priority":"3"}],
+    "log":[{"type":"add","ts":6,"val":{"jid":"b@x","nick":"\u00eb","ask":"in","created_at":"2023-11-14 22:15:00"}},
+           {"type":"change_ask","ts":7,"val":["b","x","out"]},{"type":"del","ts":8,"val":["a","x",""]},
+           {"type":"other","ts":9,"val":[1.5,null]}]})"));
+  return seeds;
+}
+
+}  // namespace
+
+const Target kChatDocuments{"chat_documents", chat_document_seeds, test_chat_documents};
+
+}  // namespace kindred::fuzz
