@@ -68,8 +68,8 @@ Json report_to_json(const LoadReport& report) {
 }
 
 void print_report(const Json& report) {
-  fmt::print("{:.0f} requests/s for {:.1f} s; {} errors, {} not found\n\n", report["requests_per_second"].number(),
-             report["seconds"].number(), report["errors"].count(), report["not_found"].count());
+  fmt::print("{:.0f} requests/s for {:.1f} s; {}, {} not found\n\n", report["requests_per_second"].number(),
+             report["seconds"].number(), counted(report["errors"].count(), "error"), report["not_found"].count());
   Table table({"", "REQUESTS", "P50", "P99", "P99.9", "MAX"});
   for (const char* kind : {"reads", "writes"}) {
     const Json& latency = report[kind];
@@ -90,7 +90,7 @@ Outcome bench(const Arguments& arguments) {
   const Status printed = print_answer(arguments, report_to_json(*report), print_report);
   if (report->errors == 0) return printed;
   return Error{ErrorCode::unavailable,
-               fmt::format("{} requests failed; the first: {}", report->errors, report->first_error)};
+               fmt::format("{} failed; the first: {}", counted(report->errors, "request"), report->first_error)};
 }
 
 }  // namespace
@@ -106,27 +106,27 @@ void add_bench(Commands& commands) {
                     .fallback = "update",
                     .choices = {"update", "read", "fill"}},
                    {.name = "--connections",
-                    .help = "Each has one request under way",
+                    .help = "How many; each has one request under way",
                     .kind = OptionKind::count,
                     .fallback = "32",
                     .least = "1"},
                    {.name = "--keys",
-                    .help = "They are named key0, key1 and so on",
+                    .help = "How many; they are named key0, key1 and so on",
                     .kind = OptionKind::count,
                     .fallback = "10000",
                     .least = "1"},
                    {.name = "--value-size",
-                    .help = "Values are incompressible",
+                    .help = "The size of each value, which is incompressible",
                     .kind = OptionKind::size,
                     .fallback = "1KiB",
                     .most = "256MiB"},
                    {.name = "--duration",
-                    .help = "A fill ignores it",
+                    .help = "How long to run; a fill ignores it",
                     .kind = OptionKind::duration,
                     .fallback = "10s",
                     .least = "1ms"},
                    {"--rate", "Requests a second; 0 for as many as are answered", OptionKind::count, "0"},
-                   {"--bucket", "Its keys are overwritten", OptionKind::text, "bench"},
+                   {"--bucket", "The bucket, whose keys are overwritten", OptionKind::text, "bench"},
                    {"--type", "The bucket's type", OptionKind::text, "default"},
                    {"--index", "Also enter each object in this _bin index, with its key as the term"},
                    {"--pb", "Protobuf addresses, HOST:PORT,... (default: every member that --node sees up)"},

@@ -15,8 +15,9 @@ Outcome drop_bucket(const Arguments& arguments) {
     return WrongUsage{"nothing was deleted; add --yes to delete every key of bucket " + quote(bucket)};
   }
   const HttpCall call{.method = "DELETE", .target = "/admin" + bucket_path(arguments), .timeout = std::chrono::days(7)};
-  return print_answer(arguments, NodeApi(arguments).json(call),
-                      [](const Json& answer) { fmt::print("Deleted {} keys.\n", answer["deleted"].count()); });
+  return print_answer(arguments, NodeApi(arguments).json(call), [](const Json& answer) {
+    fmt::print("Deleted {}.\n", counted(answer["deleted"].count(), "key"));
+  });
 }
 
 }  // namespace

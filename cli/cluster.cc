@@ -27,7 +27,7 @@ void print_plan(const Json& plan, std::string_view heading) {
   }
   fmt::print("\n");
   table.print();
-  fmt::print("\n{} of {} copies of arcs move.\n", plan["copies_to_move"].count(), plan["copies_total"].count());
+  fmt::print("\nCopies of arcs that move: {} of {}.\n", plan["copies_to_move"].count(), plan["copies_total"].count());
   for (const Json& warning : plan["warnings"].items()) fmt::print("Warning: {}\n", warning.text());
 }
 
@@ -80,7 +80,7 @@ Outcome commit(const Arguments& arguments) {
 }  // namespace
 
 void add_cluster(Commands& commands) {
-  const Option name{"NAME", "The member"};
+  const Option name = name_option("NAME", "The member");
   commands.insert(
       commands.end(),
       {{.name = "cluster",
@@ -95,7 +95,7 @@ void add_cluster(Commands& commands) {
        {"cluster replace",
         "Stage a node that has asked to join in the place of a member",
         "kindred cluster replace n2 n4",
-        {{"OLD", "The member, running or dead"}, {"NEW", "A node started with --join"}},
+        {name_option("OLD", "The member, running or dead"), name_option("NEW", "A node started with --join")},
         stage_replace},
        {"cluster remove",
         "Stage a dead member's removal; its copies are made again from the others",

@@ -25,6 +25,7 @@ Status check_amount(const Option& option, const std::string& value, Result<T> (*
 }  // namespace
 
 Status Option::check(const std::string& value) const {
+  if (not_empty && value.empty()) return Error{ErrorCode::invalid, "it cannot be empty"};
   if (!choices.empty() && std::ranges::find(choices, value) == choices.end()) {
     std::string listed;
     for (const std::string& choice : choices) listed += (listed.empty() ? "" : ", ") + choice;
@@ -45,6 +46,10 @@ Status Option::check(const std::string& value) const {
       break;
   }
   return Ok{};
+}
+
+Option name_option(std::string name, std::string help, std::optional<std::string> fallback) {
+  return {.name = std::move(name), .help = std::move(help), .fallback = std::move(fallback), .not_empty = true};
 }
 
 std::optional<std::string> Arguments::find(const std::string& name) const {

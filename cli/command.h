@@ -26,10 +26,14 @@ struct Option {
   std::vector<std::string> choices;  // If there are any, nothing else is accepted.
   std::string least;                 // Bounds for a count, size or duration, written as its values are. Empty for none.
   std::string most;
+  bool not_empty = false;
 
   // Whether `value` is of this option's kind, one of its choices and within its bounds.
   [[nodiscard]] Status check(const std::string& value) const;
 };
+
+// An option that names something, and so cannot be empty.
+[[nodiscard]] Option name_option(std::string name, std::string help, std::optional<std::string> fallback = {});
 
 // The values of a command's options, by their names. All have passed Option::check(). Asking for one that was not
 // given and has no fallback throws std::out_of_range.

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <iostream>
 
+#include "base/text.h"
 #include "cli/login.h"
 
 namespace kindred {
@@ -36,7 +37,7 @@ std::string placeholder(const Option& option) {
 }
 
 void declare(CLI::App& app, const Option& option) {
-  const std::string help = option.help + (option.fallback ? " (default " + *option.fallback + ")" : "");
+  const std::string help = option.help + (option.fallback ? " (default: " + *option.fallback + ")" : "");
   if (option.kind == OptionKind::flag) {
     app.add_flag(option.name, help)->disable_flag_override();
     return;
@@ -89,6 +90,25 @@ const CLI::App* innermost(const CLI::App& program) {
   return app;
 }
 
+// Why `app` could not place a word, where the parser's own message would mislead.
+std::optional<std::string> explain_extra(const CLI::App& app) {
+  const std::vector<const CLI::App*> below = app.get_subcommands(nullptr);
+  const std::vector<std::string> extras = app.remaining();
+  if (below.empty() || extras.empty()) return std::nullopt;
+  const std::string& word = extras.front();
+  if (word.starts_with('-')) return std::nullopt;
+  const auto name_of = [](const CLI::App* choice) { return choice->get_name(); };
+  return "there is no subcommand " + quote(word) + "; choose from: " + CLI::detail::join(below, name_of, ", ");
+}
+
+std::string explain(const CLI::App& program, const CLI::ParseError& error) {
+  const std::vector<std::string> too_early = program.remaining();
+  if (!too_early.empty() && too_early.front().starts_with('-') && !program.get_subcommands().empty()) {
+    return printable(too_early.front()) + " must come after the subcommand";
+  }
+  return explain_extra(*innermost(program)).value_or(error.what());
+}
+
 int finish(Outcome outcome, const Command* command) {
   if (outcome.exit_status == 0 && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
     outcome = Error{ErrorCode::io, "the output could not be written in full"};
@@ -115,7 +135,7 @@ int run_command_line(const Commands& commands, int argc, const char* const* argv
   } catch (const CLI::Success& help_or_version) {
     return program.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    return finish(WrongUsage{error.what()}, declared[innermost(program)]);
+    return finish(WrongUsage{explain(program, error)}, declared[innermost(program)]);
   }
 
   const CLI::App* app = innermost(program);

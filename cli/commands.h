@@ -6,6 +6,7 @@
 namespace kindred {
 
 void add_serve(Commands& commands);
+void add_config(Commands& commands);
 void add_dev(Commands& commands);
 void add_status(Commands& commands);
 void add_get(Commands& commands);

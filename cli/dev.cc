@@ -120,7 +120,7 @@ void add_dev(Commands& commands) {
                       .summary = "Run a cluster on this machine, in the foreground",
                       .example = "kindred dev --nodes 5 --dir /tmp/five --port-offset 2000",
                       .options = {{.name = "--nodes",
-                                   .help = "How many",
+                                   .help = "How many nodes",
                                    .kind = OptionKind::count,
                                    .fallback = "3",
                                    .least = "1",

@@ -43,7 +43,7 @@ Result<pid_t> spawn(DevCluster::Member member, const Signals& signals) {
   return pid;
 }
 
-// What `serve` said as it gave up.
+// What `serve` last said as it gave up, with advice that fits `dev`, which chooses the addresses and folders.
 std::string last_complaint(const std::string& log_path) {
   constexpr std::string_view kPrefix = "kindred: ";
   std::ifstream log(log_path);
@@ -51,7 +51,10 @@ std::string last_complaint(const std::string& log_path) {
   for (std::string line; std::getline(log, line);) {
     if (line.starts_with(kPrefix)) complaint = line.substr(kPrefix.size());
   }
-  return complaint;
+  const std::size_t advice = complaint.find("; choose another");
+  if (advice == std::string::npos) return complaint;
+  const char* const instead = complaint.ends_with("--data-dir") ? " with --dir" : " set of ports with --port-offset";
+  return complaint.substr(0, advice) + "; choose another" + instead;
 }
 
 // The pid tells it from another cluster's node, which may hold the port that it failed to get.

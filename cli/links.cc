@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "cli/output.h"
 #include "cli/table.h"
 #include "cli/units.h"
 #include "ring/key.h"
@@ -40,7 +41,7 @@ void print_link_troubles(const Json& link) {
     fmt::print("{} refuses {}: {}\n", name, describe(key), refusal["reason"].text());
   }
   if (link["refused"].count() > refusals.size()) {
-    fmt::print("{} refuses {} more objects\n", name, link["refused"].count() - refusals.size());
+    fmt::print("{} refuses {}\n", name, counted(link["refused"].count() - refusals.size(), "more object"));
   }
 }
 

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   using namespace kindred;
   Commands commands;
   add_serve(commands);
+  add_config(commands);
   add_dev(commands);
   add_status(commands);
   add_get(commands);

@@ -4,12 +4,12 @@ namespace kindred {
 
 std::vector<Option> bucket_options(std::vector<Option> others) {
   others.insert(others.begin(),
-                {{"BUCKET", "The bucket"}, {"--type", "The bucket's type", OptionKind::text, "default"}});
+                {name_option("BUCKET", "The bucket"), name_option("--type", "The bucket's type", "default")});
   return others;
 }
 
 std::vector<Option> key_options(std::vector<Option> others) {
-  others.insert(others.begin(), Option{"KEY", "The key"});
+  others.insert(others.begin(), name_option("KEY", "The key"));
   return bucket_options(std::move(others));
 }
 

@@ -17,6 +17,10 @@ Status print_answer(const Arguments& arguments, const Result<Json>& answer,
   return Ok{};
 }
 
+std::string counted(std::uint64_t number, std::string_view noun) {
+  return std::to_string(number).append(" ").append(noun).append(number == 1 ? "" : "s");
+}
+
 bool confirmed(const Arguments& arguments, const std::string& question) {
   if (arguments.given("--yes")) return true;
   if (::isatty(STDIN_FILENO) == 0) return false;

@@ -13,8 +13,8 @@ void print_summary(const Json& summary) {
     fmt::print("The members are comparing their copies.\n");
     return;
   }
-  fmt::print("The members compared their copies with {} of digests, and sent {} objects.\n",
-             format_size(summary["digest_bytes"].count()), summary["objects_sent"].count());
+  fmt::print("The members compared their copies with {} of digests, and sent {}.\n",
+             format_size(summary["digest_bytes"].count()), counted(summary["objects_sent"].count(), "object"));
   for (const Json& name : summary["skipped"].items()) fmt::print("{} is down, and was left out.\n", name.text());
 }
 

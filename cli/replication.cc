@@ -35,10 +35,10 @@ void print_sync_summary(const Json& summary) {
     fmt::print("The clusters are being compared.\n");
     return;
   }
-  fmt::print("The clusters were compared with {} of digests, and {} objects were sent.\n",
-             format_size(summary["digest_bytes"].count()), summary["objects_sent"].count());
+  fmt::print("The clusters compared their copies with {} of digests, and sent {}.\n",
+             format_size(summary["digest_bytes"].count()), counted(summary["objects_sent"].count(), "object"));
   if (const std::uint64_t refused = summary["refused"].count(); refused > 0) {
-    fmt::print("{} objects are refused; `kindred replication status` says why.\n", refused);
+    fmt::print("The other cluster refuses {}; `kindred replication status` says why.\n", counted(refused, "object"));
   }
   for (const Json& name : summary["skipped"].items()) fmt::print("{} is down, and was left out.\n", name.text());
 }
@@ -55,7 +55,7 @@ Outcome sync_link(const Arguments& arguments) {
 }  // namespace
 
 void add_replication(Commands& commands) {
-  const Option name{"NAME", "The link"};
+  const Option name = name_option("NAME", "The link");
   const std::string adding = "kindred replication add backup 10.1.0.1:8187";
   commands.insert(
       commands.end(),
@@ -63,14 +63,14 @@ void add_replication(Commands& commands) {
        {"replication add",
         "Send another cluster all data, and every change from now on",
         adding + "\n" + adding + " --bandwidth 20MiB",
-        {{"NAME", "A name for the link. Adding it again sets its limit"},
+        {name_option("NAME", "A name for the link. Adding it again sets its limit"),
          {"PEER", "The peer address of any member of the other cluster", OptionKind::address},
          {"--bandwidth", "The most to send in a second, before compression; 0 for no limit", OptionKind::size, "0"}},
         make_link},
        {"replication remove",
         "End a link. The other cluster keeps what it has",
         "kindred replication remove backup",
-        {{"NAME", "The link or, on a destination, the name of a source cluster that is gone"}},
+        {name_option("NAME", "The link or, on a destination, the name of a source cluster that is gone")},
         changing_link("DELETE", "")},
        {"replication pause",
         "Stop sending, and keep track of what is owed",

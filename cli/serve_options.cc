@@ -168,7 +168,7 @@ std::vector<Option> serve_flags() {
   std::vector<Option> flags{
       {"--config", "A TOML file whose keys are these flags without their leading dashes"},
       {"--name", "This node's name, unique in its cluster", OptionKind::text, defaults.name},
-      {"--data-dir", "Where its data is kept (default kindred-data/NAME)"},
+      {"--data-dir", "Where its data is kept (default: kindred-data/NAME)"},
       {"--pb", "Where to listen for protobuf clients", OptionKind::address, defaults.pb_address},
       {"--http", "Where to listen for HTTP clients", OptionKind::address, defaults.http_address},
       {"--peer", "Where to listen for other nodes", OptionKind::address, defaults.peer_address},

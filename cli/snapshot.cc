@@ -22,8 +22,8 @@ Json::Object summary_of(const std::string& path, const Manifest& manifest) {
 }
 
 std::string contents_of(const Manifest& manifest) {
-  return fmt::format("{} keys and {} tombstones of cluster {} in {}", manifest.objects, manifest.tombstones,
-                     quote(manifest.cluster), format_size(manifest.bytes()));
+  return fmt::format("{} and {} of cluster {} in {}", counted(manifest.objects, "key"),
+                     counted(manifest.tombstones, "tombstone"), quote(manifest.cluster), format_size(manifest.bytes()));
 }
 
 Status save(const BulkApi& api, const std::string& folder, const std::string& id) {

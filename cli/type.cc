@@ -49,7 +49,7 @@ Outcome delete_type(const Arguments& arguments) {
 }  // namespace
 
 void add_type(Commands& commands) {
-  const Option name{"NAME", "The bucket type"};
+  const Option name = name_option("NAME", "The bucket type");
   const Option properties{"PROPS", R"(Its properties, as {"props":{...}})"};
   Option optional_properties = properties;
   optional_properties.fallback = R"({"props":{}})";

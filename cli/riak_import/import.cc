@@ -14,8 +14,6 @@
 namespace kindred::riak_import {
 namespace {
 
-constexpr std::uint64_t kMostJobs = 256;
-
 Result<std::vector<Address>> protobuf_addresses(const Json& status) {
   std::vector<Address> addresses;
   for (const Json& node : status["nodes"].items()) {
@@ -125,11 +123,12 @@ class Import {
 
 void print_summary(const Json& summary) {
   if (summary["copied"]) {
-    fmt::print("Copied {} keys; {} needed nothing.\n", summary["copied"].count(), summary["unchanged"].count());
+    fmt::print("Copied {}; {} needed nothing.\n", counted(summary["copied"].count(), "key"),
+               summary["unchanged"].count());
   }
   if (summary["compared"]) {
-    fmt::print("Compared {} keys and found {} differences.\n", summary["compared"].count(),
-               summary["differences"].count());
+    fmt::print("Compared {} and found {}.\n", counted(summary["compared"].count(), "key"),
+               counted(summary["differences"].count(), "difference"));
   }
 }
 
@@ -148,7 +147,7 @@ Outcome run_passes(Import& import, const Arguments& arguments) {
   }
   if (verifies) summary.insert(summary.end(), {{"compared", compared->done}, {"differences", compared->changed}});
   if (Status printed = print_answer(arguments, Json(std::move(summary)), print_summary); !printed) return printed;
-  if (failed > 0) return Error{ErrorCode::invalid, fmt::format("{} keys failed, and are named above", failed)};
+  if (failed > 0) return Error{ErrorCode::invalid, counted(failed, "key") + " failed, as named above"};
   if (compared->changed == 0) return Ok{};
   return Error{ErrorCode::conflict, "the two sides differ; --overwrite makes Kindred's copies match the source's"};
 }
@@ -159,7 +158,12 @@ std::vector<Option> options() {
   std::vector<Option> all{
       {"--verify", "From Riak: compare both sides afterwards", OptionKind::flag},
       {"--verify-only", "From Riak: compare both sides, and copy nothing", OptionKind::flag},
-      {"--jobs", "From Riak: keys to work on at once", OptionKind::count, "8"},
+      {.name = "--jobs",
+       .help = "From Riak: keys to work on at once",
+       .kind = OptionKind::count,
+       .fallback = "8",
+       .least = "1",
+       .most = "256"},
       {"--rate", "From Riak: most keys a second, or 0 for no limit", OptionKind::count, "2000"},
       {"--state-dir", "From Riak: where to note progress, so that it can be resumed", OptionKind::text, "."}};
   for (const Option& option : login_options("source-")) all.push_back(option);
@@ -174,8 +178,6 @@ Outcome run(std::string_view url, const Arguments& arguments) {
   if (url.ends_with('/')) url.remove_suffix(1);
   const Result<Address> source = Address::parse(url.substr(std::min(url.size(), kScheme.size())));
   if (!source) return WrongUsage{"the source must be riak://HOST:PORT, with Riak's protobuf port (usually 8087)"};
-  const std::uint64_t jobs = arguments.count("--jobs");
-  if (jobs == 0 || jobs > kMostJobs) return WrongUsage{fmt::format("--jobs must be from 1 to {}", kMostJobs)};
 
   const Result<Json> status = NodeApi(arguments).json({.target = "/admin/status"});
   if (!status) return status.error();
@@ -185,7 +187,7 @@ Outcome run(std::string_view url, const Arguments& arguments) {
     return WrongUsage{source->text() + " is a node of the cluster that --node names; the source must be another"};
   }
   Import import(arguments,
-                {*source, *std::move(targets), jobs, arguments.count("--rate"),
+                {*source, *std::move(targets), arguments.count("--jobs"), arguments.count("--rate"),
                  client::Dialer({.security = *source_login}), client::Dialer({.security = arguments.login})});
   if (Status checked = import.check_type(); !checked) return checked;
   return run_passes(import, arguments);

@@ -51,9 +51,11 @@ Status for_each_line(snapshot::File& file, const std::function<Status(std::uint6
 }
 
 void print_counts(const Json& counts) {
-  fmt::print("Imported: {} keys added, {} changed, {} deleted and {} left as they are.\n", counts["added"].count(),
-             counts["changed"].count(), counts["deleted"].count(), counts["unchanged"].count());
-  if (counts["skipped"].count() > 0) fmt::print("Skipped {} lines of other buckets.\n", counts["skipped"].count());
+  fmt::print("Imported: {} added, {} changed, {} deleted and {} left as they are.\n",
+             counted(counts["added"].count(), "key"), counts["changed"].count(), counts["deleted"].count(),
+             counts["unchanged"].count());
+  if (counts["skipped"].count() > 0)
+    fmt::print("Skipped {} of other buckets.\n", counted(counts["skipped"].count(), "line"));
 }
 
 }  // namespace

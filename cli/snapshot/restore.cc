@@ -120,14 +120,14 @@ Result<Json::Object> restore_objects(const Arguments& arguments, const BulkApi& 
 
 void print_result(const Arguments& arguments, const Json& result) {
   const bool dry_run = arguments.given("--dry-run");
-  for (const Json& step : result["properties"].items()) fmt::print("{} {}\n", dry_run ? "would" : "did", step.text());
+  for (const Json& step : result["properties"].items()) fmt::print("{} {}\n", dry_run ? "would" : "done:", step.text());
   if (dry_run || arguments.given("--rewind")) {
-    fmt::print("{}: {} keys brought back, {} changed, {} deleted and {} left as they are.\n",
-               dry_run ? "Dry run, nothing written" : "Rewound", result["added"].count(), result["changed"].count(),
-               result["deleted"].count(), result["unchanged"].count());
+    fmt::print("{}: {} brought back, {} changed, {} deleted and {} left as they are.\n",
+               dry_run ? "Dry run, nothing written" : "Rewound", counted(result["added"].count(), "key"),
+               result["changed"].count(), result["deleted"].count(), result["unchanged"].count());
   } else {
-    fmt::print("Merged {} keys. Later writes and deletes still stand; --rewind undoes them.\n",
-               result["merged"].count());
+    fmt::print("Merged {}. Later writes and deletes still stand; --rewind undoes them.\n",
+               counted(result["merged"].count(), "key"));
   }
 }
 
@@ -161,7 +161,7 @@ Outcome restore(const Arguments& arguments) {
   const Json result(*std::move(members));
   const Status printed = print_answer(arguments, result, [&](const Json& json) { print_result(arguments, json); });
   if (result["refused"].count() == 0) return printed;
-  return Error{ErrorCode::invalid, fmt::format("{} keys were refused", result["refused"].count())};
+  return Error{ErrorCode::invalid, "the cluster refused " + counted(result["refused"].count(), "key")};
 }
 
 }  // namespace kindred::snapshot

@@ -165,4 +165,4 @@ class Dev(ClusterTest):
     def test_a_port_in_use_stops_it_with_one_line(self):
         with socket.create_server(("127.0.0.1", 8088 + self.offset)):
             complaint = kindred(*self.flags, expect=1).stderr.decode()
-        self.assertRegex(complaint, r"\Akindred: n2 did not start: .*in use.*\n\Z")
+        self.assertRegex(complaint, r"\Akindred: n2 did not start: .*in use.* with --port-offset\n\Z")
