@@ -1,6 +1,7 @@
 # A thin front for CMake, Ninja and the scripts. `make help` lists the targets.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 OPTIMISE ?= -O2 -g1 -DNDEBUG
 WERROR ?= OFF
 SEEDS ?= 10000
@@ -13,12 +14,13 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR ?= 1
 
 CMAKE_OPTIONS = -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS="$(CXXFLAGS)" \
-  -DCMAKE_CXX_FLAGS_RELEASE="$(OPTIMISE)" -DKINDRED_WERROR=$(WERROR) -DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(MORE_OPTIONS)
+  -DCMAKE_CXX_FLAGS_RELEASE="$(OPTIMISE)" -DKINDRED_WERROR=$(WERROR) -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(MORE_OPTIONS)
 SANITIZE = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 NINJA = ninja -C $(BUILD) -j $(JOBS)
 NEED = scripts/install-packages.sh
 
-.PHONY: all help configure run test test-clients lint format sanitize races fuzz sim chaos bench clean
+.PHONY: all help configure run install package test test-package test-clients lint format sanitize races fuzz sim chaos bench clean
 .NOTPARALLEL:
 
 all: configure ## Build build/kindred, optimised (BUILD=folder)
@@ -36,6 +38,15 @@ configure:
 run: all ## Start a cluster and its backup on this machine; Ctrl-C stops them
 	@$(BUILD)/kindred dev $(if $(findstring --backup-nodes,$(ARGS)),,--backup-nodes 1) $(ARGS)
 
+install: configure ## Install the program, its units and the client library (PREFIX=/usr/local)
+	@$(NINJA) install
+
+package: PREFIX = /usr
+package: configure ## Make Debian packages of the same, in build/packages
+	@$(NEED) package
+	@rm -rf $(BUILD)/packages
+	@$(NINJA) package
+
 test: configure ## Run the unit, simulated and real-process tests
 	@$(NEED) test
 	@$(NINJA) all tests
@@ -45,6 +56,10 @@ test: configure ## Run the unit, simulated and real-process tests
 test-clients: all ## Run Riak's own Node.js clients against three nodes
 	@$(NEED) test clients
 	test/clients/run.py $(BUILD)/clients
+
+test-package: package ## Install those packages in a sandbox and use them; needs root
+	@$(NEED) test test-package
+	test/package/run.sh $(BUILD)/packages
 
 lint: configure ## Check format, include direction, and what the linters say
 	@$(NEED) lint

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that the named groups need and this machine lacks, and says which.
-# Usage: scripts/install-packages.sh [build] [test] [clients] [lint] [fuzz] [bench] [chaos]
+# Usage: scripts/install-packages.sh [build] [test] [clients] [lint] [package] [test-package] [fuzz] [bench] [chaos]
 set -euo pipefail
 
 # PACKAGE:COMMAND is not installed if that command came from elsewhere.
@@ -12,6 +12,8 @@ declare -A groups=(
   [test]="python3:python3 curl:curl jq:jq openssl:openssl"
   [clients]="nodejs:node npm:npm"
   [lint]="git:git jq:jq clang-format clang-tidy shellcheck flake8 mypy"
+  [package]="dpkg-dev file:file"
+  [test-package]="adduser git:git iproute2 systemd"
   [fuzz]="clang-14 libclang-rt-14-dev"
   [bench]="redis-server:redis-server"
   [chaos]="iproute2 nftables"
