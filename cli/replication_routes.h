@@ -5,7 +5,7 @@
 
 namespace kindred {
 
-// Adds /admin/replication, and /admin/status, which tells of both the node and its links.
+// Adds /admin/replication and the routes below it.
 void add_replication_routes(http::Router& routes, Node& node, replication::Replication& links);
 
 }  // namespace kindred

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "cli/commands.h"
+#include "cli/replication_report.h"
 #include "cli/replication_routes.h"
 #include "cli/serve_options.h"
 #include "cli/signals.h"
@@ -46,6 +47,7 @@ Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options
   http::add_cluster_routes(routes.http, node);
   snapshot::serve_bulk_requests(node, routes.http);
   add_replication_routes(routes.http, node, links);
+  http::add_monitoring_routes(routes.http, node, {replication_reporter(links)});
   return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes), options.security);
 }
 
@@ -88,7 +90,7 @@ Outcome serve(const Arguments& arguments) {
   const Result<FolderLock> lock = FolderLock::acquire(options->node.data_dir);
   if (!lock) return lock.error();
 
-  const std::unique_ptr<Log> log = make_stderr_log(options->node.name, options->log_level);
+  const std::unique_ptr<Log> log = make_stderr_log(options->node.name, options->log_level, options->log_format);
   if (!options->exposure.empty()) log->warning("open to whoever can reach it, by --insecure: {}", options->exposure);
   Result<Ending> ending = Ending::restart;
   while (ending && *ending == Ending::restart) ending = run_node(*options, *log, signals);

@@ -179,6 +179,10 @@ std::vector<Option> serve_flags() {
       {"--cluster", "The cluster's name", OptionKind::text, defaults.cluster},
       {"--zone", "This node's rack or zone; copies go to distinct ones"},
       {.name = "--log-level", .help = "The least that is logged", .fallback = "info", .choices = kLogLevels},
+      {.name = "--log-format",
+       .help = "Whether each line of the log is text or a JSON object",
+       .fallback = "text",
+       .choices = {"text", "json"}},
       {.name = "--sync",
        .help = "Whether each write is fsynced before it is acknowledged",
        .fallback = "always",
@@ -204,6 +208,7 @@ Result<ServeOptions> read_serve_options(Arguments arguments) {
   }
   if (const Status status = read_identity(arguments, options); !status) return status.error();
 
+  options.log_format = arguments.text("--log-format") == "json" ? LogFormat::json : LogFormat::text;
   NodeOptions& node = options.node;
   node.data_dir = arguments.find("--data-dir").value_or("kindred-data/" + node.name);
   node.sync = arguments.text("--sync") == "always" ? SyncMode::always : SyncMode::interval;

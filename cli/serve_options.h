@@ -5,13 +5,14 @@
 #include "cli/command.h"
 #include "node/api/security/options.h"
 #include "node/options.h"
-#include "node/runtime/log.h"
+#include "node/runtime/real/stderr_log.h"
 
 namespace kindred {
 
 struct ServeOptions {
   NodeOptions node;  // Its addresses are those that others are told.
   LogLevel log_level = LogLevel::info;
+  LogFormat log_format = LogFormat::text;
 
   // What to listen on.
   Address pb;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/activity.h"
 #include "cli/commands.h"
 #include "cli/links.h"
 #include "cli/node_api.h"
@@ -23,35 +24,62 @@ void print_nodes(const Json& status) {
   table.print();
 }
 
-std::vector<std::string> remarks_on(const Json& status) {
+void print_remarks(const Json& status) {
   std::vector<std::string> remarks = describe_transfers(status);
   for (const Json& note : status["notes"].items()) remarks.push_back(note.text());
-  for (const Json& node : status["nodes"].items()) {
-    for (const Json& problem : node["problems"].items()) remarks.push_back(node["name"].text() + ": " + problem.text());
-  }
-  return remarks;
+  fmt::print("\n{}\n", remarks.empty() ? "Nothing needs attention." : "Needs attention:");
+  for (const std::string& remark : remarks) fmt::print("- {}\n", remark);
 }
 
+// What is wrong comes last, where it stays on the screen.
 void print_status(const Json& status) {
   fmt::print("Cluster {}, as {} sees it: {}\n\n", status["cluster"].text(), status["node"].text(),
              status["ready"].is_true() ? "ready" : "NOT READY");
   print_nodes(status);
   print_links(status, true);
-  const std::vector<std::string> remarks = remarks_on(status);
-  if (!remarks.empty()) fmt::print("\n");
-  for (const std::string& remark : remarks) fmt::print("{}\n", remark);
+  print_activity(status["activity"]);
+  print_remarks(status);
+}
+
+Result<Json> fetch_status_and_activity(const NodeApi& node) {
+  Result<Json> status = fetch_status(node);
+  if (!status || status->if_object() == nullptr) return status;
+  const Result<Json> activity = node.json({.target = "/admin/activity", .timeout = std::chrono::seconds(10)});
+  Json::Array notes = (*status)["notes"].items();
+  const Json::Array more = activity ? (*activity)["notes"].items()
+                                    : Json::Array{"Requests and keys are not shown: " + activity.error().message};
+  notes.insert(notes.end(), more.begin(), more.end());
+
+  Json::Object members = *status->if_object();
+  std::erase_if(members, [](const auto& member) { return member.first == "notes"; });
+  members.insert(members.end(), {{"activity", activity ? *activity : Json()}, {"notes", notes}});
+  return Json(members);
 }
 
 Outcome show_status(const Arguments& arguments) {
-  return print_answer(arguments, fetch_status(NodeApi(arguments)), print_status);
+  const NodeApi node(arguments);
+  if (!arguments.given("--bucket") && !arguments.given("--key") && !arguments.given("--type")) {
+    return print_answer(arguments, fetch_status_and_activity(node), print_status);
+  }
+  if (!arguments.given("--bucket") || !arguments.given("--key")) {
+    return WrongUsage{"give both --bucket and --key to see one key's replicas"};
+  }
+  const std::string target =
+      fmt::format("/admin/replicas?type={}&bucket={}&key={}", url_escape(arguments.text("--type")),
+                  url_escape(arguments.text("--bucket")), url_escape(arguments.text("--key")));
+  return print_answer(arguments, node.json({.target = target}), print_replicas);
 }
 
 }  // namespace
 
 void add_status(Commands& commands) {
   commands.push_back({.name = "status",
-                      .summary = "Show the members, what they hold, and anything that is wrong",
-                      .example = "kindred status --node 127.0.0.1:8097",
+                      .summary = "Show the members, the keys that stand out, and anything that is wrong",
+                      .example = "kindred status --node 127.0.0.1:8097\n"
+                                 "kindred status --bucket NA1_roster --key sum1234",
+                      .options = {{"--key", "Show each replica's version of this key instead"},
+                                  {"--bucket", "That key's bucket"},
+                                  {"--type", "That bucket's type", OptionKind::text, "default"}},
                       .run = show_status});
 }
 

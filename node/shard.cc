@@ -2,6 +2,7 @@
 
 #include "node/cluster/messages.h"
 #include "node/cluster/moves.h"
+#include "node/monitor/activity.h"
 #include "node/scan/shard_scan.h"
 #include "node/shard_parts.h"
 
@@ -44,6 +45,7 @@ NodeFigures figures_of(const ShardParts& parts) {
 ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : context(shard), store(std::move(opened)) {
   serve_offers(context, *store);
   serve_scans(context, *store);
+  serve_activity(context, *traffic, census, *store);
   take_part_in_settlement(context, *store, replica, releaser, refiler);
   context.rpc.serve<GetFigures>(
       [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
@@ -63,5 +65,7 @@ ShardContext& Shard::context() { return parts_->context; }
 Coordinator& Shard::coordinator() { return parts_->coordinator; }
 Scanner& Shard::scanner() { return parts_->scanner; }
 Store& Shard::store() { return *parts_->store; }
+const std::shared_ptr<Traffic>& Shard::traffic() const { return parts_->traffic; }
+NodeFigures Shard::figures() const { return figures_of(*parts_); }
 
 }  // namespace kindred

@@ -9,6 +9,8 @@ namespace kindred {
 class Coordinator;
 class Scanner;
 class Store;
+class Traffic;
+struct NodeFigures;
 struct ShardParts;
 
 // An event loop's share of a node: some arcs, their store, and the duties that serve them. Any shard coordinates
@@ -22,6 +24,8 @@ class Shard {
   Coordinator& coordinator();
   Scanner& scanner();
   Store& store();
+  [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const;
+  [[nodiscard]] NodeFigures figures() const;
   ShardParts& parts() { return *parts_; }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "node/coordinator/coordinator.h"
+#include "node/monitor/traffic.h"
 #include "node/repair/comparison.h"
 #include "node/repair/filler.h"
 #include "node/repair/handoff.h"
@@ -20,6 +21,8 @@ struct ShardParts {
   Replica replica{context, *store, outbox};
   Coordinator coordinator{context, replica};
   Scanner scanner{context, coordinator};
+  Census census{context.loop, *store, replica};
+  std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>(context);
 
   Throttle transfers{context.loop, context.options.transfer_bytes_per_second / context.shard_count};
   Handoff handoff{context, *store, outbox, transfers};
@@ -28,7 +31,7 @@ struct ShardParts {
   Releaser releaser{context, *store, replica, transfers};
   Refiler refiler{context, *store};
   Reaper reaper{context, *store, transfers};
-  Scrubber scrubber{context, *store};
+  Scrubber scrubber{context, *store, census};
 };
 
 }  // namespace kindred

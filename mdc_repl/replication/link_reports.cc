@@ -86,7 +86,7 @@ void Replication::sync(const std::string& name, Callback<SyncSummary> done) {
   }));
 }
 
-void Replication::status(Callback<ReplicationStatus> done) {
+void Replication::status(Callback<ReplicationStatus> done, Scope scope) {
   Border& border = gateway_->border(0);
   const auto report = [this, &border, done = std::move(done)](const ShardFigures& shards) {
     ReplicationStatus status;
@@ -105,7 +105,9 @@ void Replication::status(Callback<ReplicationStatus> done) {
     done(std::move(status));
   };
   if (border.neighbours().empty()) return report({});
-  const std::vector<Target> shards = shards_of_members_up(*border.home().view);
+  const ClusterView& view = *border.home().view;
+  std::vector<Target> shards = shards_of_members_up(view);
+  if (scope == Scope::this_node) std::erase_if(shards, [&view](Target shard) { return shard.node != view.self; });
   const auto ask = [&border, shards](std::size_t index, Callback<GetFeedFigures::Reply> next) {
     border.home().rpc.call(shards[index], GetFeedFigures{}, std::move(next), kFiguresTimeout);
   };

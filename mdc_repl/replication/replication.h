@@ -39,7 +39,8 @@ class Replication {
   // Answers once the destination holds all that the members which are up held at the start, or has refused it.
   void sync(const std::string& name, Callback<SyncSummary> done);
 
-  void status(Callback<ReplicationStatus> done);
+  enum class Scope { cluster, this_node };
+  void status(Callback<ReplicationStatus> done, Scope scope = Scope::cluster);
 
  private:
   struct ShardDuties;

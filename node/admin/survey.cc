@@ -23,25 +23,6 @@ void add_distinct(std::vector<std::string>& all, const std::vector<std::string>&
   }
 }
 
-void add(NodeFigures& sum, const NodeFigures& shard) {
-  sum.objects += shard.objects;
-  sum.tombstones += shard.tombstones;
-  sum.hints += shard.hints;
-  sum.strays += shard.strays;
-  sum.transfer.arcs_left += shard.transfer.arcs_left;
-  sum.transfer.arcs_total += shard.transfer.arcs_total;
-  sum.transfer.bytes += shard.transfer.bytes;
-  sum.transfer.time_left = std::max(sum.transfer.time_left, shard.transfer.time_left);
-  add_distinct(sum.transfer.waiting_for, shard.transfer.waiting_for);
-  for (Arc arc = 0; arc < kArcCount && !shard.unfilled.empty(); ++arc) {
-    if (shard.unfilled.contains(arc)) sum.unfilled.insert(arc);
-  }
-  add_distinct(sum.problems, shard.problems);
-  codec::with_members(sum.counters, [&shard](auto&... totals) {
-    codec::with_members(shard.counters, [&](const auto&... counts) { ((totals += counts), ...); });
-  });
-}
-
 MemberStatus describe_member(const ClusterView& view, const Member& member) {
   const ClusterConfig& config = *view.config;
   const Addresses addresses = addresses_of(view, member);
@@ -83,6 +64,9 @@ void add_notes(const ClusterView& view, const Admission& admission, const Stewar
           fmt::format("{} cannot finish receiving its arcs without {}.", node.name, fmt::join(sources, ", ")));
     }
   }
+  if (2 * view.up.size() <= view.config->members.size()) {
+    notes.emplace_back("Without a majority of the members, none can join or leave and no bucket type can be created.");
+  }
   if (const std::vector<std::string> awaited = steward.awaited(); !status.move.empty() && !awaited.empty()) {
     notes.push_back(fmt::format("A move is {} and waits for {}.", status.move, fmt::join(awaited, ", ")));
   }
@@ -99,6 +83,25 @@ void add_notes(const ClusterView& view, const Admission& admission, const Stewar
 }
 
 }  // namespace
+
+void add_figures(NodeFigures& sum, const NodeFigures& shard) {
+  sum.objects += shard.objects;
+  sum.tombstones += shard.tombstones;
+  sum.hints += shard.hints;
+  sum.strays += shard.strays;
+  sum.transfer.arcs_left += shard.transfer.arcs_left;
+  sum.transfer.arcs_total += shard.transfer.arcs_total;
+  sum.transfer.bytes += shard.transfer.bytes;
+  sum.transfer.time_left = std::max(sum.transfer.time_left, shard.transfer.time_left);
+  add_distinct(sum.transfer.waiting_for, shard.transfer.waiting_for);
+  for (Arc arc = 0; arc < kArcCount && !shard.unfilled.empty(); ++arc) {
+    if (shard.unfilled.contains(arc)) sum.unfilled.insert(arc);
+  }
+  add_distinct(sum.problems, shard.problems);
+  codec::with_members(sum.counters, [&shard](auto&... totals) {
+    codec::with_members(shard.counters, [&](const auto&... counts) { ((totals += counts), ...); });
+  });
+}
 
 void survey_cluster(ShardContext& shard, const Admission& admission, const Steward& steward,
                     Callback<ClusterStatus> done) {
@@ -125,7 +128,7 @@ void survey_cluster(ShardContext& shard, const Admission& admission, const Stewa
        done = std::move(done)](const std::vector<Result<NodeFigures>>& replies) mutable {
         for (std::size_t index = 0; index < shards.size(); ++index) {
           MemberStatus& node = status.nodes[view.config->member(shards[index].node) - view.config->members.data()];
-          if (replies[index]) add(node.figures, *replies[index]);
+          if (replies[index]) add_figures(node.figures, *replies[index]);
           node.up = node.up && replies[index].ok();
         }
         add_totals(view, status);

@@ -7,6 +7,9 @@
 
 namespace kindred {
 
+// Adds one shard's figures to those of its node.
+void add_figures(NodeFigures& sum, const NodeFigures& shard);
+
 // Asks every member that is up for its figures, and says what they mean.
 void survey_cluster(ShardContext& shard, const Admission& admission, const Steward& steward,
                     Callback<ClusterStatus> done);

@@ -7,7 +7,6 @@
 
 #include "node/api/connection.h"
 #include "node/api/http/session.h"
-#include "node/api/http/stats_route.h"
 #include "node/api/pb/session.h"
 #include "node/node.h"
 #include "node/runtime/real/worker.h"
@@ -55,9 +54,9 @@ class Server final : public ApiServer {
                  RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
     for (std::size_t index = 0; index < node.shard_count(); ++index) {
       Shard& shard = node.shard(index);
-      services_.push_back(std::make_unique<Service>(shard.context(), shard.coordinator(), shard.scanner()));
+      services_.push_back(
+          std::make_unique<Service>(shard.context(), shard.coordinator(), shard.scanner(), shard.traffic()));
     }
-    http::add_stats_route(routes_.http, services_);
     add_list_of_routes(routes_);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/monitor/census.h"
 #include "node/runtime/async.h"
 #include "node/runtime/routine.h"
 #include "node/runtime/throttle.h"
@@ -7,15 +8,17 @@
 
 namespace kindred {
 
-// Slowly reads the whole store, over and over, so that damage is found even where no client looks.
+// Slowly reads the whole store, over and over, so that damage is found even where no client looks. The census
+// is told what it passes.
 class Scrubber {
  public:
-  Scrubber(ShardContext& shard, Store& store);
+  Scrubber(ShardContext& shard, Store& store, Census& census);
 
  private:
   void read_slice(const Callback<Next>& next);
 
   Store& store_;
+  Census& census_;
   Throttle throttle_;
   std::string position_;
   Routine routine_;

@@ -60,7 +60,7 @@ void fetch_value(Service& service, ObjectKey key, const RequestOptions& options,
 
   auto answer = [&service, start = service.shard().loop.now(), target = ShownValue{std::move(key), *kind},
                  done = std::move(done)](const Result<ReadResult>& found) {
-    service.count_time_since(Traffic::get_micros, start);
+    service.traffic()->note_read(target.key, start, found);
     if (!found) return done(found.error());
     if (found->partial && found->object.siblings.empty()) return done(no_owner_answered(target.key));
     done(show_value(target, found->object, service.shard().loop.wall_time()));
@@ -82,7 +82,7 @@ void update_value(Service& service, UpdateRequest request, Callback<ShownValue> 
 
   auto answer = [&service, start = service.shard().loop.now(), target = std::move(target),
                  done = std::move(done)](const Result<WriteResult>& written) {
-    service.count_time_since(Traffic::put_micros, start);
+    service.traffic()->note_write(target.key, start, written);
     done(written ? show_value(target, written->object, service.shard().loop.wall_time()) : written.error());
   };
   service.coordinator().write(*std::move(write), std::move(answer));

@@ -82,7 +82,7 @@ Result<IndexResults> query_index(Service& service, IndexQuery query) {
     if (!place) return place.error();
     scan.after = ScanPosition{std::move(place->term), std::move(place->key)};
   }
-  service.count(Traffic::index_queries);
+  service.traffic()->count(Traffic::index_queries);
   const bool with_terms = query.return_terms && query.is_range && !scan.index.empty();
   return IndexResults{select_rows(service, std::move(selection)), with_terms};
 }

@@ -80,7 +80,7 @@ Result<Pages<std::string>> run_job(Service& service, MapReduceJob job) {
   const Function function = job.function;
   Result<Pages<FoundObject>> inputs = inputs_of(service, std::move(job));
   if (!inputs) return inputs.error();
-  service.count(Traffic::mapreduce_jobs);
+  service.traffic()->count(Traffic::mapreduce_jobs);
   if (function == Function::count) return counted(*std::move(inputs), format);
   return converted<std::string>(*std::move(inputs), [format, function](const FoundObject& input, auto& results) {
     if (function == Function::inputs) results.push_back(encode_input(format, input.key));

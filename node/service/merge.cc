@@ -31,9 +31,12 @@ void merge_object(Service& service, ObjectKey key, Object object, bool apply_ttl
   }
   Result<WriteRequest> write = plan_write(std::move(key), Absorb{std::move(object)}, *rules, {});
   if (!write) return done(write.error());
-  service.coordinator().write(*std::move(write), [done = std::move(done)](const Result<WriteResult>& written) {
+  auto answer = [&service, key = write->key, start = service.shard().loop.now(),
+                 done = std::move(done)](const Result<WriteResult>& written) {
+    service.traffic()->note_write(key, start, written);
     done(written ? Status(Ok{}) : written.error());
-  });
+  };
+  service.coordinator().write(*std::move(write), std::move(answer));
 }
 
 }  // namespace kindred

@@ -66,8 +66,9 @@ struct Deletion {
 };
 
 void write_tombstone(Service& service, Deletion deletion, DeleteReply reply) {
-  auto written = [&service, start = deletion.start, done = std::move(deletion.done), reply](Result<WriteResult> write) {
-    service.count_time_since(Traffic::put_micros, start);
+  auto written = [&service, key = deletion.write.key, start = deletion.start, done = std::move(deletion.done),
+                  reply](const Result<WriteResult>& write) {
+    service.traffic()->note_write(key, start, write);
     write ? done(reply) : done(write.error());
   };
   service.coordinator().write(std::move(deletion.write), std::move(written));
@@ -102,12 +103,8 @@ void get_object(Service& service, GetRequest request, Callback<GetReply> done) {
 
   const Instant start = service.shard().loop.now();
   auto answer = [&service, start, request = std::move(request), done = std::move(done)](Result<ReadResult> found) {
-    service.count_time_since(Traffic::get_micros, start);
+    service.traffic()->note_read(request.key, start, found);
     if (!found) return done(found.error());
-    if (!found->object.siblings.empty()) {
-      service.count(Traffic::get_siblings, found->object.siblings.size());
-      service.count(Traffic::get_bytes, found->object.size());
-    }
     done(answer_get(request, *std::move(found), service.shard().loop.wall_time()));
   };
   service.coordinator().read(*std::move(read), std::move(answer));
@@ -118,8 +115,12 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
   const Result<BucketRules> rules = service.rules_for(key);
   if (!rules) return done(rules.error());
   const bool keep_siblings = request.options.keep_siblings |= rules->keeps_siblings;
+  service.traffic()->count(Traffic::put_bytes, request.content.value.size());
   Result<Put> put = put_for(service, key, request, *rules);
-  if (!put) return done(put.error());
+  if (!put) {
+    service.traffic()->note_error(key, put.error());
+    return done(put.error());
+  }
   Result<WriteRequest> write = plan_write(key, *std::move(put), *rules, request.options);
   if (!write) return done(write.error());
   write->return_object = request.return_object;
@@ -127,7 +128,7 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
   const Instant start = service.shard().loop.now();
   auto answer = [&service, start, keep_siblings, key = std::move(key),
                  done = std::move(done)](Result<WriteResult> written) mutable {
-    service.count_time_since(Traffic::put_micros, start);
+    service.traffic()->note_write(key, start, written);
     if (!written) return done(written.error());
     ShownObject shown = show(key, std::move(written->object), keep_siblings, service.shard().loop.wall_time());
     done(PutReply{std::move(key), std::move(shown)});
@@ -163,8 +164,9 @@ void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply
   // One replica that missed the write must not make the delete a no-op.
   read->quorum.notfound_ok = false;
   auto proceed = [&service, deletion = std::move(deletion)](Result<ReadResult> found) mutable {
-    if (!found) return deletion.done(found.error());
-    delete_what_was_read(service, std::move(deletion), *std::move(found));
+    if (found) return delete_what_was_read(service, std::move(deletion), *std::move(found));
+    service.traffic()->note_write(deletion.write.key, deletion.start, found.error());
+    deletion.done(found.error());
   };
   service.coordinator().read(*std::move(read), std::move(proceed));
 }

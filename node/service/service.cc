@@ -50,20 +50,4 @@ std::string Service::make_key() {
   return fmt::format("{:016x}{:016x}", high, shard_.loop.random());
 }
 
-void Service::count(Traffic::Measure measure, std::uint64_t sample) {
-  traffic_->meters[measure].add(shard_.loop.now(), sample);
-}
-
-void Service::count_time_since(Traffic::Measure measure, Instant start) {
-  const Instant now = shard_.loop.now();
-  traffic_->meters[measure].add(now, static_cast<std::uint64_t>((now - start).count()));
-}
-
-void Service::count_shard_events() {
-  const Instant now = shard_.loop.now();
-  traffic_->meters[Traffic::replica_reads].raise_total(now, shard_.counters.replica_reads);
-  traffic_->meters[Traffic::read_repairs].raise_total(now, shard_.counters.read_repairs);
-  traffic_->meters[Traffic::overloads].raise_total(now, shard_.counters.overloads);
-}
-
 }  // namespace kindred

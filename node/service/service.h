@@ -5,9 +5,9 @@
 #include <string>
 
 #include "base/result.h"
+#include "node/monitor/traffic.h"
 #include "node/runtime/shard_context.h"
 #include "node/service/bucket_rules.h"
-#include "node/service/traffic.h"
 #include "ring/key.h"
 
 namespace kindred {
@@ -23,8 +23,8 @@ struct Settings;
 // the loop's last task.
 class Service {
  public:
-  Service(ShardContext& shard, Coordinator& coordinator, Scanner& scanner)
-      : shard_(shard), coordinator_(coordinator), scanner_(scanner) {}
+  Service(ShardContext& shard, Coordinator& coordinator, Scanner& scanner, std::shared_ptr<Traffic> traffic)
+      : shard_(shard), coordinator_(coordinator), scanner_(scanner), traffic_(std::move(traffic)) {}
 
   ShardContext& shard() { return shard_; }
   Coordinator& coordinator() { return coordinator_; }
@@ -39,12 +39,6 @@ class Service {
   // For a write that names no key.
   [[nodiscard]] std::string make_key();
 
-  void count(Traffic::Measure measure, std::uint64_t sample = 0);
-  void count_time_since(Traffic::Measure measure, Instant start);
-
-  // Brings the meters that follow the shard's counters up to date. Call it every few seconds.
-  void count_shard_events();
-
   // Shared, because a connection may end after the service has.
   [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
 
@@ -52,7 +46,7 @@ class Service {
   ShardContext& shard_;
   Coordinator& coordinator_;
   Scanner& scanner_;
-  std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
+  std::shared_ptr<Traffic> traffic_;
 
   // The cache holds for this configuration and these settings.
   std::map<BucketId, BucketRules> cache_;

@@ -27,7 +27,8 @@ void front_page(const ExchangePtr& exchange) {
     for (const Resource& resource : kResources) paths.emplace_back(resource.name, resource.path);
     return exchange->respond(json_response(paths));
   }
-  std::string page = "<!DOCTYPE html>\n<title>Kindred</title>\n<h1>Kindred " KINDRED_VERSION "</h1>\n<ul>\n";
+  std::string page = "<!DOCTYPE html>\n<title>Kindred</title>\n<h1>Kindred " KINDRED_VERSION "</h1>\n";
+  page += "<p><a href=\"/dashboard\">Dashboard</a></p>\n<ul>\n";
   for (const Resource& resource : kResources) {
     page += fmt::format("<li><a href=\"{}\">{}</a></li>\n", resource.path, resource.name);
   }

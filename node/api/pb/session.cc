@@ -15,7 +15,7 @@ class ProtobufSession final : public Session {
  public:
   ProtobufSession(Service& service, const Router& router)
       : service_(service), router_(router), frames_(largest_frame(service.shard().options.limits)) {
-    service.count(Traffic::pb_connects);
+    service.traffic()->count(Traffic::pb_connects);
     ++traffic_->pb_connections;
   }
   ~ProtobufSession() override { --traffic_->pb_connections; }

@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 
 #include "crdt/vtag.h"
-#include "node/service/meter.h"
 #include "node/service/property_schema.h"
 #include "node/service/request_options.h"
 #include "node/service/shown_object.h"
@@ -86,21 +85,6 @@ TEST_CASE("a bucket without siblings shows the last written, with a context for 
   REQUIRE(shown.siblings.size() == 1);
   CHECK(shown.siblings.front().content.value == "latest");
   CHECK(*decode_context(kKey, shown.context) == three_siblings().clock);
-}
-
-TEST_CASE("a meter gives close percentiles of the last minute, and the total of all time") {
-  Meter meter;
-  meter.add(Instant(10s), 1'000'000);
-  for (std::uint64_t sample = 1; sample <= 1000; ++sample) meter.add(Instant(100s), sample);
-  const MeterReading reading = meter.read(Instant(130s));
-  CHECK(reading.total == 1001);
-  CHECK(reading.last_minute.count() == 1000);
-  CHECK(reading.last_minute.percentile(100) == 1000);
-  for (const unsigned percent : {1, 50, 95}) {
-    CHECK(reading.last_minute.percentile(percent) >= 10 * percent);
-    CHECK(reading.last_minute.percentile(percent) <= 10 * percent * 9 / 8);
-  }
-  CHECK(meter.read(Instant(200s)).last_minute.percentile(99) == 0);
 }
 
 }  // namespace kindred

@@ -1,4 +1,4 @@
-#include "node/service/meter.h"
+#include "node/monitor/meter.h"
 
 namespace kindred {
 namespace {

@@ -1,18 +1,13 @@
-#include "node/api/http/stats_route.h"
-
-#include <unistd.h>
-
-#include <fstream>
-
+// GET /stats, under the names that Riak's monitoring reads.
+#include "node/api/monitor/readings.h"
+#include "node/api/monitor/routes.h"
 #include "node/api/replies.h"
 #include "node/cluster/view.h"
-#include "node/service/service.h"
+#include "node/monitor/traffic.h"
 #include "ring/planner.h"
 
 namespace kindred::http {
 namespace {
-
-using Services = std::span<const std::unique_ptr<Service>>;
 
 struct Totals {
   std::array<Histogram, Traffic::kMeasures> last_minute;
@@ -27,15 +22,11 @@ struct Name {
 
 // NAME counts the last minute, and NAME_total everything since the start.
 constexpr Name kCounts[] = {
-    {Traffic::get_micros, "node_gets"},
-    {Traffic::put_micros, "node_puts"},
-    {Traffic::index_queries, "index_fsm_create"},
-    {Traffic::listings, "list_fsm_create"},
-    {Traffic::mapreduce_jobs, "pipeline_create"},
-    {Traffic::pb_connects, "pbc_connects"},
-    {Traffic::replica_reads, "vnode_gets"},
-    {Traffic::read_repairs, "read_repairs"},
-    {Traffic::overloads, "node_get_fsm_rejected"},
+    {Traffic::get_micros, "node_gets"},           {Traffic::put_micros, "node_puts"},
+    {Traffic::index_queries, "index_fsm_create"}, {Traffic::listings, "list_fsm_create"},
+    {Traffic::mapreduce_jobs, "pipeline_create"}, {Traffic::pb_connects, "pbc_connects"},
+    {Traffic::replica_reads, "vnode_gets"},       {Traffic::replica_writes, "vnode_puts"},
+    {Traffic::read_repairs, "read_repairs"},      {Traffic::overloads, "node_get_fsm_rejected"},
 };
 
 // NAME_mean, NAME_median, NAME_95, NAME_99 and NAME_100 describe the last minute.
@@ -79,13 +70,6 @@ void add_ring(Json::Object& stats, const ClusterView& view) {
   stats.emplace_back("ring_ownership", '[' + ownership + ']');
 }
 
-std::uint64_t resident_bytes() {
-  std::uint64_t mapped_pages = 0;
-  std::uint64_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
-  return resident_pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-}
-
 Json describe_node(ShardContext& shard, const Totals& totals) {
   Json::Object stats{{"nodename", shard.options.name},
                      {"riak_kv_version", kRiakVersion},
@@ -97,37 +81,47 @@ Json describe_node(ShardContext& shard, const Totals& totals) {
   return stats;
 }
 
-// Each shard adds its figures on its own loop, and passes them on. The exchange is touched only back at `home`.
-void collect(Services rest, const std::shared_ptr<Totals>& totals, Loop& home, Task finish) {
-  if (rest.empty()) return home.post(std::move(finish));
-  Service& service = *rest.front();
-  service.shard().loop.post([&service, rest, totals, &home, finish = std::move(finish)]() mutable {
-    service.count_shard_events();
-    const Traffic& traffic = *service.traffic();
-    for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
-      totals->last_minute[measure].merge(traffic.meters[measure].last_minute(service.shard().loop.now()));
-      totals->since_start[measure] += traffic.meters[measure].since_start().count;
-    }
-    totals->pb_connections += traffic.pb_connections;
-    collect(rest.subspan(1), totals, home, std::move(finish));
-  });
+Totals totals_of(Shard& shard) {
+  Traffic& traffic = *shard.traffic();
+  traffic.follow_counters();
+  Totals totals{.pb_connections = traffic.pb_connections};
+  for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
+    const Meter& meter = traffic.meter(static_cast<Traffic::Measure>(measure));
+    totals.last_minute[measure] = meter.last_minute(shard.context().loop.now());
+    totals.since_start[measure] = meter.since_start().count;
+  }
+  return totals;
 }
 
-void keep_counting(Service& service) {
-  service.count_shard_events();
-  service.shard().loop.after(std::chrono::seconds(5), [&service] { keep_counting(service); });
+Totals sum_of(const std::vector<Totals>& shards) {
+  Totals sum;
+  for (const Totals& shard : shards) {
+    for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
+      sum.last_minute[measure].merge(shard.last_minute[measure]);
+      sum.since_start[measure] += shard.since_start[measure];
+    }
+    sum.pb_connections += shard.pb_connections;
+  }
+  return sum;
+}
+
+void keep_counting(Shard& shard) {
+  shard.traffic()->follow_counters();
+  shard.context().loop.after(std::chrono::seconds(5), [&shard] { keep_counting(shard); });
 }
 
 }  // namespace
 
-void add_stats_route(Router& routes, Services services) {
-  for (const auto& service : services) service->shard().loop.post([&counted = *service] { keep_counting(counted); });
-  routes.add("GET", "/stats", Access::administer, [services](const ExchangePtr& exchange) {
-    const auto totals = std::make_shared<Totals>();
-    collect(services, totals, exchange->service().shard().loop, [exchange = exchange, totals] {
-      exchange->respond(json_response(describe_node(exchange->service().shard(), *totals)));
+void add_stats_route(Router& routes, Node& node) {
+  for (std::size_t index = 0; index < node.shard_count(); ++index) {
+    node.shard(index).context().loop.post([&shard = node.shard(index)] { keep_counting(shard); });
+  }
+  const auto answer = [&node](const Request&, const Callback<Response>& done) {
+    read_each_shard<Totals>(node, totals_of, [&node, done](const std::vector<Totals>& shards) {
+      done(json_response(describe_node(node.shard(0).context(), sum_of(shards))));
     });
-  });
+  };
+  routes.add("GET", "/stats", Access::monitor, on_first_shard(node, answer));
 }
 
 }  // namespace kindred::http

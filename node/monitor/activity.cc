@@ -1,0 +1,106 @@
+#include "node/monitor/activity.h"
+
+#include "node/monitor/census.h"
+#include "node/monitor/traffic.h"
+#include "node/peer/rpc.h"
+#include "node/runtime/async.h"
+
+namespace kindred {
+namespace {
+
+struct GetActivity {
+  static constexpr MessageKind kKind{140};
+  using Reply = Activity;
+};
+
+constexpr Duration kSurveyTimeout = std::chrono::seconds(2);
+constexpr std::uint64_t kLittleRoom = 1024 * kMiB;  // Above the reserve.
+
+// More than are named, because a key's requests may be spread thinly over many shards.
+constexpr std::size_t kHotKeysSent = 2 * kKeysNamed;
+
+std::string requests_in_words(std::uint64_t count) { return fmt::format("{} request{}", count, count == 1 ? "" : "s"); }
+
+void advise_on_node(const NodeOptions& options, const std::string& name, const Activity& node,
+                    std::vector<std::string>& notes) {
+  if (node.failures > 0) {
+    notes.push_back(fmt::format("{} failed {} in the last minute, most recently with: {}. {}", name,
+                                requests_in_words(node.failures), node.latest_failure,
+                                node.latest_failure == "overload"
+                                    ? "Have clients slow down, or add members."
+                                    : "Look for members that are down or disks that are failing."));
+  }
+  if (node.slow_requests > 0) {
+    notes.push_back(fmt::format("{} was slow to answer {} in the last minute. Its log names the keys.", name,
+                                requests_in_words(node.slow_requests)));
+  }
+  const std::uint64_t reserve = options.disk_reserve_bytes;
+  if (node.disk_free_bytes >= reserve && node.disk_free_bytes < reserve + kLittleRoom) {
+    notes.push_back(fmt::format("{} has {} MiB of disk left, and will refuse writes at {} MiB. Free some space.", name,
+                                node.disk_free_bytes / kMiB, reserve / kMiB));
+  }
+}
+
+void advise_on_outliers(const Limits& limits, const Outliers& outliers, std::vector<std::string>& notes) {
+  if (const auto& keys = outliers.largest.keys; !keys.empty() && keys.front().measure >= limits.warn_object_bytes) {
+    notes.push_back(fmt::format("The {} holds {} KiB, and each write sends all of it. Split it into smaller keys.",
+                                describe(keys.front().key), keys.front().measure / kKiB));
+  }
+  if (const auto& keys = outliers.most_siblings.keys; !keys.empty() && keys.front().measure >= limits.warn_siblings) {
+    notes.push_back(fmt::format(
+        "The {} has {} siblings, and may have {}. Its writers should read it, merge, and write with that context.",
+        describe(keys.front().key), keys.front().measure, limits.max_siblings));
+  }
+}
+
+}  // namespace
+
+void Activity::merge(const Activity& other) {
+  reads.merge(other.reads);
+  writes.merge(other.writes);
+  slow_requests += other.slow_requests;
+  failures += other.failures;
+  if (other.failures > 0) latest_failure = other.latest_failure;
+  hot_keys.insert(hot_keys.end(), other.hot_keys.begin(), other.hot_keys.end());
+  outliers.merge(other.outliers);
+  disk_free_bytes = std::min(disk_free_bytes, other.disk_free_bytes);
+}
+
+void serve_activity(ShardContext& shard, const Traffic& traffic, Census& census, Store& store) {
+  shard.rpc.serve<GetActivity>([&](NodeId, GetActivity, const Callback<Activity>& reply) {
+    census.report([&shard, &traffic, &store, reply](const Outliers& outliers) {
+      const Instant now = shard.loop.now();
+      reply(Activity{.reads = traffic.meter(Traffic::get_micros).last_slice(now),
+                     .writes = traffic.meter(Traffic::put_micros).last_slice(now),
+                     .slow_requests = traffic.meter(Traffic::slow_requests).last_minute(now).count,
+                     .failures = traffic.meter(Traffic::failures).last_minute(now).count,
+                     .latest_failure = traffic.latest_failure(),
+                     .hot_keys = traffic.hot_keys().hottest(kHotKeysSent),
+                     .outliers = outliers,
+                     .disk_free_bytes = store.database().free_bytes()});
+    });
+  });
+}
+
+void survey_activity(ShardContext& shard, Callback<ClusterActivity> done) {
+  const std::vector<Target> shards = shards_of_members_up(*shard.view);
+  const auto ask = [&shard, shards](std::size_t index, Callback<Activity> reply) {
+    shard.rpc.call(shards[index], GetActivity{}, std::move(reply), kSurveyTimeout);
+  };
+  auto sum_up = [&shard, view = *shard.view, shards,
+                 done = std::move(done)](const std::vector<Result<Activity>>& replies) {
+    ClusterActivity cluster;
+    for (std::size_t index = 0; index < shards.size(); ++index) {
+      if (!replies[index]) continue;
+      cluster.nodes[view.name_of(shards[index].node)].merge(*replies[index]);
+      cluster.total.merge(*replies[index]);
+    }
+    cluster.total.hot_keys = hottest_of(std::move(cluster.total.hot_keys), kKeysNamed);
+    for (const auto& [name, node] : cluster.nodes) advise_on_node(shard.options, name, node, cluster.notes);
+    advise_on_outliers(shard.options.limits, cluster.total.outliers, cluster.notes);
+    done(std::move(cluster));
+  };
+  gather<Activity>(shards.size(), ask, std::move(sum_up));
+}
+
+}  // namespace kindred

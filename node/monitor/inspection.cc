@@ -1,0 +1,60 @@
+#include "node/monitor/inspection.h"
+
+#include <algorithm>
+
+#include "node/peer/rpc.h"
+#include "node/replica/messages.h"
+#include "node/runtime/async.h"
+
+namespace kindred {
+namespace {
+
+constexpr Duration kInspectionTimeout = std::chrono::seconds(5);
+
+ReplicaVersion version_in(const Result<CopyReport>& report) {
+  using State = ReplicaVersion::State;
+  if (!report) return {.problem = report.error().message};
+  if (!report->digest) return {.state = report->sure ? State::missing : State::refilling};
+  Result<Object> object = codec::decode<Object>(report->object);
+  if (!object) return {.problem = object.error().message};
+  return {.state = State::behind, .object = *std::move(object)};
+}
+
+void compare_with_merge(Inspection& inspection) {
+  using State = ReplicaVersion::State;
+  for (const ReplicaVersion& replica : inspection.replicas) inspection.merged.merge(replica.object);
+  for (ReplicaVersion& replica : inspection.replicas) {
+    if (replica.state != State::behind && replica.state != State::missing) continue;
+    if (std::ranges::equal(replica.object.siblings, inspection.merged.siblings, {}, &Sibling::dot, &Sibling::dot)) {
+      replica.state = State::current;
+    }
+  }
+}
+
+}  // namespace
+
+void inspect_key(ShardContext& shard, const ObjectKey& key, Callback<Inspection> done) {
+  const std::shared_ptr<const ClusterConfig> config = shard.view->config;
+  const Arc arc = config->arc_of(key);
+  std::vector<Member> members = config->members;
+  std::ranges::stable_sort(members, {}, [&](const Member& member) { return config->placement.rank(member.seat, arc); });
+
+  const auto ask = [&shard, members, key, arc](std::size_t index, Callback<CopyReport> reply) {
+    if (!shard.view->is_up(members[index].id)) return reply(Error{ErrorCode::unavailable, "it is down"});
+    shard.rpc.call({members[index].id, arc}, ReadCopy{key, true}, std::move(reply), kInspectionTimeout);
+  };
+  auto report = [config, members, key, arc, done = std::move(done)](const std::vector<Result<CopyReport>>& reports) {
+    Inspection inspection{key, arc};
+    for (std::size_t index = 0; index < members.size(); ++index) {
+      ReplicaVersion replica = version_in(reports[index]);
+      replica.node = members[index].name;
+      replica.owner = config->holds(members[index].seat, key.bucket, arc);
+      if (replica.owner || !replica.object.siblings.empty()) inspection.replicas.push_back(std::move(replica));
+    }
+    compare_with_merge(inspection);
+    done(std::move(inspection));
+  };
+  gather<CopyReport>(members.size(), ask, std::move(report));
+}
+
+}  // namespace kindred

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "crdt/object.h"
+#include "node/runtime/shard_context.h"
+#include "ring/key.h"
+
+namespace kindred {
+
+struct ReplicaVersion {
+  enum class State {
+    current,    // It has the siblings of the merge, which may be none.
+    behind,     // It has others.
+    missing,    // It has no copy, and another replica has.
+    refilling,  // It has no copy, and has yet to receive the key's arc.
+    silent,     // It is down, or gave an error.
+  };
+
+  std::string node;
+  bool owner = false;  // Otherwise it holds a stray.
+  State state = State::silent;
+  std::string problem;  // Why it is silent.
+  Object object;
+};
+
+struct Inspection {
+  ObjectKey key;
+  Arc arc = 0;
+  std::vector<ReplicaVersion> replicas;  // Every owner, in order, and then any other member that has a copy.
+  Object merged;
+};
+
+// Asks every member for its copy of the key. Unlike a read, it needs no quorum and repairs nothing.
+void inspect_key(ShardContext& shard, const ObjectKey& key, Callback<Inspection> done);
+
+}  // namespace kindred

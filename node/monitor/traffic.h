@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+#include "node/coordinator/requests.h"
+#include "node/monitor/hot_keys.h"
+#include "node/monitor/meter.h"
+#include "node/runtime/seldom.h"
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+// What one shard's clients have been doing. It belongs to that shard's loop, so counting takes no lock.
+class Traffic {
+ public:
+  enum Measure : std::uint8_t {
+    get_micros,
+    get_siblings,
+    get_bytes,
+    put_micros,  // Deletes included.
+    put_bytes,
+    slow_requests,
+    failures,  // Those that are not the client's fault.
+    index_queries,
+    listings,
+    mapreduce_jobs,
+    pb_connects,
+    replica_reads,  // These four follow the shard's counters.
+    replica_writes,
+    read_repairs,
+    overloads,
+    kMeasures,
+  };
+
+  explicit Traffic(ShardContext& shard) : shard_(shard), hot_keys_(shard.loop) {}
+
+  void count(Measure measure, std::uint64_t sample = 0) { meters_[measure].add(shard_.loop.now(), sample); }
+
+  // A request that began at `start` has ended. These log it if it was slow.
+  void note_read(const ObjectKey& key, Instant start, const Result<ReadResult>& read);
+  void note_write(const ObjectKey& key, Instant start, const Result<WriteResult>& written);
+
+  // For one that failed before it was sent to any replica. It is logged if an object was too large.
+  void note_error(const ObjectKey& key, const Error& error);
+
+  // Brings the meters that follow the shard's counters up to date. Call it every few seconds.
+  void follow_counters();
+
+  [[nodiscard]] const Meter& meter(Measure measure) const { return meters_[measure]; }
+  [[nodiscard]] const HotKeys& hot_keys() const { return hot_keys_; }
+  [[nodiscard]] const std::map<ErrorCode, std::uint64_t>& errors() const { return errors_; }
+  [[nodiscard]] const std::string& latest_failure() const { return latest_failure_; }
+
+  std::uint64_t pb_connections = 0;  // Open now.
+
+ private:
+  void note_end(const ObjectKey& key, HotKeys::Use use, Duration taken, Instant now);
+
+  ShardContext& shard_;
+  std::array<Meter, kMeasures> meters_;
+  HotKeys hot_keys_;
+  std::map<ErrorCode, std::uint64_t> errors_;
+  std::string latest_failure_;
+  Seldom slow_keys_;  // A stalled disk makes every request slow at once.
+  Seldom refused_keys_;
+};
+
+}  // namespace kindred

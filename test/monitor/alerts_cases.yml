@@ -1,0 +1,35 @@
+# For `promtool test rules`: the rules that join or compare series fire when they should, and only then.
+rule_files: [../../scripts/prometheus/alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: a healthy node raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'kindred_member_up{job="kindred", instance="a", member="n1"}', values: 1x20}
+      - {series: 'kindred_request_errors_total{job="kindred", instance="a", reason="timeout"}', values: 0+1x20}
+      - {series: 'kindred_request_errors_total{job="kindred", instance="a", reason="conflict"}', values: 0+500x20}
+      - {series: 'kindred_request_duration_seconds_count{job="kindred", instance="a"}', values: 0+1000x20}
+      - {series: 'kindred_object_siblings_count{job="kindred", instance="a"}', values: 0+1000x20}
+      - {series: 'kindred_object_siblings_bucket{job="kindred", instance="a", le="25"}', values: 0+1000x20}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 20m, exp_samples: []}
+
+  - name: troubles raise their alerts
+    interval: 1m
+    input_series:
+      - {series: 'kindred_member_up{job="kindred", instance="a", member="n1"}', values: 1x20}
+      - {series: 'kindred_member_up{job="kindred", instance="a", member="n2"}', values: 0x20}
+      - {series: 'kindred_member_up{job="kindred", instance="a", member="n3"}', values: 0x20}
+      - {series: 'kindred_request_errors_total{job="kindred", instance="a", reason="timeout"}', values: 0+50x20}
+      - {series: 'kindred_request_duration_seconds_count{job="kindred", instance="a"}', values: 0+1000x20}
+      - {series: 'kindred_object_siblings_count{job="kindred", instance="a"}', values: 0+1000x20}
+      - {series: 'kindred_object_siblings_bucket{job="kindred", instance="a", le="25"}', values: 0+999x20}
+      - {series: 'kindred_replication_lag_seconds{job="kindred", instance="a", link="backup"}', values: 0+60x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="KindredSeveralMembersDown"}', value: 1}
+          - {labels: '{alertname="KindredRequestsFailing"}', value: 1}
+          - {labels: '{alertname="KindredManySiblings"}', value: 1}
+          - {labels: '{alertname="KindredReplicationLagging"}', value: 1}
