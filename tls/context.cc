@@ -61,6 +61,22 @@ Result<Context> Context::for_client(const std::string& ca_file) {
   return context;
 }
 
+Result<Context> Context::for_client_trusting(const std::string& pem) {
+  Context context(SSL_CTX_new(TLS_client_method()));
+  SSL_CTX* handle = context.handle_.get();
+  SSL_CTX_set_verify(handle, SSL_VERIFY_PEER, nullptr);
+  const std::unique_ptr<BIO, int (*)(BIO*)> text(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
+  int trusted = 0;
+  char no_passphrase[] = "";
+  while (X509* certificate = PEM_read_bio_X509(text.get(), nullptr, nullptr, no_passphrase)) {
+    trusted += X509_STORE_add_cert(SSL_CTX_get_cert_store(handle), certificate);
+    X509_free(certificate);
+  }
+  ERR_clear_error();
+  if (trusted == 0) return Error{ErrorCode::invalid, "the authorities to trust must be certificates, as PEM"};
+  return context;
+}
+
 std::string take_failure() {
   const unsigned long first = ERR_get_error();
   ERR_clear_error();

@@ -19,6 +19,9 @@ class Context {
   // Trusts the authorities in that PEM file or, if none is named, the system's.
   static Result<Context> for_client(const std::string& ca_file);
 
+  // Trusts the certificates in this PEM text, and no others.
+  static Result<Context> for_client_trusting(const std::string& pem);
+
  private:
   friend class Stream;
 
