@@ -43,6 +43,7 @@ Status Option::check(const std::string& value) const {
       break;
     case OptionKind::text:
     case OptionKind::flag:
+    case OptionKind::lines:
       break;
   }
   return Ok{};

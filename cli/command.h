@@ -15,7 +15,8 @@
 // How a subcommand describes itself, so that only one file needs the option parser.
 namespace kindred {
 
-enum class OptionKind { text, flag, count, size, duration, address };
+// One of `lines` may be given many times, and its values are joined with line breaks.
+enum class OptionKind { text, flag, count, size, duration, address, lines };
 
 struct Option {
   std::string name;  // "--type", or "BUCKET" for a positional argument.

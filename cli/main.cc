@@ -1,6 +1,7 @@
 #include "cli/chat/commands.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "cli/delivery/commands.h"
 
 int main(int argc, char** argv) {
   using namespace kindred;
@@ -19,6 +20,8 @@ int main(int argc, char** argv) {
   add_repair(commands);
   add_user(commands);
   add_replication(commands);
+  add_delivery(commands);
+  add_delivery_jobs(commands);
   add_roster(commands);
   add_privacy(commands);
   add_offline(commands);
@@ -29,5 +32,6 @@ int main(int argc, char** argv) {
   add_bench(commands);
   add_bench_roster(commands);
   add_bench_history(commands);
+  add_bench_delivery(commands);
   return run_command_line(commands, argc, argv);
 }

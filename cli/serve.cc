@@ -11,6 +11,9 @@
 #include "cli/signals.h"
 #include "cli/snapshot/routes.h"
 #include "node/api/api_server.h"
+#include "node/api/courier/http_courier.h"
+#include "node/api/delivery/routes.h"
+#include "node/delivery/delivery.h"
 #include "node/node.h"
 #include "node/runtime/real/folder_lock.h"
 #include "node/runtime/real/real_host.h"
@@ -48,6 +51,7 @@ Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options
   snapshot::serve_bulk_requests(node, routes.http);
   add_replication_routes(routes.http, node, links);
   http::add_monitoring_routes(routes.http, node, {replication_reporter(links)});
+  delivery::add_routes(routes);
   return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes), options.security);
 }
 
@@ -69,6 +73,8 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
   const Result<std::unique_ptr<Node>> node = Node::open(options.node, host);
   if (!node) return node.error();
   replication::Replication links(**node);
+  const delivery::Delivery deliveries(
+      **node, [&host](std::size_t shard) { return delivery::make_http_courier(host.io_context(shard), host.loop(shard)); });
 
   const Result<std::unique_ptr<ApiServer>> api = open_client_ports(options, **node, links, host);
   Result<Ending> ending = api ? Result<Ending>(Ending::stopped) : api.error();

@@ -5,6 +5,7 @@
 #include "client/detail/transport.h"
 #include "client/detail/work_queue.h"
 #include "proto/riak/content.h"
+#include "proto/riak/jobs.pb.h"
 #include "proto/riak/objects.pb.h"
 #include "proto/riak/properties.pb.h"
 #include "proto/riak/queries.pb.h"
@@ -135,6 +136,21 @@ Result<RangePage> Client::range(const Range& request, Deadline deadline) {
   RangePage page{.more = reply->more()};
   for (auto& row : *reply->mutable_objects()) page.rows.push_back({row.key(), take_fetched(*row.mutable_object())});
   return page;
+}
+
+Result<std::string> Client::submit(Job job, Deadline deadline) {
+  Call call{.reply_code = Code::job_resp, .retry = job.idempotency_key.empty() ? Retry::if_unseen : Retry::always};
+  riak::JobReq message;
+  message.set_destination(std::move(job.destination));
+  message.set_source(std::move(job.source));
+  message.set_payload(std::move(job.payload));
+  message.set_content_type(std::move(job.content_type));
+  message.set_idempotency_key(std::move(job.idempotency_key));
+  message.set_typed_errors(true);
+  riak::append_frame(call.frame, Code::job_req, message);
+  const auto reply = parsed<riak::JobResp>(transport_->call(call, resolve(deadline)));
+  if (!reply) return reply.error();
+  return reply->id();
 }
 
 Result<BucketProperties> Client::properties(const BucketId& bucket, Deadline deadline) {

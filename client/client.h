@@ -32,6 +32,9 @@ class Client {
   Status remove(const Remove& request, Deadline deadline = {});
   Result<RangePage> range(const Range& request, Deadline deadline = {});
 
+  // Gives the job's id once it is durable. ErrorCode::overload if the destination's backlog is full.
+  Result<std::string> submit(Job job, Deadline deadline = {});
+
   Result<BucketProperties> properties(const BucketId& bucket, Deadline deadline = {});
   Status set_properties(const BucketId& bucket, const BucketProperties& changes, Deadline deadline = {});
 

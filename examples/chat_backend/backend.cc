@@ -1,5 +1,7 @@
 #include "examples/chat_backend/backend.h"
 
+#include "base/json.h"
+
 namespace example {
 
 using namespace kindred;
@@ -31,6 +33,14 @@ Result<bool> Backend::send(const std::string& from, const std::string& to, const
   if (*verdict == PrivacyStore::Verdict::denied) return false;
   const auto stored = offline.append(to, {.from = jid_of(from), .stanza = text, .id = id});
   if (!stored) return stored.error();
+  // The message's id is the key, so a repeat of this call notifies nobody twice.
+  const auto pushed = client.submit({.destination = "example_push",
+                                     .source = from,
+                                     .payload = Json(Json::Object{{"to", to}, {"from", from}, {"message", id}}).dump(),
+                                     .content_type = "application/json",
+                                     .idempotency_key = to + "/" + id});
+  // A cluster with no such destination has no push service.
+  if (!pushed && pushed.error().code != ErrorCode::not_found) return pushed.error();
   return true;
 }
 

@@ -18,7 +18,7 @@ struct Backend {
   Status invite(const std::string& from, const std::string& to);
   Status accept(const std::string& player, const std::string& inviter);
 
-  // To a player who is away. False if they have blocked the sender.
+  // To a player who is away, and is sent a push notification. False if they have blocked the sender.
   Result<bool> send(const std::string& from, const std::string& to, const std::string& id, const std::string& text);
 
   // Hands the waiting messages to `deliver`, and only then lets go of them.

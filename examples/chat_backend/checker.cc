@@ -22,6 +22,12 @@ void Checker::begin_shared(const std::string& fact) {
 void Checker::promise_shared(const std::string& fact) {
   const std::lock_guard lock(mutex_);
   if (facts_[fact] == Expected::being_made) facts_[fact] = Expected::present;
+  ++shared_promises_;
+}
+
+std::size_t Checker::shared_promises() const {
+  const std::lock_guard lock(mutex_);
+  return shared_promises_;
 }
 
 std::vector<std::string> Checker::violations(const std::set<std::string>& found) const {

@@ -21,6 +21,9 @@ class Checker {
   void begin_shared(const std::string& fact);
   void promise_shared(const std::string& fact);
 
+  // How many of those were promised. Each is an offline message.
+  [[nodiscard]] std::size_t shared_promises() const;
+
   // What is lost, what has come back, and what nobody wrote.
   [[nodiscard]] std::vector<std::string> violations(const std::set<std::string>& found) const;
 
@@ -29,6 +32,7 @@ class Checker {
 
   mutable std::mutex mutex_;
   std::map<std::string, Expected> facts_;
+  std::size_t shared_promises_ = 0;
 };
 
 }  // namespace example

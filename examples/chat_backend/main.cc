@@ -1,6 +1,7 @@
 // A chat back end with made-up players, and a checker of what it stored. Kill, freeze and add nodes while it runs.
 //
 //   kindred type create history '{"props":{"placement_prefix":4,"document_kind":"message"}}'
+//   kindred delivery add example_push https://push.example.com/notify
 //   example_chat_backend 127.0.0.1:8087 127.0.0.1:8088
 //
 // Each line on stdin prints the counts so far. "stop" ends the players. At the end of the input, for which the cluster
@@ -44,6 +45,7 @@ int main(int argc, char** argv) {
   }
   const std::vector<std::string> violations = checker.violations(*found);
   for (const std::string& violation : violations) std::cout << violation << '\n';
+  std::cout << "messages " << checker.shared_promises() << '\n';
   std::cout << "found " << found->size() << " violations " << violations.size() << '\n';
   return violations.empty() ? 0 : 1;
 }

@@ -1,5 +1,6 @@
 #include "mdc_repl/snapshot/copies.h"
 
+#include "node/cluster/stored_properties.h"
 #include "node/peer/rpc.h"
 #include "node/shard.h"
 #include "node/shard_parts.h"
@@ -23,7 +24,9 @@ Status list_table(Cursor& cursor, Table table, const ListCopies& request, const 
                   CopyListing& listing) {
   const std::string prefix = RowName(table).tail(request.prefix);
   std::size_t bytes = 0;
-  cursor.seek(std::max(prefix, RowName(table).tail(request.after) + '\0'));
+  // The internal type sorts first. Were its jobs in a snapshot, a restore would deliver them again.
+  const std::string past_internal = end_of(RowName(table).part(kInternalType).tail());
+  cursor.seek(std::max({prefix, past_internal, RowName(table).tail(request.after) + '\0'}));
   for (; cursor.within(prefix); cursor.next()) {
     const std::string_view name = cursor.row().substr(1);
     if (listing.reached && name > *listing.reached) break;

@@ -72,7 +72,7 @@ bool keeps_siblings(const std::string& type, Properties properties) {
 }
 
 bool is_replicated(const ClusterView& view, const BucketId& bucket) {
-  return stored_properties(view, bucket)["repl"] != "false";
+  return bucket.type != kInternalType && stored_properties(view, bucket)["repl"] != "false";
 }
 
 std::string replication_choices(const ClusterView& view) {

@@ -6,6 +6,12 @@
 // setting of its own, so that changes made at once on two nodes add up.
 namespace kindred {
 
+// Delivery keeps its records in this type. No request can name it, and it is neither replicated nor in snapshots.
+inline constexpr std::string_view kInternalType;
+
+// Names the destination that is told of a bucket's writes.
+inline constexpr std::string_view kDestinationProperty = "deliver_to";
+
 // The keys below which a type's or a bucket's properties are set. The type must be `default` or active.
 [[nodiscard]] SettingKey type_settings(const ClusterConfig& config, const std::string& type);
 [[nodiscard]] SettingKey bucket_settings(const ClusterConfig& config, const BucketId& bucket);
@@ -21,7 +27,7 @@ namespace kindred {
 [[nodiscard]] bool keeps_siblings(const ClusterView& view, const BucketId& bucket);
 [[nodiscard]] bool keeps_siblings(const std::string& type, Properties properties);
 
-// False if the `repl` property is false.
+// False if the `repl` property is false, and in the internal type.
 [[nodiscard]] bool is_replicated(const ClusterView& view, const BucketId& bucket);
 
 // Changes whenever is_replicated() may have changed for some bucket.

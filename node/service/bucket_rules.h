@@ -24,6 +24,7 @@ struct BucketRules {
   std::string datatype;         // Empty for none.
   std::uint32_t hll_precision = 0;
   std::string document_kind;
+  std::string destination;  // Empty if writes make no jobs.
 };
 
 // Between the words one, quorum, all and default, and the numbers that stand for them.

@@ -1,6 +1,7 @@
 #include "node/service/conditional_write.h"
 
 #include "node/coordinator/coordinator.h"
+#include "node/service/announced_write.h"
 #include "node/service/service.h"
 #include "ring/layout.h"
 
@@ -30,7 +31,7 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
   }
   write.mutation = std::move(guarded);
   write.timeout = attempts->time_left();
-  attempts->service.coordinator().write(std::move(write), [attempts](Result<WriteResult> written) {
+  const auto judge = [attempts](Result<WriteResult> written) {
     const bool outdated = !written && written.error().code == ErrorCode::conflict;
     if (!outdated || ++attempts->made == kMostAttempts) return attempts->done(std::move(written));
 
@@ -39,7 +40,8 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
     attempts->request.read.quorum.sloppy = true;
     attempts->request.read.timeout = attempts->time_left();
     read_first(attempts);
-  });
+  };
+  write_announced(attempts->service, attempts->request.destination, std::move(write), judge);
 }
 
 void read_first(const std::shared_ptr<Attempts>& attempts) {

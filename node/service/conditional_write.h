@@ -12,6 +12,7 @@ struct ConditionalWrite {
   bool keep_siblings = false;
   ReadRequest read;
   WriteRequest write;
+  std::string destination;
 };
 
 // Reads, and makes the Put if the conditions hold. Such writes of one key are serialised against each other as long as

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "crdt/datatypes/siblings.h"
 #include "node/coordinator/coordinator.h"
+#include "node/service/announced_write.h"
 #include "node/service/conditional_write.h"
 #include "node/service/service.h"
 #include "proto/context.h"
@@ -85,7 +86,7 @@ void update_value(Service& service, UpdateRequest request, Callback<ShownValue> 
     service.traffic()->note_write(target.key, start, written);
     done(written ? show_value(target, written->object, service.shard().loop.wall_time()) : written.error());
   };
-  service.coordinator().write(*std::move(write), std::move(answer));
+  write_announced(service, rules->destination, *std::move(write), std::move(answer));
 }
 
 }  // namespace kindred

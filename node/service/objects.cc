@@ -1,6 +1,7 @@
 #include "node/service/objects.h"
 
 #include "node/coordinator/coordinator.h"
+#include "node/service/announced_write.h"
 #include "node/service/conditional_write.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
@@ -63,6 +64,7 @@ struct Deletion {
   WriteRequest write;  // Of a Put of one tombstone.
   Instant start;
   Callback<DeleteReply> done;
+  std::string destination;
 };
 
 void write_tombstone(Service& service, Deletion deletion, DeleteReply reply) {
@@ -71,7 +73,7 @@ void write_tombstone(Service& service, Deletion deletion, DeleteReply reply) {
     service.traffic()->note_write(key, start, write);
     write ? done(reply) : done(write.error());
   };
-  service.coordinator().write(std::move(deletion.write), std::move(written));
+  write_announced(service, deletion.destination, std::move(deletion.write), std::move(written));
 }
 
 void delete_what_was_read(Service& service, Deletion deletion, ReadResult read) {
@@ -133,12 +135,14 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
     ShownObject shown = show(key, std::move(written->object), keep_siblings, service.shard().loop.wall_time());
     done(PutReply{std::move(key), std::move(shown)});
   };
-  if (!request.conditions.any()) return service.coordinator().write(*std::move(write), std::move(answer));
+  if (!request.conditions.any()) {
+    return write_announced(service, rules->destination, *std::move(write), std::move(answer));
+  }
 
   if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
   Result<ReadRequest> read = plan_read(write->key, *rules, request.options);
   if (!read) return answer(read.error());
-  write_conditionally(service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write)},
+  write_conditionally(service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write), rules->destination},
                       std::move(answer));
 }
 
@@ -158,7 +162,7 @@ void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply
   Result<ReadRequest> read = plan_read(std::move(request.key), *rules, request.options);
   if (!read) return done(read.error());
 
-  Deletion deletion{std::move(request.conditions), *std::move(write), service.shard().loop.now(), std::move(done)};
+  Deletion deletion{std::move(request.conditions), *std::move(write), service.shard().loop.now(), std::move(done), rules->destination};
   if (!must_read) return write_tombstone(service, std::move(deletion), {});
 
   // One replica that missed the write must not make the delete a no-op.

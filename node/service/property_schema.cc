@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 #include "crdt/chat/kinds.h"
+#include "node/cluster/stored_properties.h"
+#include "node/delivery/destination.h"
 
 namespace kindred {
 namespace {
@@ -51,6 +53,8 @@ constexpr ValueKind kDatatype{[](const Json& v) {
 constexpr ValueKind kDocumentKind{
     [](const Json& v) { return v == chat::kNoKind || chat::format_named(v.text()) != nullptr; },
     R"("roster", "privacy", "offline", "message" or "none")"};
+constexpr ValueKind kDestination{[](const Json& v) { return v == "" || delivery::check_destination_name(v.text()); },
+                                 R"(the name of a destination, or "" for none)"};
 
 // Features that Kindred does not have. Their properties can only be switched off.
 constexpr ValueKind kHooks{[](const Json& v) { return v == Json::Array(); },
@@ -94,6 +98,7 @@ constexpr Property kProperties[] = {
     {"ttl", kSeconds},
     {"repl", kRepl},
     {chat::kKindProperty, kDocumentKind},
+    {kDestinationProperty, kDestination},
     {"hll_precision", kPrecision},
     {.name = "datatype", .kind = kDatatype, .fixed = true},
     {.name = "write_once", .kind = kFlag, .fixed = true},
@@ -200,7 +205,8 @@ BucketRules rules_from(const Json& properties) {
           .ttl = std::chrono::seconds(properties["ttl"].count()),
           .datatype = properties["datatype"].text(),
           .hll_precision = count_or_quorum(properties["hll_precision"]),
-          .document_kind = properties[chat::kKindProperty].text()};
+          .document_kind = properties[chat::kKindProperty].text(),
+          .destination = properties[kDestinationProperty].text()};
 }
 
 }  // namespace kindred

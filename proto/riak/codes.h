@@ -56,6 +56,8 @@ enum class Code : std::uint8_t {
   cluster_map_resp = 163,
   merge_req = 164,
   merge_resp = 165,
+  job_req = 170,
+  job_resp = 171,
 
   auth_req = 253,
   auth_resp = 254,

@@ -14,7 +14,7 @@ OPEN_PATHS = r"GET /|GET /ping|GET /health/\w+|\w+ /(search|solr|ts)/\*"
 USER_PATHS = r"GET /admin/session|GET /dashboard(/{file})?"
 READER_PATHS = (r"GET (/types/{type})?/buckets/{bucket}/(props|(keys|datatypes|counters)/{key}(/preflist|/\*)?)"
                 r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?")
-MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|ring))"
+MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|ring|deliveries(/{name})?))"
 OPEN_CODES = {1, 253, 255}
 USER_CODES = {3, 5, 7, 162}
 READER_CODES = {9, 19, 31, 33, 52, 80}
@@ -25,7 +25,7 @@ FIELDS = {"bucket": "b", "key": "k", "type": "default", "content": {"value": "v"
           "request": JOB, "content_type": "application/json", "index": "i_bin", "qtype": 0, "amount": 1, "op": {}}
 
 # For messages that wire.py does not know. One that is missing here and there fails the test.
-BODIES = {162: b"", 164: b"\x0a\x01b\x12\x01k\x20\x01\x2a\x00"}
+BODIES = {162: b"", 164: b"\x0a\x01b\x12\x01k\x20\x01\x2a\x00", 170: b"\x0a\x01d\x12\x01s\x1a\x00"}
 
 
 def body_of(code):
@@ -120,6 +120,15 @@ class Access(unittest.TestCase):
             (403, "PUT", "/buckets/mine/props", '{"props":{}}'))
         self.assert_statuses(self.elsewhere, (204, "PUT", "/buckets/elsewhere/props", '{"props":{"r":1}}'),
                              (200, "DELETE", "/admin/types/default/buckets/elsewhere"))
+
+    def test_a_grant_to_submit_jobs_ends_at_its_destination(self):
+        user = self.user("sender", "write", "--type", "deliveries", "--bucket", "d")
+        self.assert_statuses(user, (404, "POST", "/deliveries/d?source=s", "1"),
+                             (403, "POST", "/deliveries/other?source=s", "1"),
+                             (403, "PUT", "/admin/deliveries/d", "{}"))
+        with closing(user.pb(self.node)) as connection:
+            self.assertIsNone(refusal(connection, 170, BODIES[170]))
+            self.assertEqual(refusal(connection, 170, BODIES[170].replace(b"d", b"e")), "denied")
 
     def test_jobs_and_link_walks_need_every_bucket_that_they_reach(self):
         self.node.http("PUT", "/buckets/near/keys/k", "1", {**JSON, "Link": '</buckets/far/keys/k>; riaktag="t"'})

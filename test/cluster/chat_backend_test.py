@@ -1,6 +1,8 @@
 """The example chat back end and its checker, while nodes fail and join."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 import unittest
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import network
 from harness import KINDRED, PATIENCE, ClusterTest, wait_until
+from receiver import Receiver, figures
 
 HISTORY = '{"props":{"placement_prefix":4,"document_kind":"message"}}'
 
@@ -15,6 +18,8 @@ HISTORY = '{"props":{"placement_prefix":4,"document_kind":"message"}}'
 class Backend:
     def __init__(self, test, cluster):
         cluster[0].cli("type", "create", "history", HISTORY)
+        self.pushes = test.enterContext(Receiver())
+        cluster[0].cli("delivery", "add", "example_push", self.pushes.url)
         self.test = test
         self.cluster = cluster
         # It is told of one node only, and must learn the others before that one is killed.
@@ -37,8 +42,17 @@ class Backend:
         _, failed = self.counts("stop")
         self.cluster.wait_until_settled()
         report = self.process.communicate(timeout=PATIENCE)[0]
-        self.test.assertRegex(report, r"^found [1-9]\d+ violations 0\n$")
+        self.test.assertRegex(report, r"^messages [1-9]\d*\nfound [1-9]\d+ violations 0\n$")
+        self.check_pushes(int(re.match(r"messages (\d+)", report)[1]), failed)
         return failed
+
+    def check_pushes(self, messages, failed):
+        """Each message has one notification under one id. A call that failed may have made one as well."""
+        wait_until(lambda: len(self.pushes.delivered()) >= messages
+                   and figures(self.cluster[0], "example_push").get("backlog") == 0, "every message has been pushed")
+        pushed = {json.loads(arrival.body)["message"] for arrival in self.pushes.successes}
+        self.test.assertEqual(len(pushed), len(self.pushes.delivered()))
+        self.test.assertLessEqual(len(pushed), messages + failed)
 
 
 class Faults(ClusterTest):

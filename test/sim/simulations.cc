@@ -4,6 +4,7 @@
 
 #include "test/sim/rounds.h"
 #include "test/sim/workloads/datatype_clients.h"
+#include "test/sim/workloads/job_clients.h"
 #include "test/sim/workloads/object_clients.h"
 #include "test/sim/workloads/replica_clusters.h"
 #include "test/sim/world/links.h"
@@ -35,6 +36,16 @@ void data_types(World& world) {
   Cluster& cluster = world.add_cluster({.founders = world.random().between(3, 5), .most_shards = 2});
   Nemesis nemesis(world, cluster, {.name = "unused"});
   DatatypeClients clients(world, cluster, nemesis.disks_forget());
+  run_rounds(world, {&nemesis}, {&clients});
+}
+
+// Jobs for a receiver that fails as well.
+void jobs(World& world) {
+  Receiver receiver;
+  Cluster& cluster =
+      world.add_cluster(receiver.served_by({.founders = world.random().between(3, 5), .most_shards = 2}));
+  Nemesis nemesis(world, cluster, {.name = "unused"});
+  JobClients clients(world, cluster, receiver);
   run_rounds(world, {&nemesis}, {&clients});
 }
 
@@ -72,8 +83,11 @@ void linked(World& world) {
 }  // namespace
 
 const std::vector<Simulation>& simulations() {
-  static const std::vector<Simulation> all{
-      {"objects", objects}, {"datatypes", data_types}, {"one-way", linked<false>}, {"two-way", linked<true>}};
+  static const std::vector<Simulation> all{{"objects", objects},
+                                           {"datatypes", data_types},
+                                           {"one-way", linked<false>},
+                                           {"two-way", linked<true>},
+                                           {"delivery", jobs}};
   return all;
 }
 

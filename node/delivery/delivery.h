@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "node/delivery/courier.h"
+
+namespace kindred {
+class Node;
+}
+
+namespace kindred::delivery {
+
+// Makes a node take jobs and deliver them. Make it after the node has opened and before its loops run, and destroy it
+// after they have stopped. With no destination it sets no timer and sends no message.
+//
+// Requests reach it through submit.h, admin.h and archive.h.
+class Delivery {
+ public:
+  Delivery(Node& node, const std::function<std::unique_ptr<Courier>(std::size_t shard)>& make_courier);
+  ~Delivery();
+
+ private:
+  class Office;
+
+  std::vector<std::unique_ptr<Office>> offices_;
+};
+
+}  // namespace kindred::delivery
