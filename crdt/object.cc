@@ -24,6 +24,13 @@ bool Object::merge(Object other) {
   return changed;
 }
 
+bool Object::supersedes(const Object& older) const {
+  const auto seen_here = [&](Dot dot) { return clock.covers(dot); };
+  const auto replaced_there = [&](const Sibling& s) { return older.clock.covers(s.dot) && !older.holds(s.dot); };
+  return clock != older.clock && std::ranges::all_of(older.clock.latest, seen_here) &&
+         std::ranges::none_of(siblings, replaced_there);
+}
+
 void Object::put(const VectorClock& context, std::vector<Sibling> written) {
   std::erase_if(siblings, [&](const Sibling& sibling) { return context.covers(sibling.dot); });
   clock.join(context);

@@ -32,6 +32,9 @@ struct Object {
   // idempotent. Returns whether this object changed.
   bool merge(Object other);
 
+  // Whether merging this into `older` would change that, and give exactly this.
+  [[nodiscard]] bool supersedes(const Object& older) const;
+
   // A client's write: drops the siblings that `context` covers and adds `written`, whose dots must be new.
   void put(const VectorClock& context, std::vector<Sibling> written);
 

@@ -122,6 +122,7 @@ class Reader {
     std::size_t count = 0;
     items.clear();
     if (!read(count)) return false;
+    if (count > 1) items.reserve(std::min(count, kFewItems));
     while (count-- > 0) {
       if (!read(items.emplace_back())) return false;
     }
@@ -155,6 +156,8 @@ class Reader {
   }
 
  private:
+  static constexpr std::size_t kFewItems = 8;  // A count is not believed until its items have come.
+
   bool varint(std::uint64_t& number);
 
   template <typename Raw, typename T>
@@ -170,7 +173,9 @@ class Reader {
 
 template <typename T>
 [[nodiscard]] std::string encode(const T& value) {
+  constexpr std::size_t kUsualRecord = 63;
   std::string bytes;
+  if constexpr (sizeof(T) > 2 * sizeof(std::uint64_t)) bytes.reserve(kUsualRecord);
   Writer(bytes).write(value);
   return bytes;
 }

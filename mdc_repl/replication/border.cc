@@ -6,7 +6,7 @@ namespace kindred::replication {
 
 Border::Border(ShardContext& home, Rpc::Send send)
     : home_(home),
-      rpc_(home.loop, view_, home.index, std::move(send)),
+      rpc_(home.loop, view_, home.view->self, home.index, std::move(send)),
       abroad_{home.options, home.index, home.shard_count, home.loop, home.log, rpc_, view_} {
   follow_settings();
   home_.view.subscribe([this](const ClusterView& before) {

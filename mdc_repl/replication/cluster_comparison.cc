@@ -130,7 +130,7 @@ void ClusterComparison::record(Instant began) {
 std::string ClusterComparison::first_pass_row() const { return RowName(Table::state).tail(destination_.outbox_name()); }
 
 bool ClusterComparison::has_made_first_pass() {
-  const Result<std::optional<std::string>> row = store_.database().get(first_pass_row());
+  const Result<std::optional<std::string_view>> row = store_.database().get(first_pass_row());
   return row && *row == codec::encode(destination_.link()->since);
 }
 

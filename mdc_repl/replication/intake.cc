@@ -44,7 +44,7 @@ void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rej
     const Result<WriteQuorum> quorum = object ? quorum_for(shipped.key) : object.error();
     if (!quorum) return next(quorum.error());
     origin_ = source->chart.cluster;
-    write_here(shard_, replica_, {std::move(shipped.key), Absorb{std::move(*object)}, *quorum, kCallTimeout},
+    write_here(writes_, {std::move(shipped.key), Absorb{std::move(*object)}, *quorum, kCallTimeout},
                on_success<WriteResult>(next, [next](const WriteResult&) { next(Ok{}); }));
     origin_ = {};
   };

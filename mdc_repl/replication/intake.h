@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mdc_repl/replication/border.h"
+#include "node/coordinator/context.h"
 #include "node/replica/replica.h"
 
 namespace kindred::replication {
@@ -60,6 +61,7 @@ class Intake {
   Border& border_;
   Store& store_;
   Replica& replica_;
+  CoordinatorContext writes_{shard_, replica_};
   ClusterId origin_{};
 };
 

@@ -166,8 +166,8 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
 
   void fetch(std::size_t index, const Callback<Ok>& next) {
     Entry& entry = page_.entries[fetches_[index].entry];
-    const auto take = [this, &entry, next](CopyReport report) {
-      if (!report.object.empty()) return next(merge_into(entry, std::move(report.object)));
+    const auto take = [this, &entry, next](const CopyReport& report) {
+      if (!report.object.empty()) return next(merge_into(entry, std::string(report.object)));
       // Its tombstone has just been removed, so any value that another shard listed before that is out of date.
       if (!entry.live) return next(Ok{});
       next(Error{ErrorCode::unavailable, describe(entry.key) + " kept changing while it was read"});

@@ -26,8 +26,8 @@ std::uint64_t digest_of(const SettingKey& key, const Setting& setting) {
 }
 
 template <typename T>
-Status read_row(const Engine& engine, const char* row, T& value) {
-  const Result<std::optional<std::string>> bytes = engine.get(row);
+Status read_row(Database& database, const char* row, T& value) {
+  const Result<std::optional<std::string_view>> bytes = database.get(row);
   if (!bytes) return bytes.error();
   if (*bytes && !codec::Reader(**bytes).read(value)) return Error{ErrorCode::damaged, std::string("malformed ") + row};
   return Ok{};
@@ -35,27 +35,31 @@ Status read_row(const Engine& engine, const char* row, T& value) {
 
 }  // namespace
 
-Status NodeRecords::read(const Engine& engine) {
-  if (Status status = read_row(engine, kIdentityRow, identity_); !status) return status;
+Status NodeRecords::read(const std::string& path) {
+  Result<std::shared_ptr<Database>> opened = Database::open(host_, host_.loop(0), {path, kMemoryBytes});
+  if (!opened) return opened.error();
+  database_ = std::move(*opened);
+  if (Status status = read_row(*database_, kIdentityRow, identity_); !status) return status;
   if (identity_.format > Identity{}.format) {
     return Error{ErrorCode::unsupported, fmt::format("it has format {}, from a newer Kindred", identity_.format)};
   }
   ClusterConfig config;
-  if (Status status = read_row(engine, kConfigRow, config); !status) return status;
-  if (Status status = read_row(engine, kVotesRow, votes_); !status) return status;
+  if (Status status = read_row(*database_, kConfigRow, config); !status) return status;
+  if (Status status = read_row(*database_, kVotesRow, votes_); !status) return status;
   Settings settings;
-  Cursor cursor = engine.cursor();
-  for (cursor.seek(kSettingRows); cursor.within(kSettingRows); cursor.next()) {
-    const Result<SettingKey> key = codec::decode<SettingKey>(cursor.row().substr(kSettingRows.size()));
-    if (!key || !codec::Reader(cursor.value()).read(settings.entries[*key]))
-      return Error{ErrorCode::damaged, "malformed setting"};
+  Status status = database_->read_table(kSettingRows, [&](std::string_view name, std::string_view value) {
+    const Result<SettingKey> key = codec::decode<SettingKey>(name);
+    if (!key || !codec::Reader(value).read(settings.entries[*key])) return false;
     digest_ ^= digest_of(*key, settings.entries[*key]);
-  }
+    return true;
+  });
   config_ = std::make_shared<ClusterConfig>(std::move(config));
   settings_ = std::make_shared<Settings>(std::move(settings));
   // Promises to other members may be among the writes that are gone.
-  if (engine.lost_writes() && config_->members.size() != 1) return Error{ErrorCode::damaged, "its log was cut short"};
-  return cursor.status();
+  if (database_->lost_writes() && config_->members.size() != 1) {
+    return Error{ErrorCode::damaged, "its journal was cut short"};
+  }
+  return status;
 }
 
 Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOptions& options) {
@@ -66,8 +70,7 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
   };
 
   std::unique_ptr<NodeRecords> records(new NodeRecords(host));
-  Result<std::unique_ptr<Engine>> engine = Engine::open(host.files(), generations.path(), kMemoryBytes);
-  const Status status = engine ? records->read(**engine) : engine.error();
+  const Status status = records->read(generations.path());
   const ClusterView old{.config = records->config_, .settings = records->settings_};
   // With no known peer to refill from, starting afresh would hide the only copy of the data.
   const bool has_peers = old.config->members.size() > 1 || options.founders.size() > 1 || !options.join.empty();
@@ -78,20 +81,18 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
     host.log().warning("starting afresh under a new id; the old data is set aside in {}{}", options.data_dir,
                        status ? "" : ": " + status.error().message);
     records.reset(new NodeRecords(host));
+    generations.set_aside();
+    if (const Status fresh = records->read(generations.path()); !fresh) return failed(fresh.error());
     for (const Member& member : old.config->members)
       records->identity_.contacts.push_back(addresses_of(old, member).peer);
-    generations.set_aside();
-    engine = Engine::open(host.files(), generations.path(), kMemoryBytes);
-    if (!engine) return failed(engine.error());
   }
   if (Identity& identity = records->identity_; identity.id == NodeId{}) {
     identity.id = NodeId{host.loop(0).random() | 1};
     identity.shards = options.shards;
-    const Status written = (*engine)->commit({{kIdentityRow, codec::encode(identity)}}, true);
+    const Status written = records->database_->put_now(kIdentityRow, codec::encode(identity));
     if (!written) return failed(written.error());
   }
 
-  records->database_ = Database::over(std::move(*engine), host, host.loop(0), {generations.path(), kMemoryBytes});
   records->database_->on_rewound([self = records.get()] { self->write_all(); });
   records->database_->on_damage([self = records.get()](const Error& error) {
     if (self->config_->members.size() > 1) self->retire(error.message);

@@ -58,7 +58,7 @@ class NodeRecords {
  private:
   explicit NodeRecords(Host& host) : host_(host) {}
 
-  Status read(const Engine& engine);
+  Status read(const std::string& path);
   void write_all();
 
   Host& host_;

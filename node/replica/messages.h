@@ -12,7 +12,7 @@ namespace kindred {
 struct CopyReport {
   bool sure = false;                    // The replica owns the key and has been filled, so what it lacks counts.
   std::optional<std::uint64_t> digest;  // Empty if it has no copy.
-  std::string object;                   // Encoded. Empty unless asked for.
+  std::string_view object;              // Encoded. Empty unless asked for. Not to be kept.
 };
 
 struct ReadCopy {

@@ -30,8 +30,9 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox) : shard_(sha
     if (before.config->move_began_in != shard_.view->config->move_began_in) renew_actor();
   });
 
-  shard_.rpc.serve<ReadCopy>(
-      [this](NodeId, const ReadCopy& request, const Callback<CopyReport>& reply) { reply(report(request)); });
+  shard_.rpc.serve<ReadCopy>([this](NodeId, const ReadCopy& request, const Callback<CopyReport>& reply) {
+    reply(report(request.key, request.with_object));
+  });
   shard_.rpc.serve<MergeCopy>([this](NodeId, const MergeCopy& request, Callback<Ok> reply) {
     if (const Status merged = merge(request); !merged) return reply(merged);
     store_.database().when_durable(request.durability, std::move(reply));
@@ -59,7 +60,8 @@ Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
     return applied.error();
   }
   warn_if_large(key, copy->object);
-  std::string encoded = store_.save(key, *copy);
+  std::string encoded = codec::encode(copy->object);
+  store_.save(key, *copy, encoded);
   for (const WriteListener& listener : write_listeners_) listener(key, *copy);
   return AppliedWrite{std::move(copy->object), std::move(encoded)};
 }
@@ -74,18 +76,17 @@ void Replica::warn_if_large(const ObjectKey& key, const Object& object) {
 
 void Replica::hint(NodeId owner, const ObjectKey& key) { outbox_.owe(member_destination(owner), key); }
 
-Result<CopyReport> Replica::report(const ReadCopy& request) {
+Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
   ++shard_.counters.replica_reads;
-  Result<std::optional<StoredCopy>> copy = store_.load(request.key);
+  const Result<std::optional<StoredCopy>> copy = store_.load(key);
   if (!copy) return copy.error();
   const ClusterView& view = *shard_.view;
-  const Arc arc = view.config->arc_of(request.key);
+  const Arc arc = view.config->arc_of(key);
   CopyReport report;
-  report.sure =
-      view.config->placement.owns(view.seat, request.key.bucket, arc) && !store_.state().unfilled.contains(arc);
+  report.sure = view.config->placement.owns(view.seat, key.bucket, arc) && !store_.state().unfilled.contains(arc);
   if (*copy) {
     report.digest = (*copy)->header.version.digest;
-    if (request.with_object) report.object = std::move((*copy)->object);
+    if (with_object) report.object = (*copy)->object;
   }
   return report;
 }
@@ -97,7 +98,12 @@ Status Replica::merge(const MergeCopy& request) {
   if (!incoming) return incoming.error();
   Result<OpenCopy> copy = store_.open_copy(request.key);
   if (!copy) return copy.error();
-  if (copy->object.merge(std::move(*incoming))) store_.save(request.key, *copy);
+  if (incoming->supersedes(copy->object)) {
+    copy->object = std::move(*incoming);
+    store_.save(request.key, *copy, request.object);
+  } else if (copy->object.merge(std::move(*incoming))) {
+    store_.save(request.key, *copy);
+  }
   for (const NodeId owner : request.owed_to) hint(owner, request.key);
   return Ok{};
 }

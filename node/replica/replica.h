@@ -18,6 +18,8 @@ class Replica {
  public:
   Replica(ShardContext& shard, Store& store, Outbox& outbox);
 
+  Result<CopyReport> report(const ObjectKey& key, bool with_object);
+
   // Why this replica cannot be entrusted with a write now, if it cannot.
   [[nodiscard]] Status can_apply() const;
 
@@ -41,7 +43,6 @@ class Replica {
   Status drop_tombstones(const ObjectKey& key, std::span<const Dot> dots);
 
  private:
-  Result<CopyReport> report(const ReadCopy& request);
   Status merge(const MergeCopy& request);
   void renew_actor();
   void warn_if_large(const ObjectKey& key, const Object& object);

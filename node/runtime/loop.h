@@ -10,7 +10,8 @@ namespace kindred {
 using Task = std::function<void()>;
 
 // Where blocking work runs. Each loop has one thread for each lane, which takes its work in order.
-enum class Lane { commit, scan, compaction };
+enum class Lane { commit, sync, scan, flush, compaction };
+inline constexpr std::size_t kLaneCount = 5;
 
 // One shard's thread, clocks and randomness: real in production, seeded in the simulator. Only post() may be called
 // from another thread. A loop is stopped, and its waiting tasks dropped unrun, before the node that uses it is
@@ -25,6 +26,9 @@ class Loop {
 
   // Runs `task` on this loop after the work that is ready now. Tasks from one thread run in order.
   virtual void post(Task task) = 0;
+
+  // As post(), but it also waits for the work that those tasks give rise to. For sending what they all have to say.
+  virtual void post_last(Task task) = 0;
 
   // Runs `task` once after `delay`. A timer cannot be cancelled, so its task checks that it is still wanted.
   virtual void after(Duration delay, Task task) = 0;

@@ -8,6 +8,7 @@ namespace {
 
 // About what it takes to step over two thousand markers.
 constexpr std::uint64_t kSlowStepMicros = 300;
+constexpr std::size_t kLargeValue = std::size_t{64} * 1024;
 
 }  // namespace
 
@@ -18,7 +19,7 @@ Error to_error(const leveldb::Status& status) {
   return {full ? ErrorCode::disk_full : ErrorCode::io, status.ToString()};
 }
 
-Cursor::Cursor(leveldb::Iterator* rows, leveldb::Env& clock) : rows_(rows), clock_(clock) {}
+Cursor::Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock) : rows_(std::move(rows)), clock_(clock) {}
 Cursor::~Cursor() = default;
 
 template <typename Step>
@@ -28,10 +29,10 @@ bool Cursor::is_slow(Step step) {
   return clock_.NowMicros() - start > kSlowStepMicros && !littered_ && rows_->status().ok();
 }
 
-// A step can also be slow because the disk or the processor was busy. Only one that is slow again counts. This
-// leaves the cursor at the first row from `first` on.
+// A step can also be slow because the disk or the processor was busy, or the row is large. Only one that is slow again
+// counts. This leaves the cursor at the first row from `first` on.
 void Cursor::check_for_litter(std::string first) {
-  if (!is_slow([&] { rows_->Seek(first); })) return;
+  if (!is_slow([&] { rows_->Seek(first); }) || (valid() && value().size() > kLargeValue)) return;
   littered_ = {std::move(first), valid() ? std::optional<std::string>(row()) : std::nullopt};
 }
 

@@ -26,7 +26,7 @@ struct RowRange {
 // compacted. A cursor notices such a range, and its database then compacts it.
 class Cursor {
  public:
-  Cursor(leveldb::Iterator* rows, leveldb::Env& clock);
+  Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock);
   ~Cursor();
 
   void seek(std::string_view row);         // To the first row at or after `row`.

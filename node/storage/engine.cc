@@ -14,8 +14,7 @@
 namespace kindred {
 namespace {
 
-constexpr const char* kCheckpointRow = "!checkpoint";
-constexpr const char* kCheckpointFile = "/CHECKPOINT";
+constexpr const char* kFirstJournalRow = "!journal";
 constexpr int kBloomBitsPerRow = 10;
 
 // When LevelDB starts a new log it closes the old one without an fsync, so a later fsync would not vouch for the
@@ -58,24 +57,24 @@ class EngineFiles final : public leveldb::EnvWrapper {
   }
 };
 
-std::uint64_t number_in(const std::string& text) { return std::strtoull(text.c_str(), nullptr, 10); }
+Status status_of(const leveldb::Status& status) { return status.ok() ? Status(Ok{}) : Status(to_error(status)); }
 
 }  // namespace
 
-Engine::Engine(leveldb::Env& files, std::string path, std::uint64_t memory_bytes)
-    : path_(std::move(path)),
-      files_(std::make_unique<EngineFiles>(&files)),
-      block_cache_(leveldb::NewLRUCache(memory_bytes / 16)),
-      row_cache_(leveldb::NewLRUCache(memory_bytes / 8)),
+Engine::Engine(leveldb::Env& files, std::uint64_t memory_bytes)
+    : files_(std::make_unique<EngineFiles>(&files)),
+      block_cache_(leveldb::NewLRUCache(memory_bytes / 32)),
+      row_cache_(leveldb::NewLRUCache(memory_bytes / 16)),
       filter_(leveldb::NewBloomFilterPolicy(kBloomBitsPerRow)) {}
 
 Engine::~Engine() = default;
 
-Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes) {
-  std::unique_ptr<Engine> engine(new Engine(files, path, memory_bytes));
+Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
+                                             bool may_create) {
+  std::unique_ptr<Engine> engine(new Engine(files, memory_bytes));
   leveldb::Options options;
   options.env = engine->files_.get();
-  options.create_if_missing = !files.FileExists(path + kCheckpointFile);
+  options.create_if_missing = may_create;
   options.paranoid_checks = true;
   options.compression = leveldb::kSnappyCompression;
   options.block_cache = engine->block_cache_.get();
@@ -89,28 +88,28 @@ Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::str
   if (status.IsInvalidArgument()) return Error{ErrorCode::damaged, status.ToString()};  // Its CURRENT file is gone.
   if (!status.ok()) return to_error(status);
   engine->db_.reset(db);
-  if (const Status read = engine->read_checkpoints(); !read) return read.error();
   return engine;
 }
 
-Status Engine::read_checkpoints() {
-  const Result<std::optional<std::string>> logged = get(kCheckpointRow);
-  if (!logged) return logged.error();
-  std::string noted;
-  leveldb::ReadFileToString(files_.get(), path_ + kCheckpointFile, &noted);  // A crash may leave it absent or empty.
-  lost_writes_ = number_in(logged->value_or("")) < number_in(noted);
-  checkpoints_ = std::max(number_in(logged->value_or("")), number_in(noted));
-  return Ok{};
+Result<bool> Engine::get(const std::string& row, std::string& value) const {
+  if (leveldb::Cache::Handle* cached = row_cache_->Lookup(row)) {
+    value = *static_cast<const std::string*>(row_cache_->Value(cached));
+    row_cache_->Release(cached);
+    return true;
+  }
+  leveldb::ReadOptions options;
+  options.verify_checksums = true;
+  const leveldb::Status status = db_->Get(options, row, &value);
+  if (status.ok()) {
+    cache(row, value);
+    return true;
+  }
+  // A missing table file is "not found" too, but that one names the file.
+  if (status.IsNotFound() && status.ToString() == "NotFound: ") return false;
+  return to_error(status);
 }
 
-Status Engine::checkpoint() {
-  const std::string number = std::to_string(++checkpoints_);
-  Status status = commit({{kCheckpointRow, number}}, true);
-  if (status) leveldb::WriteStringToFile(files_.get(), number, path_ + kCheckpointFile);
-  return status;
-}
-
-// Finding a row in a large write buffer misses the processor's cache at nearly every step.
+// LevelDB's own cache holds only blocks that it had to uncompress, and spares no search and no checksum.
 void Engine::cache(const std::string& row, const std::string& value) const {
   constexpr std::size_t kLargestCached = 256 * kKiB;
   constexpr std::size_t kOverhead = 160;
@@ -120,58 +119,63 @@ void Engine::cache(const std::string& row, const std::string& value) const {
       row_cache_->Insert(row, new std::string(value), row.size() + value.size() + kOverhead, free_value));
 }
 
-Result<std::optional<std::string>> Engine::get(const std::string& row) const {
-  if (leveldb::Cache::Handle* cached = row_cache_->Lookup(row)) {
-    std::optional<std::string> value(*static_cast<const std::string*>(row_cache_->Value(cached)));
-    row_cache_->Release(cached);
-    return value;
-  }
-  leveldb::ReadOptions options;
-  options.verify_checksums = true;
-  std::optional<std::string> value(std::in_place);
-  const leveldb::Status status = db_->Get(options, row, &*value);
-  if (status.ok()) {
-    cache(row, *value);
-    return value;
-  }
-  // A missing table file is "not found" too, but that one names the file.
-  if (status.IsNotFound() && status.ToString() == "NotFound: ") return std::optional<std::string>();
-  return to_error(status);
-}
-
-Cursor Engine::cursor() const {
+std::unique_ptr<leveldb::Iterator> Engine::rows() const {
   leveldb::ReadOptions options;
   options.verify_checksums = true;
   options.fill_cache = false;
-  return {db_->NewIterator(options), *files_};
+  return std::unique_ptr<leveldb::Iterator>(db_->NewIterator(options));
 }
 
-Status Engine::commit(const RowChanges& changes, bool fsync) {
+Status Engine::write(RowTable::Rows::const_iterator first, RowTable::Rows::const_iterator end) {
   leveldb::WriteBatch batch;
-  for (const auto& [row, value] : changes) value ? batch.Put(row, *value) : batch.Delete(row);
-  leveldb::WriteOptions options;
-  options.sync = fsync;
-  if (const leveldb::Status status = db_->Write(options, &batch); !status.ok()) return to_error(status);
-  for (const auto& [row, value] : changes) {
-    leveldb::Cache::Handle* cached = row_cache_->Lookup(row);
-    if (cached == nullptr) continue;
-    row_cache_->Release(cached);
+  for (; first != end; ++first) {
+    const auto& [row, value] = *first;
+    value ? batch.Put(row, *value) : batch.Delete(row);
     row_cache_->Erase(row);
-    if (value) cache(row, *value);
   }
-  return Ok{};
+  return status_of(db_->Write({}, &batch));
 }
 
-std::string Engine::property(const std::string& name) const {
-  std::string value;
-  db_->GetProperty(name, &value);
-  return value;
+Result<std::uint64_t> Engine::first_journal() const {
+  std::string number;
+  const Result<bool> found = get(kFirstJournalRow, number);
+  if (!found) return found.error();
+  return *found ? std::strtoull(number.c_str(), nullptr, 10) : 1;
+}
+
+Status Engine::set_first_journal(std::uint64_t number) {
+  leveldb::WriteOptions options;
+  options.sync = true;
+  row_cache_->Erase(kFirstJournalRow);
+  return status_of(db_->Put(options, kFirstJournalRow, std::to_string(number)));
 }
 
 void Engine::compact(const RowRange& range) {
   const leveldb::Slice first(range.first);
   const leveldb::Slice last = range.last ? leveldb::Slice(*range.last) : leveldb::Slice();
   db_->CompactRange(&first, range.last ? &last : nullptr);
+}
+
+RowRange Engine::range_from(const std::string& first, std::uint64_t bytes) const {
+  const std::unique_ptr<leveldb::Iterator> walk = rows();
+  std::uint64_t passed = 0;
+  for (walk->Seek(first); walk->Valid() && passed < bytes; walk->Next()) {
+    passed += walk->key().size() + walk->value().size();
+  }
+  return {first, walk->Valid() ? std::optional(walk->key().ToString()) : std::nullopt};
+}
+
+std::uint64_t Engine::disk_bytes() const {
+  const leveldb::Range everything("", "\xff");
+  std::uint64_t bytes = 0;
+  db_->GetApproximateSizes(&everything, 1, &bytes);
+  return bytes;
+}
+
+std::string Engine::property(const std::string& name) const {
+  std::string value;
+  db_->GetProperty(name, &value);
+  return value;
 }
 
 }  // namespace kindred

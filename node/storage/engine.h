@@ -1,11 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "node/storage/cursor.h"
+#include "node/storage/row_table.h"
 
 namespace leveldb {
 class Cache;
@@ -15,42 +14,38 @@ class FilterPolicy;
 
 namespace kindred {
 
-// Rows to write in one commit. An empty value erases the row.
-using RowChanges = std::unordered_map<std::string, std::optional<std::string>>;
-
-// One open LevelDB. Every call blocks, and may come from any thread, but only one thread commits at a time.
+// One open LevelDB. Every call blocks, and may come from any thread.
 class Engine {
  public:
-  static Result<std::unique_ptr<Engine>> open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes);
+  static Result<std::unique_ptr<Engine>> open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
+                                              bool may_create);
   ~Engine();
 
-  // Rows that are read are cached, so no row may be read while a commit that changes it is under way.
-  Result<std::optional<std::string>> get(const std::string& row) const;
-  [[nodiscard]] Cursor cursor() const;
-  Status commit(const RowChanges& changes, bool fsync);
-  void compact(const RowRange& range);
+  // False if there is no such row. Rows that are read are cached, so none may be read while it is being written.
+  Result<bool> get(const std::string& row, std::string& value) const;
+  [[nodiscard]] std::unique_ptr<leveldb::Iterator> rows() const;
+  Status write(RowTable::Rows::const_iterator first, RowTable::Rows::const_iterator end);
 
-  // One of LevelDB's reports on itself, such as "leveldb.stats".
+  // The first journal file whose changes may not all be here. Setting it fsyncs all that was written before.
+  [[nodiscard]] Result<std::uint64_t> first_journal() const;
+  Status set_first_journal(std::uint64_t number);
+
+  void compact(const RowRange& range);
+  [[nodiscard]] RowRange range_from(const std::string& first, std::uint64_t bytes) const;
+  [[nodiscard]] std::uint64_t disk_bytes() const;
+
+  // One of LevelDB's own figures, such as "leveldb.stats". Empty if it has none of that name.
   [[nodiscard]] std::string property(const std::string& name) const;
 
-  // LevelDB takes a log that was cut short for one that a crash ended. So this fsyncs a rising number into the log,
-  // and then writes it beside the log, where the next open() compares the two.
-  Status checkpoint();
-  [[nodiscard]] bool lost_writes() const { return lost_writes_; }
-
  private:
-  Engine(leveldb::Env& files, std::string path, std::uint64_t memory_bytes);
-  Status read_checkpoints();
+  Engine(leveldb::Env& files, std::uint64_t memory_bytes);
   void cache(const std::string& row, const std::string& value) const;
 
-  std::string path_;
   std::unique_ptr<leveldb::Env> files_;
   std::unique_ptr<leveldb::Cache> block_cache_;
   std::unique_ptr<leveldb::Cache> row_cache_;
   std::unique_ptr<const leveldb::FilterPolicy> filter_;
   std::unique_ptr<leveldb::DB> db_;
-  std::uint64_t checkpoints_ = 0;
-  bool lost_writes_ = false;
 };
 
 }  // namespace kindred

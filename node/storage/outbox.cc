@@ -24,7 +24,7 @@ void Outbox::load_backlog() {
 }
 
 std::optional<OutboxEntry> Outbox::find(const std::string& row) {
-  const Result<std::optional<std::string>> value = store_.database().get(row);
+  const Result<std::optional<std::string_view>> value = store_.database().get(row);
   OutboxEntry entry;
   return value && *value && codec::Reader(**value).read(entry) ? std::optional(entry) : std::nullopt;
 }

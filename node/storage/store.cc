@@ -48,12 +48,12 @@ Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key) {
   if (halted_) return *halted_;
   for (const bool live : {true, false}) {
     if (!live && summaries_.of(shard_.view->config->arc_of(key), 1, kMaxCopies).dead == 0) break;
-    Result<std::optional<std::string>> row = database_->get(object_row(key, live));
+    const Result<std::optional<std::string_view>> row = database_->get(object_row(key, live));
     if (!row) return row.error();
     if (!*row) continue;
     const Result<ObjectValue> value = codec::decode<ObjectValue>(**row);
     if (!value) return malformed(key);
-    return std::optional(StoredCopy{value->header, live, std::string(value->object)});
+    return std::optional(StoredCopy{value->header, live, value->object});
   }
   return std::optional<StoredCopy>();
 }
@@ -64,35 +64,37 @@ Result<OpenCopy> Store::open_copy(const ObjectKey& key) {
   if (!*stored) return OpenCopy{};
   Result<Object> object = codec::decode<Object>((*stored)->object);
   if (!object) return malformed(key);
-  OpenCopy copy{(*stored)->header, (*stored)->live, {}, std::move(*object)};
+  OpenCopy copy{(*stored)->header, (*stored)->live, (*stored)->object.size(), {}, std::move(*object)};
   for_each_index_row(key, copy.object, copy.header->filed_at,
                      [&copy](std::string row, const IndexEntry&) { copy.index_rows.push_back(std::move(row)); });
   return copy;
 }
 
-std::string Store::save(const ObjectKey& key, const OpenCopy& copy) {
+void Store::save(const ObjectKey& key, const OpenCopy& copy) { save(key, copy, codec::encode(copy.object)); }
+
+void Store::save(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded) {
   const WallTime now = shard_.loop.wall_time();
   const Arc arc = shard_.view->config->arc_of(key);
   const bool forget = copy.object.siblings.empty();
   const bool live = copy.object.has_live_sibling(now);
-  std::string encoded = codec::encode(copy.object);
   if (copy.header) unfile(key, arc, copy, forget, live);
-  if (forget) return encoded;
+  if (forget) return summaries_.save(*database_, arc);
 
   const ObjectHeader header{{digest_of(key, copy.object), group_of(key.bucket)}, now, listing_of(copy.object, now)};
   database_->put(object_row(key, live), codec::encode(ObjectValue{header, encoded}));
   database_->put(version_row(key, arc), codec::encode(header.version));
-  summaries_.add(*database_, arc, header.version, live);
+  summaries_.add(arc, header.version, live);
+  summaries_.save(*database_, arc);
   if (header.listing.next_expiry) database_->put(expiry_row(key, *header.listing.next_expiry), "");
   for_each_index_row(key, copy.object, now, [&](std::string row, const IndexEntry& entry) {
     database_->put(std::move(row), codec::encode(IndexValue{entry.term, header.listing}));
   });
-  return encoded;
 }
 
 // Erasing a row and putting it again in one commit is just the put.
 void Store::unfile(const ObjectKey& key, Arc arc, const OpenCopy& copy, bool forget, bool live) {
-  summaries_.remove(*database_, arc, copy.header->version, copy.live);
+  summaries_.remove(arc, copy.header->version, copy.live);
+  database_->note_replaced(copy.stored_bytes);
   if (forget || live != copy.live) database_->erase(object_row(key, copy.live));
   if (forget) database_->erase(version_row(key, arc));
   if (copy.header->listing.next_expiry) database_->erase(expiry_row(key, *copy.header->listing.next_expiry));

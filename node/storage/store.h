@@ -15,14 +15,15 @@ namespace kindred {
 // One key as a store holds it.
 struct StoredCopy {
   ObjectHeader header;
-  bool live = false;   // Which table it is in.
-  std::string object;  // Encoded, as peers are sent it.
+  bool live = false;        // Which table it is in.
+  std::string_view object;  // Encoded, as peers are sent it. It lasts until the store is next used.
 };
 
 // A key's copy, loaded in order to be changed in the same task.
 struct OpenCopy {
   std::optional<ObjectHeader> header;  // Empty if the store has no copy.
   bool live = false;
+  std::size_t stored_bytes = 0;
   std::vector<std::string> index_rows;
   Object object;
 };
@@ -48,8 +49,9 @@ class Store {
   Result<OpenCopy> open_copy(const ObjectKey& key);
 
   // Stores `copy.object`, or forgets the key if it has no siblings. `copy` must come from open_copy() in this task.
-  // Returns the encoded object.
-  std::string save(const ObjectKey& key, const OpenCopy& copy);
+  // The second form is given the object as it is already encoded.
+  void save(const ObjectKey& key, const OpenCopy& copy);
+  void save(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded);
 
   // Saves the copy unchanged, in the tables and group where it now belongs.
   Status refile(const ObjectKey& key);

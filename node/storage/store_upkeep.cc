@@ -61,7 +61,7 @@ Status Store::open_database() {
 }
 
 Status Store::read_state() {
-  const Result<std::optional<std::string>> row = database_->get(state_row());
+  const Result<std::optional<std::string_view>> row = database_->get(state_row());
   if (!row) return row.error();
   if (!*row) {
     // Its mark starts above any that the generation before it gave out.

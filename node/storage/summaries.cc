@@ -1,6 +1,7 @@
 #include "node/storage/summaries.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "proto/codec.h"
 
@@ -26,23 +27,31 @@ Status Summaries::load(Database& database) {
   });
 }
 
-void Summaries::add(Database& database, Arc arc, const VersionValue& version, bool live) {
-  change(database, arc, version.group, {version.digest, live ? 1U : 0U, live ? 0U : 1U});
+void Summaries::add(Arc arc, const VersionValue& version, bool live) {
+  change(arc, version.group, {version.digest, live ? 1U : 0U, live ? 0U : 1U});
 }
 
-void Summaries::remove(Database& database, Arc arc, const VersionValue& version, bool live) {
+void Summaries::remove(Arc arc, const VersionValue& version, bool live) {
   constexpr std::uint64_t kMinusOne = UINT64_MAX;
-  change(database, arc, version.group, {version.digest, live ? kMinusOne : 0, live ? 0 : kMinusOne});
+  change(arc, version.group, {version.digest, live ? kMinusOne : 0, live ? 0 : kMinusOne});
 }
 
-void Summaries::change(Database& database, Arc arc, Group group, const Summary& difference) {
+void Summaries::change(Arc arc, Group group, const Summary& difference) {
   std::vector<Entry>& entries = arcs_[arc];
   auto entry = std::find_if(entries.begin(), entries.end(), [group](const Entry& e) { return e.group == group; });
   if (entry == entries.end()) entry = entries.insert(entry, {group, {}});
   entry->summary += difference;
-  database.put(
-      RowName(Table::summary).number(arc, 2).number(group.copies, 1).number(group.replicated ? 1 : 0, 1).tail(),
-      codec::encode(entry->summary));
+  entry->changed = true;
+}
+
+void Summaries::save(Database& database, Arc arc) {
+  for (Entry& entry : arcs_[arc]) {
+    if (!std::exchange(entry.changed, false)) continue;
+    const Group group = entry.group;
+    database.put(
+        RowName(Table::summary).number(arc, 2).number(group.copies, 1).number(group.replicated ? 1 : 0, 1).tail(),
+        codec::encode(entry.summary));
+  }
 }
 
 Summary Summaries::of(Arc arc, std::uint32_t fewest, std::uint32_t most) const {

@@ -23,8 +23,10 @@ class Summaries {
  public:
   Status load(Database& database);
 
-  void add(Database& database, Arc arc, const VersionValue& version, bool live);
-  void remove(Database& database, Arc arc, const VersionValue& version, bool live);
+  // These must be followed by save() in the same task.
+  void add(Arc arc, const VersionValue& version, bool live);
+  void remove(Arc arc, const VersionValue& version, bool live);
+  void save(Database& database, Arc arc);
 
   // Over the groups with from `fewest` to `most` copies.
   [[nodiscard]] Summary of(Arc arc, std::uint32_t fewest, std::uint32_t most) const;
@@ -38,9 +40,10 @@ class Summaries {
   struct Entry {
     Group group;
     Summary summary;
+    bool changed = false;
   };
 
-  void change(Database& database, Arc arc, Group group, const Summary& difference);
+  void change(Arc arc, Group group, const Summary& difference);
 
   std::vector<std::vector<Entry>> arcs_{kArcCount};
 };

@@ -46,6 +46,10 @@ void read_versions(Store& store, Arc arc, const std::string& start, Callback<Ver
   store.database().scan<VersionPage>(walk, std::move(done));
 }
 
+std::string position_after(const ObjectKey& key) {
+  return RowName(Table::version).number(hash_of(key), 8).key(key).substr(1) + '\0';
+}
+
 void for_each_version_page(Loop& loop, Store& store, Arc arc,
                            std::function<void(std::vector<KeyVersion>, Callback<Ok>)> visit, Callback<Ok> done) {
   auto start = std::make_shared<std::string>();

@@ -20,6 +20,9 @@ struct VersionPage {
 // `start` is empty for the first page.
 void read_versions(Store& store, Arc arc, const std::string& start, Callback<VersionPage> done);
 
+// The `start` of a page that follows this key.
+[[nodiscard]] std::string position_after(const ObjectKey& key);
+
 // Hands `visit` each page of the arc in turn.
 void for_each_version_page(Loop& loop, Store& store, Arc arc,
                            std::function<void(std::vector<KeyVersion>, Callback<Ok>)> visit, Callback<Ok> done);

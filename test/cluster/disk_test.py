@@ -17,6 +17,13 @@ def largest(node, pattern):
     return max(node.data_dir.glob(f"shard-*/{pattern}"), key=lambda path: path.stat().st_size)
 
 
+def is_flushed(node):
+    try:
+        return largest(node, "*.journal").stat().st_size < 1000
+    except FileNotFoundError:  # It went while we looked.
+        return False
+
+
 def flip_bytes(path):
     content = bytearray(path.read_bytes())
     for offset in range(len(content) // 10, len(content) // 2, 3000):
@@ -49,8 +56,9 @@ class Disk(ClusterTest):
         self.assertEqual(differences(node, data), {})
 
     def damage_a_table(self, node):
+        wait_until(lambda: is_flushed(node), "LevelDB has the rows")
         node.stop()
-        node.start()  # Opening turns the log into a table.
+        node.start()  # Opening turns LevelDB's log into a table.
         node.stop()
         flip_bytes(largest(node, "*.ldb"))
         node.start()
@@ -108,12 +116,12 @@ class Disk(ClusterTest):
         backup.rename(node.data_dir)
         cluster.start()
 
-    def test_a_node_with_a_truncated_log_starts_and_refills(self):
+    def test_a_node_with_a_truncated_journal_starts_and_refills(self):
         data = noise(300)
         cluster = self.start_with(data)
         cluster[1].stop()
-        log = largest(cluster[1], "*.log")
-        os.truncate(log, log.stat().st_size // 2)
+        journal = largest(cluster[1], "*.journal")
+        os.truncate(journal, journal.stat().st_size // 2)
         cluster[1].start()
         self.assertEqual(differences(cluster[1], data, r=1), {})
         self.assert_refills(cluster, cluster[1], data)
@@ -167,7 +175,7 @@ class Disk(ClusterTest):
 
     def test_a_full_disk_refuses_writes_serves_reads_and_recovers(self):
         disk = self.mount_small_disk()
-        cluster = self.make_cluster(1, ["--memory", "64MiB", "--disk-reserve", "0"])  # So that LevelDB's writes fail.
+        cluster = self.make_cluster(1, ["--memory", "64MiB", "--disk-reserve", "0"])  # So that the journal's writes fail.
         node = cluster[0]
         node.data_dir = disk / "n1"
         cluster.found()

@@ -92,6 +92,7 @@ TEST_CASE("merging objects is commutative, associative and idempotent") {
       RC_ASSERT(merged(a, b) == merged(b, a));
       RC_ASSERT(merged(merged(a, b), c) == merged(a, merged(b, c)));
       RC_ASSERT(merged(a, a) == a);
+      RC_ASSERT(a.supersedes(b) == (a != b && merged(b, a) == a));
     }
   });
 }

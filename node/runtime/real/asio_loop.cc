@@ -24,8 +24,9 @@ std::mt19937_64 seeded_generator() {
 AsioLoop::AsioLoop(std::size_t shard)
     : shard_(shard),
       random_(seeded_generator()),
-      lanes_{Worker("commit-" + std::to_string(shard)), Worker("scan-" + std::to_string(shard)),
-             Worker("compaction-" + std::to_string(shard))} {}
+      lanes_{Worker("commit-" + std::to_string(shard)), Worker("sync-" + std::to_string(shard)),
+             Worker("scan-" + std::to_string(shard)), Worker("flush-" + std::to_string(shard), Urgency::low),
+             Worker("compaction-" + std::to_string(shard), Urgency::low)} {}
 
 Instant AsioLoop::now() const { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 
@@ -42,19 +43,29 @@ void AsioLoop::post(Task task) {
   }
 }
 
+void AsioLoop::post_last(Task task) {
+  if (this_threads_loop != this) return post(std::move(task));
+  last_.push_back(std::move(task));
+  schedule_ready();
+}
+
 void AsioLoop::schedule_ready() {
   if (!std::exchange(ready_scheduled_, true)) boost::asio::post(io_, [this] { run_ready(); });
 }
 
 void AsioLoop::run_ready() {
   const Instant deadline = now() + kReadySlice;
-  do {
-    running_.swap(ready_);
+  const auto run = [this](std::vector<Task>& tasks) {
+    running_.swap(tasks);
     for (Task& task : running_) std::exchange(task, nullptr)();
     running_.clear();
+  };
+  do {
+    run(ready_);
   } while (!ready_.empty() && now() < deadline);
+  run(last_);
   ready_scheduled_ = false;
-  if (!ready_.empty()) schedule_ready();
+  if (!ready_.empty() || !last_.empty()) schedule_ready();
 }
 
 void AsioLoop::after(Duration delay, Task task) {
@@ -107,6 +118,7 @@ void AsioLoop::stop() {
 void AsioLoop::drop_tasks() {
   for (Worker& lane : lanes_) lane.drop_tasks();
   ready_.clear();
+  last_.clear();
   timers_.clear();
   io_.shutdown();
 }

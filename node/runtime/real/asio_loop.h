@@ -23,6 +23,7 @@ class AsioLoop final : public Loop {
   [[nodiscard]] WallTime wall_time() const override;
   [[nodiscard]] std::uint64_t random() override { return random_(); }
   void post(Task task) override;
+  void post_last(Task task) override;
   void after(Duration delay, Task task) override;
   void offload(Lane lane, Task work, Task done) override;
 
@@ -54,6 +55,7 @@ class AsioLoop final : public Loop {
 
   // Tasks that the loop gave itself. They need no lock, and a whole batch costs Asio one handler.
   std::vector<Task> ready_;
+  std::vector<Task> last_;
   std::vector<Task> running_;
   bool ready_scheduled_ = false;
 
@@ -62,7 +64,7 @@ class AsioLoop final : public Loop {
   boost::asio::steady_timer timer_{io_};
   Instant armed_for_ = Instant::max();
 
-  std::array<Worker, 3> lanes_;
+  std::array<Worker, kLaneCount> lanes_;
   std::thread thread_;
 };
 

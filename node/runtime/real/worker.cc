@@ -1,6 +1,8 @@
 #include "node/runtime/real/worker.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <utility>
 
@@ -27,6 +29,8 @@ void Worker::stop() {
 
 void Worker::run() {
   pthread_setname_np(pthread_self(), name_.c_str());
+  constexpr int kNiceness = 10;
+  if (urgency_ == Urgency::low) ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, 0) + kNiceness);
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return stopped_ || !tasks_.empty(); });

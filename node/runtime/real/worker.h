@@ -10,10 +10,14 @@
 
 namespace kindred {
 
+// A thread of low urgency gives way to the others, and so does any that it starts, such as LevelDB's.
+enum class Urgency { usual, low };
+
 // Runs tasks in order on a thread that starts with the first of them.
 class Worker {
  public:
-  explicit Worker(std::string thread_name) : name_(std::move(thread_name)) {}
+  explicit Worker(std::string thread_name, Urgency urgency = Urgency::usual)
+      : name_(std::move(thread_name)), urgency_(urgency) {}
   ~Worker() { stop(); }
 
   // Does nothing once stopped.
@@ -29,6 +33,7 @@ class Worker {
   void run();
 
   std::string name_;
+  Urgency urgency_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Task> tasks_;

@@ -70,7 +70,8 @@ bool lose_fsyncs(Stage& stage) {
 
 bool flip_bit(Stage& stage) {
   Disk& disk = stage.victim->disk();
-  const auto files = disk.files_ending(stage.random().pick(std::array{".ldb", ".ldb", ".log", ".log", ""}));
+  const auto files =
+      disk.files_ending(stage.random().pick(std::array{".ldb", ".ldb", ".log", ".journal", ".journal", ""}));
   if (files.empty()) return false;
   const std::string name = stage.random().pick(files);
   stage.note(fmt::format("a bit flips in {} on {}", name, stage.victim->name()));
@@ -81,7 +82,8 @@ bool flip_bit(Stage& stage) {
 
 bool truncate(Stage& stage) {
   harm_victim(stage, [&](Machine& victim) {
-    const auto files = victim.disk().files_ending(stage.random().percent(70) ? ".log" : ".ldb");
+    const auto files =
+        victim.disk().files_ending(stage.random().pick(std::array{".journal", ".journal", ".log", ".ldb"}));
     if (files.empty()) return;
     const std::string name = stage.random().pick(files);
     stage.note(fmt::format("{} on {} loses its end", name, victim.name()));

@@ -7,7 +7,9 @@ namespace kindred::sim {
 namespace {
 
 // A restart turns LevelDB's log into a table.
-void restart_all(Scenario& s) {
+// Rest takes the rows to LevelDB, and opening that turns its log into a table.
+void move_rows_to_tables(Scenario& s) {
+  s.run_for(6s);
   s.take_down(s.cluster.machines(), Stop::clean);
   s.bring_up(s.cluster.machines());
 }
@@ -95,13 +97,15 @@ TEST_CASE("the comparison finds what no hint records, at a cost that follows the
   CHECK(second.digest_bytes < 6 * 100'000);
 }
 
-TEST_CASE("a node whose log was cut short starts, and gets back what it lost") {
+TEST_CASE("a node whose journal or log was cut short starts, and gets back what it lost") {
   Scenario s;
   const std::vector<ObjectKey> keys = some_keys(100);
   s.fill(keys);
   Machine& node = s.cluster[1];
+  const bool flushed = GENERATE(false, true);
+  s.run_for(flushed ? 6s : 1s);
   s.take_down({&node});
-  const std::string log = largest_file(node, ".log");
+  const std::string log = largest_file(node, flushed ? ".log" : ".journal");
   GENERATE(true, false) ? node.disk().truncate(log) : node.disk().flip_bit(log);
   s.bring_up({&node});
   for (const ObjectKey& key : keys) REQUIRE(values(s.get(node, key)) == Values{key.name});
@@ -113,7 +117,7 @@ TEST_CASE("a damaged table is never read as 'not found', and its store is refill
   Scenario s({.options = without_repair()});
   const std::vector<ObjectKey> keys = some_keys(200);
   s.fill(keys);
-  restart_all(s);
+  move_rows_to_tables(s);
   Machine& node = s.cluster[1];
   const bool running = GENERATE(true, false);
   if (!running) s.take_down({&node});
@@ -131,7 +135,7 @@ TEST_CASE("the scrub finds damage that nobody reads") {
   Scenario s;
   const std::vector<ObjectKey> keys = some_keys(200);
   s.fill(keys);
-  restart_all(s);
+  move_rows_to_tables(s);
   Machine& node = s.cluster[1];
   for (int n = 0; n < 20; ++n) node.disk().flip_bit(largest_file(node, ".ldb"));
   s.wait_until("the store is set aside", [&] { return s.total(&ShardCounters::stores_set_aside) > 0; });

@@ -28,6 +28,8 @@ class Process::SeededLoop final : public Loop {
     at(last_posted_, std::move(task));
   }
 
+  void post_last(Task task) override { post(std::move(task)); }
+
   void after(Duration delay, Task task) override { at(scheduler_.now() + delay, std::move(task)); }
 
   // The work takes effect at some moment between its start and `done`, so a crash can come before or after it.
@@ -50,7 +52,7 @@ class Process::SeededLoop final : public Loop {
   Process& process_;
   Scheduler& scheduler_;
   Duration last_posted_{};
-  std::array<Duration, 3> lanes_{};
+  std::array<Duration, kLaneCount> lanes_{};
 };
 
 Process::Process(Hardware& hardware, std::string name, std::string address, Task restart)
