@@ -8,20 +8,21 @@ namespace kindred {
 
 Coordinator::Coordinator(ShardContext& shard, Replica& replica)
     : shard_(shard),
-      reads_(std::make_unique<SharedReads>(shard)),
-      writes_(std::make_unique<WriteRouter>(shard, replica)) {}
+      context_(std::make_unique<CoordinatorContext>(CoordinatorContext{shard, replica})),
+      reads_(std::make_unique<SharedReads>(*context_)),
+      writes_(std::make_unique<WriteRouter>(*context_)) {}
 
 Coordinator::~Coordinator() = default;
 
 template <typename Request, typename Reply, typename Start>
 void Coordinator::admit(Request request, Callback<Reply> done, Start start) {
-  if (under_way_ >= shard_.options.limits.max_requests) {
+  if (context_->under_way >= shard_.options.limits.max_requests) {
     ++shard_.counters.overloads;
     return done(Error{ErrorCode::overload, "overload"});
   }
-  ++under_way_;
+  ++context_->under_way;
   Callback<Reply> counted = [this, done = std::move(done)](Result<Reply> result) {
-    --under_way_;
+    --context_->under_way;
     done(std::move(result));
   };
   if (shard_.view->ready()) return start(std::move(request), std::move(counted));

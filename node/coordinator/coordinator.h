@@ -8,6 +8,7 @@
 
 namespace kindred {
 
+struct CoordinatorContext;
 class Replica;
 class SharedReads;
 class WriteRouter;
@@ -29,9 +30,9 @@ class Coordinator {
   void admit(Request request, Callback<Reply> done, Start start);
 
   ShardContext& shard_;
+  std::unique_ptr<CoordinatorContext> context_;
   std::unique_ptr<SharedReads> reads_;
   std::unique_ptr<WriteRouter> writes_;
-  std::size_t under_way_ = 0;
 };
 
 }  // namespace kindred

@@ -6,35 +6,39 @@
 
 #include "node/coordinator/route.h"
 #include "node/peer/rpc.h"
-#include "node/replica/messages.h"
+#include "node/replica/replica.h"
 #include "node/storage/rows.h"
 #include "ring/tally.h"
 
 namespace kindred {
 namespace {
 
-class Fetch : public std::enable_shared_from_this<Fetch> {
+class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetch> {
  public:
-  Fetch(ShardContext& shard, ObjectKey key, const ReadQuorum& quorum, Instant deadline, Callback<ReadResult> done)
-      : shard_(shard),
+  Fetch(CoordinatorContext& context, ObjectKey key, const ReadQuorum& quorum, Instant deadline,
+        Callback<ReadResult> done)
+      : shard_(context.shard),
+        replica_(context.replica),
+        hedge_(context.hedge),
         key_(std::move(key)),
-        arc_(shard.view->config->arc_of(key_)),
+        arc_(shard_.view->config->arc_of(key_)),
         quorum_(quorum),
-        began_(shard.loop.now()),
+        began_(shard_.loop.now()),
         deadline_(deadline),
         done_(std::move(done)) {}
 
-  // Looks at all that has been heard, by the present view, and does whatever comes next.
-  void advance() {
-    const ClusterView& view = *shard_.view;
-    const std::vector<RouteEntry> entries =
-        route(view, view.config->placement, key_.bucket, arc_, {.sloppy = quorum_.sloppy, .passed_over = unreachable_});
-    if (done_) {
-      if (shard_.loop.now() >= deadline_) return finish(Error{ErrorCode::timeout, "timeout"});
-      ask_the_unasked(entries);
-      decide(entries);
+  void start() {
+    sparing_ = !hedge_.is_turn_to_ask_everyone();
+    advance();
+    if (sparing_ && done_) hedge_.watch(weak_from_this());
+  }
+
+  void ask_everyone() override {
+    if (!done_ || !std::exchange(sparing_, false)) return;
+    for (const Asked& asked : asked_) {
+      if (asked.answer == Answer::due) hedge_.note_slow(asked.node);
     }
-    if (!done_ && worth_repairing_ && calls_ == 0 && fetch_what_differs()) repair(entries);
+    advance();
   }
 
  private:
@@ -45,22 +49,58 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
     bool fetching = false;
   };
 
+  // Looks at all that has been heard, by the present view, and does whatever comes next.
+  void advance() {
+    const ClusterView& view = *shard_.view;
+    const std::vector<RouteEntry> entries =
+        route(view, view.config->placement, key_.bucket, arc_, {.sloppy = quorum_.sloppy, .passed_over = unreachable_});
+    if (done_) {
+      if (shard_.loop.now() >= deadline_) return finish(Error{ErrorCode::timeout, "timeout"});
+      if (asked_.empty()) ask_first(entries);
+      sparing_ = sparing_ && all_agree(entries);
+      if (sparing_) decide(entries);
+      sparing_ = sparing_ && (calls_ > 0 || !done_);
+      if (!sparing_) {
+        ask_the_unasked(entries);
+        decide(entries);
+      }
+    }
+    if (!done_ && !sparing_ && worth_repairing_ && calls_ == 0 && fetch_what_differs()) repair(entries);
+  }
+
   Asked* find(NodeId node) {
     const auto found = std::find_if(asked_.begin(), asked_.end(), [node](const Asked& a) { return a.node == node; });
     return found == asked_.end() ? nullptr : &*found;
   }
 
-  void ask_the_unasked(const std::vector<RouteEntry>& entries) {
-    std::optional<NodeId> holder;  // Who is asked for the value itself: this node if it can be.
-    for (const RouteEntry& entry : entries) {
-      if (asked_.empty() && entry.is_owner() && (!holder || entry.node == shard_.view->self)) holder = entry.node;
-    }
+  // As many owners as should be enough. The best placed is asked for the value itself.
+  void ask_first(const std::vector<RouteEntry>& entries) {
     asked_.reserve(entries.size());
+    const std::size_t enough = std::max({quorum_.r, quorum_.pr, quorum_.node_confirms});
+    for (const NodeId owner : hedge_.best_owners(shard_.view->self, entries, enough)) ask(owner, asked_.empty());
+  }
+
+  void ask_the_unasked(const std::vector<RouteEntry>& entries) {
     for (const RouteEntry& entry : entries) {
-      if (!entry.node || find(*entry.node) != nullptr) continue;
-      asked_.push_back({*entry.node});
-      call(*entry.node, entry.node == holder);
+      if (entry.node && find(*entry.node) == nullptr) ask(*entry.node, false);
     }
+  }
+
+  // Whether every owner is there, and those that have answered are sure of one version.
+  [[nodiscard]] bool all_agree(const std::vector<RouteEntry>& entries) const {
+    const auto first = std::ranges::find(asked_, Answer::sure, &Asked::answer);
+    const auto agrees = [&](const Asked& asked) {
+      return asked.answer == Answer::due || (asked.answer == Answer::sure && asked.digest == first->digest);
+    };
+    return std::ranges::all_of(entries, &RouteEntry::is_owner) && std::ranges::all_of(asked_, agrees);
+  }
+
+  void ask(NodeId node, bool with_object) {
+    Asked& asked = asked_.emplace_back(Asked{node});
+    // Reads of a hot key share a fetch only while one is under way, so one that would end at once is left to a call.
+    const bool here = node == shard_.view->self && arc_ % shard_.shard_count == shard_.index && quorum_.r > 1 &&
+                      shard_.view->up.size() > 1;
+    here ? record(asked, replica_.report(key_, with_object)) : call(node, with_object);
   }
 
   void call(NodeId node, bool with_object) {
@@ -78,7 +118,11 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
   void record(Asked& asked, Result<CopyReport> report) {
     if (report && !report->object.empty()) {
       Result<Object> object = codec::decode<Object>(report->object);
-      if (object) merged_.merge(std::move(*object));
+      if (object && merged_digests_.empty()) {
+        merged_ = std::move(*object);
+      } else if (object) {
+        merged_.merge(std::move(*object));
+      }
       if (object && report->digest) merged_digests_.push_back(*report->digest);
       if (!object) report = object.error();
     }
@@ -96,7 +140,8 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
     votes.reserve(entries.size());
     for (const RouteEntry& entry : entries) {
       if (!entry.node) continue;
-      const Answer answer = find(*entry.node)->answer;
+      const Asked* asked = find(*entry.node);
+      const Answer answer = asked != nullptr ? asked->answer : Answer::due;
       votes.push_back({entry.is_owner(), answer == Answer::sure && !entry.is_owner() ? Answer::unsure : answer});
     }
     const bool found = std::any_of(asked_.begin(), asked_.end(), [](const Asked& a) { return a.digest.has_value(); });
@@ -112,7 +157,7 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
       return finish(Error{ErrorCode::unavailable, verdict.shortfall + failures_});
     }
     worth_repairing_ = true;
-    finish(ReadResult{merged_, verdict.kind == Verdict::Kind::partial});
+    finish(ReadResult{sparing_ ? std::move(merged_) : merged_, verdict.kind == Verdict::Kind::partial});
   }
 
   // True once every version that was reported has been merged.
@@ -148,6 +193,8 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
   void finish(Result<ReadResult> result) { std::exchange(done_, nullptr)(std::move(result)); }
 
   ShardContext& shard_;
+  Replica& replica_;
+  Hedge& hedge_;
   ObjectKey key_;
   Arc arc_;
   ReadQuorum quorum_;
@@ -161,13 +208,15 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
   std::size_t calls_ = 0;
   Object merged_;
   std::vector<std::uint64_t> merged_digests_;
+  bool sparing_ = false;  // Only some owners are asked, for as long as they agree.
   bool worth_repairing_ = false;
 };
 
 }  // namespace
 
-void fetch(ShardContext& shard, ObjectKey key, const ReadQuorum& quorum, Instant deadline, Callback<ReadResult> done) {
-  std::make_shared<Fetch>(shard, std::move(key), quorum, deadline, std::move(done))->advance();
+void fetch(CoordinatorContext& context, ObjectKey key, const ReadQuorum& quorum, Instant deadline,
+           Callback<ReadResult> done) {
+  std::make_shared<Fetch>(context, std::move(key), quorum, deadline, std::move(done))->start();
 }
 
 }  // namespace kindred

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "node/coordinator/fetch.h"
-
 namespace kindred {
 namespace {
 
@@ -22,7 +20,7 @@ void SharedReads::read(ReadRequest request, Callback<ReadResult> done) {
     queue.request = std::move(request);
   } else if (request.key != queue.request.key || request.quorum != queue.request.quorum ||
              request.timeout != queue.request.timeout) {
-    return fetch(shard_, std::move(request.key), request.quorum, deadline, std::move(done));
+    return fetch(context_, std::move(request.key), request.quorum, deadline, std::move(done));
   }
   if (queue.waiting.empty()) queue.deadline = deadline;
   queue.waiting.push_back(std::move(done));
@@ -41,7 +39,7 @@ void SharedReads::fetch_for_waiting(std::uint64_t hash) {
     if (readers.size() < kHot) return fetch_for_waiting(hash);
     shard_.loop.after(kGathering, [this, hash] { fetch_for_waiting(hash); });
   };
-  fetch(shard_, queue.request.key, queue.request.quorum, queue.deadline, std::move(share));
+  fetch(context_, queue.request.key, queue.request.quorum, queue.deadline, std::move(share));
 }
 
 }  // namespace kindred

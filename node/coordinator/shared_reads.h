@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "node/coordinator/requests.h"
+#include "node/coordinator/fetch.h"
 #include "node/runtime/shard_context.h"
 
 namespace kindred {
@@ -13,7 +13,7 @@ namespace kindred {
 // the reader's own last write: it waits with the others for the next.
 class SharedReads {
  public:
-  explicit SharedReads(ShardContext& shard) : shard_(shard) {}
+  explicit SharedReads(CoordinatorContext& context) : shard_(context.shard), context_(context) {}
 
   void read(ReadRequest request, Callback<ReadResult> done);
 
@@ -27,6 +27,7 @@ class SharedReads {
   void fetch_for_waiting(std::uint64_t hash);
 
   ShardContext& shard_;
+  CoordinatorContext& context_;
   std::unordered_map<std::uint64_t, Queue> queues_;  // By the hash of each key that is being fetched.
 };
 

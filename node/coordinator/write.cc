@@ -12,27 +12,32 @@
 namespace kindred {
 namespace {
 
+constexpr std::size_t kBusy = 3;  // Requests under way.
+
 bool contains(const std::vector<NodeId>& nodes, NodeId node) {
   return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
 }
 
 class Write : public std::enable_shared_from_this<Write> {
  public:
-  Write(ShardContext& shard, Replica& replica, WriteRequest request, AppliedWrite applied, Callback<WriteResult> done)
-      : shard_(shard),
-        replica_(replica),
+  Write(CoordinatorContext& context, WriteRequest request, AppliedWrite applied, Callback<WriteResult> done)
+      : shard_(context.shard),
+        replica_(context.replica),
+        hedge_(context.hedge),
         key_(std::move(request.key)),
-        arc_(shard.view->config->arc_of(key_)),
+        arc_(shard_.view->config->arc_of(key_)),
         quorum_(request.quorum),
-        began_(shard.loop.now()),
+        began_(shard_.loop.now()),
         deadline_(began_ + request.timeout),
         encoded_(std::move(applied.encoded)),
         done_(std::move(done)) {
     if (request.return_object) result_.object = std::move(applied.object);
   }
 
-  void start() {
+  void start(bool busy) {
+    asked_.reserve(kMaxCopies);
     asked_.push_back({shard_.view->self});
+    if (busy) spread_thriftily();
     advance();  // First, so that its hints are committed with the write.
     replica_.when_durable([self = shared_from_this()](const Status& status) { self->record(0, status); });
   }
@@ -43,11 +48,24 @@ class Write : public std::enable_shared_from_this<Write> {
     Answer answer = Answer::due;
     bool unreachable = false;
     std::optional<NodeId> stands_in_for;
+    Haste haste = Haste::now;
   };
 
   const Asked* find(NodeId node) const {
     const auto found = std::find_if(asked_.begin(), asked_.end(), [node](const Asked& a) { return a.node == node; });
     return found == asked_.end() ? nullptr : &*found;
+  }
+
+  // Where all is well, the copies beyond the quorum go with whatever is next sent their way.
+  void spread_thriftily() {
+    const ClusterView& view = *shard_.view;
+    const std::vector<RouteEntry> entries = route(view, view.config->placement, key_.bucket, arc_, {.sloppy = false});
+    if (view.config->other || !std::ranges::all_of(entries, &RouteEntry::is_owner)) return;
+    const std::vector<NodeId> needed =
+        hedge_.best_owners(view.self, entries, std::max({quorum_.w, quorum_.pw, quorum_.node_confirms}));
+    for (const RouteEntry& entry : entries) {
+      if (entry.node != view.self) send(entry, contains(needed, *entry.node) ? Haste::now : Haste::can_wait);
+    }
   }
 
   void record(std::size_t index, const Status& status) {
@@ -59,12 +77,23 @@ class Write : public std::enable_shared_from_this<Write> {
       failures_ += "; " + status.error().message;
       if (!asked.unreachable && status.error().code != ErrorCode::timeout) refusal_ = status.error().code;
     }
+    if (status && !done_ && spread_under_ == shard_.view->config->version) return;
+    if (status && done_ && asked.haste == Haste::can_wait) note_the_overtaken();
     advance();
+  }
+
+  void note_the_overtaken() {
+    constexpr Duration kSlow = std::chrono::milliseconds(2);
+    for (const Asked& asked : std::span(asked_).subspan(1)) {
+      const bool overtaken = asked.answer == Answer::due && asked.haste == Haste::now;
+      if (overtaken && shard_.loop.now() - began_ > kSlow) hedge_.note_slow(asked.node);
+    }
   }
 
   // Looks at all that has been heard, by the present view, and does whatever comes next.
   void advance() {
     const ClusterConfig& config = *shard_.view->config;
+    spread_under_ = config.version;
     Verdict verdict = spread_and_tally(config.placement);
     if (config.other) {
       Verdict second = spread_and_tally(*config.other);
@@ -98,7 +127,7 @@ class Write : public std::enable_shared_from_this<Write> {
     std::vector<Vote> votes;
     votes.reserve(entries.size());
     for (const RouteEntry& entry : entries) {
-      if (entry.node && find(*entry.node) == nullptr) send(entry);
+      if (entry.node && find(*entry.node) == nullptr) send(entry, Haste::now);
       const Asked* asked = entry.node ? find(*entry.node) : nullptr;
       if (entry.owner && !entry.is_owner() && (asked == nullptr || asked->stands_in_for != entry.owner)) {
         hint(*entry.owner);
@@ -114,11 +143,11 @@ class Write : public std::enable_shared_from_this<Write> {
     return tally_write(quorum_, entries.size(), votes);
   }
 
-  void send(const RouteEntry& entry) {
+  void send(const RouteEntry& entry, Haste haste) {
     // By now the object may have been deleted and its tombstone removed. A hint sends only what is current.
     if (shard_.loop.now() - began_ > max_message_age(shard_.options)) return entry.owner ? hint(*entry.owner) : void();
     MergeCopy message{key_, encoded_};
-    Asked& asked = asked_.emplace_back(Asked{*entry.node});
+    Asked& asked = asked_.emplace_back(Asked{.node = *entry.node, .haste = haste});
     if (entry.owner && !entry.is_owner()) {
       asked.stands_in_for = entry.owner;
       message.owed_to = {*entry.owner};
@@ -126,7 +155,7 @@ class Write : public std::enable_shared_from_this<Write> {
     shard_.rpc.call(
         {*entry.node, arc_}, message,
         [self = shared_from_this(), index = asked_.size() - 1](const Status& status) { self->record(index, status); },
-        std::min(kCallTimeout, deadline_ - shard_.loop.now()));
+        std::min(kCallTimeout, deadline_ - shard_.loop.now()), haste);
   }
 
   void hint(NodeId owner) {
@@ -139,6 +168,7 @@ class Write : public std::enable_shared_from_this<Write> {
 
   ShardContext& shard_;
   Replica& replica_;
+  Hedge& hedge_;
   ObjectKey key_;
   Arc arc_;
   WriteQuorum quorum_;
@@ -148,7 +178,8 @@ class Write : public std::enable_shared_from_this<Write> {
   WriteResult result_;
   Callback<WriteResult> done_;  // Null once the client has its answer.
 
-  std::vector<Asked> asked_;  // This node is the first.
+  std::vector<Asked> asked_;        // This node is the first.
+  std::uint64_t spread_under_ = 0;  // The configuration's version.
   std::vector<NodeId> failed_;
   std::vector<NodeId> hinted_;
   std::string failures_;
@@ -158,10 +189,11 @@ class Write : public std::enable_shared_from_this<Write> {
 
 }  // namespace
 
-void write_here(ShardContext& shard, Replica& replica, WriteRequest request, Callback<WriteResult> done) {
-  Result<AppliedWrite> applied = replica.apply(request.key, std::move(request.mutation));
+void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
+  Result<AppliedWrite> applied = context.replica.apply(request.key, std::move(request.mutation));
   if (!applied) return done(applied.error());
-  std::make_shared<Write>(shard, replica, std::move(request), std::move(*applied), std::move(done))->start();
+  std::make_shared<Write>(context, std::move(request), std::move(*applied), std::move(done))
+      ->start(context.under_way >= kBusy);
 }
 
 }  // namespace kindred

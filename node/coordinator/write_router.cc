@@ -40,10 +40,10 @@ struct WriteRouter::Attempt {
   std::optional<Error> refusal;
 };
 
-WriteRouter::WriteRouter(ShardContext& shard, Replica& replica) : shard_(shard), replica_(replica) {
+WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), context_(context) {
   shard_.rpc.serve<ForwardWrite>([this](NodeId, ForwardWrite message, const Callback<WriteOutcome>& reply) {
     if (const Status able = can_apply(); !able) return reply(WriteOutcome{.refused = true, .error = able.error()});
-    write_here(shard_, replica_, std::move(message.request), [reply](Result<WriteResult> result) {
+    write_here(context_, std::move(message.request), [reply](Result<WriteResult> result) {
       reply(result ? WriteOutcome{.result = std::move(*result)} : WriteOutcome{.error = result.error()});
     });
   });
@@ -55,7 +55,7 @@ Status WriteRouter::can_apply() const {
   if (!view.ready() || (!view.config->other && !has_seat(view.config->placement, view.seat))) {
     return Error{ErrorCode::unavailable, view.name_of(view.self) + " is starting or leaving"};
   }
-  return replica_.can_apply();
+  return context_.replica.can_apply();
 }
 
 void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
@@ -63,7 +63,7 @@ void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
   const Arc arc = view.config->arc_of(request.key);
   if (arc % shard_.shard_count == shard_.index && view.config->placement.owns(view.seat, request.key.bucket, arc) &&
       !goes_to_first_owner(request) && can_apply()) {
-    return write_here(shard_, replica_, std::move(request), std::move(done));
+    return write_here(context_, std::move(request), std::move(done));
   }
   const Instant deadline = shard_.loop.now() + request.timeout;
   try_next(std::make_shared<Attempt>(Attempt{{std::move(request)}, std::move(done), arc, deadline}));

@@ -25,6 +25,9 @@ struct Envelope {
   std::uint64_t call = 0;
   std::uint64_t config_version = 0;  // What the sender knew.
   std::string body;
+  bool can_wait = false;  // Nobody is held up by this request, or by its reply.
+
+  [[nodiscard]] bool is_request() const { return kind != MessageKind::reply && kind != MessageKind::error; }
 };
 
 // A frame that may be older than this is discarded, so that a late copy of a value cannot outlive its tombstone.

@@ -91,7 +91,7 @@ void Links::send(std::vector<Envelope> envelopes) {
   std::map<NodeId, std::string> frames;
   std::vector<Envelope> refusals;
   for (Envelope& envelope : envelopes) {
-    const bool is_request = envelope.kind != MessageKind::reply && envelope.kind != MessageKind::error;
+    const bool is_request = envelope.is_request();
     const auto link = links_.find(envelope.peer);
     if (link == links_.end() || !(is_request ? link->second.up : link->second.introduced)) {
       if (!is_request) continue;

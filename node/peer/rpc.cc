@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "node/peer/batcher.h"
+
 namespace kindred {
 namespace {
 
@@ -11,8 +13,8 @@ constexpr Duration kDeadlineStep = std::chrono::milliseconds(25);
 
 }  // namespace
 
-Rpc::Rpc(Loop& loop, ViewFeed& view, std::uint32_t shard, Send send)
-    : loop_(loop), view_(view), shard_(shard), send_(std::move(send)) {
+Rpc::Rpc(Loop& loop, ViewFeed& view, NodeId self, std::uint32_t shard, Send send)
+    : loop_(loop), view_(view), shard_(shard), batcher_(std::make_unique<Batcher>(loop, self, std::move(send))) {
   // So that a late reply to an earlier run of this node answers no call of this one.
   last_call_ = loop_.random() >> 16;
   serve<Ping>([](NodeId, Ping, const Callback<Ok>& reply) { reply(Ok{}); });
@@ -21,13 +23,21 @@ Rpc::Rpc(Loop& loop, ViewFeed& view, std::uint32_t shard, Send send)
   });
 }
 
+Rpc::~Rpc() = default;
+
 void Rpc::add_handler(MessageKind kind, Handler handler) {
   if (!handlers_.emplace(kind, std::move(handler)).second) throw std::logic_error("two messages have one number");
 }
 
-void Rpc::start_call(Target to, MessageKind kind, std::string body, Duration timeout, Callback<std::string_view> done) {
+void Rpc::start_call(Target to, MessageKind kind, std::string body, Duration timeout, Haste haste,
+                     Callback<std::string_view> done) {
   calls_.emplace(++last_call_, Call{to.node, loop_.now() + timeout, std::move(done)});
-  send({.peer = to.node, .kind = kind, .slot = to.slot, .call = last_call_, .body = std::move(body)});
+  send({.peer = to.node,
+        .kind = kind,
+        .slot = to.slot,
+        .call = last_call_,
+        .body = std::move(body),
+        .can_wait = haste == Haste::can_wait});
   if (!watching_) watch_deadlines();
 }
 
@@ -36,7 +46,8 @@ void Rpc::answer(const Caller& caller, MessageKind kind, std::string body) {
         .kind = kind,
         .slot = caller.shard.slot,
         .call = caller.call,
-        .body = std::move(body)});
+        .body = std::move(body),
+        .can_wait = caller.can_wait});
 }
 
 void Rpc::refuse(const Caller& caller, const Error& error) { answer(caller, MessageKind::error, codec::encode(error)); }
@@ -44,11 +55,11 @@ void Rpc::refuse(const Caller& caller, const Error& error) { answer(caller, Mess
 void Rpc::send(Envelope envelope) {
   envelope.reply_slot = shard_;
   envelope.config_version = view_->config->version;
-  if (outgoing_.empty()) loop_.post([this] { send_(std::exchange(outgoing_, {})); });
-  outgoing_.push_back(std::move(envelope));
+  batcher_->take(std::move(envelope));
 }
 
 void Rpc::receive(Envelope envelope) {
+  batcher_->heard_from(envelope.peer);
   if (envelope.config_version > view_->config->version) {
     std::erase_if(held_, [this](const Held& held) { return loop_.now() - held.since > kLongestHold; });
     return held_.push_back({loop_.now(), std::move(envelope)});
@@ -58,9 +69,9 @@ void Rpc::receive(Envelope envelope) {
     return fail_calls([&](const Call& call) { return call.node == envelope.peer; }, ErrorCode::unavailable,
                       "is not answering");
   }
-  if (envelope.kind == MessageKind::reply || envelope.kind == MessageKind::error) return finish_call(envelope);
+  if (!envelope.is_request()) return finish_call(envelope);
 
-  const Caller caller{{envelope.peer, envelope.reply_slot}, envelope.call};
+  const Caller caller{{envelope.peer, envelope.reply_slot}, envelope.call, envelope.can_wait};
   const auto handler = handlers_.find(envelope.kind);
   if (handler == handlers_.end()) {
     const std::string number = std::to_string(static_cast<int>(envelope.kind));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 
 #include "node/cluster/view.h"
@@ -20,6 +21,10 @@ struct Target {
 // Long enough for the largest object on a busy disk. A peer that stops answering ends its calls much sooner.
 inline constexpr Duration kCallTimeout = std::chrono::seconds(10);
 
+enum class Haste : bool { now, can_wait };
+
+class Batcher;
+
 // Typed calls from one shard to any shard of any member, its own included.
 //
 // A request is handled at most once. No message is delivered before its receiver has the configuration that its
@@ -31,15 +36,16 @@ class Rpc {
  public:
   using Send = std::function<void(std::vector<Envelope>)>;
 
-  // `send` is given all that was sent in one turn of the loop.
-  Rpc(Loop& loop, ViewFeed& view, std::uint32_t shard, Send send);
+  // `send` is given envelopes in batches, as Batcher makes them.
+  Rpc(Loop& loop, ViewFeed& view, NodeId self, std::uint32_t shard, Send send);
+  ~Rpc();
 
   // `done` is never called before this returns. ErrorCode::unavailable means that the peer is down or restarted.
   template <typename Request>
-  void call(Target to, const Request& request, Callback<typename Request::Reply> done,
-            Duration timeout = kCallTimeout) {
+  void call(Target to, const Request& request, Callback<typename Request::Reply> done, Duration timeout = kCallTimeout,
+            Haste haste = Haste::now) {
     using Reply = typename Request::Reply;
-    start_call(to, Request::kKind, codec::encode(request), timeout,
+    start_call(to, Request::kKind, codec::encode(request), timeout, haste,
                [done = std::move(done)](const Result<std::string_view>& body) {
                  done(body ? codec::decode<Reply>(*body) : Result<Reply>(body.error()));
                });
@@ -66,6 +72,7 @@ class Rpc {
   struct Caller {
     Target shard;
     std::uint64_t call = 0;
+    bool can_wait = false;
   };
   struct Call {
     NodeId node{};
@@ -78,7 +85,8 @@ class Rpc {
   };
   using Handler = std::function<void(const Caller&, std::string_view)>;
 
-  void start_call(Target to, MessageKind kind, std::string body, Duration timeout, Callback<std::string_view> done);
+  void start_call(Target to, MessageKind kind, std::string body, Duration timeout, Haste haste,
+                  Callback<std::string_view> done);
   void add_handler(MessageKind kind, Handler handler);
   void answer(const Caller& caller, MessageKind kind, std::string body);
   void refuse(const Caller& caller, const Error& error);
@@ -91,11 +99,10 @@ class Rpc {
   Loop& loop_;
   ViewFeed& view_;
   std::uint32_t shard_;
-  Send send_;
+  std::unique_ptr<Batcher> batcher_;
   std::unordered_map<MessageKind, Handler> handlers_;
   std::unordered_map<std::uint64_t, Call> calls_;
   std::unordered_map<NodeId, Instant> last_heard_;
-  std::vector<Envelope> outgoing_;
   std::vector<Held> held_;
   std::uint64_t last_call_ = 0;
   bool watching_ = false;

@@ -4,7 +4,7 @@ namespace kindred {
 
 Switchboard::Line::Line(Switchboard& board, const NodeOptions& options, Host& host, std::uint32_t index,
                         std::uint32_t count)
-    : rpc(host.loop(index), view, index,
+    : rpc(host.loop(index), view, board.self_, index,
           [&board, index](std::vector<Envelope> envelopes) { board.send(index, std::move(envelopes)); }),
       context{options, index, count, host.loop(index), host.log(), rpc, view} {}
 
@@ -32,11 +32,14 @@ void Switchboard::publish(const ClusterView& view) {
 
 void Switchboard::send(std::uint32_t from, std::vector<Envelope> envelopes) {
   std::vector<Envelope> local;
-  std::vector<Envelope> remote;
-  remote.reserve(envelopes.size());
-  for (Envelope& envelope : envelopes) (envelope.peer == self_ ? local : remote).push_back(std::move(envelope));
-  if (!remote.empty())
-    run_on(0, from, [this, remote = std::move(remote)]() mutable { links_->send(std::move(remote)); });
+  const auto is_local = [this](const Envelope& envelope) { return envelope.peer == self_; };
+  for (Envelope& envelope : envelopes) {
+    if (is_local(envelope)) local.push_back(std::move(envelope));
+  }
+  std::erase_if(envelopes, is_local);
+  if (!envelopes.empty()) {
+    run_on(0, from, [this, remote = std::move(envelopes)]() mutable { links_->send(std::move(remote)); });
+  }
   if (!local.empty()) deliver(from, std::move(local));
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "node/coordinator/hedge.h"
+#include "node/runtime/shard_context.h"
+
+namespace kindred {
+
+class Replica;
+
+// What the reads and writes that one shard coordinates have in common.
+struct CoordinatorContext {
+  ShardContext& shard;
+  Replica& replica;
+  Hedge hedge{shard.loop};
+  std::size_t under_way = 0;
+};
+
+}  // namespace kindred
