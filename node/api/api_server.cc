@@ -1,5 +1,7 @@
 #include "node/api/api_server.h"
 
+#include <netinet/tcp.h>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <deque>
@@ -34,6 +36,15 @@ std::string source_of(const Socket& socket) {
   asio::ip::address_v6::bytes_type network = address.to_v6().to_bytes();
   std::fill(network.begin() + 8, network.end(), 0);
   return asio::ip::address_v6(network).to_string() + "/64";
+}
+
+void tune(Socket& socket) {
+  error_code ignored;
+  socket.set_option(tcp::no_delay(true), ignored);
+  socket.set_option(asio::socket_base::keep_alive(true), ignored);
+  // The kernel would otherwise take megabytes of a stream that nobody reads, and the node would work to produce them.
+  const int most_unsent_bytes = 64 * kKiB;
+  ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes, sizeof most_unsent_bytes);
 }
 
 Result<std::optional<User>> root_user(const SecurityOptions& options) {
@@ -120,8 +131,7 @@ class Server final : public ApiServer {
     port.acceptor.async_accept(*loops_[shard], [this, &port, shard](error_code error, Socket socket) {
       if (error) return pause(port, error);
       port.failing = false;
-      socket.set_option(tcp::no_delay(true), error);
-      socket.set_option(asio::socket_base::keep_alive(true), error);
+      tune(socket);
       services_[shard]->shard().loop.post([this, shard, &port, socket = std::make_shared<Socket>(std::move(socket))] {
         Caller caller(gates_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback);
         serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,

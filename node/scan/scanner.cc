@@ -15,6 +15,10 @@ constexpr std::size_t kScansAtOnce = 1024;
 constexpr std::uint32_t kLargestPage = 5000;
 constexpr std::size_t kReadsAtOnce = 16;
 
+// Each long page costs every shard milliseconds, so listings take turns, and other requests get in between.
+constexpr std::uint32_t kLongPage = 500;
+constexpr std::size_t kLongPagesAtOnce = 1;
+
 std::vector<Arc> all_arcs() {
   std::vector<Arc> arcs(kArcCount);
   std::iota(arcs.begin(), arcs.end(), Arc{0});
@@ -128,8 +132,27 @@ void Scanner::ask(std::vector<Target> shards, const Request& request, Callback<L
 
 void Scanner::scan(ScanRequest request, Callback<ScanPage> done) {
   request.limit = std::clamp<std::uint32_t>(request.limit, 1, kLargestPage);
-  shard_.view.when_ready(
-      on_success<Ok>(done, [this, request = std::move(request), done](Ok) { scan_when_ready(request, done); }));
+  const auto start = [this, request](const Callback<ScanPage>& reply) {
+    shard_.view.when_ready(on_success<Ok>(reply, [this, request, reply](Ok) { scan_when_ready(request, reply); }));
+  };
+  if (request.limit < kLongPage || only_arc(*shard_.view->config, request)) return start(done);
+  if (long_pages_waiting_.size() >= kScansAtOnce) return done(Error{ErrorCode::overload, "overload"});
+  long_pages_waiting_.emplace_back([this, start, done = std::move(done)] {
+    start([this, done](Result<ScanPage> page) {
+      --long_pages_under_way_;
+      shard_.loop.post([this] { start_long_pages(); });
+      done(std::move(page));
+    });
+  });
+  start_long_pages();
+}
+
+void Scanner::start_long_pages() {
+  if (long_pages_waiting_.empty() || long_pages_under_way_ >= kLongPagesAtOnce) return;
+  const Task start = std::move(long_pages_waiting_.front());
+  long_pages_waiting_.pop_front();
+  ++long_pages_under_way_;
+  start();
 }
 
 void Scanner::scan_when_ready(ScanRequest request, const Callback<ScanPage>& done) {
@@ -144,7 +167,8 @@ void Scanner::scan_when_ready(ScanRequest request, const Callback<ScanPage>& don
   message.request.limit = static_cast<std::uint32_t>(std::min<std::size_t>(request.limit, share));
 
   ask(std::move(shards), message, [this, request = std::move(request), arc, copies, done](Result<Listings> listings) {
-    if (!listings) return listings.error().code == ErrorCode::conflict ? scan(request, done) : done(listings.error());
+    if (!listings && listings.error().code == ErrorCode::conflict) return scan_when_ready(request, done);
+    if (!listings) return done(listings.error());
     const Status covered =
         listings->check_coverage(arc ? std::vector{*arc} : all_arcs(), copies, request.owners_needed);
     if (!covered) return done(covered.error());

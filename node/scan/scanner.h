@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "base/result.h"
 #include "node/runtime/shard_context.h"
 #include "node/scan/scan.h"
@@ -26,11 +28,14 @@ class Scanner {
   template <typename Request>
   void ask(std::vector<Target> shards, const Request& request, Callback<Listings> done);
   void scan_when_ready(ScanRequest request, const Callback<ScanPage>& done);
+  void start_long_pages();
   void find_live_key(const BucketId& bucket, Callback<bool> done);
 
   ShardContext& shard_;
   Coordinator& coordinator_;
   std::size_t under_way_ = 0;
+  std::deque<Task> long_pages_waiting_;
+  std::size_t long_pages_under_way_ = 0;
 };
 
 }  // namespace kindred
