@@ -28,29 +28,6 @@ struct SendArc {
   [[nodiscard]] bool well_formed() const { return arc < kArcCount; }
 };
 
-// Notes how far a page has got. Starting it again would not do: a key that is newer at the receiver is always found
-// lacking, and might use up each request's time.
-class Bookmarking final : public Destination {
- public:
-  Bookmarking(std::shared_ptr<Destination> member, std::string start)
-      : member_(std::move(member)), resume_at_(std::move(start)) {}
-
-  void offer(Arc arc, std::vector<VersionId> versions, Callback<std::vector<std::uint32_t>> done) override {
-    member_->offer(arc, std::move(versions), std::move(done));
-  }
-
-  void deliver(const ObjectKey& key, std::string_view object, Callback<Ok> done) override {
-    resume_at_ = RowName(Table::version).number(hash_of(key), 8).key(key).substr(1) + '\0';
-    member_->deliver(key, object, std::move(done));
-  }
-
-  [[nodiscard]] const std::string& resume_at() const { return resume_at_; }
-
- private:
-  std::shared_ptr<Destination> member_;
-  std::string resume_at_;
-};
-
 }  // namespace
 
 Filler::Filler(ShardContext& shard, Store& store, Throttle& throttle)
@@ -81,12 +58,15 @@ void Filler::serve_arcs() {
       std::erase_if(page.versions, [&](const KeyVersion& version) {
         return asker == nullptr || !config.holds(asker->seat, version.key.bucket, request.arc);
       });
-      const auto destination = std::make_shared<Bookmarking>(member_as_destination(shard_, from), request.start);
-      const Sender sender{shard_, store_, throttle_, destination, shard_.loop.now() + kSendingTime};
-      sender.reconcile(request.arc, std::move(page.versions),
-                       on_success<Sent>(reply, [reply, destination, next = page.next](const Sent& sent) {
-                         reply(ArcProgress{sent.complete ? next : destination->resume_at(), sent.object_bytes});
-                       }));
+      const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, from),
+                          shard_.loop.now() + kSendingTime};
+      // Starting an unfinished page again would not do: a key that is newer at the receiver is always found lacking,
+      // and might use up each request's time.
+      const auto report = [reply, start = request.start, next = page.next](const Sent& sent) {
+        const std::string reached = sent.last_key ? position_after(*sent.last_key) : start;
+        reply(ArcProgress{sent.complete ? next : reached, sent.object_bytes});
+      };
+      sender.reconcile(request.arc, std::move(page.versions), on_success<Sent>(reply, report));
     };
     read_versions(store_, request.arc, request.start, on_success<VersionPage>(reply, send));
   });

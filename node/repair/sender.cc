@@ -36,14 +36,15 @@ void send_wave(const std::shared_ptr<Push>& push, const Callback<Next>& next) {
   const Instant time_up = sender.shard.loop.now() + kWaveLoading;
   for (; push->next < end && bytes < sender.throttle.step(kWaveBytes); ++push->next) {
     if (!wave->empty() && sender.shard.loop.now() > time_up) break;
-    Result<std::optional<StoredCopy>> copy = sender.store.load(push->keys[push->next]);
+    const Result<std::optional<StoredCopy>> copy = sender.store.load(push->keys[push->next]);
     if (!copy) return next(copy.error());
     if (!*copy) continue;
     bytes += (*copy)->object.size();
-    wave->push_back({push->next, std::move((*copy)->object)});
+    wave->push_back({push->next, std::string((*copy)->object)});
   }
   sender.throttle.spend(bytes);
   push->sent += {.objects = wave->size(), .object_bytes = bytes};
+  if (!wave->empty()) push->sent.last_key = push->keys[wave->back().key];
   const auto deliver = [push, wave](std::size_t index, Callback<Ok> delivered) {
     push->sender.destination->deliver(push->keys[(*wave)[index].key], (*wave)[index].object, std::move(delivered));
   };
@@ -63,6 +64,7 @@ Sent& Sent::operator+=(const Sent& more) {
   object_bytes += more.object_bytes;
   digest_bytes += more.digest_bytes;
   complete = complete && more.complete;
+  if (more.last_key) last_key = more.last_key;
   return *this;
 }
 

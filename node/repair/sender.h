@@ -11,6 +11,7 @@ struct Sent {
   std::uint64_t object_bytes = 0;
   std::uint64_t digest_bytes = 0;
   bool complete = true;  // False if it stopped at its deadline.
+  std::optional<ObjectKey> last_key;
 
   Sent& operator+=(const Sent& more);
 };
