@@ -11,3 +11,9 @@ set_source_files_properties(command_line.cc PROPERTIES COMPILE_DEFINITIONS KINDR
 add_executable(kindred main.cc)
 kindred_defaults(kindred)
 target_link_libraries(kindred PRIVATE kindred_cli)
+
+# A sanitizer brings an allocator of its own.
+if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES -fsanitize)
+  pkg_check_modules(jemalloc REQUIRED jemalloc)
+  target_link_options(kindred PRIVATE LINKER:--push-state,--no-as-needed,${jemalloc_LINK_LIBRARIES},--pop-state)
+endif()
