@@ -47,6 +47,7 @@ Workload workload_for(const Arguments& arguments, std::vector<Address> servers) 
           .login = arguments.given("--redis") ? client::Security() : arguments.login,
           .make_dialect = make_dialect,
           .connections = arguments.count("--connections"),
+          .first_key = arguments.count("--first-key"),
           .keys = arguments.count("--keys"),
           .value_bytes = arguments.size("--value-size"),
           .duration = arguments.duration("--duration"),
@@ -64,6 +65,7 @@ Json report_to_json(const LoadReport& report) {
                       {"all", to_json(report.all)},
                       {"reads", to_json(report.reads)},
                       {"writes", to_json(report.writes)},
+                      {"refusals", to_json(report.refusals)},
                       {"by_second", by_second}};
 }
 
@@ -115,6 +117,7 @@ void add_bench(Commands& commands) {
                     .kind = OptionKind::count,
                     .fallback = "10000",
                     .least = "1"},
+                   {"--first-key", "The number in the first key's name", OptionKind::count, "0"},
                    {.name = "--value-size",
                     .help = "The size of each value, which is incompressible",
                     .kind = OptionKind::size,

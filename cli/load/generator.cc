@@ -34,6 +34,7 @@ struct Connection {
   State state = State::idle;
   std::string key;
   Instant due;
+  Instant sent;
 };
 
 // A round is what a connection does to one key: a read, a write, or one after the other.
@@ -96,7 +97,7 @@ class Generator {
       idle_.pop_front();
       ++busy_;
       const bool filling = workload_.mode == Mode::fill;
-      connection.key = "key" + std::to_string(filling ? rounds_ : random_() % workload_.keys);
+      connection.key = "key" + std::to_string(workload_.first_key + (filling ? rounds_ : random_() % workload_.keys));
       ++rounds_;
       send(connection, filling ? Connection::State::writing : Connection::State::reading, due);
     }
@@ -106,6 +107,7 @@ class Generator {
   void send(Connection& connection, Connection::State request, Instant due) {
     connection.state = request;
     connection.due = due;
+    connection.sent = workload_.rate == 0 ? due : now();
     out_.clear();
     if (request == Connection::State::reading) {
       connection.dialect->append_read(out_, connection.key);
@@ -139,7 +141,10 @@ class Generator {
   }
 
   void record(const Connection& connection, const Result<Dialect::Reply>& reply, Instant answered) {
-    if (!reply) return count_error(reply.error().message);
+    if (!reply) {
+      report_.refusals.add(answered - connection.sent);
+      return count_error(reply.error().message);
+    }
     if (*reply == Dialect::Reply::not_found) ++report_.not_found;
     const Duration latency = answered - connection.due;
     const auto second = static_cast<std::size_t>((connection.due - began_) / 1s);

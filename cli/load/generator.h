@@ -23,6 +23,7 @@ struct Workload {
   client::Security login;
   std::function<std::unique_ptr<Dialect>()> make_dialect;
   std::uint64_t connections = 1;
+  std::uint64_t first_key = 0;
   std::uint64_t keys = 1;
   std::uint64_t value_bytes = 0;
   Duration duration{};
@@ -32,13 +33,13 @@ struct Workload {
   std::uint64_t rate = 0;
 };
 
-// Only requests that succeeded are timed.
 struct LoadReport {
   Duration elapsed{};
-  Histogram all;
+  Histogram all;  // This and the next three are of requests that succeeded.
   Histogram reads;
   Histogram writes;
   std::vector<Histogram> by_second;  // By when the request was due.
+  Histogram refusals;                // Timed from when they were sent.
   std::uint64_t not_found = 0;
   std::uint64_t errors = 0;
   std::string first_error;

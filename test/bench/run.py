@@ -24,6 +24,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="runs of which the median is shown (default 3)")
     parser.add_argument("--objects", type=int, default=1_000_000, help="the large data set (default 1000000)")
     parser.add_argument("--keys", type=int, default=10_000, help="the keys under load (default 10000)")
+    parser.add_argument("--most-objects", type=int, default=5_000_000, help="the largest one (default 5000000)")
+    parser.add_argument("--long-seconds", type=float, default=600, help="the length of the long run (default 600)")
+    parser.add_argument("--plot", help="where `latency` writes its plot, such as docs/latency.svg")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):
         parser.error(f"no section is named {', '.join(unknown)}; there are {', '.join(sections)}")

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack, contextmanager
 
 from harness import Cluster, free_port, kindred, wait_until
@@ -48,3 +49,10 @@ def load(target, expect=0, **flags):
     """Runs `kindred bench`, and gives its report. value_size=1 stands for --value-size 1."""
     words = [word for name, value in flags.items() for word in ("--" + name.replace("_", "-"), value)]
     return json.loads(kindred("bench", "--json", *target, *words, expect=expect, timeout=None).stdout)
+
+
+def seconds_to_start(node):
+    began = time.monotonic()
+    node.launch()
+    wait_until(lambda: node.http("GET", "/buckets/b/keys/k").status == 404, "it serves a read", pause=0.002)
+    return time.monotonic() - began

@@ -2,15 +2,8 @@
 
 import time
 
-from harness import Cluster, wait_until
-from servers import MIB, kindred_cluster
-
-
-def seconds_to_start(node):
-    began = time.monotonic()
-    node.launch()
-    wait_until(lambda: node.http("GET", "/buckets/b/keys/k").status == 404, "it serves a read", pause=0.002)
-    return time.monotonic() - began
+from harness import Cluster
+from servers import MIB, kindred_cluster, seconds_to_start
 
 
 def run(options):
