@@ -13,8 +13,7 @@ TEST_CASE("a damaged store that holds the only copies is not set aside when othe
   const std::vector<ObjectKey> keys = some_keys(2000);
   s.fill(keys);
   Machine& first = s.cluster[0];
-  s.take_down({&first}, Stop::clean);
-  s.bring_up({&first});
+  s.move_rows_to_tables();
   s.add_joiner();
   s.add_joiner();
   for (const std::string& table : first.disk().files_ending(".ldb")) {

@@ -6,14 +6,6 @@
 namespace kindred::sim {
 namespace {
 
-// A restart turns LevelDB's log into a table.
-// Rest takes the rows to LevelDB, and opening that turns its log into a table.
-void move_rows_to_tables(Scenario& s) {
-  s.run_for(6s);
-  s.take_down(s.cluster.machines(), Stop::clean);
-  s.bring_up(s.cluster.machines());
-}
-
 std::string largest_file(Machine& machine, std::string_view suffix) {
   const Disk::Image image = machine.disk().image();
   return std::ranges::max(machine.disk().files_ending(suffix), {},
@@ -117,7 +109,7 @@ TEST_CASE("a damaged table is never read as 'not found', and its store is refill
   Scenario s({.options = without_repair()});
   const std::vector<ObjectKey> keys = some_keys(200);
   s.fill(keys);
-  move_rows_to_tables(s);
+  s.move_rows_to_tables();
   Machine& node = s.cluster[1];
   const bool running = GENERATE(true, false);
   if (!running) s.take_down({&node});
@@ -135,7 +127,7 @@ TEST_CASE("the scrub finds damage that nobody reads") {
   Scenario s;
   const std::vector<ObjectKey> keys = some_keys(200);
   s.fill(keys);
-  move_rows_to_tables(s);
+  s.move_rows_to_tables();
   Machine& node = s.cluster[1];
   for (int n = 0; n < 20; ++n) node.disk().flip_bit(largest_file(node, ".ldb"));
   s.wait_until("the store is set aside", [&] { return s.total(&ShardCounters::stores_set_aside) > 0; });
@@ -151,7 +143,7 @@ TEST_CASE("the check of a run waits for the scrub to mend damage that it is the 
   clients.stop();
   s.run_for(1s);
   s.drain();
-  restart_all(s);  // Which empties the caches.
+  s.move_rows_to_tables();  // Which empties the caches.
   for (const std::string& table : s.cluster[0].disk().files_ending(".ldb")) {
     if (table.find("shard-") == std::string::npos) continue;
     for (int flip = 0; flip < 100; ++flip) s.cluster[0].disk().flip_bit(table);

@@ -91,6 +91,13 @@ void Scenario::bring_up(const std::vector<Machine*>& machines) {
   let_peers_notice();
 }
 
+// Rest takes the rows to LevelDB, and opening that turns its log into a table.
+void Scenario::move_rows_to_tables() {
+  run_for(6s);
+  take_down(cluster.machines(), Stop::clean);
+  bring_up(cluster.machines());
+}
+
 void Scenario::isolate(const std::vector<Machine*>& machines, Cut how) {
   cluster.isolate(machines, how);
   let_peers_notice();

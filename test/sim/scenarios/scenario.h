@@ -57,6 +57,7 @@ class Scenario : public World {
   // Each also waits until the others have noticed.
   void take_down(const std::vector<Machine*>& machines, Stop how = Stop::kill);
   void bring_up(const std::vector<Machine*>& machines);
+  void move_rows_to_tables();
   void isolate(const std::vector<Machine*>& machines, Cut how = Cut::drop);
   void reconnect();
 
