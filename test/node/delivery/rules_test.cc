@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "node/delivery/job.h"
 #include "node/delivery/queues.h"
 
 namespace kindred::delivery {

@@ -22,6 +22,7 @@ class StillLoop final : public Loop {
     return dice_();
   }
   void post(Task) override {}
+  void post_last(Task) override {}
   void after(Duration, Task) override {}
   void offload(Lane, Task, Task) override {}
 
