@@ -56,8 +56,9 @@ Status NodeRecords::read(const std::string& path) {
   config_ = std::make_shared<ClusterConfig>(std::move(config));
   settings_ = std::make_shared<Settings>(std::move(settings));
   // Promises to other members may be among the writes that are gone.
-  if (database_->lost_writes() && config_->members.size() != 1) {
-    return Error{ErrorCode::damaged, "its journal was cut short"};
+  if (database_->lost_writes()) {
+    if (config_->members.size() != 1) return Error{ErrorCode::damaged, "its journal was cut short"};
+    database_->forget_loss();
   }
   return status;
 }

@@ -39,14 +39,15 @@ void inspect_key(ShardContext& shard, const ObjectKey& key, Callback<Inspection>
   std::vector<Member> members = config->members;
   std::ranges::stable_sort(members, {}, [&](const Member& member) { return config->placement.rank(member.seat, arc); });
 
-  const auto ask = [&shard, members, key, arc](std::size_t index, Callback<CopyReport> reply) {
+  const auto ask = [&shard, members, key, arc](std::size_t index, const Callback<ReplicaVersion>& found) {
+    Callback<CopyReport> reply = [found](const Result<CopyReport>& report) { found(version_in(report)); };
     if (!shard.view->is_up(members[index].id)) return reply(Error{ErrorCode::unavailable, "it is down"});
     shard.rpc.call({members[index].id, arc}, ReadCopy{key, true}, std::move(reply), kInspectionTimeout);
   };
-  auto report = [config, members, key, arc, done = std::move(done)](const std::vector<Result<CopyReport>>& reports) {
+  auto report = [config, members, key, arc, done = std::move(done)](std::vector<Result<ReplicaVersion>> versions) {
     Inspection inspection{key, arc};
     for (std::size_t index = 0; index < members.size(); ++index) {
-      ReplicaVersion replica = version_in(reports[index]);
+      ReplicaVersion replica = *std::move(versions[index]);
       replica.node = members[index].name;
       replica.owner = config->holds(members[index].seat, key.bucket, arc);
       if (replica.owner || !replica.object.siblings.empty()) inspection.replicas.push_back(std::move(replica));
@@ -54,7 +55,7 @@ void inspect_key(ShardContext& shard, const ObjectKey& key, Callback<Inspection>
     compare_with_merge(inspection);
     done(std::move(inspection));
   };
-  gather<CopyReport>(members.size(), ask, std::move(report));
+  gather<ReplicaVersion>(members.size(), ask, std::move(report));
 }
 
 }  // namespace kindred

@@ -135,7 +135,8 @@ void Scanner::scan(ScanRequest request, Callback<ScanPage> done) {
   const auto start = [this, request](const Callback<ScanPage>& reply) {
     shard_.view.when_ready(on_success<Ok>(reply, [this, request, reply](Ok) { scan_when_ready(request, reply); }));
   };
-  if (request.limit < kLongPage || only_arc(*shard_.view->config, request)) return start(done);
+  const bool may_be_narrow = !request.after && (request.first || request.last);
+  if (request.limit < kLongPage || may_be_narrow || only_arc(*shard_.view->config, request)) return start(done);
   if (long_pages_waiting_.size() >= kScansAtOnce) return done(Error{ErrorCode::overload, "overload"});
   long_pages_waiting_.emplace_back([this, start, done = std::move(done)] {
     start([this, done](Result<ScanPage> page) {

@@ -85,7 +85,7 @@ void Database::commit() {
     return finish_commit(*std::exchange(background_failure_, std::nullopt), false);
   }
   const bool roll = roll_due_ && running_scans_ == 0;
-  if ((open_.changes.empty() && !roll) || housekeeping_->is_behind()) return;
+  if (!roll && (open_.changes.empty() || housekeeping_->is_behind())) return;
   const Instant start = loop_.now();
   if (!open_.changes.empty()) last_commit_ = start;
   committing_ = std::exchange(open_, {});
@@ -127,6 +127,7 @@ void Database::finish_commit(const Status& status, bool rolled) {
 // Starts whatever the end of a commit, or of some work in the background, has made possible.
 void Database::go_on(const Status& background) {
   if (!background && !failure_) background_failure_ = background.error();
+  resume_if_flushed();
   if (!commit_posted_) commit();
   start_scans();
   if (failure_) return;

@@ -75,7 +75,10 @@ class Database : public std::enable_shared_from_this<Database> {
   // given the rest of each row's name and its value, and says whether they are well formed.
   Status read_table(std::string_view prefix, const std::function<bool(std::string_view, std::string_view)>& visit);
 
-  [[nodiscard]] bool lost_writes() const { return lost_writes_; }
+  // Whether rows that were on disk may be gone. It stays true, across starts, until forget_loss() is committed.
+  [[nodiscard]] bool lost_writes();
+  void forget_loss() { erase(Journal::kLossRow); }
+
   [[nodiscard]] std::uint64_t free_bytes() const { return free_bytes_; }
 
   // One of LevelDB's own figures, such as "leveldb.stats". Empty if there is none.
@@ -112,6 +115,7 @@ class Database : public std::enable_shared_from_this<Database> {
   void tend();
   void fail(const Error& error);
   void reopen();
+  void resume_if_flushed();
   void notice(const Error& error);
 
   Host& host_;
@@ -139,7 +143,8 @@ class Database : public std::enable_shared_from_this<Database> {
 
   std::optional<Error> background_failure_;  // Fails the next commit.
   std::optional<Error> failure_;
-  bool lost_writes_ = false;
+  bool reopened_ = false;  // Since that failure.
+  Instant next_reopening_{};
   std::uint64_t free_bytes_;
   std::size_t borrowers_ = 0;  // Tasks off the loop that use the layers.
 };

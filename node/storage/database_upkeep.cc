@@ -16,7 +16,6 @@ Database::Database(Host& host, Loop& loop, DatabaseOptions options)
 Result<std::shared_ptr<Database>> Database::open(Host& host, Loop& loop, DatabaseOptions options) {
   std::shared_ptr<Database> database(new Database(host, loop, std::move(options)));
   if (const Status opened = database->open_layers(); !opened) return opened.error();
-  database->lost_writes_ = database->layers_->journal().lost_writes();
   // Not at once, since a database that is given up straight away must have no work under way.
   loop.post([weak = database->weak_from_this()] {
     if (const std::shared_ptr<Database> self = weak.lock()) self->housekeeping_->flush();
@@ -41,6 +40,11 @@ Status Database::open_layers() {
       [this](const Status& status) { go_on(status); });
   committed_ = synced_ = layers_->journal().end();
   return Ok{};
+}
+
+bool Database::lost_writes() {
+  const Result<std::optional<std::string_view>> row = get(Journal::kLossRow);
+  return !row || row->has_value();
 }
 
 std::string Database::property(const std::string& name) const {
@@ -79,18 +83,33 @@ void Database::fail(const Error& error) {
 }
 
 // After a failed write the journal or LevelDB's log may end in half a record, which would hide every later one. Opening
-// them again starts new files, but needs room for the old log's rows, and until that works nothing can be read.
+// them again starts new files, but needs room for their rows, and until that works nothing can be read. It blocks the
+// loop, so it gets at most a tenth of the time.
 void Database::reopen() {
-  if (borrowers_ > 0 || free_bytes_ < std::max(options_.disk_reserve_bytes, options_.memory_bytes / 16)) return;
+  const std::uint64_t room = std::max(options_.disk_reserve_bytes, options_.memory_bytes / 16);
+  const Instant start = loop_.now();
+  if (borrowers_ > 0 || start < next_reopening_) return;
+  if (free_bytes_ < room + (layers_ ? layers_->unflushed_bytes() : 0)) return;
   housekeeping_.reset();
   layers_.reset();
-  if (const Status opened = open_layers(); !opened) {
+  const Status opened = open_layers();
+  next_reopening_ = start + (loop_.now() - start) * 10;
+  reopened_ = opened.ok();
+  if (!opened) {
     failure_ = opened.error();
     return notice(opened.error());
   }
-  host_.log().info("{} takes writes again", options_.path);
-  failure_.reset();
   housekeeping_->flush();
+  if (on_rewound_) on_rewound_();
+  resume_if_flushed();
+}
+
+// After a failed fsync, a file can show bytes that the disk will never get. So no new write may rest on the old files.
+void Database::resume_if_flushed() {
+  if (!reopened_ || layers_->sealed() != nullptr) return;
+  host_.log().info("{} takes writes again", options_.path);
+  reopened_ = false;
+  failure_.reset();
   if (on_rewound_) on_rewound_();
 }
 

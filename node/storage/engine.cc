@@ -7,6 +7,7 @@
 #include <leveldb/write_batch.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 
 #include "node/options.h"
@@ -18,13 +19,15 @@ constexpr const char* kFirstJournalRow = "!journal";
 constexpr int kBloomBitsPerRow = 10;
 
 // When LevelDB starts a new log it closes the old one without an fsync, so a later fsync would not vouch for the
-// writes before it. This closes that gap.
+// writes before it. This closes that gap. LevelDB ignores a failure to close, so later logs report it.
 class LogSyncedOnClose final : public leveldb::WritableFile {
  public:
-  explicit LogSyncedOnClose(leveldb::WritableFile* file) : file_(file) {}
+  LogSyncedOnClose(leveldb::WritableFile* file, std::atomic<bool>& close_failed)
+      : file_(file), close_failed_(close_failed) {}
   ~LogSyncedOnClose() override { Close(); }
 
   leveldb::Status Append(const leveldb::Slice& data) override {
+    if (close_failed_) return leveldb::Status::IOError("an earlier log could not be fsynced");
     dirty_ = true;
     return file_->Append(data);
   }
@@ -38,11 +41,13 @@ class LogSyncedOnClose final : public leveldb::WritableFile {
     const leveldb::Status synced = dirty_ ? Sync() : leveldb::Status::OK();
     const leveldb::Status closed = file_->Close();
     file_.reset();
+    if (!synced.ok() || !closed.ok()) close_failed_ = true;
     return synced.ok() ? closed : synced;
   }
 
  private:
   std::unique_ptr<leveldb::WritableFile> file_;
+  std::atomic<bool>& close_failed_;
   bool dirty_ = false;
 };
 
@@ -52,9 +57,12 @@ class EngineFiles final : public leveldb::EnvWrapper {
 
   leveldb::Status NewWritableFile(const std::string& name, leveldb::WritableFile** file) override {
     leveldb::Status status = target()->NewWritableFile(name, file);
-    if (status.ok() && name.ends_with(".log")) *file = new LogSyncedOnClose(*file);
+    if (status.ok() && name.ends_with(".log")) *file = new LogSyncedOnClose(*file, close_failed_);
     return status;
   }
+
+ private:
+  std::atomic<bool> close_failed_ = false;
 };
 
 Status status_of(const leveldb::Status& status) { return status.ok() ? Status(Ok{}) : Status(to_error(status)); }

@@ -10,6 +10,9 @@ namespace {
 
 constexpr Duration kIdleAfter = std::chrono::seconds(3);
 
+// A full table is sealed only after an fsync, and between rounds of scans.
+constexpr double kFullestUnsealed = 1.25;
+
 }  // namespace
 
 // Nothing says what was erased before this start.
@@ -34,7 +37,7 @@ bool Housekeeping::wants_seal() const {
 
 bool Housekeeping::is_behind() const {
   const RowTable* sealed = layers_.sealed();
-  if (sealed == nullptr || !flushing_) return false;
+  if (sealed == nullptr || !flushing_) return layers_.fullness() > kFullestUnsealed;
   const double done = static_cast<double>(rows_flushed_ + 1) / static_cast<double>(sealed->rows().size() + 1);
   return layers_.fullness() > (1 + done) / 2;
 }

@@ -22,7 +22,7 @@ class Housekeeping {
   // Starts on the sealed table, if there is one. It must belong to the files before the journal's present one.
   void flush();
 
-  // Whether commits must wait for the flush. They keep step with it, so that none waits for all of it.
+  // Whether commits must wait for a seal or a flush. They keep step with a flush, so that none waits for all of it.
   [[nodiscard]] bool is_behind() const;
 
   // Deletion markers make this range slow.

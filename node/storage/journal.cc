@@ -32,9 +32,10 @@ struct RecordHead {
 struct JournalHeading {
   std::uint32_t format = 1;
   std::uint64_t bytes_before = 0;  // The length of the file before it, which was fsynced first.
+  bool follows_loss = false;
 };
 
-// Gives a file's records until it ends, or ends in one that a crash cut short.
+// Gives a file's records up to the first that is cut short or has a wrong checksum.
 class RecordReader {
  public:
   static Result<RecordReader> open(leveldb::Env& files, const std::string& path) {
@@ -55,15 +56,17 @@ class RecordReader {
     if (bytes_.find_first_not_of('\0') == std::string::npos) return none;
     RecordHead head;
     std::memcpy(&head, bytes_.data(), sizeof head);
-    if (head.size_sum.value() != head.sum_of_size()) return damaged();
-    if (size_ - whole_ - sizeof head < head.size.value()) return none;
+    ended_badly_ = head.size_sum.value() != head.sum_of_size();
+    if (ended_badly_ || size_ - whole_ - sizeof head < head.size.value()) return none;
     if (const Status status = read(head.size.value()); !status) return status.error();
-    if (head.body_sum.value() != XXH3_64bits(bytes_.data(), bytes_.size())) return damaged();
+    ended_badly_ = head.body_sum.value() != XXH3_64bits(bytes_.data(), bytes_.size());
+    if (ended_badly_) return none;
     whole_ += sizeof head + bytes_.size();
     return std::optional<std::string_view>(bytes_);
   }
 
   [[nodiscard]] std::uint64_t whole_bytes() const { return whole_; }
+  [[nodiscard]] bool ended_badly() const { return ended_badly_; }
   [[nodiscard]] Error damaged() const { return {ErrorCode::damaged, fmt::format("bad record at byte {}", whole_)}; }
 
  private:
@@ -82,6 +85,7 @@ class RecordReader {
   std::unique_ptr<leveldb::SequentialFile> file_;
   std::uint64_t size_ = 0;
   std::uint64_t whole_ = 0;
+  bool ended_badly_ = false;
   std::string bytes_;
 };
 
@@ -111,16 +115,18 @@ Result<std::unique_ptr<Journal>> Journal::open(leveldb::Env& files, std::string 
     if (!status) return Error{status.error().code, journal->path_of(number) + ": " + status.error().message};
   }
 
-  std::string text;
-  leveldb::ReadFileToString(&files, journal->folder_ + kCheckpointFile,
-                            &text);  // A crash may leave it absent or empty.
-  JournalPosition noted;
-  std::istringstream(text) >> noted.file >> noted.bytes;
+  // A power cut can garble only what was not yet fsynced. Other harm there looks the same, so it counts as a loss.
   const JournalPosition end = journal->end_;
-  journal->lost_writes_ = end < noted || (end.file == 0 && first > 1);
+  const bool ends_early = end < journal->read_checkpoint();
+  if (ends_early && journal->ended_badly_) {
+    return Error{ErrorCode::damaged,
+                 fmt::format("{}: bad record after byte {}", journal->path_of(end.file), end.bytes)};
+  }
+  const bool lost = ends_early || journal->ended_badly_ || (end.file == 0 && first > 1);
+  if (lost) rows.set(kLossRow, "");
 
   Status status = end.file == 0 ? Status(Ok{}) : journal->sync(end);
-  if (status) status = journal->start_file(std::max(first, end.file + 1));
+  if (status) status = journal->start_file(std::max(first, end.file + 1), lost);
   if (!status) return status.error();
   return journal;
 }
@@ -131,6 +137,7 @@ Status Journal::replay(std::uint64_t number, RowTable& rows) {
   if (!reader) return reader.error();
   Result<std::optional<std::string_view>> record = reader->next();
   if (!record) return record.error();
+  ended_badly_ = reader->ended_badly();
   if (!*record) return Ok{};
   const Result<JournalHeading> heading = codec::decode<JournalHeading>(**record);
   if (!heading) return heading.error();
@@ -139,31 +146,33 @@ Status Journal::replay(std::uint64_t number, RowTable& rows) {
   }
   // LevelDB may hold some of what that file has lost, and so half of a commit.
   if (end_.file != 0 && heading->bytes_before != end_.bytes) {
-    return Error{ErrorCode::damaged, "the one before was cut short"};
+    return Error{ErrorCode::damaged, "the one before is damaged or was cut short"};
   }
+  if (heading->follows_loss) rows.set(kLossRow, "");
   while ((record = reader->next()) && *record) {
     if (!read_changes(**record, rows)) return reader->damaged();
   }
   if (!record) return record.error();
   end_ = {number, reader->whole_bytes()};
+  ended_badly_ = reader->ended_badly();
   return Ok{};
 }
 
-Status Journal::start_file(std::uint64_t number) {
+Status Journal::start_file(std::uint64_t number, bool follows_loss) {
   leveldb::WritableFile* file = nullptr;
   if (const leveldb::Status status = files_.NewWritableFile(path_of(number), &file); !status.ok()) {
     return to_error(status);
   }
   file_.reset(file);
   record_.assign(sizeof(RecordHead), '\0');
-  codec::Writer(record_).write(JournalHeading{.bytes_before = end_.bytes});
+  codec::Writer(record_).write(JournalHeading{.bytes_before = end_.bytes, .follows_loss = follows_loss});
   end_ = {number, 0};
   return write_record(true);
 }
 
 Status Journal::roll() {
   if (const leveldb::Status status = file_->Sync(); !status.ok()) return to_error(status);
-  return start_file(end_.file + 1);
+  return start_file(end_.file + 1, false);
 }
 
 Status Journal::append(const RowChanges& changes, bool fsync) {
@@ -202,6 +211,15 @@ Status Journal::sync(JournalPosition through) const {
 
 void Journal::checkpoint(JournalPosition synced) const {
   leveldb::WriteStringToFile(&files_, fmt::format("{} {}\n", synced.file, synced.bytes), folder_ + kCheckpointFile);
+}
+
+// A crash may leave it absent or empty.
+JournalPosition Journal::read_checkpoint() const {
+  std::string text;
+  leveldb::ReadFileToString(&files_, folder_ + kCheckpointFile, &text);
+  JournalPosition noted;
+  std::istringstream(text) >> noted.file >> noted.bytes;
+  return noted;
 }
 
 bool Journal::has_checkpoint(leveldb::Env& files, const std::string& folder) {

@@ -25,6 +25,9 @@ struct JournalPosition {
 // may use it, except as noted. After a failure it must be opened again, since its file may end in half a record.
 class Journal {
  public:
+  // A row that the journal sets when it finds that it has lost its end. It stays until a commit erases it.
+  static constexpr const char* kLossRow = "!lost";
+
   // Replays the files from number `first` on into `rows`, and starts the next.
   static Result<std::unique_ptr<Journal>> open(leveldb::Env& files, std::string folder, std::uint64_t first,
                                                RowTable& rows);
@@ -36,9 +39,6 @@ class Journal {
   Status roll();
 
   [[nodiscard]] JournalPosition end() const { return end_; }
-
-  // Whether the files ended before the last checkpoint when they were opened.
-  [[nodiscard]] bool lost_writes() const { return lost_writes_; }
 
   // These may be called on another thread, beside the others.
   Status sync(JournalPosition through) const;
@@ -53,8 +53,9 @@ class Journal {
 
   [[nodiscard]] std::string path_of(std::uint64_t number) const;
   [[nodiscard]] std::vector<std::uint64_t> numbers() const;
+  [[nodiscard]] JournalPosition read_checkpoint() const;
   Status replay(std::uint64_t number, RowTable& rows);
-  Status start_file(std::uint64_t number);
+  Status start_file(std::uint64_t number, bool follows_loss);
   Status write_record(bool fsync);
 
   leveldb::Env& files_;
@@ -62,7 +63,7 @@ class Journal {
   std::unique_ptr<leveldb::WritableFile> file_;
   JournalPosition end_;
   std::string record_;
-  bool lost_writes_ = false;
+  bool ended_badly_ = false;  // The last file replayed stopped at a wrong checksum.
 };
 
 }  // namespace kindred

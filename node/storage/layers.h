@@ -40,6 +40,7 @@ class Layers {
 
   // How near the recent table or its journal file is to its share of the memory: 0 when empty, and 1 there.
   [[nodiscard]] double fullness() const;
+  [[nodiscard]] std::uint64_t unflushed_bytes() const { return recent_->bytes() + (sealed_ ? sealed_->bytes() : 0); }
   [[nodiscard]] std::uint64_t recent_erasures() const { return recent_erasures_; }
 
  private:

@@ -48,13 +48,6 @@ Status Store::open_database() {
   }
   database_ = std::move(*database);
   if (Status read = read_state(); !read) return read;
-  if (database_->lost_writes()) {
-    shard_.log.warning("{} has lost writes that were on its disk; refilling it", generations_.path());
-    change_state([](StoreState& state) {
-      state.unfilled = ArcSet::all();
-      state.moved_in = {};
-    });
-  }
   database_->on_rewound([this] { handle_rewind(); });
   database_->on_damage([this](const Error& error) { handle_damage(error); });
   return Ok{};
@@ -76,6 +69,14 @@ Status Store::read_state() {
     return Error{ErrorCode::unsupported, fmt::format("it has format {}, from a newer Kindred", state->format)};
   }
   state_ = std::move(*state);
+  if (database_->lost_writes()) {
+    shard_.log.warning("{} has lost writes that were on its disk; refilling it", generations_.path());
+    change_state([](StoreState& lacking) {
+      lacking.unfilled = ArcSet::all();
+      lacking.moved_in = {};
+    });
+    database_->forget_loss();
+  }
   return summaries_.load(*database_);
 }
 

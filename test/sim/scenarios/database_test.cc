@@ -2,7 +2,9 @@
 
 #include <catch2/catch.hpp>
 
+#include "node/storage/engine.h"
 #include "test/sim/scenarios/scenario.h"
+#include "test/sim/world/disk_env.h"
 
 namespace kindred::sim {
 namespace {
@@ -95,6 +97,7 @@ class ModelledDatabase {
   void run_for(Duration span) { world_.run_for(span); }
   Random& random() { return world_.random(); }
   Disk& disk() { return hardware_.disk; }
+  void slow_down(Duration lane_delay) { hardware_.lane_delay = lane_delay; }
   Database* operator->() { return database_.get(); }
 
   std::size_t acknowledged = 0;
@@ -169,6 +172,71 @@ TEST_CASE("a journal that is damaged, cut short or missing does not pass for a w
   if (harm == 2) database.disk().restore(without);
   const Status opened = database.open();
   CHECK((opened ? database->lost_writes() : opened.error().code == ErrorCode::damaged));
+}
+
+TEST_CASE("a loss of writes is reported at every start until its owner has dealt with it") {
+  ModelledDatabase database(GENERATE(range(1, 4)), SyncMode::always);
+  write_and_wait(database, 5);
+  database.stop(Stop::clean);
+  database.disk().truncate(database.disk().files_ending(".journal").back());
+  for (const Duration life : {0s, 0s, 10s, 0s}) {
+    must(database.open());
+    REQUIRE(database->lost_writes());
+    database.run_for(life);
+    database.stop(Stop::kill);
+  }
+}
+
+TEST_CASE("a record that a power cut left half written ends the journal, and is reported as a loss") {
+  ModelledDatabase database(1, SyncMode::interval);
+  write_and_wait(database, 5);
+  database.stop(Stop::kill);
+  Disk::Image image = database.disk().image();
+  std::string& journal = image.files.at(database.disk().files_ending(".journal").back()).bytes;
+  std::fill(journal.end() - 5, journal.end(), '\0');
+  database.disk().restore(image);
+  for (int starts = 0; starts < 2; ++starts) {
+    must(database.open());
+    CHECK(database->lost_writes());
+    CHECK(database.step() == 4);
+    database.stop(Stop::kill);
+  }
+}
+
+TEST_CASE("a database does not outgrow its memory while it waits for a slow fsync") {
+  ModelledDatabase database(1, SyncMode::interval);
+  database.slow_down(10s);
+  int taken = 0;
+  for (; taken < 500 && database->has_room(); ++taken) {
+    database->put("noise" + std::to_string(taken), std::string(1000, 'x'));
+    database.run_for(10us);
+  }
+  CHECK(taken < 100);
+}
+
+// After a failed fsync, Linux shows bytes in a file that the disk may never get.
+TEST_CASE("after a failure, a database takes no write until it needs none of its old journal") {
+  ModelledDatabase database(1, SyncMode::always);
+  write_and_wait(database, 5);
+  const std::string doubtful = database.disk().files_ending(".journal").back();
+  database.disk().fail_change(1);
+  write_and_wait(database, 1);
+  REQUIRE_FALSE(database->has_room());
+  for (int waits = 0; waits < 30'000 && !database->has_room(); ++waits) database.run_for(100us);
+  CHECK(database->has_room());
+  CHECK_FALSE(database.disk().image().files.contains(doubtful));
+}
+
+TEST_CASE("LevelDB is not said to have a journal's rows if any fsync of them failed") {
+  World world(1);
+  Disk disk(world.scheduler());
+  DiskEnv files(disk);
+  std::unique_ptr<Engine> engine = must(Engine::open(files, "db", 1, true));
+  RowTable table;
+  table.set("large enough to end LevelDB's log", std::string(100'000, 'x'));
+  must(engine->write(table.rows().begin(), table.rows().end()));
+  disk.fail_change(GENERATE(range(0, 4)));
+  CHECK_FALSE(engine->set_first_journal(2));
 }
 
 TEST_CASE("a database that is left alone empties its journal and wins back what was overwritten") {

@@ -64,5 +64,17 @@ TEST_CASE("listings that their clients abandon stop by themselves, and hold up n
   CHECK(bytes_in_a_second() < 2 * idle);
 }
 
+TEST_CASE("an index query does not wait behind listings") {
+  Scenario s({.options = without_repair()});
+  s.fill(some_keys(10));
+  std::size_t listed = 0;
+  for (int n = 0; n < 50; ++n) {
+    s.cluster[2].ask(scanning({.bucket = kKey.bucket}), [&](const Result<ScanPage>&) { ++listed; });
+  }
+  must(s.await(s.cluster[2], scanning({.bucket = kKey.bucket, .index = "colour_bin", .first = "red", .last = "red"})));
+  CHECK(listed < 10);
+  s.wait_until("each listing has had its page", [&] { return listed == 50; });
+}
+
 }  // namespace
 }  // namespace kindred::sim
