@@ -49,9 +49,8 @@ class Feeds::Feed {
 
   void sync(bool every_arc, const Callback<SyncSummary>& done) {
     const auto flush = [this, done](const Sent& sent) {
-      stream_.flush(on_success<Ok>(done, [this, sent, done](Ok) {
-        done(SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes,
-                         destination_->backlog(destination_->refused_name())});
+      stream_.flush(on_success<Ok>(done, [sent, done](Ok) {
+        done(SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes});
       }));
     };
     defining_.run_then(on_success<Ok>(

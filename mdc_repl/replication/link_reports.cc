@@ -34,13 +34,11 @@ struct Sync {
 
 void sync_shards(const std::shared_ptr<Sync>& sync, bool every_arc, Callback<Ok> done) {
   const std::vector<Target> shards = shards_of_members_up(*sync->shard.view);
-  sync->summary.refused = 0;
   const auto one_shard = [sync, shards, every_arc](std::size_t index, const Callback<Ok>& next) {
     const auto count = [sync, next](const SyncSummary& part) {
       sync->summary.objects_sent += part.objects_sent;
       sync->summary.object_bytes += part.object_bytes;
       sync->summary.digest_bytes += part.digest_bytes;
-      sync->summary.refused += part.refused;
       next(Ok{});
     };
     sync->shard.rpc.call(shards[index], SyncFeed{sync->cluster, every_arc}, on_success<SyncSummary>(next, count),
@@ -73,12 +71,17 @@ void Replication::sync(const std::string& name, Callback<SyncSummary> done) {
   if (const Status able = can_sync(name); !able) return done(able.error());
   Border& border = gateway_->border(0);
   auto sync = std::make_shared<Sync>(Sync{border.home(), (*border.destination_named(name))->chart.cluster});
-  const auto report = [sync, name, done](const Status& status) {
-    if (!status) return done(Error{status.error().code, "cannot sync " + quote(name) + ": " + status.error().message});
+  const auto summarize = [sync, name, done](const ReplicationStatus& after) {
+    const auto link = std::ranges::find(after.links, name, &LinkStatus::name);
+    if (link != after.links.end()) sync->summary.refused = link->figures.refused;
     for (const Member& member : sync->shard.view->config->members) {
       if (!sync->shard.view->is_up(member.id)) sync->summary.skipped.push_back(member.name);
     }
     done(sync->summary);
+  };
+  const auto report = [this, name, summarize, done](const Status& synced) {
+    if (!synced) return done(Error{synced.error().code, "cannot sync " + quote(name) + ": " + synced.error().message});
+    status(on_success<ReplicationStatus>(done, summarize));
   };
   sync->shard.view.when_ready(on_success<Ok>(done, [sync, report](Ok) {
     repeat(

@@ -10,9 +10,15 @@ FeedFigures& FeedFigures::operator+=(const FeedFigures& other) {
   };
   pending += other.pending;
   lag = std::max(lag, other.lag);
-  refused += other.refused;
-  refusals.insert(refusals.end(), other.refusals.begin(), other.refusals.end());
-  refusals.resize(std::min(refusals.size(), kRefusalsNamed));
+  std::uint64_t named_twice = 0;
+  for (const Refusal& refusal : other.refusals) {
+    if (std::ranges::find(refusals, refusal.key, &Refusal::key) != refusals.end()) {
+      ++named_twice;
+    } else if (refusals.size() < kRefusalsNamed) {
+      refusals.push_back(refusal);
+    }
+  }
+  refused += other.refused - std::min(named_twice, other.refused);
   objects_sent += other.objects_sent;
   bytes_sent += other.bytes_sent;
   digest_bytes += other.digest_bytes;

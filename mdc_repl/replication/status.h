@@ -32,7 +32,8 @@ struct FeedFigures {
 
   std::string problem;  // Why the last attempt to send failed, if it did.
 
-  // Counts add up, and of the rest the worse is kept.
+  // Counts add up, and of the rest the worse is kept. Each owner of a refused object reports it, so one that both
+  // sides name counts once.
   FeedFigures& operator+=(const FeedFigures& other);
 };
 
@@ -60,7 +61,7 @@ struct SyncSummary {
   std::uint64_t objects_sent = 0;
   std::uint64_t object_bytes = 0;
   std::uint64_t digest_bytes = 0;
-  std::uint64_t refused = 0;
+  std::uint64_t refused = 0;         // As status counts them. A shard leaves this out.
   std::vector<std::string> skipped;  // Members of this cluster that are down.
 };
 

@@ -167,6 +167,15 @@ class SendingTest(LinkTest):
         self.assertEqual(sync(main)["refused"], 0)
         self.assertEqual(differences(far[0], {"unwanted": b"value"}, "shut"), {})
 
+    def test_a_refused_object_counts_once_however_many_owners_send_it(self):
+        main, far = self.start_pair((3, 1))
+        far[0].set_props("shut", repl=False)
+        store(main[0], {"unwanted": b"value"}, "shut", w=3)
+        link(main, far)
+        self.assertEqual(sync(main)["refused"], 1)
+        status = link_status(main)
+        self.assertEqual((status["refused"], [entry["key"] for entry in status["refusals"]]), (1, ["unwanted"]))
+
     def test_a_refused_object_is_sent_again_by_a_new_link(self):
         main, far = self.start_pair((1, 1))
         far[0].set_props("shut", repl=False)
