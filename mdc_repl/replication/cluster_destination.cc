@@ -156,7 +156,8 @@ void ClusterDestination::ship(Target to, const std::shared_ptr<Batch>& batch, In
 void ClusterDestination::settle(const Batch& batch, const std::vector<Rejection>& rejections) {
   const std::vector<ShippedObject>& objects = batch.shipment.objects;
   problem_.clear();
-  if (backlog(refused_name_) == 0) refusals_.clear();  // Their bucket opted out, or their link was removed.
+  if (backlog(refused_name_) == 0) refusals_.clear();  // Their link was removed.
+  std::erase_if(refusals_, [this](const auto& refusal) { return !store_.group_of(refusal.first.bucket).replicated; });
   objects_sent_ += objects.size();
   for (const ShippedObject& shipped : objects) {
     bytes_sent_ += shipped.object.size();

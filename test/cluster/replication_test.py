@@ -200,6 +200,17 @@ class SendingTest(LinkTest):
             main[0].set_props(bucket, repl=False)
             wait_until(lambda: sync(main)["refused"] == 0, "the refused object is no longer owed")
 
+    def test_a_bucket_that_opts_out_is_no_longer_named_while_another_is_still_refused(self):
+        main, far = self.start_pair((1, 1))
+        for bucket in ("mended", "shut"):
+            far[0].set_props(bucket, repl=False)
+            store(main[0], sample(8), bucket)
+        link(main, far)
+        sync(main)
+        main[0].set_props("mended", repl=False)
+        wait_until(lambda: sync(main)["refused"] == 8, "only one bucket's objects are owed")
+        self.assertEqual({entry["bucket"] for entry in link_status(main)["refusals"]}, {"shut"})
+
     def test_keys_of_a_type_that_is_placed_otherwise_there_are_refused(self):
         main, far = self.start_pair((1, 1))
         main[0].cli("type", "create", "t", '{"props":{"placement_prefix":2}}')
