@@ -51,6 +51,8 @@ Outcome export_snapshot(const Arguments& arguments) {
   const Result<Verified> snapshot = open_verified(arguments.text("--snapshot"));
   if (!snapshot) return snapshot.error();
   const Reader& reader = snapshot->reader;
+  const std::vector<std::string>& absent = reader.manifest().absent_members;
+  warn_of_absent({absent.begin(), absent.end()});
   return print_lines(arguments, reader.catalog(), [&](const EntryVisitor& visit) { return reader.for_each(visit); });
 }
 

@@ -99,6 +99,7 @@ class SnapshotTest(ClusterTest):
         self.assertIn(b"n3 was down", done.stderr)
         summary = json.loads(done.stdout)
         self.assertEqual((summary["objects"], summary["absent_members"]), (50, ["n3"]))
+        self.assertIn(b"n3 was down", kindred("export", "--snapshot", summary["path"]).stderr)
 
         cluster[1].kill()
         failed = cluster[0].cli("snapshot", "create", folder, "--keep", 1, expect=1)
