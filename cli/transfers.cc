@@ -71,7 +71,8 @@ std::vector<std::string> describe_transfers(const Json& status) {
 Status wait_for_transfers(const NodeApi& node, const Json& earlier_status) {
   const std::vector<NodeApi> nodes = members_of(earlier_status, node);
   auto answered = std::chrono::steady_clock::now();
-  for (auto next_report = answered;; std::this_thread::sleep_for(kPollInterval)) {
+  // Not at once: a member that has just been admitted counts as down until its links are up.
+  for (auto next_report = answered + kReportInterval;; std::this_thread::sleep_for(kPollInterval)) {
     const Result<Json> status = ask_a_member(nodes);
     const auto now = std::chrono::steady_clock::now();
     if (!status && now - answered > kPatience) {

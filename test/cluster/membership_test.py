@@ -26,7 +26,7 @@ class Membership(ClusterTest):
         cluster = self.start_with(3, data)
         with SequentialClients(cluster[:3]) as clients:
             newcomers = [cluster.add(), cluster.add()]
-            cluster[1].cli("cluster", "commit", "--wait")
+            self.assertNotIn(b"cluster remove", cluster[1].cli("cluster", "commit", "--wait").stderr)
             self.assertEqual(members(newcomers[0]), ["n1", "n2", "n3", "n4", "n5"])
             self.assertTrue(all(node.figures()["objects"] > 100 for node in newcomers))
             self.assertEqual(differences(newcomers[1], data), {})
