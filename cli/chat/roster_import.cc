@@ -121,8 +121,8 @@ Status print_tally(const Rosterusers& file, const Tally& tally, const Arguments&
                                    {"left_alone", tally.left_alone.load()},
                                    {"bad_rows", file.bad_rows.size()}};
   return print_answer(arguments, answer, [&](const Json& /*answer*/) {
-    fmt::print("Imported {} contacts of {} players; {} were known already and left alone.\n", tally.imported.load(),
-               file.rosters.size(), tally.left_alone.load());
+    fmt::print("Imported {} of {}, and left alone {} known already.\n", counted(tally.imported.load(), "contact"),
+               counted(file.rosters.size(), "player"), tally.left_alone.load());
   });
 }
 
@@ -138,8 +138,8 @@ Outcome import(const Arguments& arguments) {
   if (done && !arguments.given("--dry-run")) done = print_tally(*file, tally, arguments);
   if (!done || (file->bad_rows.empty() && tally.failed_players == 0)) return done;
   return Error{ErrorCode::invalid,
-               fmt::format("{} rows and {} rosters were skipped; mend them and run the import again",
-                           file->bad_rows.size(), tally.failed_players.load())};
+               fmt::format("{} and {} were skipped; mend them and run the import again",
+                           counted(file->bad_rows.size(), "row"), counted(tally.failed_players.load(), "roster"))};
 }
 
 }  // namespace

@@ -111,6 +111,7 @@ class Rosters(SharedClusterTest):
         again = (TABLE + "ann\tdan@x\tDan\tX\tN\t\t\nann\teve@x\tÈve\tT\tN\t\t\n").encode("utf-16")
         done = self.roster("import", "-", "--encoding", "utf-16", "--json", stdin=again, expect=1)
         self.assertIn("line 5:", done.stderr.decode())
+        self.assertIn("1 row and 0 rosters", done.stderr.decode())
         self.assertEqual(json.loads(done.stdout), {"players": 2, "imported": 1, "left_alone": 3, "bad_rows": 1})
         self.assertEqual({jid: entry["nick"] for jid, entry in self.contacts().items()}, {"bob@x": "", "eve@x": "Ève"})
 
