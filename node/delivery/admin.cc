@@ -85,6 +85,19 @@ void remove_with_jobs(const Ledger& ledger, const Callback<Ok>& done) {
   for_each_index(4, 1, step, done);
 }
 
+// Jobs are taken until the mode has changed, so only a look after that can show that there are none.
+void remove_if_still_empty(const Ledger& ledger, const Callback<Ok>& done) {
+  const SettingKey mode = mode_setting(ledger.destination());
+  SettingChange undo{mode};
+  if (const std::string* former = ledger.shard().view->settings->find(mode)) undo.value = *former;
+  const Callback<Ok> decide = [ledger, undo, done](const Status& empty) {
+    if (empty) return remove_with_jobs(ledger, done);
+    change_settings(ledger.shard(), {undo}, on_success<Ok>(done, [empty, done](Ok) { done(empty); }));
+  };
+  change_settings(ledger.shard(), {{mode, std::string(name_of(Mode::removing))}},
+                  on_success<Ok>(decide, [ledger, decide](Ok) { check_no_jobs(ledger, decide); }));
+}
+
 void describe_with(ShardContext& shard, const std::string& name, std::uint32_t longest_queues,
                    Callback<DestinationStatus> done) {
   const ClusterView& view = *shard.view;
@@ -142,9 +155,9 @@ void remove_destination(const Ledger& ledger, bool force, const Callback<Ok>& do
   const std::string& name = ledger.destination();
   if (const Result<Destination> known = find_destination(*view.settings, name); !known) return done(known.error());
   if (Status unnamed = check_unnamed(view, name); !unnamed) return done(unnamed);
-  if (force || mode_of(*view.settings, name) == Mode::removing) return remove_with_jobs(ledger, done);
+  if (force) return remove_with_jobs(ledger, done);
   ledger.shard().loop.after(kLetFinishedJobsGo, [ledger, done] {
-    check_no_jobs(ledger, on_success<Ok>(done, [ledger, done](Ok) { remove_with_jobs(ledger, done); }));
+    check_no_jobs(ledger, on_success<Ok>(done, [ledger, done](Ok) { remove_if_still_empty(ledger, done); }));
   });
 }
 

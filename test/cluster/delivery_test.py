@@ -200,6 +200,21 @@ class Administration(DeliveryTest):
         self.assertNotEqual(new, old)
         self.assertEqual((figures(self.node, self.name)["taken_over"], receiver.delivered()), (0, {new: 1}))
 
+    def test_a_removal_without_force_deletes_no_job_that_races_with_it(self):
+        path = f"/admin/deliveries/{self.name}"
+        with ThreadPoolExecutor(1) as pool:
+            for milliseconds in range(298, 308):  # The removal looks for jobs after 300.
+                self.node.http("PUT", path, json.dumps({"url": f"http://127.0.0.1:{free_port()}"}), JSON)
+                self.node.http("POST", path + "/pause")
+                removal = pool.submit(self.node.http, "DELETE", path)
+                time.sleep(milliseconds / 1000)
+                taken = offer(self.node, self.name).status == 202
+                refused = removal.result().status != 200
+                self.assertTrue(refused or not taken, f"a job taken after {milliseconds} ms was deleted")
+                if refused:
+                    self.assertEqual(figures(self.node, self.name)["state"], "paused")
+                    self.delivery("remove", "--force")
+
     def test_bad_definitions_are_refused_with_the_reason(self):
         url = "http://127.0.0.1:9/"
         for arguments, words in ((["ftp://127.0.0.1/"], "URL must be like"), (["127.0.0.1:9"], "URL must be like"),
