@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "node/cluster/stored_properties.h"
+
 namespace kindred {
 
 void Ranking::admit(const ObjectKey& key, std::uint64_t measure) {
@@ -16,6 +18,7 @@ void Ranking::admit(const ObjectKey& key, std::uint64_t measure) {
 }
 
 void Outliers::offer(const ObjectKey& key, const Object& object) {
+  if (key.bucket.type == kInternalType) return;  // No request can name it, so nobody could act on it.
   if (const std::size_t bytes = object.size(); bytes > 0) largest.offer(key, bytes);
   if (object.siblings.size() > 1) most_siblings.offer(key, object.siblings.size());
 }

@@ -246,6 +246,7 @@ class Administration(DeliveryTest):
                  *(path.read_text("latin-1") for path in Path(snapshot).iterdir()),
                  *(node.log() for node in cluster.nodes)]
         self.assertNotIn("hush", "".join(shown))
+        self.assertNotIn("", [entry["type"] for entry in self.node.cli_json("status")["activity"]["largest"]])
 
 
 class Buckets(DeliveryTest):
