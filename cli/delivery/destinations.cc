@@ -115,9 +115,11 @@ std::vector<Option> definition_options() {
 
 std::string note_on(const Json& destination) {
   if (destination["problem"]) return destination["problem"].text();
-  if (!destination["ramp_rate"] || destination["state"] != "active") return "";
-  const std::string held = fmt::format("held to {} a second", destination["ramp_rate"].count());
-  return destination["last_failure"] ? held + " after " + destination["last_failure"].text() : held;
+  if (destination["state"] != "active" || destination["backlog"].count() == 0) return "";
+  const std::string failing = destination["failing"].is_true() ? "failing: " + destination["last_failure"].text() : "";
+  if (!destination["ramp_rate"]) return failing;
+  return fmt::format("{}; held to {} a second", failing.empty() ? "ramping up" : failing,
+                     destination["ramp_rate"].count());
 }
 
 void print_destination_table(const Json::Array& destinations) {
@@ -192,9 +194,10 @@ std::function<Outcome(const Arguments&)> changing_mode(const char* action) {
 }
 
 Outcome remove_destination(const Arguments& arguments) {
-  const HttpCall call{.method = "DELETE",
-                      .target = destination_path(arguments.text("NAME")) + (arguments.given("--force") ? "?force=true" : ""),
-                      .timeout = std::chrono::days(1)};
+  const HttpCall call{
+      .method = "DELETE",
+      .target = destination_path(arguments.text("NAME")) + (arguments.given("--force") ? "?force=true" : ""),
+      .timeout = std::chrono::days(1)};
   return print_answer(arguments, NodeApi(arguments).json(call),
                       [](const Json& answer) { fmt::print("Removed destination {}.\n", answer["removed"].text()); });
 }
@@ -223,7 +226,11 @@ void add_delivery(Commands& commands) {
         "kindred delivery pause push",
         {name},
         changing_mode("/pause")},
-       {"delivery resume", "Send again, slowly at first", "kindred delivery resume push", {name}, changing_mode("/resume")},
+       {"delivery resume",
+        "Send again, slowly at first",
+        "kindred delivery resume push",
+        {name},
+        changing_mode("/resume")},
        {"delivery remove",
         "Remove a destination that has no jobs left",
         "kindred delivery remove push",

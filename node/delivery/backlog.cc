@@ -93,6 +93,13 @@ std::optional<WallTime> Backlog::oldest() const {
   return oldest;
 }
 
+std::optional<WallTime> Backlog::oldest_by_id() const {
+  for (const auto& [id, batch] : batches_) {
+    if (batch->unfinished > 0) return batch->taken;
+  }
+  return std::nullopt;
+}
+
 void Backlog::record(const Ticket& ticket, const std::string& source, Event event) {
   HeldBatch& batch = *ticket.batch;
   Trail& trail = batch.unsaved.trails[batch.jobs[ticket.place]];
@@ -138,7 +145,8 @@ void Backlog::schedule(Duration delay) {
 void Backlog::save(const std::shared_ptr<HeldBatch>& batch, const Callback<Ok>& done) {
   batch->listed = false;
   if (abandoned_) return done(Ok{});
-  const auto saving = std::make_shared<Saving>(Saving{batch, batch->unfinished == 0, std::exchange(batch->unsaved, {})});
+  const auto saving =
+      std::make_shared<Saving>(Saving{batch, batch->unfinished == 0, std::exchange(batch->unsaved, {})});
   for (const auto& [id, trail] : saving->history.trails) {
     if (trail.state() == JobState::archived) saving->to_archive.push_back(id);
   }

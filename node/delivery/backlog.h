@@ -63,7 +63,11 @@ class Backlog : public std::enable_shared_from_this<Backlog> {
   void record(const Ticket& ticket, const std::string& source, Event event);
 
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
+  // When the oldest unfinished job was taken. The first visits every batch. The second trusts the order of their ids,
+  // so it is quick, and as right as the members' clocks.
   [[nodiscard]] std::optional<WallTime> oldest() const;
+  [[nodiscard]] std::optional<WallTime> oldest_by_id() const;
 
   // Writes nothing more. For a destination that is being removed.
   void abandon() { abandoned_ = true; }

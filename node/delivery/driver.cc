@@ -182,9 +182,10 @@ Figures Driver::figures(std::size_t longest_queues) {
                   .backlog_bytes = backlog_->bytes(),
                   .ramp_rate = ramp_.allowance(loop_.now()),
                   .last_failure = last_failure_,
-                  .counters = counters_};
+                  .counters = counters_,
+                  .failing = queues_.jobs() > 0 && ramp_.failing()};
   queues_.describe(figures, longest_queues);
-  if (const std::optional<WallTime> oldest = backlog_->oldest()) {
+  if (const std::optional<WallTime> oldest = backlog_->oldest_by_id()) {
     figures.oldest = std::max(loop_.wall_time() - *oldest, Duration::zero());
   }
   return figures;

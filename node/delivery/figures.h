@@ -31,7 +31,7 @@ struct SourceBacklog {
 
 // What a destination's driver knows.
 struct Figures {
-  bool taking_over = false;  // It has yet to find all unfinished jobs, so the backlog may be larger.
+  bool taking_over = false;   // It has yet to find all unfinished jobs, so the backlog may be larger.
   std::uint64_t backlog = 0;  // Unfinished jobs, of which some are executing or awaiting a retry.
   std::uint64_t executing = 0;
   std::uint64_t awaiting_retry = 0;
@@ -42,6 +42,7 @@ struct Figures {
   std::string last_failure;
   Counters counters;
   std::vector<SourceBacklog> longest_queues;  // Only if asked for.
+  bool failing = false;                       // It has unfinished jobs, and most of its latest attempts failed.
 };
 
 }  // namespace kindred::delivery

@@ -35,6 +35,7 @@ void Ramp::record(Instant now, bool answered) {
   const bool healthy = allowance(now) == 0;
   ++(answered ? answers_ : failures_);
   failures_in_a_row_ = answered ? 0 : failures_in_a_row_ + 1;
+  failed_share_ += ((answered ? 0.0 : 1.0) - failed_share_) / kTellingFailures;
   const bool mostly_failing = failures_ >= kTellingFailures && failures_ > (kGrowth - 1) * answers_;
   if (!healthy || (!mostly_failing && failures_in_a_row_ < 2 * kTellingFailures)) return;
   allowance_ = kTrickle + kGrowth * answers_ * kPeriodsInSecond;

@@ -34,6 +34,9 @@ class Ramp {
 
   void begin_again(Instant now);
 
+  // Whether most of the latest attempts failed, however long ago. A destination that is only ramping up is not failing.
+  [[nodiscard]] bool failing() const { return failed_share_ > 0.5; }
+
  private:
   void begin_period(Instant now);
 
@@ -42,6 +45,7 @@ class Ramp {
   std::uint64_t failures_ = 0;
   std::uint64_t failures_in_a_row_ = 0;  // Timeouts may be too few to tell in any one period.
   std::uint64_t allowance_ = 0;
+  double failed_share_ = 0;  // A moving average.
 };
 
 // The wait after a job has failed this often: between half of a doubling time and all of it.

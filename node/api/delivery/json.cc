@@ -93,6 +93,7 @@ Json::Object figures_json(const Figures& figures) {
           {"queues", figures.queues},
           {"oldest_seconds", figures.oldest ? in_seconds(*figures.oldest) : Json()},
           {"ramp_rate", figures.ramp_rate > 0 ? Json(figures.ramp_rate) : Json()},
+          {"failing", figures.failing},
           {"last_failure", text_or_null(figures.last_failure)},
           {"accepted", counters.accepted},
           {"refused", counters.refused},

@@ -93,6 +93,19 @@ TEST_CASE("a destination that fails only once in each long timeout is held back 
   CHECK(ramp.allowance(kStart + 1h) == Ramp::kTrickle);
 }
 
+TEST_CASE("a destination is failing after six failures, and not for being resumed or for an old outage") {
+  Ramp ramp;
+  ramp.begin_again(kStart);
+  for (int attempt = 0; attempt < 6; ++attempt) {
+    CHECK_FALSE(ramp.failing());
+    ramp.record(kStart, false);
+  }
+  CHECK(ramp.failing());
+  for (int attempt = 0; attempt < 1000; ++attempt) ramp.record(kStart, false);
+  for (int attempt = 0; attempt < 6; ++attempt) ramp.record(kStart, true);
+  CHECK_FALSE(ramp.failing());
+}
+
 TEST_CASE("a long history loses its middle, but not its outcome") {
   Trail trail;
   for (std::uint32_t attempt = 0; attempt < 3000; ++attempt) {
