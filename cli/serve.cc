@@ -12,6 +12,7 @@
 #include "cli/snapshot/routes.h"
 #include "node/api/api_server.h"
 #include "node/api/courier/http_courier.h"
+#include "node/api/delivery/report.h"
 #include "node/api/delivery/routes.h"
 #include "node/delivery/delivery.h"
 #include "node/node.h"
@@ -50,7 +51,7 @@ Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options
   http::add_cluster_routes(routes.http, node);
   snapshot::serve_bulk_requests(node, routes.http);
   add_replication_routes(routes.http, node, links);
-  http::add_monitoring_routes(routes.http, node, {replication_reporter(links)});
+  http::add_monitoring_routes(routes.http, node, {replication_reporter(links), delivery::reporter(node)});
   delivery::add_routes(routes);
   return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes), options.security);
 }

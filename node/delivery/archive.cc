@@ -59,20 +59,32 @@ void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done) {
   ledger.read<Whereabouts>(id, on_success<Stored<Whereabouts>>(done, visit_batches));
 }
 
+void has_archived_jobs(const Ledger& ledger, const Callback<bool>& done) {
+  const auto found = std::make_shared<bool>(false);
+  const auto stop_at_first = [found](JobId, const Callback<Ok>& next) {
+    *found = true;
+    next(Error{ErrorCode::conflict, "one is enough"});
+  };
+  ledger.for_each<ArchivedJob>(stop_at_first, [found, done](const Status& listed) {
+    done(listed || *found ? Result<bool>(*found) : Result<bool>(listed.error()));
+  });
+}
+
 Pages<Archived> archived_jobs(const Ledger& ledger, ArchiveSelection selection) {
   const auto after = std::make_shared<std::optional<JobId>>(selection.after);
   return [ledger, after, selection = std::move(selection)](const Callback<Page<Archived>>& done) {
     const auto choose = [after, source = selection.source, done](Listed<ArchivedJob> listed) {
       *after = listed.next;
-      std::erase_if(listed.rows,
-                    [&source](const Archived& row) { return !row.record || (source && row.record->job.source != *source); });
+      std::erase_if(listed.rows, [&source](const Archived& row) {
+        return !row.record || (source && row.record->job.source != *source);
+      });
       done(Page<Archived>{std::move(listed.rows), !listed.next, listed.next ? listed.next->text() : ""});
     };
     if (!selection.job) return ledger.list<ArchivedJob>(*after, true, on_success<Listed<ArchivedJob>>(done, choose));
     ledger.read<ArchivedJob>(*selection.job, on_success<Archived>(done, [choose, done](Archived row) {
-                               if (row.record) return choose({{std::move(row)}});
-                               done(Error{ErrorCode::not_found, "job " + row.id.text() + " is not in the archive"});
-                             }));
+      if (row.record) return choose({{std::move(row)}});
+      done(Error{ErrorCode::not_found, "job " + row.id.text() + " is not in the archive"});
+    }));
   };
 }
 

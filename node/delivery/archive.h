@@ -9,6 +9,9 @@ namespace kindred::delivery {
 // All that is remembered of a job. It may be a twentieth of a second behind the driver.
 void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done);
 
+// Asks the store, since a driver knows neither what earlier ones archived nor what has been replayed or has expired.
+void has_archived_jobs(const Ledger& ledger, const Callback<bool>& done);
+
 struct ArchiveSelection {
   std::optional<std::string> source;
   std::optional<JobId> job;

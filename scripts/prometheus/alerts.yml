@@ -132,3 +132,45 @@ groups:
         annotations:
           summary: "The cluster at link {{ $labels.link }} refuses some objects"
           description: "`kindred replication status` names them, and says why."
+
+  # Only a destination's driver reports it, so these drop `instance` and go on through a take-over.
+  - name: kindred-delivery
+    rules:
+      - alert: KindredDeliveryFailing
+        expr: max by (job, destination) (kindred_delivery_failing) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Most attempts to deliver to {{ $labels.destination }} fail"
+          description: "`kindred status` gives the last failure. Jobs are retried until they are archived."
+      - alert: KindredDeliveryPaused
+        expr: max by (job, destination) (kindred_delivery_backlog and kindred_delivery_paused == 1) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Destination {{ $labels.destination }} is paused with {{ $value }} jobs"
+          description: Run `kindred delivery resume`, before they are archived.
+      - alert: KindredDeliveryBacklogFilling
+        expr: >
+          max by (job, destination) (kindred_delivery_backlog / kindred_delivery_backlog_limit) >= 0.8
+          or max by (job, destination) (kindred_delivery_backlog_bytes / (kindred_delivery_backlog_limit_bytes > 0)) >= 0.8
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The backlog of {{ $labels.destination }} is {{ $value | humanizePercentage }} full"
+          description: Once it is full, jobs and the writes that make them are refused. Raise its rate or its limit.
+      - alert: KindredDeliveryArchiving
+        expr: sum by (job, destination) (increase(kindred_delivery_jobs_total{outcome="archived"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Jobs for {{ $labels.destination }} ran out of time"
+          description: "`kindred delivery replay` sends them again."
+      - alert: KindredDeliveryDiscarding
+        expr: >
+          sum by (job, destination) (rate(kindred_delivery_jobs_total{outcome="discarded"}[5m]))
+          > 0.1 * sum by (job, destination) (rate(kindred_delivery_jobs_total[5m]))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.destination }} rejects over a tenth of its jobs, which are not kept"
+          description: "`kindred delivery status NAME` gives its last answer. Pause it, and check its URL and credentials."

@@ -11,6 +11,12 @@ tests:
       - {series: 'kindred_request_duration_seconds_count{job="kindred", instance="a"}', values: 0+1000x20}
       - {series: 'kindred_object_siblings_count{job="kindred", instance="a"}', values: 0+1000x20}
       - {series: 'kindred_object_siblings_bucket{job="kindred", instance="a", le="25"}', values: 0+1000x20}
+      - {series: 'kindred_delivery_backlog{job="kindred", destination="push"}', values: 5x20}
+      - {series: 'kindred_delivery_backlog_limit{job="kindred", destination="push"}', values: 100x20}
+      - {series: 'kindred_delivery_backlog_bytes{job="kindred", destination="push"}', values: 500x20}
+      - {series: 'kindred_delivery_backlog_limit_bytes{job="kindred", destination="push"}', values: 0x20}
+      - {series: 'kindred_delivery_jobs_total{job="kindred", destination="push", outcome="succeeded"}', values: 0+100x20}
+      - {series: 'kindred_delivery_jobs_total{job="kindred", destination="push", outcome="discarded"}', values: 0+1x20}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 20m, exp_samples: []}
 
@@ -33,3 +39,24 @@ tests:
           - {labels: '{alertname="KindredRequestsFailing"}', value: 1}
           - {labels: '{alertname="KindredManySiblings"}', value: 1}
           - {labels: '{alertname="KindredReplicationLagging"}', value: 1}
+
+  - name: a destination in trouble raises its alerts
+    interval: 1m
+    input_series:
+      - {series: 'kindred_delivery_failing{job="kindred", destination="push"}', values: 1x40}
+      - {series: 'kindred_delivery_paused{job="kindred", destination="push"}', values: 1x40}
+      - {series: 'kindred_delivery_backlog{job="kindred", destination="push"}', values: 5x40}
+      - {series: 'kindred_delivery_backlog_limit{job="kindred", destination="push"}', values: 100x40}
+      - {series: 'kindred_delivery_backlog_bytes{job="kindred", destination="push"}', values: 900x40}
+      - {series: 'kindred_delivery_backlog_limit_bytes{job="kindred", destination="push"}', values: 1000x40}
+      - {series: 'kindred_delivery_jobs_total{job="kindred", destination="push", outcome="archived"}', values: 0+1x40}
+      - {series: 'kindred_delivery_jobs_total{job="kindred", destination="push", outcome="discarded"}', values: 0+1x40}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="KindredDeliveryFailing"}', value: 1}
+          - {labels: '{alertname="KindredDeliveryPaused"}', value: 1}
+          - {labels: '{alertname="KindredDeliveryBacklogFilling"}', value: 1}
+          - {labels: '{alertname="KindredDeliveryArchiving"}', value: 1}
+          - {labels: '{alertname="KindredDeliveryDiscarding"}', value: 1}

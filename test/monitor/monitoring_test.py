@@ -10,6 +10,7 @@ from pathlib import Path
 from harness import ROOT, Cluster, ClusterTest, wait_until
 from kv import Bucket, sample, store
 from links import link, wait_until_sent
+from receiver import Receiver, job_in_state, submit
 from samples import path_of, put, put_roster_siblings
 
 RULES = ROOT / "scripts" / "prometheus" / "alerts.yml"
@@ -43,17 +44,20 @@ class LinkedClusterTest(unittest.TestCase):
         far.found()
         link(cls.cluster, far)
         cls.node = cls.cluster[0]
+        cls.node.cli("delivery", "add", "idle", cls.enterClassContext(Receiver()).url)
+        driver = cls.node.cli_json("delivery", "status", "idle")["driver"]
+        cls.driver = next(node for node in cls.cluster.nodes if node.name == driver)  # It alone has every metric.
 
     def test_promtool_accepts_the_metrics_and_the_rules(self):
-        promtool("check", "metrics", stdin=self.node.http("GET", "/metrics").body)
+        promtool("check", "metrics", stdin=self.driver.http("GET", "/metrics").body)
         promtool("check", "rules", RULES)
         promtool("test", "rules", Path(__file__).with_name("alerts_cases.yml"))
 
     def test_the_rules_use_only_metrics_that_exist_and_the_manual_lists_them_all(self):
-        served = {series.split("{")[0] for series in metrics(self.node)}
+        served = {series.split("{")[0] for series in metrics(self.driver)}
         self.assertEqual(set(re.findall(r"kindred_\w+", RULES.read_text())) - served, set())
         manual = (ROOT / "docs" / "monitoring.md").read_text()
-        families = re.findall(r"# TYPE kindred_(\w+)", self.node.http("GET", "/metrics").body.decode())
+        families = re.findall(r"# TYPE kindred_(\w+)", self.driver.http("GET", "/metrics").body.decode())
         self.assertEqual([name for name in families if f"`{name}" not in manual], [])
 
     def test_metrics_count_the_requests_of_every_shard_of_this_node_alone(self):
@@ -179,3 +183,45 @@ class TroubleTest(ClusterTest):
         self.assertRegex(warnings, r'slow write of key "stuck" in bucket "b": \d+ ms')
         self.assertEqual(metrics(node)['kindred_request_errors_total{reason="too_large"}'], 1)
         self.assertRegex(node.cli("status").stdout, rb"(?s)n1 failed 1 request .*n1 was slow to answer")
+
+
+class DeliveryTest(ClusterTest):
+    def test_a_destinations_troubles_show_in_status_until_they_end_and_its_driver_alone_counts_them(self):
+        cluster = self.start_cluster(3, ["--shards", 2])
+        node = cluster[0]
+        receiver = self.enterContext(Receiver(lambda _: 500))
+
+        def notes():
+            return "\n".join(note for note in node.status()["notes"] if note.startswith("Destination"))
+
+        def shares(name, labels=""):
+            series = f'kindred_delivery_{name}{{destination="push"{labels}}}'
+            return [figures[series] for figures in map(metrics, cluster.nodes) if series in figures]
+
+        self.assertNotIn(b"kindred_delivery", node.http("GET", "/metrics").body)
+        definition = ("delivery", "add", "push", receiver.url + "/hush", "--backlog", 5, "--first-retry", "20ms")
+        node.cli(*definition)
+        node.cli("delivery", "pause", "push")
+        self.assertEqual(notes(), "")
+        jobs = [submit(node, "push") for _ in range(4)]
+        self.assertRegex(notes(), "(?s)push is paused with 4 jobs.*holds 4 of the 5 jobs")
+        self.assertEqual((shares("backlog"), shares("paused")), ([4], [1]))
+
+        node.cli("delivery", "resume", "push")
+        wait_until(lambda: "push is failing (HTTP 500)" in notes(), "it is failing")
+        self.assertNotIn("hush", notes())
+        self.assertEqual(shares("failing"), [1])
+
+        node.cli(*definition, "--archive-after", "1s")
+        for job in jobs:
+            job_in_state(node, "push", job, "archived")
+        self.assertRegex(notes(), "^Destination push has archived jobs[^\n]*$")
+
+        receiver.react = lambda _: 200
+        node.cli(*definition)
+        node.cli("delivery", "replay", "push")
+        receiver.wait_for(jobs)
+        wait_until(lambda: notes() == "" and shares("backlog") == [0], "nothing is wrong")
+        for outcome, count in {"succeeded": 4, "discarded": 0, "archived": 4}.items():
+            self.assertEqual(shares("jobs_total", f',outcome="{outcome}"'), [count])
+        self.assertEqual(shares("attempts_total"), [len(receiver.arrivals)])
