@@ -80,9 +80,12 @@ void Reaper::collect(const Callback<Next>& next) {
   const auto choose = [this, next](DeadPage page) {
     const WallTime now = shard_.loop.wall_time();
     for (DeadRow& row : page.rows) {
-      // A time far ahead was stamped by a clock that has since been put right.
-      if (std::chrono::abs(now - row.since) < shard_.options.tombstone_grace) continue;
       const ObjectKey& key = row.dead.key;
+      // It was filed by a clock that has since been put back, so it may not have expired after all.
+      if (row.since > now) {
+        if (const Status refiled = store_.refile(key); !refiled) return next(refiled.error());
+      }
+      if (now - row.since < shard_.options.tombstone_grace) continue;
       if (config_->placement.rank(shard_.view->seat, config_->arc_of(key)) != 0) continue;
       bytes_ += sizeof(DeadKey) + key.bucket.type.size() + key.bucket.name.size() + key.name.size();
       docket_.keys.push_back(std::move(row.dead));

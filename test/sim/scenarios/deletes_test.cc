@@ -217,7 +217,7 @@ TEST_CASE("one clock that is far ahead removes no value before it expires") {
   ahead.hardware().clock_error = 24h;
   s.run_for(kLongAbsence);
   ahead.hardware().clock_error = {};
-  s.rest();
+  s.drain();
   CHECK(values(s.get(ahead, kKey)) == Values{"lasting"});
 }
 
