@@ -3,6 +3,9 @@
 #include "cli/commands.h"
 #include "cli/delivery/commands.h"
 
+// jemalloc reads this. It would otherwise keep the pages of freed large values for ten seconds, and exceed --memory.
+extern "C" const char* const malloc_conf = "oversize_threshold:1048576";
+
 int main(int argc, char** argv) {
   using namespace kindred;
   Commands commands;
