@@ -215,10 +215,15 @@ class LockingDown(ClusterTest):
         wait_until(lambda: "TLS handshake from 127.0.0.1 failed" in node.log(), "the handshake is logged")
 
         authority.context.maximum_version = ssl.TLSVersion.TLSv1_2
-        authority.context.set_ciphers("DHE-RSA-AES128-SHA256")  # As Riak's Node.js client asks.
         node.login.pb(node).close()
         authority.context.set_ciphers("AES128-GCM-SHA256")  # With no forward secrecy.
         self.assertRaises(ssl.SSLError, node.login.pb, node)
+        with self.subTest("the cipher that Riak's Node.js client asks for with TLS 1.2"):
+            try:
+                authority.context.set_ciphers("DHE-RSA-AES128-SHA256")
+            except ssl.SSLError:
+                self.skipTest("this system's OpenSSL has no DHE ciphers")
+            node.login.pb(node).close()
 
     def test_a_node_does_not_start_open_to_the_network_or_half_secured(self):
         folder = self.temporary_folder()

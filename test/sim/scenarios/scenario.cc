@@ -93,9 +93,12 @@ void Scenario::bring_up(const std::vector<Machine*>& machines) {
 
 // Rest takes the rows to LevelDB, and opening that turns its log into a table.
 void Scenario::move_rows_to_tables() {
-  run_for(6s);
-  take_down(cluster.machines(), Stop::clean);
-  bring_up(cluster.machines());
+  // The first start flushes the journal to LevelDB's log, and the second makes a table of that.
+  for (int starts = 0; starts < 2; ++starts) {
+    run_for(1s);
+    take_down(cluster.machines(), Stop::clean);
+    bring_up(cluster.machines());
+  }
 }
 
 void Scenario::isolate(const std::vector<Machine*>& machines, Cut how) {
