@@ -50,7 +50,8 @@ void declare(CLI::App& app, const Option& option) {
   app.add_option(option.name, CLI::callback_t{}, help)
       ->type_name(placeholder(option))
       ->required(option.required || (positional && !option.fallback))
-      ->multi_option_policy(option.kind == OptionKind::lines ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::TakeLast)
+      ->multi_option_policy(option.kind == OptionKind::lines ? CLI::MultiOptionPolicy::TakeAll
+                                                             : CLI::MultiOptionPolicy::TakeLast)
       ->check(problem);
 }
 
@@ -69,7 +70,8 @@ Arguments arguments_of(const CLI::App& app, const Command& command) {
   Arguments arguments;
   for (const Option& option : all_options(command)) {
     const std::vector<std::string>& values = app.get_option(option.name)->results();
-    if (!values.empty()) arguments.set(option.name, option.kind == OptionKind::lines ? CLI::detail::join(values, "\n") : values.back());
+    if (!values.empty())
+      arguments.set(option.name, option.kind == OptionKind::lines ? CLI::detail::join(values, "\n") : values.back());
     if (option.fallback) arguments.set_fallback(option.name, *option.fallback);
   }
   return arguments;

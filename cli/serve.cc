@@ -74,8 +74,9 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
   const Result<std::unique_ptr<Node>> node = Node::open(options.node, host);
   if (!node) return node.error();
   replication::Replication links(**node);
-  const delivery::Delivery deliveries(
-      **node, [&host](std::size_t shard) { return delivery::make_http_courier(host.io_context(shard), host.loop(shard)); });
+  const delivery::Delivery deliveries(**node, [&host](std::size_t shard) {
+    return delivery::make_http_courier(host.io_context(shard), host.loop(shard));
+  });
 
   const Result<std::unique_ptr<ApiServer>> api = open_client_ports(options, **node, links, host);
   Result<Ending> ending = api ? Result<Ending>(Ending::stopped) : api.error();

@@ -26,8 +26,9 @@ void print_history(const Json& job) {
   fmt::print("Job {} from {}: {}\n\n", job["id"].text(), source_of(job), job["state"].text());
   Table table({"TIME", "STATE", "ATTEMPT", "OUTCOME", "RETRY AT"});
   for (const Json& event : job["history"].items()) {
-    table.add({time_of(event["time"]), event["state"].text(), event["attempt"].count() > 0 ? event["attempt"].dump() : "",
-               outcome_of(event), event["retry_at"] ? time_of(event["retry_at"]) : ""});
+    table.add({time_of(event["time"]), event["state"].text(),
+               event["attempt"].count() > 0 ? event["attempt"].dump() : "", outcome_of(event),
+               event["retry_at"] ? time_of(event["retry_at"]) : ""});
   }
   table.print();
 }
@@ -108,8 +109,8 @@ void add_delivery_jobs(Commands& commands) {
                     "kindred delivery show push 000663d3c1f0a2b49c1e5a7703d2f400",
                     {name, {"ID", "The job's id, as its submission was answered or its Webhook-Id header has it"}},
                     show_job},
-                   {"delivery archived", "List the jobs that ran out of time", "kindred delivery archived push --source sum1234",
-                    selection, list_archived},
+                   {"delivery archived", "List the jobs that ran out of time",
+                    "kindred delivery archived push --source sum1234", selection, list_archived},
                    {"delivery export", "Print archived jobs and their payloads as JSON Lines",
                     "kindred delivery export push > archived.jsonl", selection, export_archived},
                    {"delivery replay", "Deliver archived jobs after all, under the ids that they had",

@@ -37,18 +37,18 @@ struct HttpPeer {
   // `handle` is given null when the connection has ended.
   void read(std::function<void(const Message*)> handle) {
     const std::span<char> space = input.space();
-    socket.async_read_some(asio::buffer(space.data(), space.size()),
-                           [this, handle = std::move(handle)](error_code error, std::size_t bytes) mutable {
-                             input.commit(bytes);
-                             while (!error && !input.unread().empty()) {
-                               if (!parser) parser.emplace();
-                               input.consume(parser->put(asio::buffer(input.unread()), error));
-                               if (!parser->is_done()) continue;
-                               handle(&parser->get());
-                               parser.reset();
-                             }
-                             !error || error == beast::http::error::need_more ? read(std::move(handle)) : handle(nullptr);
-                           });
+    socket.async_read_some(asio::buffer(space.data(), space.size()), [this, handle = std::move(handle)](
+                                                                         error_code error, std::size_t bytes) mutable {
+      input.commit(bytes);
+      while (!error && !input.unread().empty()) {
+        if (!parser) parser.emplace();
+        input.consume(parser->put(asio::buffer(input.unread()), error));
+        if (!parser->is_done()) continue;
+        handle(&parser->get());
+        parser.reset();
+      }
+      !error || error == beast::http::error::need_more ? read(std::move(handle)) : handle(nullptr);
+    });
   }
 
   void write(std::string_view bytes) {
@@ -151,9 +151,11 @@ class LoopbackLoad final : public JobLoad {
   void submit(const JobStream& stream, std::uint64_t number, Instant due) {
     if (stream.awaited) due_.emplace_back(due);
     std::string payload = stream.awaited ? std::to_string(number) + ' ' : " ";
-    while (payload.size() < payload_bytes_) payload += static_cast<char>('a' + (noise_ = noise_ * 48271 + 1) / 1024 % 26);
-    idle_.front()->write(fmt::format("POST /deliveries/{}?source={}{} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{}",
-                                     stream.destination, stream.source, number % stream.sources, payload.size(), payload));
+    while (payload.size() < payload_bytes_)
+      payload += static_cast<char>('a' + (noise_ = noise_ * 48271 + 1) / 1024 % 26);
+    idle_.front()->write(
+        fmt::format("POST /deliveries/{}?source={}{} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{}",
+                    stream.destination, stream.source, number % stream.sources, payload.size(), payload));
     idle_.pop_front();
   }
 

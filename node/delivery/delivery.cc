@@ -20,7 +20,8 @@ class Delivery::Office {
     context_.rpc.serve<Submit>([this](NodeId, Submit request, Callback<Receipt> reply) {
       intake_.submit(std::move(request.submission), std::move(reply));
     });
-    serve<TakeJobs>([](Driver& driver, TakeJobs request, const auto& reply) { driver.take(std::move(request), reply); });
+    serve<TakeJobs>(
+        [](Driver& driver, TakeJobs request, const auto& reply) { driver.take(std::move(request), reply); });
     serve<CheckRoom>(
         [](Driver& driver, const CheckRoom& request, const auto& reply) { reply(driver.check_room(request.source)); });
     serve<Describe>([](Driver& driver, const Describe& request, const auto& reply) {

@@ -51,7 +51,7 @@ Status check_header(const std::string& name, const std::string& value) {
     return Error{ErrorCode::invalid, "a header's name must be letters, digits and hyphens, as in X-Api-Key"};
   }
   const std::string lower = lower_case(name);
-  constexpr std::string_view kOwn[] = {"host",       "content-length", "content-type",   "content-encoding", "expect",
+  constexpr std::string_view kOwn[] = {"host",       "content-length", "content-type",    "content-encoding", "expect",
                                        "connection", "upgrade",        "idempotency-key", "transfer-encoding"};
   if (std::ranges::count(kOwn, lower) > 0 || lower.starts_with("webhook-") || lower.starts_with("kindred-")) {
     return Error{ErrorCode::invalid, fmt::format("the header {} is Kindred's to set; leave it out", name)};
@@ -87,7 +87,9 @@ std::string Endpoint::origin() const { return (tls ? "https://" : "http://") + a
 std::span<const Knob<std::uint64_t>> count_knobs() { return kCountKnobs; }
 std::span<const Knob<Duration>> duration_knobs() { return kDurationKnobs; }
 
-std::string_view name_of(Mode mode) { return mode == Mode::active ? "active" : mode == Mode::paused ? "paused" : "removing"; }
+std::string_view name_of(Mode mode) {
+  return mode == Mode::active ? "active" : mode == Mode::paused ? "paused" : "removing";
+}
 
 Status check_destination_name(std::string_view name) {
   if (name.size() <= kLongestName && is_made_of(name, "-_.") && name.front() != '.') return Ok{};

@@ -57,15 +57,16 @@ void Driver::survey() {
 
 // The history is read last, so that it is as fresh as can be.
 void Driver::adopt(BatchId id, const Callback<Ok>& done) {
-  ledger_.read<Batch>(id, on_success<Stored<Batch>>(done, [this, id, done](Stored<Batch> stored) {
-    if (!stored.record) return done(Ok{});
-    const auto take_up = [this, id, done, clock = std::move(stored.clock),
-                          batch = std::make_shared<const Batch>(*std::move(stored.record))](Stored<History> known) {
-      enqueue(id, batch, clock, known.record ? &*known.record : &known.record.emplace());
-      done(Ok{});
-    };
-    ledger_.read<History>(id, on_success<Stored<History>>(done, take_up));
-  }));
+  ledger_.read<Batch>(
+      id, on_success<Stored<Batch>>(done, [this, id, done](Stored<Batch> stored) {
+        if (!stored.record) return done(Ok{});
+        const auto take_up = [this, id, done, clock = std::move(stored.clock),
+                              batch = std::make_shared<const Batch>(*std::move(stored.record))](Stored<History> known) {
+          enqueue(id, batch, clock, known.record ? &*known.record : &known.record.emplace());
+          done(Ok{});
+        };
+        ledger_.read<History>(id, on_success<Stored<History>>(done, take_up));
+      }));
 }
 
 }  // namespace kindred::delivery

@@ -41,7 +41,8 @@ Result<Stored<Record>> decode_stored(JobId id, Object object, WallTime now) {
 }
 
 Callback<WriteResult> written_then(Callback<Ok> done) {
-  return [done = std::move(done)](const Result<WriteResult>& written) { done(written ? Status(Ok{}) : written.error()); };
+  return
+      [done = std::move(done)](const Result<WriteResult>& written) { done(written ? Status(Ok{}) : written.error()); };
 }
 
 }  // namespace
@@ -105,14 +106,13 @@ void Ledger::for_each(std::function<void(JobId, Callback<Ok>)> visit, Callback<O
   const auto after = std::make_shared<std::optional<JobId>>();
   auto step = [ledger = *this, after, visit = std::move(visit)](const Callback<Next>& next) {
     ledger.list<Record>(*after, false, on_success<Listed<Record>>(next, [after, visit, next](Listed<Record> page) {
-                          *after = page.next;
-                          const std::size_t count = page.rows.size();
-                          auto one = [rows = std::move(page.rows), visit](std::size_t index, Callback<Ok> visited) {
-                            visit(rows[index].id, std::move(visited));
-                          };
-                          for_each_index(count, kVisitsAtOnce, std::move(one),
-                                         then_say(*after ? Next::again : Next::stop, next));
-                        }));
+      *after = page.next;
+      const std::size_t count = page.rows.size();
+      auto one = [rows = std::move(page.rows), visit](std::size_t index, Callback<Ok> visited) {
+        visit(rows[index].id, std::move(visited));
+      };
+      for_each_index(count, kVisitsAtOnce, std::move(one), then_say(*after ? Next::again : Next::stop, next));
+    }));
   };
   repeat(shard_.loop, std::move(step), std::move(done));
 }

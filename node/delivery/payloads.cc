@@ -17,7 +17,8 @@ const Draft* draft_of(const Mutation& mutation) {
 std::string with_content(Json::Object event, const Content& content) {
   if (content.size() > kLargestPayload) return "";
   event.emplace_back("content_type", bytes_as_json(content.content_type));
-  if (!content.content_encoding.empty()) event.emplace_back("content_encoding", bytes_as_json(content.content_encoding));
+  if (!content.content_encoding.empty())
+    event.emplace_back("content_encoding", bytes_as_json(content.content_encoding));
   event.emplace_back("value", bytes_as_json(content.value));
   std::string text = Json(std::move(event)).dump();
   return text.size() <= kLargestPayload ? text : "";
@@ -36,7 +37,9 @@ std::string source_for(const BucketId& bucket) {
 
 Job job_for(const WriteRequest& write, WallTime now) {
   const Draft* draft = draft_of(write.mutation);
-  Json::Object event{{"event", draft == nullptr ? "update" : draft->deleted ? "delete" : "put"},
+  Json::Object event{{"event", draft == nullptr ? "update"
+                               : draft->deleted ? "delete"
+                                                : "put"},
                      {"type", bytes_as_json(write.key.bucket.type)},
                      {"bucket", bytes_as_json(write.key.bucket.name)},
                      {"key", bytes_as_json(write.key.name)},

@@ -10,8 +10,8 @@ namespace {
 Status check_submission(const Submission& submission) {
   const Job& job = submission.job;
   if (job.payload.size() > kLargestPayload) {
-    return Error{ErrorCode::too_large, fmt::format("the payload is {} bytes, over a job's limit of {}",
-                                                   job.payload.size(), kLargestPayload)};
+    return Error{ErrorCode::too_large,
+                 fmt::format("the payload is {} bytes, over a job's limit of {}", job.payload.size(), kLargestPayload)};
   }
   if (job.source.empty()) return Error{ErrorCode::invalid, "a job needs a source, such as the player who caused it"};
   const std::pair<const char*, const std::string&> labels[] = {{"source", job.source},
@@ -33,7 +33,8 @@ void submit(ShardContext& shard, Submission submission, Callback<Receipt> done) 
 }
 
 void check_room(ShardContext& shard, const std::string& destination, const std::string& source, Callback<Ok> done) {
-  if (const Result<Destination> open = find_open_destination(*shard.view, destination); !open) return done(open.error());
+  if (const Result<Destination> open = find_open_destination(*shard.view, destination); !open)
+    return done(open.error());
   // A driver that does not answer is about to be replaced, which is no reason to refuse.
   shard.rpc.call(*driver_of(*shard.view, destination), CheckRoom{destination, source},
                  [done = std::move(done)](const Result<Verdict>& verdict) {

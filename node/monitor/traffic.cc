@@ -46,7 +46,8 @@ void Traffic::note_error(const ObjectKey& key, const Error& error) {
   const bool too_large = error.code == ErrorCode::too_large;
   if (!too_large && error.code != ErrorCode::too_many_siblings) return;
   if (!refused_keys_.is_due(describe(key), shard_.loop.now())) return;
-  shard_.log.warning("refused a write to {}: it {}", describe(key), too_large ? "is too large" : "has too many siblings");
+  shard_.log.warning("refused a write to {}: it {}", describe(key),
+                     too_large ? "is too large" : "has too many siblings");
 }
 
 void Traffic::follow_counters() {

@@ -142,8 +142,9 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
   if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
   Result<ReadRequest> read = plan_read(write->key, *rules, request.options);
   if (!read) return answer(read.error());
-  write_conditionally(service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write), rules->destination},
-                      std::move(answer));
+  write_conditionally(
+      service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write), rules->destination},
+      std::move(answer));
 }
 
 void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply> done) {
@@ -162,7 +163,8 @@ void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply
   Result<ReadRequest> read = plan_read(std::move(request.key), *rules, request.options);
   if (!read) return done(read.error());
 
-  Deletion deletion{std::move(request.conditions), *std::move(write), service.shard().loop.now(), std::move(done), rules->destination};
+  Deletion deletion{std::move(request.conditions), *std::move(write), service.shard().loop.now(), std::move(done),
+                    rules->destination};
   if (!must_read) return write_tombstone(service, std::move(deletion), {});
 
   // One replica that missed the write must not make the delete a no-op.

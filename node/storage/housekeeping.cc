@@ -59,7 +59,8 @@ void Housekeeping::flush_from(RowTable::Rows::const_iterator first, std::uint64_
   const auto slice = std::make_shared<Slice>(Slice{first});
   const auto end = layers_.sealed()->rows().end();
   const auto write = [this, first, end, next_journal, slice] {
-    for (std::uint64_t bytes = 0; slice->end != end && bytes < std::min(kFlushSlice, memory_bytes_ / 64); ++slice->end) {
+    for (std::uint64_t bytes = 0; slice->end != end && bytes < std::min(kFlushSlice, memory_bytes_ / 64);
+         ++slice->end) {
       bytes += slice->end->first.size() + (slice->end->second ? slice->end->second->size() : 0);
       ++slice->rows;
     }

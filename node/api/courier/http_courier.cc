@@ -213,7 +213,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void watch() {
     const Duration left = deadline_ - pool_->loop.now();
     if (left <= Duration::zero()) {
-      return end(fmt::format("no {} within {} ms", connected_ ? "answer" : "connection", pool_->timeout.count() / 1000));
+      return end(
+          fmt::format("no {} within {} ms", connected_ ? "answer" : "connection", pool_->timeout.count() / 1000));
     }
     watchdog_.expires_after(std::min(left, pool_->timeout));
     watchdog_.async_wait([weak = weak_from_this()](error_code) {
@@ -284,7 +285,8 @@ class HttpCourier final : public Courier {
  private:
   asio::io_context& io_;
   Loop& loop_;
-  std::optional<Result<tls::Context>> system_trust_;  // Reading it takes a while, so it is done once and only if needed.
+  std::optional<Result<tls::Context>>
+      system_trust_;  // Reading it takes a while, so it is done once and only if needed.
 };
 
 }  // namespace

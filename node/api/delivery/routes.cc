@@ -23,13 +23,13 @@ Result<Rights> rights_by_message(const riak::JobReq& request, Access /*access*/)
 
 void submit_by_http(const http::ExchangePtr& exchange) {
   http::Request& request = exchange->request();
-  Submission submission{.destination = request.capture("name").value_or(""),
-                        .job = {.source = request.parameter("source").value_or(""),
-                                .content_type = request.header("Content-Type").value_or(""),
-                                .content_encoding = request.header("Content-Encoding").value_or(""),
-                                .payload = std::move(request.body)},
-                        .idempotency_key = request.header("Idempotency-Key")
-                                               .value_or(request.parameter("idempotency_key").value_or(""))};
+  Submission submission{
+      .destination = request.capture("name").value_or(""),
+      .job = {.source = request.parameter("source").value_or(""),
+              .content_type = request.header("Content-Type").value_or(""),
+              .content_encoding = request.header("Content-Encoding").value_or(""),
+              .payload = std::move(request.body)},
+      .idempotency_key = request.header("Idempotency-Key").value_or(request.parameter("idempotency_key").value_or(""))};
   submit(exchange->service().shard(), std::move(submission), [exchange](const Result<Receipt>& receipt) {
     if (!receipt && receipt.error().code != ErrorCode::overload) return exchange->fail(receipt.error());
     if (!receipt) {
@@ -37,7 +37,8 @@ void submit_by_http(const http::ExchangePtr& exchange) {
       refusal.headers.push_back({"Retry-After", "1"});
       return exchange->respond(refusal);
     }
-    http::Response taken = http::json_response(Json::Object{{"id", receipt->id.text()}, {"repeated", receipt->repeated}});
+    http::Response taken =
+        http::json_response(Json::Object{{"id", receipt->id.text()}, {"repeated", receipt->repeated}});
     taken.status = 202;
     exchange->respond(taken);
   });
