@@ -130,6 +130,27 @@ class Access(unittest.TestCase):
             self.assertIsNone(refusal(connection, 170, BODIES[170]))
             self.assertEqual(refusal(connection, 170, BODIES[170].replace(b"d", b"e")), "denied")
 
+    def test_naming_a_destination_in_properties_needs_the_grant_to_submit_to_it(self):
+        self.node.cli("type", "create", "team")
+        user = self.user("lead", "administer", "--type", "team")
+        self.node.cli("user", "grant", "lead", "administer", "--bucket", "ours")
+        self.node.cli("user", "grant", "lead", "write", "--type", "deliveries", "--bucket", "granted")
+        self.assert_statuses(
+            user, (403, "POST", "/admin/types/team", '{"props":{"deliver_to":"other"}}'),
+            (403, "PUT", "/buckets/ours/props", '{"props":{"deliver_to":"granted","deliver_to":"other"}}'))
+        paths = ["/buckets/ours/props", "/riak/ours", "/types/team/buckets/b/props", "/types/team/props",
+                 "/admin/types/team"]
+        with closing(user.pb(self.node)) as connection:
+            for destination, status in ("other", 403), ("granted", 204), ("", 204):
+                body = json.dumps({"props": {"deliver_to": destination}})
+                self.assert_statuses(user, *((status, "PUT", path, body) for path in paths))
+                props = {"others": [{"key": "deliver_to", "value": json.dumps(destination)}]}
+                for operation, names in ("set_bucket", {"bucket": "ours"}), ("set_type", {"type": "team"}):
+                    code, message, _, _ = wire.OPERATIONS[operation]
+                    with self.subTest(operation, destination=destination):
+                        self.assertEqual(refusal(connection, code, wire.encode(message, {**names, "props": props})),
+                                         "denied" if status == 403 else None)
+
     def test_jobs_and_link_walks_need_every_bucket_that_they_reach(self):
         self.node.http("PUT", "/buckets/near/keys/k", "1", {**JSON, "Link": '</buckets/far/keys/k>; riaktag="t"'})
         self.node.http("PUT", "/buckets/far/keys/k", "2", JSON)

@@ -1,6 +1,7 @@
 #include "node/api/delivery/routes.h"
 
 #include "node/api/pb/messages.h"
+#include "node/api/security/property_rights.h"
 #include "node/delivery/submit.h"
 #include "node/service/service.h"
 #include "proto/riak/jobs.pb.h"
@@ -8,17 +9,12 @@
 namespace kindred::delivery {
 namespace {
 
-// Grants know only types and buckets, so each destination passes for a bucket of this type.
-Result<Rights> right_to_submit(const std::string& destination) {
-  return Rights{{Access::write, "deliveries", destination}};
-}
-
 Result<Rights> rights_by_path(const http::Request& request) {
-  return right_to_submit(request.capture("name").value_or(""));
+  return Rights{right_to_submit_to(request.capture("name").value_or(""))};
 }
 
 Result<Rights> rights_by_message(const riak::JobReq& request, Access /*access*/) {
-  return right_to_submit(request.destination());
+  return Rights{right_to_submit_to(request.destination())};
 }
 
 void submit_by_http(const http::ExchangePtr& exchange) {

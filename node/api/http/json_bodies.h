@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/api/access.h"
 #include "node/api/http/exchange.h"
 #include "node/api/replies.h"
 
@@ -11,6 +12,9 @@ void respond_with_properties(Exchange& exchange, const Result<Json>& properties)
 
 // What a body of {"props":{...}} holds. If there is none, the request has been answered.
 [[nodiscard]] std::optional<Json> properties_in(Exchange& exchange);
+
+// For a route that takes such a body, and sets the properties of the {bucket} or else the {type} in its pattern.
+[[nodiscard]] Rights rights_to_set_properties(const Request& request);
 
 // Answers with one JSON document that holds a list of any length, which is sent as its pages come. `opening` is the
 // text before the list, `closing(last_page)` gives that after it, and `render(item)` gives an item's.

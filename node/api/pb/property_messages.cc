@@ -1,6 +1,7 @@
 #include "node/api/pb/messages.h"
 #include "node/api/pb/property_fields.h"
 #include "node/api/routes.h"
+#include "node/api/security/property_rights.h"
 #include "node/service/properties.h"
 #include "proto/riak/properties.pb.h"
 
@@ -41,13 +42,22 @@ void reset_bucket(const ExchangePtr& exchange, riak::RpbResetBucketReq& request)
   reset_bucket_properties(exchange->service(), bucket_of(request), acknowledging(exchange, Code::reset_bucket_resp));
 }
 
+template <typename Request>
+Result<Rights> rights_to_set(const Request& request, Access access) {
+  Right own{access, type_of(request)};
+  if constexpr (requires { request.bucket(); }) own.bucket = request.bucket();
+  const Result<Json> wanted = properties_in(request.props());
+  return rights_for_properties(std::move(own), wanted ? *wanted : Json());
+}
+
 }  // namespace
 
 void add_property_messages(Router& messages) {
   messages.add(Code::get_bucket_req, Access::read, decoded(get_bucket));
   messages.add(Code::get_bucket_type_req, Access::read, decoded(get_type));
-  messages.add(Code::set_bucket_req, Access::administer, decoded(set_bucket));
-  messages.add(Code::set_bucket_type_req, Access::administer, decoded(set_type));
+  messages.add(Code::set_bucket_req, Access::administer, decoded(set_bucket, rights_to_set<riak::RpbSetBucketReq>));
+  messages.add(Code::set_bucket_type_req, Access::administer,
+               decoded(set_type, rights_to_set<riak::RpbSetBucketTypeReq>));
   messages.add(Code::reset_bucket_req, Access::administer, decoded(reset_bucket));
 }
 
