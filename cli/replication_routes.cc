@@ -47,7 +47,7 @@ void add_replication_routes(http::Router& routes, Node& node, replication::Repli
   using Name = const std::string&;
   const auto add = [&](std::string_view method, std::string_view path,
                        std::function<void(Name, const Json& body, Done)> handle) {
-    routes.add(method, path, Access::administer,
+    routes.add(method, path, method == "GET" ? Access::monitor : Access::administer,
                http::on_first_shard(node, [handle = std::move(handle)](const http::Request& request, Done done) {
                  const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
                  body ? handle(request.capture("name").value_or(""), *body, done) : done(body.error());
