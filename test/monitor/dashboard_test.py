@@ -39,6 +39,9 @@ class DashboardTest(unittest.TestCase):
         owners = self.browser.run("""return [...document.querySelectorAll('#ring [data-member]')]
             .filter((path) => path.getTotalLength() > 0).map((path) => path.dataset.member)""")
         self.assertEqual(sorted(owners), ["n1", "n2", "n3"])
+        pieces = self.browser.run("""return [...document.querySelectorAll('#ring [data-member]')]
+            .flatMap((path) => path.getAttribute('d').match(/M/g)).length""")
+        self.assertLessEqual(pieces, 3 + 6 + 6, "arcs with the same owners are drawn together")
 
         with Bucket(self.cluster[1]) as bucket:
             def reads_are_drawn():
