@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Takes a picture of the dashboard of five nodes and a backup, after a minute of light load.
+"""Takes a picture of the dashboard of five nodes and a backup, after two minutes of light load.
 
     test/monitor/screenshot.py FILE
+
+Before committing it, shrink it with `pngquant --force --ext .png FILE`.
 """
 
 import random
@@ -39,7 +41,7 @@ def main(picture):
         put_roster_siblings(cluster[0], "NA1_roster", "sum1234", "Mid or feed", "Zoë")
         put_roster_siblings(cluster[0], "NA1_roster", "sum4417", "Ana", "Bo", "Cy")
         browser.open(f"http://{cluster[0].http_address}/dashboard#bucket=NA1_roster&key=sum1234")
-        play(cluster, 62)
+        play(cluster, 114)
         picture.write_bytes(browser.screenshot())
 
 
