@@ -164,6 +164,11 @@ class SecuredCluster(unittest.TestCase):
         backup = self.enterContext(Cluster(1, ["--cluster", "backup"]))
         their_root = secure(backup)
         backup.found()
+        self.node.cli("delivery", "add", "push", f"https://{backup[0].http_address}/hidden-path?hidden-query",
+                      "--secret", "hidden-key", "--header", "Authorization: hidden-token")
+        self.addCleanup(self.node.cli, "delivery", "remove", "push", "--force")
+        self.node.cli("delivery", "pause", "push")
+        self.assertEqual(self.node.http("POST", "/deliveries/push?source=s", "hidden-payload", TEXT).status, 202)
         copy = backup[0].cli_json("import", f"riak://{self.node.pb_address}", "--bucket", "kept",
                                   "--state-dir", backup.folder, *as_source(saver))
         self.assertEqual(copy["copied"], 1)
@@ -182,11 +187,12 @@ class SecuredCluster(unittest.TestCase):
                "--source", self.node.http_address, *as_source(self.root))
 
         self.assertEqual(backup[0].cli_json("user", "list"), {"users": []})
-        reports = ("/admin/status", "/admin/users", "/stats", "/metrics")
+        reports = ("/admin/status", "/admin/activity", "/admin/users", "/admin/deliveries", "/admin/deliveries/push",
+                   "/admin/replication", "/stats", "/metrics")
         shown = [self.node.log().encode(), self.other.log().encode(), saver.cli(self.node, "export").stdout,
                  *(self.node.http("GET", path).body for path in reports),
                  *files_in(shelf, backup[0].data_dir)]
-        for secret in ("$argon2", saver.password, self.root.password, saver.headers["Authorization"][6:]):
+        for secret in ("$argon2", "hidden-", saver.password, self.root.password, saver.headers["Authorization"][6:]):
             self.assertFalse(any(secret.encode() in text for text in shown), secret)
         kept = b"".join(files_in(*self.node.data_dir.glob("node*")))
         self.assertEqual((b"$argon2id$" in kept, saver.password.encode() in kept), (True, False))
