@@ -62,7 +62,6 @@ Result<Json> definition_in(const Arguments& arguments) {
   const Result<Json> headers = headers_in(arguments);
   if (!headers) return headers.error();
   Json::Object definition{{"url", arguments.text("URL")}, {"headers", *headers}};
-  if (arguments.given("--secret")) definition.emplace_back("secret", arguments.text("--secret"));
   for (const auto& [flag, member] : {std::pair("--secret-file", "secret"), std::pair("--receiver-ca", "ca")}) {
     if (!arguments.given(flag)) continue;
     const Result<std::string> text = read_setting_file(arguments.text(flag));
@@ -89,8 +88,7 @@ std::vector<Option> definition_options() {
       {"URL", "Where each job is posted, by http or https"},
       {"--header", "'Name: value' to send with each request; may be repeated", OptionKind::lines},
       {"--headers-file", "The same from a file, one on each line"},
-      {"--secret", "Sign each request with this"},
-      {"--secret-file", "The same from a file, which keeps it out of the shell's history"},
+      {"--secret-file", "Sign each request with the secret in this file"},
       {"--receiver-ca", "A PEM file of the authorities to trust for this URL, in place of the system's"}};
   const delivery::Policy usual;
   for (const auto& knob : delivery::count_knobs()) {
@@ -164,9 +162,6 @@ void print_destination(const Json& entry) {
 }
 
 Outcome add_destination(const Arguments& arguments) {
-  if (arguments.given("--secret") && arguments.given("--secret-file")) {
-    return WrongUsage{"give --secret or --secret-file, not both"};
-  }
   if (const Status name = delivery::check_destination_name(arguments.text("NAME")); !name) {
     return WrongUsage{name.error().message};
   }

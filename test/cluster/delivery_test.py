@@ -217,12 +217,13 @@ class Administration(DeliveryTest):
 
     def test_bad_definitions_are_refused_with_the_reason(self):
         url = "http://127.0.0.1:9/"
+        (self.folder / "secret").write_text("whsec_hush!")
         for arguments, words in ((["ftp://127.0.0.1/"], "URL must be like"), (["127.0.0.1:9"], "URL must be like"),
                                  (["http://u:hush@127.0.0.1/"], "Authorization"), (["http://127.0.0.1:99999"], "port"),
                                  ([url, "--header", "Host: x"], "Kindred's to set"),
                                  ([url, "--header", "A: hush\rB: c"], "one line"),
                                  ([url, "--header", "Bearer hush"], "Name: value"),
-                                 ([url, "--secret", "whsec_hush!"], "base64"),
+                                 ([url, "--secret-file", self.folder / "secret"], "base64"),
                                  ([url, "--secret-file", self.folder / "none"], "No such file"),
                                  (["https://127.0.0.1:9/", "--receiver-ca", __file__], "PEM")):
             said = self.delivery("add", *arguments, expect=1)
@@ -234,7 +235,9 @@ class Administration(DeliveryTest):
             self.assertEqual(reply.status, 400, body)
 
     def test_secrets_and_jobs_stay_out_of_listings_logs_and_backups(self):
-        self.receiver("--secret", "hush", "--header", "X-Key: hush", path="/hush?hush", react=lambda _: 500)
+        (self.folder / "secret").write_text("hush")
+        self.receiver("--secret-file", self.folder / "secret", "--header", "X-Key: hush", path="/hush?hush",
+                      react=lambda _: 500)
         job = self.submit(b"a payload")
         self.history(job, "awaiting_retry")
         snapshot = self.node.cli("snapshot", "create", self.folder).stdout.decode().splitlines()[-1]

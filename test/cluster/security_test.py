@@ -164,8 +164,10 @@ class SecuredCluster(unittest.TestCase):
         backup = self.enterContext(Cluster(1, ["--cluster", "backup"]))
         their_root = secure(backup)
         backup.found()
+        key = self.temporary_folder() / "key"
+        key.write_text("hidden-key")
         self.node.cli("delivery", "add", "push", f"https://{backup[0].http_address}/hidden-path?hidden-query",
-                      "--secret", "hidden-key", "--header", "Authorization: hidden-token")
+                      "--secret-file", key, "--header", "Authorization: hidden-token")
         self.addCleanup(self.node.cli, "delivery", "remove", "push", "--force")
         self.node.cli("delivery", "pause", "push")
         self.assertEqual(self.node.http("POST", "/deliveries/push?source=s", "hidden-payload", TEXT).status, 202)
