@@ -29,12 +29,7 @@ void ClusterComparison::compare(bool every_arc, Callback<Sent> done) {
 }
 
 bool ClusterComparison::is_first_owner(Arc arc) const {
-  const ClusterView& view = *shard_.view;
-  for (const Seat seat : view.config->placement.layout.owners(arc)) {
-    const Member* owner = view.config->member(seat);
-    if (owner != nullptr && view.is_up(owner->id)) return owner->id == view.self;
-  }
-  return false;
+  return shard_.view->is_first_up_among(shard_.view->config->placement.layout.owners(arc));
 }
 
 std::map<Target, GetDigests> ClusterComparison::plan(bool every_arc) {

@@ -11,14 +11,6 @@ namespace {
 // Counted for each row, so that a page of tiny ones does not hold up the loop that merges it.
 constexpr std::size_t kRowOverhead = 128;
 
-bool is_first_up(const ClusterView& view, std::span<const Seat> owners) {
-  for (const Seat seat : owners) {
-    const Member* owner = view.config->member(seat);
-    if (owner != nullptr && view.is_up(owner->id)) return owner->id == view.self;
-  }
-  return false;
-}
-
 // Goes no further than `listing.reached`, and lowers that if the budget runs out first.
 Status list_table(Cursor& cursor, Table table, const ListCopies& request, const ClusterView& view,
                   CopyListing& listing) {
@@ -38,7 +30,7 @@ Status list_table(Cursor& cursor, Table table, const ListCopies& request, const 
     const bool stray = std::ranges::find(owners, view.seat) == owners.end();
     if (stray || !request.strays_only) {
       listing.copies.push_back({std::string(name), value->header.version.digest, table == Table::live,
-                                std::string(stray || is_first_up(view, owners) ? value->object : "")});
+                                std::string(stray || view.is_first_up_among(owners) ? value->object : "")});
     }
     bytes += name.size() + cursor.value().size() + kRowOverhead;
     if (bytes < request.budget_bytes) continue;

@@ -7,6 +7,14 @@ namespace kindred {
 
 bool ClusterView::is_up(NodeId node) const { return std::binary_search(up.begin(), up.end(), node); }
 
+bool ClusterView::is_first_up_among(std::span<const Seat> owners) const {
+  for (const Seat owner : owners) {
+    const Member* member = config->member(owner);
+    if (member != nullptr && is_up(member->id)) return member->id == self;
+  }
+  return false;
+}
+
 std::string ClusterView::name_of(NodeId node) const {
   const Member* member = config->member(node);
   return member != nullptr ? member->name : "a former member";

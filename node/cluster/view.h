@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/result.h"
@@ -28,6 +29,7 @@ struct ClusterView {
   [[nodiscard]] bool ready() const { return readiness == Readiness::ready; }
   [[nodiscard]] bool is_up(NodeId node) const;
   [[nodiscard]] bool all_up() const { return up.size() == config->members.size(); }
+  [[nodiscard]] bool is_first_up_among(std::span<const Seat> owners) const;
   [[nodiscard]] std::string name_of(NodeId node) const;
 };
 

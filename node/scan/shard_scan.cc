@@ -37,11 +37,7 @@ Bounds bounds_of(const ScanRequest& request) {
 }
 
 bool is_first_owner_up(const ClusterView& view, const ObjectKey& key) {
-  for (const Seat seat : view.config->placement.owners(key.bucket, view.config->arc_of(key))) {
-    const Member* owner = view.config->member(seat);
-    if (owner != nullptr && view.is_up(owner->id)) return owner->id == view.self;
-  }
-  return false;
+  return view.is_first_up_among(view.config->placement.owners(key.bucket, view.config->arc_of(key)));
 }
 
 Result<ListedRow> list_row(const ScanRequest& request, const ClusterView& view, WallTime now, std::string_view name,
