@@ -17,13 +17,6 @@ def largest(node, pattern):
     return max(node.data_dir.glob(f"shard-*/{pattern}"), key=lambda path: path.stat().st_size)
 
 
-def is_flushed(node):
-    try:
-        return largest(node, "*.journal").stat().st_size < 1000
-    except FileNotFoundError:  # It went while we looked.
-        return False
-
-
 def flip_bytes(path):
     content = bytearray(path.read_bytes())
     for offset in range(len(content) // 10, len(content) // 2, 3000):
@@ -56,9 +49,7 @@ class Disk(ClusterTest):
         self.assertEqual(differences(node, data), {})
 
     def damage_a_table(self, node):
-        wait_until(lambda: is_flushed(node), "LevelDB has the rows")
-        node.stop()
-        node.start()  # Opening turns LevelDB's log into a table.
+        node.move_rows_to_tables()
         node.stop()
         flip_bytes(largest(node, "*.ldb"))
         node.start()
@@ -175,7 +166,7 @@ class Disk(ClusterTest):
 
     def test_a_full_disk_refuses_writes_serves_reads_and_recovers(self):
         disk = self.mount_small_disk()
-        cluster = self.make_cluster(1, ["--memory", "64MiB", "--disk-reserve", "0"])  # So that the journal's writes fail.
+        cluster = self.make_cluster(1, ["--memory", "64MiB", "--disk-reserve", "0"])  # So that appends fail.
         node = cluster[0]
         node.data_dir = disk / "n1"
         cluster.found()

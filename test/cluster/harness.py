@@ -126,6 +126,18 @@ class Node:
     def wipe(self):
         shutil.rmtree(self.data_dir)
 
+    def move_rows_to_tables(self):
+        """An idle store flushes its journal to LevelDB's log, and a start makes a table of that."""
+        def flushed():
+            try:
+                return all(path.stat().st_size < 1000 for path in self.data_dir.glob("shard-*/*.journal"))
+            except FileNotFoundError:  # It went while we looked.
+                return False
+
+        wait_until(flushed, "the journal is flushed")
+        self.stop()
+        self.start()
+
     def check_alive(self):
         if self.process and self.process.poll() is not None:
             raise AssertionError(f"{self.name} exited with {self.process.returncode}:\n{self.log()[-4000:]}")

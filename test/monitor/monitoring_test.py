@@ -164,9 +164,7 @@ class TroubleTest(ClusterTest):
         node.start()
         expected = [(f"size{size}", size) for size in range(2000, 1000, -100)]
         wait_until(lambda: standing_out(node, "largest", "bytes") == expected, "the scrub has found them")
-        wait_until(lambda: len([*node.data_dir.glob("shard-0.*/*.journal")]) == 1, "LevelDB has the rows")
-        node.stop()
-        node.start()  # Which makes a table of them.
+        node.move_rows_to_tables()
         self.assertGreater(metrics(node)['kindred_leveldb_files{shard="0",level="0"}'], 0)
 
     def test_a_json_log_names_slow_requests_and_oversized_objects_on_one_line_each(self):
