@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -22,7 +23,10 @@ Status write_key_file(const std::string& path, const Keyring& keyring) {
 }
 
 // A running node sees the old file or the new, never a part. The owner stays, though root makes the change.
-Status replace_key_file(const std::string& path, const Keyring& keyring) {
+Status replace_key_file(const std::string& name, const Keyring& keyring) {
+  std::error_code unresolved;
+  const std::string path = std::filesystem::canonical(name, unresolved);  // So that a link to it stays a link.
+  if (unresolved) return snapshot::file_error("replace", name, unresolved.value());
   const std::string draft = fmt::format("{}.{}.new", path, ::getpid());
   if (Status written = write_key_file(draft, keyring); !written) return written;
   struct stat old {};

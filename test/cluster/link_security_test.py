@@ -60,6 +60,13 @@ class KeyFileTest(KeyTest):
         self.assertIn(b"own key", kindred("key", "trust", path, "x", pair["public"], "--as", "both", expect=1).stderr)
         self.assertIn(b"64 digits", kindred("key", "trust", path, "x", "abc", "--as", "both", expect=2).stderr)
 
+    def test_a_change_through_a_link_reaches_the_file_itself(self):
+        path = self.make_key()
+        link = path.with_name("link")
+        link.symlink_to(path)
+        trust(link, "far", self.make_key(), "both")
+        self.assertIn(b"cluster far", kindred("key", "show", path).stdout)
+
     def test_a_node_refuses_a_key_file_that_it_cannot_rely_on(self):
         path = self.make_key()
         good, secret = path.read_text(), own_keys(path)[0]["secret"]
