@@ -16,9 +16,9 @@ HISTORY = '{"props":{"placement_prefix":4,"document_kind":"message"}}'
 
 
 class Backend:
-    def __init__(self, test, cluster):
+    def __init__(self, test, cluster, push_host="127.0.0.1"):
         cluster[0].cli("type", "create", "history", HISTORY)
-        self.pushes = test.enterContext(Receiver())
+        self.pushes = test.enterContext(Receiver(host=push_host))
         cluster[0].cli("delivery", "add", "example_push", self.pushes.url)
         self.test = test
         self.cluster = cluster
@@ -84,7 +84,7 @@ class Faults(ClusterTest):
         links = network.Network(cluster.nodes)
         self.addCleanup(links.close)
         cluster.found()
-        backend = Backend(self, cluster)
+        backend = Backend(self, cluster, network.HUB)
         backend.work()
         for split in (2, 1):
             links.cut(cluster[:split], cluster[split:])

@@ -7,6 +7,7 @@ import sys
 from harness import wait_until
 
 ISOLATED = "KINDRED_OWN_NETWORK"
+HUB = "10.77.0.254"  # This process, as the nodes reach it.
 
 
 def isolate_this_process():
@@ -27,7 +28,7 @@ class Network:
         self._nodes = nodes
         self._holders = []
         _run("ip", "-batch", "-", script="link set lo up\nlink add hub type bridge\n"
-                                         "address add 10.77.0.254/24 dev hub\nlink set hub up\n")
+                                         f"address add {HUB}/24 dev hub\nlink set hub up\n")
         for number, node in enumerate(nodes, 1):
             node.host = f"10.77.0.{number}"
             node.flags.append("--insecure")

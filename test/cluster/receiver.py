@@ -50,17 +50,17 @@ class _Server(ThreadingHTTPServer):
 class Receiver:
     """`react(arrival)` gives a status, a status and headers, or bytes to send before closing the connection."""
 
-    def __init__(self, react=lambda _: 200, certificate=None):
+    def __init__(self, react=lambda _: 200, certificate=None, host="127.0.0.1"):
         self.react = react
         self.arrivals = []
         self.successes = []
-        self.server = _Server(("127.0.0.1", 0), _Handler)
+        self.server = _Server((host, 0), _Handler)
         self.server.receiver = self
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate)
             self.server.socket = context.wrap_socket(self.server.socket, True, do_handshake_on_connect=False)
-        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://{host}:{self.server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()

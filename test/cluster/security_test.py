@@ -164,7 +164,7 @@ class SecuredCluster(unittest.TestCase):
         backup = self.enterContext(Cluster(1, ["--cluster", "backup"]))
         their_root = secure(backup)
         backup.found()
-        key = self.temporary_folder() / "key"
+        key = self.cluster.folder / "push.key"
         key.write_text("hidden-key")
         self.node.cli("delivery", "add", "push", f"https://{backup[0].http_address}/hidden-path?hidden-query",
                       "--secret-file", key, "--header", "Authorization: hidden-token")

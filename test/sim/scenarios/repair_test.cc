@@ -137,7 +137,8 @@ TEST_CASE("the scrub finds damage that nobody reads") {
 
 TEST_CASE("the check of a run waits for the scrub to mend damage that it is the first to read") {
   Scenario s({.most_shards = 1});
-  ObjectClients clients(s, s.cluster, {.bucket = kKey.bucket});
+  s.fill(some_keys(200));  // More blocks than a start reads into the cache.
+  ObjectClients clients(s, s.cluster, {.bucket = {.name = "checked"}});
   clients.start();
   s.run_for(1s);
   clients.stop();
