@@ -114,7 +114,7 @@ std::vector<Option> definition_options() {
 std::string note_on(const Json& destination) {
   if (destination["problem"]) return destination["problem"].text();
   if (destination["state"] != "active" || destination["backlog"].count() == 0) return "";
-  const std::string failing = destination["failing"].is_true() ? "failing: " + destination["last_failure"].text() : "";
+  std::string failing = destination["failing"].is_true() ? "failing: " + destination["last_failure"].text() : "";
   if (!destination["ramp_rate"]) return failing;
   return fmt::format("{}; held to {} a second", failing.empty() ? "ramping up" : failing,
                      destination["ramp_rate"].count());

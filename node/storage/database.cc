@@ -81,7 +81,7 @@ void Database::when_durable(Durability durability, Callback<Ok> done) {
 void Database::commit() {
   if (committing_ || failure_) return;
   if (background_failure_) {
-    committing_.emplace();
+    committing_ = Batch{};
     return finish_commit(*std::exchange(background_failure_, std::nullopt), false);
   }
   const bool roll = roll_due_ && running_scans_ == 0;
