@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from harness import ROOT
+from harness import ROOT, wait_until
 from plot import latency_plot
 from servers import kindred_cluster, load, pb_target
 
@@ -30,7 +30,8 @@ def sweep(run_load, peak, options):
 
 
 def beside_background_work(cluster, run_load, rate, options):
-    """Each job has a tenth of --objects to work on, and only the seconds in which it ran are counted."""
+    """Each job has a tenth of --objects to work on, and only the seconds in which it ran are counted. The repair is
+    of a wiped node. The load ends first, and the job then goes on at full speed."""
     def p99_during(job):
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(run_load, 2 * options.seconds, rate=rate, expect=None)
@@ -41,7 +42,13 @@ def beside_background_work(cluster, run_load, rate, options):
         return median(during), max(during), seconds, report["errors"]
 
     def repair():
-        cluster[0].cli("repair", "--wait", timeout=None)
+        wait_until(lambda: cluster[0].status()["pending_transfers"] == 0, "the node has refilled", 600, pause=0.5)
+
+    def wipe_one():
+        cluster[2].kill()
+        cluster[2].wipe()
+        cluster[2].start()
+        cluster.wait_until_connected()
 
     def snapshot():
         with tempfile.TemporaryDirectory(prefix="kindred-snapshots-") as folder:
@@ -54,9 +61,9 @@ def beside_background_work(cluster, run_load, rate, options):
     run_load(2 * options.seconds, rate=rate)  # Until what the fill left to do is done.
     calm = p99_during(lambda: time.sleep(2 * options.seconds))[0]
     print(f"with no background work, the median second's p99 is {calm:.2f} ms")
-    for job in repair, snapshot, rebalance:
-        if job is rebalance:
-            cluster.add()
+    for prepare, job in (wipe_one, repair), (None, snapshot), (cluster.add, rebalance):
+        if prepare:
+            prepare()
         usual, worst, seconds, errors = p99_during(job)
         print(f"  during a {job.__name__} of {seconds:.1f} s: {usual:.2f} ms, {usual / calm:.1f} times that; "
               f"{worst:.2f} ms in the worst second; {errors} failed")

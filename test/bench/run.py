@@ -12,6 +12,12 @@ HERE = Path(__file__).resolve().parent
 sys.path += [str(HERE.parent / "cluster"), str(HERE.parent / "compat")]
 
 
+def processor_ticks():
+    """Those that a virtual machine's host took for others, and all."""
+    ticks = [*map(int, Path("/proc/stat").read_text().split()[1:9])]
+    return ticks[7], sum(ticks)
+
+
 def main():
     names = [path.stem.removesuffix("_bench") for path in sorted(HERE.glob("*_bench.py"))]
     names.sort(key=lambda name: name != "throughput")
@@ -35,7 +41,10 @@ def main():
     print(f"{len(os.sched_getaffinity(0))} cores, shared by the servers and the load generator")
     for name in options.sections or sections:
         print(f"\n== {name}: {sections[name].__doc__}\n")
+        before = processor_ticks()
         sections[name].run(options)
+        stolen, spent = (after - earlier for after, earlier in zip(processor_ticks(), before))
+        print(f"\nthe host took {stolen / spent:.1%} of the processors' time")
 
 
 if __name__ == "__main__":
