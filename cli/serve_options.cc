@@ -55,6 +55,8 @@ std::vector<Tunable> tunables(NodeOptions& node) {
       duration("--tombstone-grace", "The least time for which a delete is remembered", node.tombstone_grace),
       size("--transfer-rate", "What moves, refills and repair may send each second", node.transfer_bytes_per_second,
            "1KiB"),
+      size("--busy-rate", "What a busy shard sends each second for those, or reads for a snapshot",
+           node.busy_bytes_per_second, "1KiB"),
       size("--scrub-rate", "What the search for disk damage reads each second", node.scrub_bytes_per_second, "1KiB"),
       size("--max-object-size", "Refuse larger objects", limits.max_object_bytes, "1", "256MiB"),
       size("--warn-object-size", "Log larger objects", limits.warn_object_bytes, "1"),

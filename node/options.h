@@ -60,6 +60,7 @@ struct NodeOptions {
   Duration repair_interval = std::chrono::minutes(1);
   Duration tombstone_grace = std::chrono::hours(1);
   std::uint64_t transfer_bytes_per_second = 100 * kMiB;  // What one node sends for moves, refills and repair.
+  std::uint64_t busy_bytes_per_second = 2 * kMiB;  // What a shard gives to those or to a snapshot while it is busy.
   std::uint64_t scrub_bytes_per_second = 2 * kMiB;
 
   Limits limits;

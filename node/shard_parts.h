@@ -24,7 +24,7 @@ struct ShardParts {
   Census census{context.loop, *store, replica};
   std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>(context);
 
-  Throttle transfers{context.loop, context.options.transfer_bytes_per_second / context.shard_count};
+  Throttle transfers{context, context.options.transfer_bytes_per_second / context.shard_count};
   Handoff handoff{context, *store, outbox, transfers};
   Comparison comparison{context, *store, transfers};
   Filler filler{context, *store, transfers};

@@ -60,9 +60,12 @@ void list_copies(ShardParts& shard, const ListCopies& request, const Callback<Co
 }  // namespace
 
 void serve_copy_listings(Shard& shard) {
+  const auto throttle = std::make_shared<Throttle>(shard.context(), 0);
   shard.context().rpc.serve<ListCopies>(
-      [&shard](NodeId, const ListCopies& request, const Callback<CopyListing>& reply) {
-        list_copies(shard.parts(), request, reply);
+      [&shard, throttle](NodeId, ListCopies request, const Callback<CopyListing>& reply) {
+        request.budget_bytes = throttle->step(request.budget_bytes);
+        throttle->when_paid([&shard, request, reply] { list_copies(shard.parts(), request, reply); });
+        if (!request.strays_only) throttle->spend(request.budget_bytes);
       });
 }
 

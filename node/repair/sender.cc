@@ -34,7 +34,7 @@ void send_wave(const std::shared_ptr<Push>& push, const Callback<Next>& next) {
   const std::size_t end = std::min(push->keys.size(), push->next + kWaveObjects);
   std::uint64_t bytes = 0;
   const Instant time_up = sender.shard.loop.now() + kWaveLoading;
-  for (; push->next < end && bytes < sender.throttle.step(kWaveBytes); ++push->next) {
+  for (const std::uint64_t most = sender.throttle.step(kWaveBytes); push->next < end && bytes < most; ++push->next) {
     if (!wave->empty() && sender.shard.loop.now() > time_up) break;
     const Result<std::optional<StoredCopy>> copy = sender.store.load(push->keys[push->next]);
     if (!copy) return next(copy.error());

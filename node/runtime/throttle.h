@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
-#include "node/runtime/loop.h"
+#include "node/runtime/shard_context.h"
 
 namespace kindred {
 
@@ -13,24 +12,28 @@ class Throttle {
   // A rate of zero is no limit.
   Throttle(Loop& loop, std::uint64_t bytes_per_second) : loop_(loop), rate_(bytes_per_second) {}
 
-  void set_rate(std::uint64_t bytes_per_second) { rate_ = bytes_per_second; }
+  // This one also gives way to clients: while they keep the shard busy, its steps are small and its rate is low.
+  Throttle(const ShardContext& shard, std::uint64_t bytes_per_second);
 
-  void spend(std::uint64_t bytes) {
-    constexpr Duration kSavedUp = std::chrono::milliseconds(50);
-    if (rate_ > 0) paid_at_ = std::max(paid_at_, loop_.now() - kSavedUp) + Duration(bytes * 1'000'000 / rate_);
-  }
+  void set_rate(std::uint64_t bytes_per_second) { rate_ = bytes_per_second; }
+  void spend(std::uint64_t bytes);
 
   // How much to do between waits, so that the flow is smooth.
-  [[nodiscard]] std::uint64_t step(std::uint64_t most) const {
-    return rate_ == 0 ? most : std::min(most, rate_ / 20 + 1);
-  }
+  [[nodiscard]] std::uint64_t step(std::uint64_t most);
 
-  void when_paid(Task task) { loop_.after(std::max(paid_at_ - loop_.now(), Duration::zero()), std::move(task)); }
+  void when_paid(Task task);
 
  private:
+  [[nodiscard]] bool is_giving_way();
+
   Loop& loop_;
   std::uint64_t rate_;
   Instant paid_at_{};
+
+  const ShardContext* shard_ = nullptr;  // Null if it does not give way.
+  Instant sampled_at_{};
+  std::uint64_t requests_then_ = 0;
+  bool busy_ = false;
 };
 
 }  // namespace kindred

@@ -187,5 +187,26 @@ TEST_CASE("a move ends even if one object takes longer to send than a call may w
   CHECK(must(copies_on(joiner)).size() == keys.size());
 }
 
+TEST_CASE("a move gives way to clients for as long as they keep its sender busy") {
+  NodeOptions options = without_repair();
+  options.busy_bytes_per_second = 10 * kKiB;
+  Scenario s({.founders = 1, .most_shards = 1, .options = options});
+  const std::vector<ObjectKey> keys = some_keys(200);
+  for (const ObjectKey& key : keys) s.put(s.cluster[0], key, std::string(kKiB, 'x'));
+  Machine& joiner = s.add_joiner();
+  const auto read_for = [&](Duration span) {
+    for (; span > 0s; span -= 500us) {
+      s.cluster[0].ask(reading({.key = kKey}), [](const Result<ReadResult>&) {});
+      s.run_for(500us);
+    }
+  };
+  read_for(3s);
+  begin_commit(s);
+  read_for(3s);
+  CHECK(must(copies_on(joiner)).size() < keys.size() / 4);
+  s.run_for(5s);
+  CHECK(must(copies_on(joiner)).size() == keys.size());
+}
+
 }  // namespace
 }  // namespace kindred::sim
