@@ -5,7 +5,9 @@ docstring says what it measures, and its run(options) prints the figures."""
 import argparse
 import importlib
 import os
+import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -16,6 +18,19 @@ def processor_ticks():
     """Those that a virtual machine's host took for others, and all."""
     ticks = [*map(int, Path("/proc/stat").read_text().split()[1:9])]
     return ticks[7], sum(ticks)
+
+
+@contextmanager
+def cores_kept_awake():
+    """A virtual core that halts can take milliseconds to get its host's core back. These loops run only when nothing
+    else would, and end with this process."""
+    with ExitStack() as stack:
+        for core in os.sched_getaffinity(0):
+            loop = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", "taskset", "-c", str(core),
+                                     "chrt", "--idle", "0", "sh", "-c", "while :; do :; done"])
+            stack.enter_context(loop)
+            stack.callback(loop.kill)
+        yield
 
 
 def main():
@@ -42,7 +57,8 @@ def main():
     for name in options.sections or sections:
         print(f"\n== {name}: {sections[name].__doc__}\n")
         before = processor_ticks()
-        sections[name].run(options)
+        with cores_kept_awake():
+            sections[name].run(options)
         stolen, spent = (after - earlier for after, earlier in zip(processor_ticks(), before))
         print(f"\nthe host took {stolen / spent:.1%} of the processors' time")
 
