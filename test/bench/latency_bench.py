@@ -67,6 +67,7 @@ def beside_background_work(cluster, run_load, rate, options):
         usual, worst, seconds, errors = p99_during(job)
         print(f"  during a {job.__name__} of {seconds:.1f} s: {usual:.2f} ms, {usual / calm:.1f} times that; "
               f"{worst:.2f} ms in the worst second; {errors} failed")
+    print(f"  on the four nodes afterwards: {p99_during(lambda: time.sleep(2 * options.seconds))[0]:.2f} ms")
 
 
 def overload(peak, options):

@@ -5,10 +5,10 @@ docstring says what it measures, and its run(options) prints the figures."""
 import argparse
 import importlib
 import os
-import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from awake import cores_kept_awake
 
 HERE = Path(__file__).resolve().parent
 sys.path += [str(HERE.parent / "cluster"), str(HERE.parent / "compat")]
@@ -18,19 +18,6 @@ def processor_ticks():
     """Those that a virtual machine's host took for others, and all."""
     ticks = [*map(int, Path("/proc/stat").read_text().split()[1:9])]
     return ticks[7], sum(ticks)
-
-
-@contextmanager
-def cores_kept_awake():
-    """A virtual core that halts can take milliseconds to get its host's core back. These loops run only when nothing
-    else would, and end with this process."""
-    with ExitStack() as stack:
-        for core in os.sched_getaffinity(0):
-            loop = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", "taskset", "-c", str(core),
-                                     "chrt", "--idle", "0", "sh", "-c", "while :; do :; done"])
-            stack.enter_context(loop)
-            stack.callback(loop.kill)
-        yield
 
 
 def main():
