@@ -18,6 +18,9 @@ constexpr const char* kConfigRow = "config";
 constexpr const char* kVotesRow = "votes";
 constexpr std::string_view kSettingRows = "setting/";
 
+// While it exists, a start takes a new id and sets all data aside. It is no row, since damaged records take no writes.
+constexpr const char* kRetiredFile = "/RETIRED";
+
 std::string setting_row(const SettingKey& key) { return std::string(kSettingRows) + codec::encode(key); }
 
 std::uint64_t digest_of(const SettingKey& key, const Setting& setting) {
@@ -36,6 +39,7 @@ Status read_row(Database& database, const char* row, T& value) {
 }  // namespace
 
 Status NodeRecords::read(const std::string& path) {
+  path_ = path;
   Result<std::shared_ptr<Database>> opened = Database::open(host_, host_.loop(0), {path, kMemoryBytes});
   if (!opened) return opened.error();
   database_ = std::move(*opened);
@@ -78,7 +82,7 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
   if (!status && (status.error().code != ErrorCode::damaged || !has_peers)) return failed(status.error());
 
   const bool excluded = old.config->version > 0 && old.config->member(records->identity_.id) == nullptr;
-  if (!status || excluded || records->identity_.retired) {
+  if (!status || excluded || host.files().FileExists(generations.path() + kRetiredFile)) {
     host.log().warning("starting afresh under a new id; the old data is set aside in {}{}", options.data_dir,
                        status ? "" : ": " + status.error().message);
     records.reset(new NodeRecords(host));
@@ -136,9 +140,9 @@ bool NodeRecords::merge(const Settings& settings) {
 }
 
 void NodeRecords::retire(const std::string& why) {
-  if (std::exchange(identity_.retired, true)) return;
+  if (std::exchange(retired_, true)) return;
   host_.log().error("this node must start afresh: {}", why);
-  database_->put(kIdentityRow, codec::encode(identity_));
+  leveldb::WriteStringToFile(&host_.files(), "", path_ + kRetiredFile);  // If this fails, the cause is found again.
   when_durable([this](const Status&) { host_.restart(); });
 }
 

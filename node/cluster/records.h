@@ -13,7 +13,6 @@ struct Identity {
   NodeId id{};
   std::uint32_t shards = 1;
   std::vector<std::string> contacts;  // The members of the cluster that an earlier id of this node belonged to.
-  bool retired = false;               // The next start takes a new id and sets all data aside.
 };
 
 struct Ballot {
@@ -62,6 +61,8 @@ class NodeRecords {
   void write_all();
 
   Host& host_;
+  std::string path_;
+  bool retired_ = false;
   std::shared_ptr<Database> database_;
   Identity identity_;
   std::shared_ptr<const ClusterConfig> config_ = std::make_shared<ClusterConfig>();

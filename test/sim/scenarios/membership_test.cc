@@ -1,7 +1,9 @@
 #include <catch2/catch.hpp>
 
 #include "node/cluster/changes.h"
+#include "node/cluster/messages.h"
 #include "node/cluster/stored_properties.h"
+#include "node/peer/rpc.h"
 #include "node/shard.h"
 #include "test/sim/scenarios/scenario.h"
 
@@ -253,6 +255,20 @@ TEST_CASE("a founder that leaves at once is not taken for a node that asks to jo
   s.commit(s.cluster[0]);
   REQUIRE(s.scheduler().run_until([&] { return view_of(s.cluster[0]).config->members.size() == 3; }, 60s));
   CHECK(must(s.await(s.cluster[0], committing())).changes.empty());
+}
+
+TEST_CASE("a node starts afresh even when its records take no writes") {
+  Scenario s;
+  s.run_for(10s);
+  Machine& failing = s.cluster[1];
+  const auto id = [&failing] { return failing.node().shard(0).context().view->self; };
+  const NodeId before = id();
+  failing.disk().fail_change(0);
+  s.cluster[0].ask(setting_property(kKey.bucket, "r", "1"), [](const Status&) {});
+  s.run_for(50ms);
+  failing.node().shard(0).context().rpc.call({before, 0}, StartAfresh{"a test"}, [](const Status&) {});
+  s.run_for(5s);
+  CHECK(id() != before);
 }
 
 }  // namespace
