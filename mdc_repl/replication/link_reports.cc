@@ -18,8 +18,9 @@ using ShardFigures = std::vector<Result<GetFeedFigures::Reply>>;
 FeedFigures sum_for(ClusterId cluster, const ShardFigures& shards) {
   std::optional<FeedFigures> sum;
   for (const Result<GetFeedFigures::Reply>& shard : shards) {
-    if (!shard || !shard->contains(cluster)) continue;
-    sum = sum ? * sum += shard->at(cluster) : shard->at(cluster);
+    if (shard && !shard->contains(cluster)) continue;
+    const FeedFigures part = shard ? shard->at(cluster) : FeedFigures{.problem = shard.error().message};
+    sum = sum ? * sum += part : part;
   }
   return sum.value_or(FeedFigures{});
 }
@@ -112,7 +113,12 @@ void Replication::status(Callback<ReplicationStatus> done, Scope scope) {
   std::vector<Target> shards = shards_of_members_up(view);
   if (scope == Scope::this_node) std::erase_if(shards, [&view](Target shard) { return shard.node != view.self; });
   const auto ask = [&border, shards](std::size_t index, Callback<GetFeedFigures::Reply> next) {
-    border.home().rpc.call(shards[index], GetFeedFigures{}, std::move(next), kFiguresTimeout);
+    const auto answered = [name = border.home().view->name_of(shards[index].node),
+                           next = std::move(next)](Result<GetFeedFigures::Reply> figures) {
+      if (figures) return next(std::move(figures));
+      next(Error{figures.error().code, name + " did not answer, so what it owes is not counted"});
+    };
+    border.home().rpc.call(shards[index], GetFeedFigures{}, answered, kFiguresTimeout);
   };
   gather<GetFeedFigures::Reply>(shards.size(), ask, report);
 }

@@ -30,7 +30,7 @@ struct FeedFigures {
   std::optional<Duration> since_comparison;        // Since the start of the last that covered every arc.
   std::optional<Duration> since_clean_comparison;  // The same, for one that found nothing missing.
 
-  std::string problem;  // Why the last attempt to send failed, if it did.
+  std::string problem;  // Why the last attempt to send failed, or these figures are not whole.
 
   // Counts add up, and of the rest the worse is kept. Each owner of a refused object reports it, so one that both
   // sides name counts once.

@@ -50,6 +50,14 @@ TEST_CASE("the outbox brings a backup what was written while the link was cut, t
   for (const ObjectKey& key : some_keys(50)) CHECK(values(s.get(s.far[0], key)) == Values{key.name});
 }
 
+TEST_CASE("a link's status names a member whose backlog it could not count") {
+  Linked s(without_repair());
+  sync(s, s.cluster, s.far);
+  CHECK(figures_of_link(s, s.cluster, s.far).problem.empty());
+  s.cluster[2].pause();
+  CHECK(figures_of_link(s, s.cluster, s.far).problem.starts_with(s.cluster[2].name() + " did not answer"));
+}
+
 TEST_CASE("comparing clusters costs what they differ in, and the next pass is clean") {
   Linked s(without_repair());
   s.fill(some_keys(300));
