@@ -35,12 +35,12 @@ def latency_plot(reports):
     for power in range(lowest, highest + 1):
         y = y_of(10 ** power)
         parts += [rule(LEFT, y, RIGHT, y), text(LEFT - 6, y + 4, f"{10 ** power:g} ms", "end")]
-    for name, (field, colour) in SERIES.items():
+    for place, (name, (field, colour)) in enumerate(reversed(SERIES.items()), 1):
         points = [(x_of(rate), y_of(report["all"][field])) for rate, report in zip(rates, reports)]
         path = " ".join(f"{x:.0f},{y:.0f}" for x, y in points)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3" fill="{colour}"/>' for x, y in points]
-        parts.append(text(points[-1][0] + 8, points[-1][1] + 4, name, "start", colour))
+        parts.append(text(RIGHT + 12, TOP + 18 * place, name, "start", colour))
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" '
                       'font-family="sans-serif" font-size="13">',
                       '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
