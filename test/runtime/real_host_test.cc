@@ -1,5 +1,6 @@
 #include "node/runtime/real/real_host.h"
 
+#include <leveldb/env.h>
 #include <netinet/in.h>
 #include <unistd.h>
 
@@ -49,6 +50,18 @@ void keep_sending(Machine& machine, const Address& address) {
 }
 
 }  // namespace
+
+TEST_CASE("one store's long compaction holds up no other's") {
+  static std::promise<void> short_ran;  // Static, since nothing joins the jobs' threads.
+  static std::promise<bool> overtaken;
+  const auto long_job = [](void*) {
+    overtaken.set_value(short_ran.get_future().wait_for(10s) == std::future_status::ready);
+  };
+  Machine machine;
+  machine.host.files().Schedule(long_job, nullptr);
+  machine.host.files().Schedule([](void*) { short_ran.set_value(); }, nullptr);
+  CHECK(await(overtaken));
+}
 
 TEST_CASE("tasks run in order, and timers by deadline") {
   std::string order;

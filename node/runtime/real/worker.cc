@@ -8,6 +8,13 @@
 
 namespace kindred {
 
+void label_thread(const std::string& name, Urgency urgency) {
+  constexpr int kNiceness = 10;
+  pthread_setname_np(pthread_self(), name.c_str());
+  if (urgency == Urgency::usual) return;
+  ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + kNiceness);
+}
+
 void Worker::add(Task task) {
   {
     const std::lock_guard lock(mutex_);
@@ -28,9 +35,7 @@ void Worker::stop() {
 }
 
 void Worker::run() {
-  pthread_setname_np(pthread_self(), name_.c_str());
-  constexpr int kNiceness = 10;
-  if (urgency_ == Urgency::low) ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, 0) + kNiceness);
+  label_thread(name_, urgency_);
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return stopped_ || !tasks_.empty(); });

@@ -10,8 +10,11 @@
 
 namespace kindred {
 
-// A thread of low urgency gives way to the others, and so does any that it starts, such as LevelDB's.
+// A thread of low urgency gives way to the others.
 enum class Urgency { usual, low };
+
+// Gives the calling thread the name that tools show for it, and its urgency.
+void label_thread(const std::string& name, Urgency urgency);
 
 // Runs tasks in order on a thread that starts with the first of them.
 class Worker {
