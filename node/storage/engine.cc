@@ -144,6 +144,15 @@ Status Engine::write(RowTable::Rows::const_iterator first, RowTable::Rows::const
   return status_of(db_->Write({}, &batch));
 }
 
+// From eight files at level 0 LevelDB delays each write by a millisecond, and at twelve it stops them, which may last
+// for minutes. The delay holds back only small writes, so they halve with each further file.
+std::uint64_t Engine::write_allowance() const {
+  constexpr std::uint64_t kDelayedFrom = 8;
+  const std::uint64_t files = std::strtoull(property("leveldb.num-files-at-level0").c_str(), nullptr, 10);
+  if (files < kDelayedFrom) return 256 * kKiB;
+  return (8 * kKiB) >> std::min<std::uint64_t>(files - kDelayedFrom, 3);
+}
+
 Result<std::uint64_t> Engine::first_journal() const {
   std::string number;
   const Result<bool> found = get(kFirstJournalRow, number);

@@ -26,6 +26,9 @@ class Engine {
   [[nodiscard]] std::unique_ptr<leveldb::Iterator> rows() const;
   Status write(RowTable::Rows::const_iterator first, RowTable::Rows::const_iterator end);
 
+  // How much the next write should hold. It shrinks as compaction falls behind, which slows the writer down.
+  [[nodiscard]] std::uint64_t write_allowance() const;
+
   // The first journal file whose changes may not all be here. Setting it fsyncs all that was written before.
   [[nodiscard]] Result<std::uint64_t> first_journal() const;
   Status set_first_journal(std::uint64_t number);

@@ -9,7 +9,6 @@ namespace kindred {
 namespace {
 
 constexpr Duration kIdleAfter = std::chrono::seconds(3);
-constexpr std::uint64_t kFlushSlice = 256 * kKiB;
 
 // A full table is sealed only after an fsync, and between rounds of scans.
 constexpr double kFullestUnsealed = 1.25;
@@ -59,8 +58,8 @@ void Housekeeping::flush_from(RowTable::Rows::const_iterator first, std::uint64_
   const auto slice = std::make_shared<Slice>(Slice{first});
   const auto end = layers_.sealed()->rows().end();
   const auto write = [this, first, end, next_journal, slice] {
-    for (std::uint64_t bytes = 0; slice->end != end && bytes < std::min(kFlushSlice, memory_bytes_ / 64);
-         ++slice->end) {
+    const std::uint64_t allowance = std::min(layers_.engine().write_allowance(), memory_bytes_ / 64);
+    for (std::uint64_t bytes = 0; slice->end != end && bytes < allowance; ++slice->end) {
       bytes += slice->end->first.size() + (slice->end->second ? slice->end->second->size() : 0);
       ++slice->rows;
     }

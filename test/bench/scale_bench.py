@@ -23,8 +23,9 @@ def grow(cluster, sizes, options):
     target, held, first_rate = pb_target(cluster.nodes), 0, None
     for size in sizes:
         fill, filling_peak = with_peak_memory(cluster, lambda: load(
-            target, mode="fill", first_key=held, keys=size - held, connections=128))
-        report, peak = with_peak_memory(cluster, lambda: load(target, keys=size, duration=f"{6 * options.seconds}s"))
+            target, expect=None, mode="fill", first_key=held, keys=size - held, connections=128))
+        report, peak = with_peak_memory(cluster, lambda: load(
+            target, expect=None, keys=size, duration=f"{6 * options.seconds}s"))
         rate, held = report["requests_per_second"], size
         first_rate = first_rate or rate
         cluster[0].kill()
@@ -32,7 +33,8 @@ def grow(cluster, sizes, options):
         cluster.wait_until_settled()
         print(f"{size:>10,} objects: written at {fill['requests_per_second']:,.0f} a second; then {rate:,.0f} "
               f"requests/s, {rate / first_rate:.2f} of the first; at most {max(peak, filling_peak):.0f} MiB of 1024; "
-              f"serves again {restart:.2f} s after kill -9")
+              f"serves again {restart:.2f} s after kill -9; {fill['errors'] + report['errors']} requests failed, and "
+              f"the slowest write of the fill took {fill['writes']['max_ms'] / 1000:.1f} s")
 
 
 def disk_bytes(node):
