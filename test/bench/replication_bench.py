@@ -67,14 +67,21 @@ def dead_destination(options):
     alone, owing = map(median, zip(*rounds))
     print(f"dead destination: {owing:,.0f} requests/s against {alone:,.0f} with no link, ratio {owing / alone:.3f}")
 
-    # A small budget, so that LevelDB's buffers are full after the first batch.
-    with linked_pair(1, ["--memory", "64MiB"]) as (source, backup):
-        link(source, backup)
-        backup[0].kill()
-        for batch in range(4):
-            load(pb_target(source.nodes), mode="fill", keys=options.objects // 4, bucket=f"batch{batch}")
-            print(f"  owing {link_status(source)['pending']:>9,} keys: "
-                  f"{max(node.memory() for node in source.nodes) / MIB:.0f} MiB of anonymous memory at most")
+
+def memory_while_owing(options):
+    """Memory also grows with what is stored, so the same fill runs with no link. The budget is small, to be used up."""
+    def measure(with_link):
+        with linked_pair(1, ["--memory", "64MiB"]) as (source, backup):
+            if with_link:
+                link(source, backup)
+            backup[0].kill()
+            for batch in range(4):
+                load(pb_target(source.nodes), mode="fill", keys=options.objects // 4, bucket=f"batch{batch}")
+                owed = link_status(source)["pending"] if with_link else 0
+                yield owed, max(node.memory() for node in source.nodes) / MIB
+
+    for (_, alone), (owed, owing) in zip(list(measure(False)), list(measure(True))):
+        print(f"  owing {owed:>9,} keys: {owing:.0f} MiB of anonymous memory at most, against {alone:.0f} with no link")
 
 
 def comparison(options):
@@ -102,4 +109,5 @@ def comparison(options):
 def run(options):
     lag(options)
     dead_destination(options)
+    memory_while_owing(options)
     comparison(options)
