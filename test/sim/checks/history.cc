@@ -19,7 +19,9 @@ std::set<History::WriteId> ids_in(const Object& object) {
 
 }  // namespace
 
-Content History::content_for(WriteId id) { return {.value = fmt::format("{} ", id)}; }
+Content History::content_for(WriteId id, std::size_t least_bytes) {
+  return {.value = fmt::format("{:x<{}}", fmt::format("{} ", id), least_bytes)};
+}
 
 History::WriteId History::begin(const ObjectKey& key, Kind kind, const Object& shown) {
   Write write{.key = key, .kind = kind, .replaces = ids_in(shown), .began = scheduler_.now()};

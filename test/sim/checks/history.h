@@ -22,9 +22,9 @@ class History {
   // A tombstone may vanish once it is `grace` old.
   History(const Scheduler& scheduler, Duration grace) : scheduler_(scheduler), grace_(grace) {}
 
-  // The write replaces the siblings of `shown`, and must be stored with content_for() its id.
+  // The write replaces the siblings of `shown`, and must be stored with content_for() its id, of any size.
   WriteId begin(const ObjectKey& key, Kind kind, const Object& shown);
-  [[nodiscard]] static Content content_for(WriteId id);
+  [[nodiscard]] static Content content_for(WriteId id, std::size_t least_bytes = 0);
 
   // At least this many of the key's owners took it.
   void acknowledge(WriteId id, std::uint32_t owners);

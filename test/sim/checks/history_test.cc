@@ -45,5 +45,10 @@ TEST_CASE_METHOD(Model, "the model wants a read to show what one of the owners t
   CHECK_THROWS_WITH(history.check_read(key, {}, 1us, 1), Catch::Contains("lost"));
 }
 
+TEST_CASE("a value of any size names its write") {
+  CHECK(History::content_for(48, 1).value == "48 ");
+  CHECK(History::content_for(48, 6).value == "48 xxx");
+}
+
 }  // namespace
 }  // namespace kindred::sim

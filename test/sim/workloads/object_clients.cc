@@ -144,9 +144,9 @@ Kind ObjectClients::choose_kind() {
 }
 
 Draft ObjectClients::draft(History::WriteId id, Kind kind) {
-  Draft draft{.content = History::content_for(id), .deleted = kind == Kind::tombstone};
   // A few large values make LevelDB write and compact tables.
-  if (kind == Kind::value && random_.percent(4)) draft.content.value.resize(random_.between(1, 40'000), 'x');
+  const std::size_t least_bytes = kind == Kind::value && random_.percent(4) ? random_.between(1, 40'000) : 0;
+  Draft draft{.content = History::content_for(id, least_bytes), .deleted = kind == Kind::tombstone};
   if (kind == Kind::expiring) draft.expires = world_.scheduler().wall_time() + random_.between(0s, 2s);
   return draft;
 }
