@@ -20,6 +20,8 @@ from workload import Clients, RacingClients  # noqa: E402
 FLAGS = ["--shards", "3", "--memory", "32MiB", "--tombstone-grace", "4s", "--repair-interval", "3s",
          "--heartbeat-interval", "1s"]
 SUPPRESSIONS = Path(__file__).with_name("races.supp")
+# The sanitizer would list the address of each suppressed report, and search that list until a node misses deadlines.
+OPTIONS = f"suppressions='{SUPPRESSIONS}' second_deadlock_stack=1 suppress_equal_addresses=0"
 REPORT = "WARNING: ThreadSanitizer"
 
 
@@ -68,7 +70,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=60)
     seconds = parser.parse_args().seconds
-    os.environ["TSAN_OPTIONS"] = f"suppressions='{SUPPRESSIONS}' second_deadlock_stack=1"
+    os.environ["TSAN_OPTIONS"] = OPTIONS
     with Cluster(3, FLAGS) as cluster, Cluster(1, [*FLAGS, "--cluster", "backup"]) as backup:
         try:
             cluster.found()
