@@ -16,7 +16,7 @@ constexpr Duration kRepairTimeout = std::chrono::hours(24);
 Control::Control(ShardContext& shard, NodeRecords& records, Links& links,
                  std::function<void(const ClusterView&)> publish)
     : shard_(shard),
-      state_(records, std::move(publish)),
+      state_(shard.loop, records, std::move(publish)),
       admission_(shard, records, state_),
       gossip_(shard, records, state_, links, admission_),
       agreement_(shard, records, state_),

@@ -4,8 +4,12 @@
 
 namespace kindred {
 
-ClusterState::ClusterState(NodeRecords& records, std::function<void(const ClusterView&)> publish)
-    : records_(records), publish_(std::move(publish)), view_(first_view(records)) {}
+ClusterState::ClusterState(Loop& loop, NodeRecords& records, std::function<void(const ClusterView&)> publish)
+    : loop_(loop),
+      records_(records),
+      publish_(std::move(publish)),
+      view_(first_view(records)),
+      clocks_(records.agreed_time(), loop.wall_time(), loop.now()) {}
 
 ClusterView ClusterState::first_view(const NodeRecords& records) {
   ClusterView view{.self = records.identity().id, .config = records.config(), .settings = records.settings()};
@@ -42,15 +46,38 @@ void ClusterState::set_peers_up(std::vector<NodeId> peers) {
   publish();
 }
 
+void ClusterState::hear_clock(NodeId member, WallTime time, Instant not_before) {
+  clocks_.hear(member, time, not_before, loop_.now());
+}
+
 void ClusterState::beat() {
-  if (view_.readiness != Readiness::starting) return;
-  ++beats_waited_;
-  publish();
+  const bool starting = view_.readiness == Readiness::starting;
+  if (starting) ++beats_waited_;
+  if (agree_on_time() || starting) publish();
+
+  const std::optional<WallTime> agreed = clocks_.last_agreed(loop_.now());
+  if (!agreed || view_.config->members.size() < 2) return;
+  if (std::chrono::abs(*agreed - records_.agreed_time().value_or(WallTime())) > kNoteTimeEvery) {
+    records_.set_agreed_time(*agreed);
+  }
+}
+
+bool ClusterState::agree_on_time() {
+  constexpr Duration kJitter = std::chrono::milliseconds(20);
+  const WallTime own = loop_.wall_time();  // Before the steady clock, so that a pause in between expires nothing early.
+  const TimeBounds time = clocks_.agree(own, loop_.now(), records_.config()->members.size() > 1);
+  const bool changed = std::chrono::abs(time.earliest - view_.time.earliest) > kJitter ||
+                       std::chrono::abs(time.latest - view_.time.latest) > kJitter;
+  if (changed) view_.time = time;
+  return changed;
 }
 
 void ClusterState::publish() {
   const Readiness before = view_.readiness;
+  agree_on_time();
+  const TimeBounds time = view_.time;
   view_ = first_view(records_);
+  view_.time = time;
   const bool member = !view_.up.empty();
   for (const NodeId peer : peers_up_) {
     if (member && view_.config->member(peer) != nullptr) view_.up.push_back(peer);

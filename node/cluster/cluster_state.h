@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "node/cluster/clocks.h"
 #include "node/cluster/records.h"
 #include "node/cluster/view.h"
 
@@ -10,7 +11,7 @@ namespace kindred {
 // The one place where a node's view changes. The first shard has each new view before the call returns.
 class ClusterState {
  public:
-  ClusterState(NodeRecords& records, std::function<void(const ClusterView&)> publish);
+  ClusterState(Loop& loop, NodeRecords& records, std::function<void(const ClusterView&)> publish);
 
   [[nodiscard]] static ClusterView first_view(const NodeRecords& records);
 
@@ -19,15 +20,23 @@ class ClusterState {
   void merge(const Settings& settings);
   void set_peers_up(std::vector<NodeId> peers);
 
-  // Called once for each heartbeat, to end the wait for peers that do not answer.
+  // A member's clock showed `time` at some moment since `not_before`.
+  void hear_clock(NodeId member, WallTime time, Instant not_before);
+
+  // Called once for each heartbeat, to follow the clocks and to end the wait for peers that do not answer.
   void beat();
 
  private:
   void publish();
 
+  // Returns whether the view's time has changed.
+  bool agree_on_time();
+
+  Loop& loop_;
   NodeRecords& records_;
   std::function<void(const ClusterView&)> publish_;
   ClusterView view_;
+  MemberClocks clocks_;
   std::vector<NodeId> peers_up_;
   std::uint32_t beats_waited_ = 0;
 };

@@ -55,7 +55,8 @@ Hello Gossip::hello() const {
           .wants_settings = true,
           .config_version = config.version > 0 ? config.version : admission_.version_seen(),
           .settings_digest = records_.settings_digest(),
-          .done_with = done_with_};
+          .done_with = done_with_,
+          .wall_time = shard_.loop.wall_time()};
 }
 
 void Gossip::greet_members() {
@@ -111,6 +112,7 @@ void Gossip::learn_from_cluster(const Stamp& stamp, const Hello& heard) {
   }
   if (!fresh || !links_.all().contains(stamp.from)) return;
 
+  if (heard.wall_time) state_.hear_clock(stamp.from, *heard.wall_time, stamp.echo.time);
   if (heard.settings) state_.merge(*heard.settings);
   const bool same_settings = heard.settings_digest == records_.settings_digest();
   Peer& peer = peers_[stamp.from];

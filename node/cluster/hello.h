@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/time.h"
 #include "node/cluster/config.h"
 #include "node/cluster/settings.h"
 
@@ -26,6 +27,7 @@ struct Hello {
   std::optional<ClusterConfig> config;
   std::optional<Settings> settings;
   std::vector<std::string> member_addresses;  // As they are now. Sent to a node outside, which must reach them all.
+  std::optional<WallTime> wall_time;          // By the sender's own clock.
 };
 
 }  // namespace kindred

@@ -16,6 +16,7 @@ constexpr std::uint64_t kMemoryBytes = 4 * kMiB;
 constexpr const char* kIdentityRow = "identity";
 constexpr const char* kConfigRow = "config";
 constexpr const char* kVotesRow = "votes";
+constexpr const char* kTimeRow = "time";
 constexpr std::string_view kSettingRows = "setting/";
 
 // While it exists, a start takes a new id and sets all data aside. It is no row, since damaged records take no writes.
@@ -50,6 +51,7 @@ Status NodeRecords::read(const std::string& path) {
   ClusterConfig config;
   if (Status status = read_row(*database_, kConfigRow, config); !status) return status;
   if (Status status = read_row(*database_, kVotesRow, votes_); !status) return status;
+  if (Status status = read_row(*database_, kTimeRow, agreed_time_); !status) return status;
   Settings settings;
   Status status = database_->read_table(kSettingRows, [&](std::string_view name, std::string_view value) {
     const Result<SettingKey> key = codec::decode<SettingKey>(name);
@@ -115,6 +117,11 @@ void NodeRecords::write_all() {
 void NodeRecords::set_config(ClusterConfig config) {
   database_->put(kConfigRow, codec::encode(config));
   config_ = std::make_shared<ClusterConfig>(std::move(config));
+}
+
+void NodeRecords::set_agreed_time(WallTime time) {
+  agreed_time_ = time;
+  database_->put(kTimeRow, codec::encode(agreed_time_));
 }
 
 void NodeRecords::set_votes(Votes votes) {

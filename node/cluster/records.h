@@ -42,7 +42,9 @@ class NodeRecords {
   [[nodiscard]] const std::shared_ptr<const Settings>& settings() const { return settings_; }
   [[nodiscard]] std::uint64_t settings_digest() const { return digest_; }
   [[nodiscard]] const Votes& votes() const { return votes_; }
+  [[nodiscard]] std::optional<WallTime> agreed_time() const { return agreed_time_; }
 
+  void set_agreed_time(WallTime time);
   void set_config(ClusterConfig config);
   void set_votes(Votes votes);
 
@@ -69,6 +71,7 @@ class NodeRecords {
   std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();
   std::uint64_t digest_ = 0;
   Votes votes_;
+  std::optional<WallTime> agreed_time_;
 };
 
 }  // namespace kindred

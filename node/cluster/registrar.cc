@@ -87,7 +87,7 @@ void Registrar::spread(const Settings& settings, Callback<Ok> done) {
 }
 
 void Registrar::change(const std::vector<SettingChange>& changes, const Callback<Ok>& done) {
-  const auto now = static_cast<std::uint64_t>(shard_.loop.wall_time().time_since_epoch().count());
+  const auto now = static_cast<std::uint64_t>(shard_.latest_time().time_since_epoch().count());
   const CopyCounts before = wanted_copies(*shard_.view);
   Settings stamped;
   for (const SettingChange& change : changes) {

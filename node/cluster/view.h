@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/time.h"
 #include "node/cluster/config.h"
 #include "node/cluster/settings.h"
 
@@ -17,6 +18,12 @@ enum class Readiness {
   ready,
 };
 
+// What to add to this node's steady clock to get the calendar time, at least and at most.
+struct TimeBounds {
+  Duration earliest{};
+  Duration latest{};
+};
+
 // What a node believes about its cluster at one moment.
 struct ClusterView {
   NodeId self{};
@@ -25,6 +32,7 @@ struct ClusterView {
   std::shared_ptr<const ClusterConfig> config = std::make_shared<ClusterConfig>();
   std::shared_ptr<const Settings> settings = std::make_shared<Settings>();
   std::vector<NodeId> up;  // Members that are answering, this one included. Sorted.
+  TimeBounds time;
 
   [[nodiscard]] bool ready() const { return readiness == Readiness::ready; }
   [[nodiscard]] bool is_up(NodeId node) const;

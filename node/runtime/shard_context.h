@@ -36,6 +36,11 @@ struct ShardContext {
   Rpc& rpc;
   ViewFeed& view;
   ShardCounters counters;
+
+  // Bounds on the time, from the members' clocks together. They are equal unless clocks differ and have no majority.
+  // Decide that something has expired by the earliest. Stamp a write, and count a lifetime, from the latest.
+  [[nodiscard]] WallTime earliest_time() const;
+  [[nodiscard]] WallTime latest_time() const;
 };
 
 }  // namespace kindred

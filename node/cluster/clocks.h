@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "node/cluster/view.h"
+
+namespace kindred {
+
+// Works out the time from the members' wall clocks, so that one wrong clock makes nothing expire early. Pure.
+//
+// Three or more clocks give their median. Two that differ give both as bounds. A member that hears no other compares
+// its clock with the last time that was agreed, which it carries forward on its steady clock.
+class MemberClocks {
+ public:
+  // `last_agreed` is from before this start, so the time is at least that.
+  MemberClocks(std::optional<WallTime> last_agreed, WallTime own, Instant now);
+
+  // A member's clock showed `time` at some moment between `not_before` and `now`.
+  void hear(NodeId member, WallTime time, Instant not_before, Instant now);
+
+  [[nodiscard]] TimeBounds agree(WallTime own, Instant now, bool has_peers);
+
+  // The latest time that this node did not have to take from its own clock alone.
+  [[nodiscard]] std::optional<WallTime> last_agreed(Instant now) const;
+
+ private:
+  struct Reading {
+    TimeBounds bounds;
+    Instant heard;
+  };
+
+  std::map<NodeId, Reading> readings_;
+  std::optional<Duration> agreed_;  // As an offset from the steady clock.
+};
+
+// How often the agreed time is noted on disk, for a start at which no other member answers.
+inline constexpr Duration kNoteTimeEvery = std::chrono::seconds(30);
+
+}  // namespace kindred
