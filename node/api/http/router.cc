@@ -87,15 +87,19 @@ void serve_if_allowed(const ExchangePtr& exchange, const Router::Route& route) {
 
 }  // namespace
 
-void Router::add(std::string_view method, std::string_view pattern, Demand demand, Handler handler) {
+void Router::add(std::string_view method, std::string_view pattern, Demand demand, Handler handler, Inputs inputs) {
   const Segments segments = segments_of(pattern);
-  routes_.push_back({std::string(method), {segments.begin(), segments.end()}, std::move(demand), std::move(handler)});
+  routes_.push_back({std::string(method),
+                     {segments.begin(), segments.end()},
+                     std::move(demand),
+                     std::move(handler),
+                     std::move(inputs)});
 }
 
-void Router::add_typed(std::string_view method, std::string_view pattern, const Demand& demand,
-                       const Handler& handler) {
-  add(method, pattern, demand, handler);
-  add(method, "/types/{type}" + std::string(pattern), demand, handler);
+void Router::add_typed(std::string_view method, std::string_view pattern, const Demand& demand, const Handler& handler,
+                       const Inputs& inputs) {
+  add(method, pattern, demand, handler, inputs);
+  add(method, "/types/{type}" + std::string(pattern), demand, handler, inputs);
 }
 
 void Router::dispatch(const ExchangePtr& exchange) const {

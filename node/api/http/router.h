@@ -7,6 +7,7 @@
 
 #include "node/api/access.h"
 #include "node/api/http/exchange.h"
+#include "node/api/http/inputs.h"
 
 namespace kindred {
 class Node;
@@ -37,14 +38,16 @@ class Router {
     std::vector<std::string> pattern;
     Demand demand;
     Handler handler;
+    Inputs inputs;
   };
 
   // In a pattern, {name} captures one segment and a final * takes all that are left, at least one. The first route
   // that matches counts. GET also serves HEAD.
-  void add(std::string_view method, std::string_view pattern, Demand demand, Handler handler);
+  void add(std::string_view method, std::string_view pattern, Demand demand, Handler handler, Inputs inputs = {});
 
   // Adds the pattern as it is, and behind /types/{type}.
-  void add_typed(std::string_view method, std::string_view pattern, const Demand& demand, const Handler& handler);
+  void add_typed(std::string_view method, std::string_view pattern, const Demand& demand, const Handler& handler,
+                 const Inputs& inputs = {});
 
   // Every request passes through here, and reaches its handler only if its caller is allowed.
   void dispatch(const ExchangePtr& exchange) const;
