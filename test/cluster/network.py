@@ -1,4 +1,4 @@
-"""Test hosts in network namespaces, joined by a bridge and split by nftables. It needs root."""
+"""Test hosts in network namespaces, joined by a bridge and split by nftables."""
 
 import os
 import subprocess
@@ -11,9 +11,15 @@ HUB = "10.77.0.254"  # This process, as the nodes reach it.
 
 
 def isolate_this_process():
-    """Starts this script again in a namespace with no way out, so the machine's own network is never touched."""
+    """Starts this process again in a namespace with no way out, so the machine's own network is never touched.
+
+    Every loopback port is free there. A user other than root gets the right to make one from a user namespace.
+    """
     if ISOLATED not in os.environ:
-        os.execvpe("unshare", ["unshare", "--net", sys.executable, *sys.argv], {**os.environ, ISOLATED: "1"})
+        as_root = ["--map-root-user"] if os.geteuid() else []
+        os.execvpe("unshare", ["unshare", *as_root, "--net", sys.executable, *sys.orig_argv[1:]],
+                   {**os.environ, ISOLATED: "1"})
+    _run("ip", "-batch", "-", script="link set lo up\n")
 
 
 def _run(*command, script):
@@ -27,7 +33,7 @@ class Network:
         assert ISOLATED in os.environ, "call isolate_this_process() first"
         self._nodes = nodes
         self._holders = []
-        _run("ip", "-batch", "-", script="link set lo up\nlink add hub type bridge\n"
+        _run("ip", "-batch", "-", script="link add hub type bridge\n"
                                          f"address add {HUB}/24 dev hub\nlink set hub up\n")
         for number, node in enumerate(nodes, 1):
             node.host = f"10.77.0.{number}"

@@ -50,11 +50,11 @@ class _Server(ThreadingHTTPServer):
 class Receiver:
     """`react(arrival)` gives a status, a status and headers, or bytes to send before closing the connection."""
 
-    def __init__(self, react=lambda _: 200, certificate=None, host="127.0.0.1"):
+    def __init__(self, react=lambda _: 200, certificate=None, host="127.0.0.1", port=0):
         self.react = react
         self.arrivals = []
         self.successes = []
-        self.server = _Server((host, 0), _Handler)
+        self.server = _Server((host, port), _Handler)
         self.server.receiver = self
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
