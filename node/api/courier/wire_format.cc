@@ -28,11 +28,11 @@ std::string RequestWriter::write(const Job& job, std::uint32_t attempt, WallTime
   std::string bytes;
   bytes.reserve(head_.size() + kRoomForHeaders + job.payload.size());
   bytes += head_;
-  fmt::format_to(std::back_inserter(bytes),
-                 "Content-Type: {}\r\nContent-Length: {}\r\nIdempotency-Key: {}\r\nWebhook-Id: {}\r\n"
-                 "Webhook-Timestamp: {}\r\nKindred-Source: {}\r\nKindred-Attempt: {}\r\n",
-                 job.content_type.empty() ? "application/octet-stream" : http::escape_header_value(job.content_type),
-                 job.payload.size(), id, id, seconds, http::escape(job.source), attempt);
+  bytes += fmt::format(
+      "Content-Type: {}\r\nContent-Length: {}\r\nIdempotency-Key: {}\r\nWebhook-Id: {}\r\n"
+      "Webhook-Timestamp: {}\r\nKindred-Source: {}\r\nKindred-Attempt: {}\r\n",
+      job.content_type.empty() ? "application/octet-stream" : http::escape_header_value(job.content_type),
+      job.payload.size(), id, id, seconds, http::escape(job.source), attempt);
   if (!job.content_encoding.empty()) http::append_headers(bytes, {{"Content-Encoding", job.content_encoding}});
   if (!key_.empty()) bytes.append("Webhook-Signature: ").append(signature_of(key_, id, seconds, job.payload)) += "\r\n";
   bytes.append("\r\n").append(job.payload);
