@@ -10,6 +10,13 @@ bool by_dot(const Sibling& a, const Sibling& b) { return a.dot < b.dot; }
 
 }  // namespace
 
+void Erasure::join(const Erasure& other) {
+  seen.join(other.seen);
+  deletes.join(other.deletes);
+}
+
+bool Erasure::covers(const Erasure& other) const { return seen.covers(other.seen) && deletes.covers(other.deletes); }
+
 bool Object::merge(Object other) {
   const auto replaced_there = [&](const Sibling& s) { return other.clock.covers(s.dot) && !other.holds(s.dot); };
   bool changed = std::erase_if(siblings, replaced_there) > 0;
@@ -17,17 +24,15 @@ bool Object::merge(Object other) {
     if (!clock.covers(sibling.dot)) siblings.push_back(std::move(sibling));
   }
   std::sort(siblings.begin(), siblings.end(), by_dot);
-  for (const Dot dot : other.clock.latest) {
-    changed |= !clock.covers(dot);
-    clock.add(dot);
-  }
+  changed |= !clock.covers(other.clock) || !erased.covers(other.erased);
+  clock.join(other.clock);
+  erased.join(other.erased);
   return changed;
 }
 
 bool Object::supersedes(const Object& older) const {
-  const auto seen_here = [&](Dot dot) { return clock.covers(dot); };
   const auto replaced_there = [&](const Sibling& s) { return older.clock.covers(s.dot) && !older.holds(s.dot); };
-  return clock != older.clock && std::ranges::all_of(older.clock.latest, seen_here) &&
+  return clock != older.clock && clock.covers(older.clock) && erased.covers(older.erased) &&
          std::ranges::none_of(siblings, replaced_there);
 }
 
@@ -48,6 +53,11 @@ bool Object::holds(Dot dot) const {
 
 bool Object::has_live_sibling(WallTime now) const {
   return std::any_of(siblings.begin(), siblings.end(), [&](const Sibling& s) { return !s.is_tombstone(now); });
+}
+
+const Sibling& Object::winner(WallTime now) const {
+  return *std::ranges::max_element(
+      siblings, {}, [now](const Sibling& s) { return std::tuple(!s.is_tombstone(now), s.written, s.dot); });
 }
 
 const Sibling& Object::winner() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/time.h"
@@ -16,6 +17,7 @@ struct Sibling {
   std::optional<WallTime> expires;
   bool deleted = false;
   Content content;
+  std::string lineage;  // For a chat document, which write first stored each part. See node/replica/lineage.h.
 
   // An expired sibling counts as a tombstone.
   [[nodiscard]] bool is_tombstone(WallTime now) const { return deleted || (expires && *expires <= now); }
@@ -23,10 +25,22 @@ struct Sibling {
   bool operator==(const Sibling&) const = default;
 };
 
+// What the deletes of a key have removed. It outlasts their tombstones, since a sibling that raced with a delete may
+// hold parts of a set, map or chat document that the delete saw.
+struct Erasure {
+  VectorClock seen;     // The deletes' contexts.
+  VectorClock deletes;  // Their own dots.
+
+  void join(const Erasure& other);
+  [[nodiscard]] bool covers(const Erasure& other) const;
+  bool operator==(const Erasure&) const = default;
+};
+
 // Everything that a replica knows about a key: the writes it has seen, and those that nothing has replaced.
 struct Object {
   VectorClock clock;
   std::vector<Sibling> siblings;  // Sorted by dot. None means that nothing is known.
+  Erasure erased;
 
   // Keeps each sibling that both sides hold or that the other side has not seen. Commutative, associative and
   // idempotent. Returns whether this object changed.
@@ -41,7 +55,11 @@ struct Object {
   [[nodiscard]] bool holds(Dot dot) const;
   [[nodiscard]] bool has_live_sibling(WallTime now) const;
 
-  // The sibling that a bucket without siblings shows: the last written, by a total order. There must be one.
+  // The sibling that a bucket without siblings shows. It is the last written of those that are live, so that a delete
+  // hides no write that it did not see. There must be a sibling.
+  [[nodiscard]] const Sibling& winner(WallTime now) const;
+
+  // The last written, by a total order. There must be one.
   [[nodiscard]] const Sibling& winner() const;
 
   [[nodiscard]] std::size_t size() const;

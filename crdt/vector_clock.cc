@@ -14,6 +14,10 @@ std::uint64_t VectorClock::counter_of(ActorId actor) const {
   return entry != latest.end() && entry->actor == actor ? entry->counter : 0;
 }
 
+bool VectorClock::covers(const VectorClock& other) const {
+  return std::ranges::all_of(other.latest, [this](Dot dot) { return covers(dot); });
+}
+
 void VectorClock::add(Dot dot) {
   const auto entry = place_of(latest, dot.actor);
   if (entry != latest.end() && entry->actor == dot.actor) {

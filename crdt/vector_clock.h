@@ -23,6 +23,7 @@ struct VectorClock {
 
   [[nodiscard]] std::uint64_t counter_of(ActorId actor) const;
   [[nodiscard]] bool covers(Dot dot) const { return dot.counter <= counter_of(dot.actor); }
+  [[nodiscard]] bool covers(const VectorClock& other) const;
 
   void add(Dot dot);
   void join(const VectorClock& other);

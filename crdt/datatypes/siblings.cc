@@ -3,8 +3,25 @@
 #include "crdt/datatypes/encoding.h"
 
 namespace kindred::datatypes {
+namespace {
+
+// Only an update that raced with a delete can hold what that removed. A value whose clock lacks its sibling's dot was
+// not made by an update but stored whole, as by a restore, and all of it counts as new.
+bool drop_erased(Value& value, Dot dot, const Erasure& erased) {
+  if (!value.clock.covers(dot) || value.clock.covers(erased.deletes)) return false;
+  value.merge({.kind = value.kind, .clock = erased.seen});
+  return true;
+}
+
+}  // namespace
 
 std::string content_type_of(Kind kind) { return "application/riak_" + std::string(name_of(kind)); }
+
+void hide_erased(Sibling& sibling, const Erasure& erased) {
+  Result<Value> value = decode(sibling.content.value);
+  if (!value || sibling.content.content_type != content_type_of(value->kind)) return;
+  if (drop_erased(*value, sibling.dot, erased)) sibling.content.value = encode(*value);
+}
 
 Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime now) {
   const std::string content_type = content_type_of(kind);
@@ -17,6 +34,7 @@ Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime 
       return Error{value.error().code,
                    "the stored " + std::string(name_of(kind)) + " cannot be read: " + value.error().message};
     }
+    drop_erased(*value, sibling.dot, object.erased);
     if (merged) {
       merged->merge(*std::move(value));
     } else {

@@ -12,7 +12,11 @@ namespace kindred::datatypes {
 // Riak's content type for a kind, such as application/riak_counter.
 [[nodiscard]] std::string content_type_of(Kind kind);
 
-// The merge of the live siblings of that kind, if there are any. One that cannot be decoded is an error.
+// If the sibling holds a data type, rewrites it without the parts that deletes have removed.
+void hide_erased(Sibling& sibling, const Erasure& erased);
+
+// The merge of the live siblings of that kind, if there are any, without the parts that deletes have removed. One that
+// cannot be decoded is an error.
 Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime now);
 
 // Applies the operation to the object's value and stores the outcome in `written`, which has the write's dot and

@@ -149,7 +149,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     if (verdict.kind == Verdict::Kind::met || verdict.kind == Verdict::Kind::partial) {
       if (!fetch_what_differs()) return;
       // To a client tombstones are "not found" as well, so they need as good a word.
-      if (found && !merged_.has_live_sibling(shard_.loop.wall_time()))
+      if (found && !merged_.has_live_sibling(shard_.earliest_time()))
         verdict = tally_read(quorum_, entries.size(), votes, false);
     }
     if (verdict.kind == Verdict::Kind::wait) return;
@@ -157,7 +157,9 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
       return finish(Error{ErrorCode::unavailable, verdict.shortfall + failures_});
     }
     worth_repairing_ = true;
-    finish(ReadResult{sparing_ ? std::move(merged_) : merged_, verdict.kind == Verdict::Kind::partial});
+    const bool minority =
+        static_cast<std::size_t>(std::ranges::count(votes, Answer::sure, &Vote::answer)) < majority_of(entries.size());
+    finish(ReadResult{sparing_ ? std::move(merged_) : merged_, verdict.kind == Verdict::Kind::partial, minority});
   }
 
   // True once every version that was reported has been merged.
@@ -183,7 +185,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
       const Asked* asked = entry.is_owner() ? find(*entry.node) : nullptr;
       if (asked == nullptr || asked->answer == Answer::refused || asked->digest == digest) continue;
       // Tombstones that one owner lacks altogether may be on their way out. If not, the comparison brings them.
-      if (!asked->digest && !merged_.has_live_sibling(shard_.loop.wall_time())) continue;
+      if (!asked->digest && !merged_.has_live_sibling(shard_.earliest_time())) continue;
       ++shard_.counters.read_repairs;
       const std::string encoded = codec::encode(merged_);
       shard_.rpc.call({asked->node, arc_}, MergeCopy{key_, encoded}, [](const Status&) {});

@@ -20,24 +20,28 @@ struct ReadRequest {
 };
 
 struct ReadResult {
-  Object object;         // The merge of what was heard, tombstones included. No siblings: the key is unknown.
-  bool partial = false;  // No owner is behind this answer.
+  Object object;          // The merge of what was heard, tombstones included. No siblings: the key is unknown.
+  bool partial = false;   // No owner is behind this answer.
+  bool minority = false;  // No majority of the owners is, so it may lack writes that a quorum acknowledged.
 };
+
+enum class PartId : std::uint64_t;
 
 // A sibling that has no dot yet.
 struct Draft {
   Content content;
   bool deleted = false;
   std::optional<WallTime> expires;
+  std::optional<std::vector<PartId>> parts;  // Of a chat document that has been read.
 };
 
 // Replaces what `context` covers. With an empty context it also replaces a copy that is nothing but tombstones.
 struct Put {
   VectorClock context;
   std::vector<Draft> drafts;
-  bool replace_held = false;     // For buckets without siblings: also replaces all that the replica holds.
+  bool replace_held = false;     // Also replaces all that the replica holds.
   bool keep_tombstones = false;  // Even with an empty context.
-  std::string document_kind;     // If it names one, the replica merges siblings when they near a limit.
+  std::string document_kind;     // If it names one, the replica notes lineage, and merges siblings near a limit.
 };
 
 // Merges versions that were written elsewhere. No limit applies.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "crdt/chat/kinds.h"
 #include "crdt/datatypes/siblings.h"
+#include "node/replica/lineage.h"
 #include "node/replica/sibling_valve.h"
 
 namespace kindred {
@@ -27,12 +29,13 @@ Status check_limits(const ObjectKey& key, const Limits& limits, std::size_t sibl
 
 // So that this write also wins where one of those that it replaces is still to be found beside it.
 WallTime time_of_write(const Issuer& issuer, const Object& object) {
-  return object.siblings.empty() ? issuer.now : std::max(issuer.now, object.winner().written + Duration(1));
+  return object.siblings.empty() ? issuer.latest : std::max(issuer.latest, object.winner().written + Duration(1));
 }
 
 Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {
   const std::size_t siblings_before = object.siblings.size();
   const std::size_t bytes_before = object.size();
+  const VectorClock read = put.context;
   if (put.replace_held ||
       (put.context.latest.empty() && !put.keep_tombstones && !object.has_live_sibling(issuer.now))) {
     put.context.join(object.clock);
@@ -43,7 +46,13 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
   seen.join(put.context);
   std::vector<Sibling> written;
   for (Draft& draft : put.drafts) {
-    written.push_back({issuer.next_dot(seen), time, draft.expires, draft.deleted, std::move(draft.content)});
+    Sibling& sibling = written.emplace_back(
+        Sibling{issuer.next_dot(seen), time, draft.expires, draft.deleted, std::move(draft.content)});
+    if (draft.deleted) object.erased.join({read, {{sibling.dot}}});
+    const chat::Format* format = chat::format_named(put.document_kind);
+    if (format == nullptr || !(draft.deleted || draft.parts)) continue;
+    const std::vector<PartId> parts = std::move(draft.parts).value_or(std::vector<PartId>());
+    sibling.lineage = lineage_of({*format, read, put.context, parts, sibling.dot, issuer.now}, object).encode();
   }
   if (written.empty()) return Error{ErrorCode::invalid, "a write of " + describe(key) + " has no value"};
   object.put(put.context, std::move(written));

@@ -10,8 +10,9 @@ namespace kindred {
 struct Issuer {
   ActorId actor{};
   std::uint64_t& counter;  // The last that this actor used, on any key.
-  WallTime now;
+  WallTime now;            // At the earliest, which decides what has expired.
   const Limits& limits;
+  WallTime latest;  // The time at the latest, which stamps the write.
 
   [[nodiscard]] Dot next_dot(const VectorClock& seen) const;
 };

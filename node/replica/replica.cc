@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "node/peer/rpc.h"
+#include "node/replica/actors.h"
 #include "node/replica/mutation.h"
 
 namespace kindred {
@@ -18,6 +19,8 @@ std::uint64_t claimed_by(const Mutation& mutation, ActorId actor) {
   return put != nullptr ? put->context.counter_of(actor) : 0;
 }
 
+bool has_majority(const ClusterView& view) { return view.up.size() >= majority_of(view.config->members.size()); }
+
 }  // namespace
 
 // An actor may issue a dot only while its store holds all that it wrote to the key before. Otherwise the new clock
@@ -28,6 +31,9 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox) : shard_(sha
   store_.on_rewound([this] { renew_actor(); });
   shard_.view.subscribe([this](const ClusterView& before) {
     if (before.config->move_began_in != shard_.view->config->move_began_in) renew_actor();
+    // A counter keeps one total for each actor. Under a new one, what is counted here while the node is cut off stays
+    // apart from the old total, which a delete on the other side removes.
+    if (has_majority(before) && !has_majority(*shard_.view)) renew_actor();
   });
 
   shard_.rpc.serve<ReadCopy>([this](NodeId, const ReadCopy& request, const Callback<CopyReport>& reply) {
@@ -40,7 +46,7 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox) : shard_(sha
 }
 
 void Replica::renew_actor() {
-  actor_ = ActorId{shard_.loop.random()};
+  actor_ = new_actor(shard_.view->self, shard_.loop.random());
   counter_ = 0;
 }
 
@@ -55,7 +61,7 @@ Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
   if (!copy) return copy.error();
   // Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
   if (std::max(copy->object.clock.counter_of(actor_), claimed_by(mutation, actor_)) > counter_) renew_actor();
-  const Issuer issuer{actor_, counter_, shard_.loop.wall_time(), shard_.options.limits};
+  const Issuer issuer{actor_, counter_, shard_.earliest_time(), shard_.options.limits, shard_.latest_time()};
   if (const Status applied = kindred::apply(key, std::move(mutation), issuer, copy->object); !applied) {
     return applied.error();
   }

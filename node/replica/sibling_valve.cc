@@ -4,6 +4,7 @@
 
 #include "crdt/chat/gzip.h"
 #include "crdt/chat/kinds.h"
+#include "node/replica/lineage.h"
 
 namespace kindred {
 namespace {
@@ -23,13 +24,21 @@ bool is_crowded(const Object& object, const Limits& limits) {
 
 struct Merge {
   chat::Document document;
+  Lineage lineage;
   std::vector<Dot> dots;
   Sibling result;  // With the metadata of the last written, and the latest expiry.
 
-  void take(const chat::Format& format, const Sibling& sibling) {
+  void take(const chat::Format& format, const Sibling& sibling, const Erasure& erased, WallTime now) {
     const std::string& stored = sibling.content.value;
     Result<chat::Document> read = chat::decode(format, stored, {.max_bytes = chat::claimed_size(stored)});
     if (!read) return;
+    const Lineage held = Lineage::of(sibling, format);
+    held.drop_erased(*read, erased);
+    lineage.succeed(held, erased, now);
+    for (const PartId part : parts_of(format, *read)) {
+      const auto origin = held.parts.find(part);
+      lineage.parts.emplace(part, origin != held.parts.end() ? origin->second : sibling.dot);
+    }
     document.merge(*std::move(read));
     const auto expires = std::max(sibling.expires.value_or(WallTime::max()),
                                   dots.empty() ? WallTime::min() : result.expires.value_or(WallTime::max()));
@@ -51,11 +60,11 @@ void merge_if_crowded(std::string_view kind, const VectorClock& earlier, const I
     if (earlier.covers(sibling.dot) && !sibling.is_tombstone(issuer.now)) candidates.push_back(&sibling);
   }
   std::ranges::stable_sort(candidates, {}, cost_of);
-  Merge merge;
+  Merge merge{.lineage = {std::string(kind)}};
   std::size_t spent = 0;
   for (const Sibling* sibling : candidates) {
     spent += cost_of(sibling);
-    if (spent <= kBytesPerWrite) merge.take(*format, *sibling);
+    if (spent <= kBytesPerWrite) merge.take(*format, *sibling, object.erased, issuer.now);
   }
   if (merge.dots.size() < 2) return;
   Result<std::string> value = chat::encode(*format, merge.document);
@@ -66,6 +75,8 @@ void merge_if_crowded(std::string_view kind, const VectorClock& earlier, const I
                 [&](const Sibling& sibling) { return std::ranges::count(merge.dots, sibling.dot) > 0; });
   merge.result.dot = issuer.next_dot(object.clock);
   merge.result.content.value = *std::move(value);
+  merge.result.content.content_encoding = "gzip";
+  merge.result.lineage = merge.lineage.encode();
   object.put({}, {std::move(merge.result)});
 }
 

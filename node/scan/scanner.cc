@@ -67,7 +67,7 @@ bool belongs(const Object& object, const ScanRequest& request, const ScanPositio
             std::count(entries.begin(), entries.end(), IndexEntry{request.index, position.term}) > 0);
   };
   if (object.siblings.empty()) return false;
-  return siblings ? std::any_of(object.siblings.begin(), object.siblings.end(), matches) : matches(object.winner());
+  return siblings ? std::any_of(object.siblings.begin(), object.siblings.end(), matches) : matches(object.winner(now));
 }
 
 // Turns candidates into rows. Those that the owners did not agree on are read.
@@ -94,7 +94,7 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
     coordinator.read({{page->request.bucket, candidate.position.key}, {.r = kMaxCopies}},
                      on_success<ReadResult>(next, [&shard, page, index, next](ReadResult read) {
                        const ScanPosition& position = page->merged.candidates[index].position;
-                       if (belongs(read.object, page->request, position, page->siblings, shard.loop.wall_time())) {
+                       if (belongs(read.object, page->request, position, page->siblings, shard.earliest_time())) {
                          page->objects[index] = page->request.with_objects ? std::move(read.object) : Object{};
                        }
                        next(Ok{});

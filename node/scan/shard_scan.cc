@@ -109,7 +109,7 @@ void serve_scans(ShardContext& shard, Store& store) {
   shard.rpc.serve<ScanShard>([&](NodeId, ScanShard message, const Callback<ShardListing>& reply) {
     answer(
         store,
-        [request = std::move(message.request), view = *shard.view, now = shard.loop.wall_time()](Cursor& cursor) {
+        [request = std::move(message.request), view = *shard.view, now = shard.earliest_time()](Cursor& cursor) {
           return list_rows(cursor, request, view, now);
         },
         reply);

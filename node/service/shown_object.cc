@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "crdt/vtag.h"
+#include "node/replica/lineage.h"
 #include "proto/context.h"
 
 namespace kindred {
@@ -33,12 +34,14 @@ WallTime ShownObject::last_modified() const {
 
 ShownObject show(const ObjectKey& key, Object object, bool keep_siblings, WallTime now) {
   if (object.siblings.empty()) return {};
+  hide_erased_parts(object);
   if (!keep_siblings) {
-    std::erase_if(object.siblings, [winner = object.winner().dot](const Sibling& s) { return s.dot != winner; });
+    std::erase_if(object.siblings, [winner = object.winner(now).dot](const Sibling& s) { return s.dot != winner; });
   }
   // Clients of Riak are used to this order.
   std::ranges::sort(object.siblings, {}, [](const Sibling& s) { return std::tie(s.written, s.dot); });
   for (Sibling& sibling : object.siblings) {
+    sibling.lineage = {};
     if (!sibling.is_tombstone(now)) continue;
     sibling.deleted = true;
     sibling.content = {};

@@ -10,6 +10,7 @@
 #include "crdt/datatypes/siblings.h"
 #include "node/api/http/datatype_json.h"
 #include "node/options.h"
+#include "node/replica/lineage.h"
 
 namespace kindred::http {
 namespace {
@@ -86,7 +87,8 @@ std::optional<datatypes::Kind> datatype_in(const Object& object, const BucketRul
 
 }  // namespace
 
-LegibleObject make_legible(const Object& object, const BucketRules& rules, WallTime now) {
+LegibleObject make_legible(Object object, const BucketRules& rules, WallTime now) {
+  hide_erased_parts(object);
   LegibleObject legible;
   std::vector<Result<std::string>> live;
   std::size_t allowance = kMostBytesShown;
@@ -103,7 +105,7 @@ LegibleObject make_legible(const Object& object, const BucketRules& rules, WallT
   } else if (const chat::Format* format = format_of(rules, live.front())) {
     legible.merge = merged_by(format->kind, shown(merge_documents(*format, live)));
   } else if (!rules.keeps_siblings && object.siblings.size() > 1) {
-    legible.merge = merged_by("last write", legible.values[&object.winner() - object.siblings.data()]);
+    legible.merge = merged_by("last write", legible.values[&object.winner(now) - object.siblings.data()]);
   }
   return legible;
 }

@@ -17,6 +17,6 @@ struct LegibleObject {
   Json merge;
 };
 
-[[nodiscard]] LegibleObject make_legible(const Object& object, const BucketRules& rules, WallTime now);
+[[nodiscard]] LegibleObject make_legible(Object object, const BucketRules& rules, WallTime now);
 
 }  // namespace kindred::http
