@@ -25,6 +25,7 @@ struct WriteQuorum {
   std::uint32_t pw = 0;
   std::uint32_t node_confirms = 0;
   bool sloppy = true;
+  std::uint32_t least_w = 0;  // How far `w` may shrink when too few nodes can be reached.
 };
 
 }  // namespace kindred

@@ -58,7 +58,8 @@ Verdict tally_write(const WriteQuorum& quorum, std::size_t copies, std::span<con
   const auto fit = [copies](std::size_t wanted) { return std::min(wanted, copies); };
   const std::size_t sure = count(votes, Answer::sure);
   const std::size_t due = count(votes, Answer::due);
-  const std::size_t w = quorum.sloppy ? std::min(fit(quorum.w), votes.size()) : fit(quorum.w);
+  const std::size_t w = fit(
+      quorum.sloppy ? std::max<std::size_t>(std::min<std::size_t>(quorum.w, votes.size()), quorum.least_w) : quorum.w);
 
   return judge({{"pw", fit(quorum.pw), count(votes, Answer::sure, true), count(votes, Answer::due, true)},
                 {"node_confirms", fit(quorum.node_confirms), sure, due},

@@ -1,8 +1,8 @@
 #include "node/service/bucket_drop.h"
 
 #include "node/runtime/async.h"
-#include "node/service/listings.h"
 #include "node/service/objects.h"
+#include "node/service/rows.h"
 #include "node/service/service.h"
 
 namespace kindred {
@@ -14,14 +14,16 @@ constexpr std::size_t kDeletesAtOnce = 32;
 }  // namespace
 
 void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_t> done) {
-  Result<Pages<std::string>> keys = list_keys(service, bucket, {});
-  if (!keys) return done(keys.error());
+  const Result<BucketRules> rules = service.rules_for(bucket);
+  if (!rules) return done(rules.error());
+  // Fewer owners may not know of every key.
+  const ScanRequest scan{.bucket = bucket, .owners_needed = static_cast<std::uint32_t>(majority_of(rules->owners))};
   const auto deleted = std::make_shared<std::uint64_t>(0);
 
-  const auto delete_page = [&service, bucket, deleted](Page<std::string> page, Callback<Ok> next) {
+  const auto delete_page = [&service, bucket, deleted](Page<Row> page, Callback<Ok> next) {
     const std::size_t count = page.items.size();
-    auto delete_key = [&service, bucket, deleted, names = std::move(page.items)](std::size_t i, Callback<Ok> ended) {
-      delete_object(service, {.key = {bucket, names[i]}},
+    auto delete_key = [&service, bucket, deleted, rows = std::move(page.items)](std::size_t i, Callback<Ok> ended) {
+      delete_object(service, {.key = {bucket, rows[i].key}},
                     [deleted, ended = std::move(ended)](Result<DeleteReply> gone) {
                       if (!gone) return ended(gone.error());
                       if (!gone->was_missing) ++*deleted;
@@ -31,7 +33,7 @@ void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_
     for_each_index(count, kDeletesAtOnce, std::move(delete_key), std::move(next));
   };
 
-  for_each_page<std::string>(*std::move(keys), delete_page, [&service, bucket, deleted, done](Status ended) {
+  for_each_page<Row>(select_rows(service, {scan}), delete_page, [&service, bucket, deleted, done](Status ended) {
     if (!ended) {
       return done(Error{ended.error().code, fmt::format("dropping {} stopped after {} keys, and can be run again: {}",
                                                         describe(bucket), *deleted, ended.error().message)});

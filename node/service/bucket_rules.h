@@ -25,6 +25,8 @@ struct BucketRules {
   std::uint32_t hll_precision = 0;
   std::string document_kind;
   std::string destination;  // Empty if writes make no jobs.
+  bool last_write_wins = false;
+  std::uint32_t owners = 0;  // Of each key, as data is placed now. With few members, fewer than `n_val`.
 };
 
 // Between the words one, quorum, all and default, and the numbers that stand for them.

@@ -45,6 +45,12 @@ void delete_type(Service& service, const std::string& name, Callback<Ok> done) {
   if (name == kDefaultType) return done(Error{ErrorCode::invalid, "the default bucket type cannot be deleted"});
   Result<Pages<std::string>> buckets = list_buckets(service, name, {});
   if (!buckets) return done(buckets.error());
+  if (!service.shard().view->all_up()) {
+    return done(
+        Error{ErrorCode::unavailable, fmt::format("bucket type {} was not deleted, since a member that is down may "
+                                                  "hold keys of it; `kindred status` shows which",
+                                                  quote(name))});
+  }
   const auto refuse_any = [name](Page<std::string> page, const Callback<Ok>& next) {
     if (page.items.empty()) return next(Ok{});
     next(Error{ErrorCode::conflict, fmt::format("bucket type {} still has keys, in bucket {} for one; remove them "

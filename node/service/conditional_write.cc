@@ -2,6 +2,7 @@
 
 #include "node/coordinator/coordinator.h"
 #include "node/service/announced_write.h"
+#include "node/service/request_options.h"
 #include "node/service/service.h"
 #include "ring/layout.h"
 
@@ -49,9 +50,9 @@ void read_first(const std::shared_ptr<Attempts>& attempts) {
     const ConditionalWrite& request = attempts->request;
     const ObjectKey& key = request.write.key;
     if (!found) return attempts->done(found.error());
-    if (found->partial) return attempts->done(no_owner_answered(key));
+    if (found->minority) return attempts->done(too_few_owners_answered(key));
     VectorClock clock = found->object.clock;
-    const WallTime now = attempts->service.shard().loop.wall_time();
+    const WallTime now = attempts->service.shard().earliest_time();
     const ShownObject current = show(key, std::move(found->object), request.keep_siblings, now);
     if (Status holds = check_conditions(request.conditions, key, current); !holds) return attempts->done(holds.error());
     if (attempts->time_left() <= Duration::zero()) return attempts->done(Error{ErrorCode::timeout, "timeout"});
@@ -64,10 +65,6 @@ void read_first(const std::shared_ptr<Attempts>& attempts) {
 void write_conditionally(Service& service, ConditionalWrite request, Callback<WriteResult> done) {
   const Instant deadline = service.shard().loop.now() + request.write.timeout;
   read_first(std::make_shared<Attempts>(Attempts{service, std::move(request), std::move(done), deadline}));
-}
-
-Error no_owner_answered(const ObjectKey& key) {
-  return {ErrorCode::unavailable, "no owner of " + describe(key) + " answered; `kindred status` shows which are down"};
 }
 
 }  // namespace kindred

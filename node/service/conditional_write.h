@@ -16,10 +16,7 @@ struct ConditionalWrite {
 };
 
 // Reads, and makes the Put if the conditions hold. Such writes of one key are serialised against each other as long as
-// all nodes agree on its first owner and reach it. A read that fails, or that no owner is behind, fails the write.
+// all nodes agree on its first owner and reach it. A read that fails, or hears no majority, fails the write.
 void write_conditionally(Service& service, ConditionalWrite request, Callback<WriteResult> done);
-
-// The error for a read whose answer cannot be relied on to say what the key holds.
-[[nodiscard]] Error no_owner_answered(const ObjectKey& key);
 
 }  // namespace kindred

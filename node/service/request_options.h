@@ -28,4 +28,12 @@ Result<ReadRequest> plan_read(ObjectKey key, const BucketRules& rules, const Req
 Result<WriteRequest> plan_write(ObjectKey key, Mutation mutation, const BucketRules& rules,
                                 const RequestOptions& options);
 
+// For a read on which a write depends. It waits for a majority of the owners if that many can be reached, and its
+// caller must refuse a ReadResult::minority.
+Result<ReadRequest> plan_read_before_write(ObjectKey key, const BucketRules& rules, const RequestOptions& options);
+
+// The errors for reads whose answers cannot be relied on to say what the key holds.
+[[nodiscard]] Error no_owner_answered(const ObjectKey& key);
+[[nodiscard]] Error too_few_owners_answered(const ObjectKey& key);
+
 }  // namespace kindred

@@ -36,6 +36,7 @@ Result<BucketRules> Service::rules_for(const BucketId& bucket) {
   if (Status name = check_name("Bucket", bucket.name, shard_.options.limits); !name) return name.error();
   BucketRules rules = rules_from(with_defaults(bucket.type, stored_properties(view, bucket)));
   rules.keeps_siblings = keeps_siblings(view, bucket);
+  rules.owners = static_cast<std::uint32_t>(view.config->placement.owners(bucket, 0).size());
   if (bucket.type.size() + bucket.name.size() <= kLongestCachedName) cache_.emplace(bucket, rules);
   return rules;
 }
