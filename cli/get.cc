@@ -25,7 +25,7 @@ Result<std::optional<std::vector<HttpAnswer>>> fetch_siblings(const NodeApi& nod
   std::vector<HttpAnswer> siblings;
   std::istringstream lines(listing.substr(listing.find('\n') + 1));
   for (std::string vtag; lines >> vtag;) {
-    Result<HttpAnswer> sibling = node.send({.target = path + "?vtag=" + url_escape(vtag)});
+    Result<HttpAnswer> sibling = node.send({.target = path + "&vtag=" + url_escape(vtag)});
     if (!sibling) return sibling.error();
     if (sibling->header("X-Riak-Deleted")) continue;
     if (sibling->status == 404) return {std::nullopt};
@@ -37,7 +37,7 @@ Result<std::optional<std::vector<HttpAnswer>>> fetch_siblings(const NodeApi& nod
 
 Result<Found> fetch(const Arguments& arguments) {
   const NodeApi node(arguments);
-  const std::string path = key_path(arguments);
+  const std::string path = key_path(arguments) + "?keep_siblings=true";
   const std::string name = quote(arguments.text("KEY")) + " in bucket " + quote(arguments.text("BUCKET"));
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Result<HttpAnswer> answer = node.send({.target = path});

@@ -24,9 +24,11 @@ Outcome put(const Arguments& arguments) {
   call.headers.push_back({"Content-Type", arguments.text("--content-type")});
   if (const auto encoding = arguments.find("--content-encoding"))
     call.headers.push_back({"Content-Encoding", *encoding});
+  // Otherwise, in a bucket without siblings, an empty context would replace everything.
+  call.target += arguments.given("--context") ? "?keep_siblings=true" : "?keep_siblings=false";
   if (arguments.given("--ttl")) {
     call.target +=
-        "?ttl=" + std::to_string(std::chrono::ceil<std::chrono::seconds>(arguments.duration("--ttl")).count());
+        "&ttl=" + std::to_string(std::chrono::ceil<std::chrono::seconds>(arguments.duration("--ttl")).count());
   }
 
   if (::isatty(STDIN_FILENO) != 0) std::cerr << "Type the value, then Ctrl-D.\n";

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "crdt/chat/kinds.h"
+
 namespace kindred {
 namespace {
 
@@ -61,11 +63,29 @@ CopyCounts wanted_copies(const ClusterView& view) {
   return wanted;
 }
 
+const chat::Format* document_format(const Properties& properties) {
+  const auto json = properties.find(std::string(chat::kKindProperty));
+  if (json == properties.end() || json->second.size() < 2) return nullptr;
+  return chat::format_named(std::string_view(json->second).substr(1, json->second.size() - 2));
+}
+
+std::string document_kinds(const ClusterView& view) {
+  std::string kinds;
+  for (const auto& [type, record] : view.config->types) {
+    if (document_format(record.initial) != nullptr) kinds += type + '\n';
+  }
+  for (const auto& [key, setting] : view.settings->entries) {
+    if (!key.empty() && key.back() == chat::kKindProperty) kinds += std::to_string(setting.stamp) + '\n';
+  }
+  return kinds;
+}
+
 bool keeps_siblings(const ClusterView& view, const BucketId& bucket) {
   return keeps_siblings(bucket.type, stored_properties(view, bucket));
 }
 
 bool keeps_siblings(const std::string& type, Properties properties) {
+  if (document_format(properties) != nullptr) return true;
   const std::string& allow_mult = properties["allow_mult"];
   if (properties["last_write_wins"] == "true" || properties["write_once"] == "true") return false;
   return allow_mult.empty() ? type != kDefaultType : allow_mult == "true";

@@ -6,6 +6,10 @@
 // setting of its own, so that changes made at once on two nodes add up.
 namespace kindred {
 
+namespace chat {
+struct Format;
+}
+
 // Delivery keeps its records in this type. No request can name it, and it is neither replicated nor in snapshots.
 inline constexpr std::string_view kInternalType;
 
@@ -23,7 +27,13 @@ inline constexpr std::string_view kDestinationProperty = "deliver_to";
 // The `n_val` properties. The cluster moves data until its placement agrees with them.
 [[nodiscard]] CopyCounts wanted_copies(const ClusterView& view);
 
-// The `allow_mult` property, unless `last_write_wins` or `write_once` overrules it.
+// The kind of chat document that the `document_kind` property names, or null.
+[[nodiscard]] const chat::Format* document_format(const Properties& properties);
+
+// Changes whenever document_format() may have changed for some bucket. Empty if none has ever had one.
+[[nodiscard]] std::string document_kinds(const ClusterView& view);
+
+// The `allow_mult` property, unless `last_write_wins` or `write_once` overrules it. Chat documents always keep them.
 [[nodiscard]] bool keeps_siblings(const ClusterView& view, const BucketId& bucket);
 [[nodiscard]] bool keeps_siblings(const std::string& type, Properties properties);
 

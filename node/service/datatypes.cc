@@ -4,7 +4,6 @@
 #include "crdt/datatypes/siblings.h"
 #include "node/coordinator/coordinator.h"
 #include "node/service/announced_write.h"
-#include "node/service/conditional_write.h"
 #include "node/service/service.h"
 #include "proto/context.h"
 
@@ -19,6 +18,10 @@ Result<Kind> kind_in(const BucketId& bucket, const Result<BucketRules>& rules) {
   if (bucket.type != kDefaultType) {
     return Error{ErrorCode::forbidden, "bucket type " + quote(bucket.type) +
                                            " holds no data type; use one that was created with a datatype property"};
+  }
+  if (!rules->document_kind.empty()) {
+    return Error{ErrorCode::conflict,
+                 describe(bucket) + " holds " + rules->document_kind + " documents, and no counters"};
   }
   if (!rules->keeps_siblings) return Error{ErrorCode::conflict, "Counters require bucket property 'allow_mult=true'"};
   return Kind::counter;
@@ -64,7 +67,7 @@ void fetch_value(Service& service, ObjectKey key, const RequestOptions& options,
     service.traffic()->note_read(target.key, start, found);
     if (!found) return done(found.error());
     if (found->partial && found->object.siblings.empty()) return done(no_owner_answered(target.key));
-    done(show_value(target, found->object, service.shard().loop.wall_time()));
+    done(show_value(target, found->object, service.shard().earliest_time()));
   };
   service.coordinator().read(*std::move(read), std::move(answer));
 }
@@ -75,7 +78,7 @@ void update_value(Service& service, UpdateRequest request, Callback<ShownValue> 
   const Result<Kind> kind = kind_in(key.bucket, rules);
   if (!kind) return done(kind.error());
   ShownValue target{std::move(key), *kind};
-  Result<Update> update = update_for(request, target, *rules, service.shard().loop.wall_time());
+  Result<Update> update = update_for(request, target, *rules, service.shard().latest_time());
   if (!update) return done(update.error());
   Result<WriteRequest> write = plan_write(target.key, *std::move(update), *rules, request.options);
   if (!write) return done(write.error());
@@ -84,7 +87,7 @@ void update_value(Service& service, UpdateRequest request, Callback<ShownValue> 
   auto answer = [&service, start = service.shard().loop.now(), target = std::move(target),
                  done = std::move(done)](const Result<WriteResult>& written) {
     service.traffic()->note_write(target.key, start, written);
-    done(written ? show_value(target, written->object, service.shard().loop.wall_time()) : written.error());
+    done(written ? show_value(target, written->object, service.shard().earliest_time()) : written.error());
   };
   write_announced(service, rules->destination, *std::move(write), std::move(answer));
 }

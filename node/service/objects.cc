@@ -3,6 +3,7 @@
 #include "node/coordinator/coordinator.h"
 #include "node/service/announced_write.h"
 #include "node/service/conditional_write.h"
+#include "node/service/documents.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
 #include "proto/context.h"
@@ -50,17 +51,49 @@ Result<Put> put_for(Service& service, const ObjectKey& key, PutRequest& request,
   if (Status fits = check_index_size(key, request.content); !fits) return fits.error();
   Result<VectorClock> context = decode_context(key, request.context);
   if (!context) return context.error();
+  const bool replace_held = !request.options.keep_siblings && (context->latest.empty() || rules.last_write_wins);
   Put put{.context = *std::move(context),
-          .replace_held = !request.options.keep_siblings,
+          .replace_held = replace_held,
           .keep_tombstones = request.keep_tombstones,
           .document_kind = rules.document_kind};
   Draft& draft = put.drafts.emplace_back(request.deleted ? Draft{.deleted = true} : Draft{std::move(request.content)});
-  if (const auto ttl = request.ttl.value_or(rules.ttl); ttl.count() > 0) draft.expires = shard.loop.wall_time() + ttl;
+  if (const auto ttl = request.ttl.value_or(rules.ttl); ttl.count() > 0) draft.expires = shard.latest_time() + ttl;
   return put;
+}
+
+void write_put(Service& service, ObjectKey key, Result<Put> put, PutRequest request, const BucketRules& rules,
+               Callback<PutReply> done) {
+  if (!put) {
+    service.traffic()->note_error(key, put.error());
+    return done(put.error());
+  }
+  Result<WriteRequest> write = plan_write(key, *std::move(put), rules, request.options);
+  if (!write) return done(write.error());
+  write->return_object = request.return_object;
+
+  const bool keep_siblings = request.options.keep_siblings;
+  auto answer = [&service, start = service.shard().loop.now(), keep_siblings, key = std::move(key),
+                 done = std::move(done)](Result<WriteResult> written) mutable {
+    service.traffic()->note_write(key, start, written);
+    if (!written) return done(written.error());
+    ShownObject shown = show(key, std::move(written->object), keep_siblings, service.shard().earliest_time());
+    done(PutReply{std::move(key), std::move(shown)});
+  };
+  if (!request.conditions.any()) {
+    return write_announced(service, rules.destination, *std::move(write), std::move(answer));
+  }
+
+  if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
+  Result<ReadRequest> read = plan_read_before_write(write->key, rules, request.options);
+  if (!read) return answer(read.error());
+  write_conditionally(
+      service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write), rules.destination},
+      std::move(answer));
 }
 
 struct Deletion {
   Conditions conditions;
+  bool keep_siblings = false;
   WriteRequest write;  // Of a Put of one tombstone.
   Instant start;
   Callback<DeleteReply> done;
@@ -81,15 +114,14 @@ void delete_what_was_read(Service& service, Deletion deletion, ReadResult read) 
   Put& put = std::get<Put>(deletion.write.mutation);
   const bool has_context = !put.context.latest.empty();
   const bool unknown = read.object.siblings.empty();
-  if (read.partial && (deletion.conditions.any() || (unknown && !has_context))) {
-    return deletion.done(no_owner_answered(key));
-  }
+  if (read.minority && (deletion.conditions.any() || !has_context)) return deletion.done(too_few_owners_answered(key));
   if (!has_context) put.context = read.object.clock;
-  const ShownObject current = show(key, std::move(read.object), !put.replace_held, service.shard().loop.wall_time());
+  const ShownObject current =
+      show(key, std::move(read.object), deletion.keep_siblings, service.shard().earliest_time());
   if (Status holds = check_conditions(deletion.conditions, key, current); !holds) return deletion.done(holds.error());
 
   // A tombstone that was found may be on one replica only, so it is written again before the delete is confirmed.
-  const DeleteReply reply{.was_missing = !current.found() && !read.partial};
+  const DeleteReply reply{.was_missing = !current.found() && !read.minority};
   if (unknown && !has_context) return deletion.done(reply);
   write_tombstone(service, std::move(deletion), reply);
 }
@@ -107,7 +139,7 @@ void get_object(Service& service, GetRequest request, Callback<GetReply> done) {
   auto answer = [&service, start, request = std::move(request), done = std::move(done)](Result<ReadResult> found) {
     service.traffic()->note_read(request.key, start, found);
     if (!found) return done(found.error());
-    done(answer_get(request, *std::move(found), service.shard().loop.wall_time()));
+    done(answer_get(request, *std::move(found), service.shard().earliest_time()));
   };
   service.coordinator().read(*std::move(read), std::move(answer));
 }
@@ -116,35 +148,17 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done) {
   ObjectKey key{std::move(request.bucket), request.key ? *std::move(request.key) : service.make_key()};
   const Result<BucketRules> rules = service.rules_for(key);
   if (!rules) return done(rules.error());
-  const bool keep_siblings = request.options.keep_siblings |= rules->keeps_siblings;
+  request.options.keep_siblings |= rules->keeps_siblings;
   service.traffic()->count(Traffic::put_bytes, request.content.value.size());
   Result<Put> put = put_for(service, key, request, *rules);
-  if (!put) {
-    service.traffic()->note_error(key, put.error());
-    return done(put.error());
+  if (!put || request.deleted || rules->document_kind.empty()) {
+    return write_put(service, std::move(key), std::move(put), std::move(request), *rules, std::move(done));
   }
-  Result<WriteRequest> write = plan_write(key, *std::move(put), *rules, request.options);
-  if (!write) return done(write.error());
-  write->return_object = request.return_object;
-
-  const Instant start = service.shard().loop.now();
-  auto answer = [&service, start, keep_siblings, key = std::move(key),
-                 done = std::move(done)](Result<WriteResult> written) mutable {
-    service.traffic()->note_write(key, start, written);
-    if (!written) return done(written.error());
-    ShownObject shown = show(key, std::move(written->object), keep_siblings, service.shard().loop.wall_time());
-    done(PutReply{std::move(key), std::move(shown)});
-  };
-  if (!request.conditions.any()) {
-    return write_announced(service, rules->destination, *std::move(write), std::move(answer));
-  }
-
-  if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
-  Result<ReadRequest> read = plan_read(write->key, *rules, request.options);
-  if (!read) return answer(read.error());
-  write_conditionally(
-      service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write), rules->destination},
-      std::move(answer));
+  read_document(
+      service.shard().loop, key, *std::move(put),
+      [&service, key, request = std::move(request), rules = *rules, done = std::move(done)](Result<Put> read) mutable {
+        write_put(service, std::move(key), std::move(read), std::move(request), rules, std::move(done));
+      });
 }
 
 void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply> done) {
@@ -155,15 +169,17 @@ void delete_object(Service& service, DeleteRequest request, Callback<DeleteReply
   if (!context) return done(context.error());
   const bool must_read = context->latest.empty() || request.report_missing || request.conditions.any();
 
-  Put put{.context = *std::move(context),
-          .drafts = {Draft{.deleted = true}},
-          .replace_held = !request.options.keep_siblings && !rules->keeps_siblings};
+  Put put{.context = *std::move(context), .drafts = {Draft{.deleted = true}}, .document_kind = rules->document_kind};
   Result<WriteRequest> write = plan_write(request.key, std::move(put), *rules, request.options);
   if (!write) return done(write.error());
-  Result<ReadRequest> read = plan_read(std::move(request.key), *rules, request.options);
+  Result<ReadRequest> read = plan_read_before_write(std::move(request.key), *rules, request.options);
   if (!read) return done(read.error());
 
-  Deletion deletion{std::move(request.conditions), *std::move(write), service.shard().loop.now(), std::move(done),
+  Deletion deletion{std::move(request.conditions),
+                    request.options.keep_siblings || rules->keeps_siblings,
+                    *std::move(write),
+                    service.shard().loop.now(),
+                    std::move(done),
                     rules->destination};
   if (!must_read) return write_tombstone(service, std::move(deletion), {});
 

@@ -50,7 +50,7 @@ void put_object(Service& service, PutRequest request, Callback<PutReply> done);
 
 struct DeleteRequest {
   ObjectKey key;
-  std::string context;  // With none, whatever a read finds is deleted.
+  std::string context;  // With none, whatever a majority of the owners holds is deleted.
   RequestOptions options;
   std::optional<std::uint32_t> rw;  // For whichever of `r` and `w` the options lack.
   Conditions conditions;

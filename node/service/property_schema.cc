@@ -122,7 +122,15 @@ Error refusal(std::string_view reason) {
   return {ErrorCode::invalid, fmt::format("Invalid bucket properties: {}", reason)};
 }
 
-Status check_combination(const std::string& type, const Json& all) {
+bool holds_documents(const Json& all) { return chat::format_named(all[chat::kKindProperty].text()) != nullptr; }
+
+Status check_combination(const std::string& type, const Json& all, const Json& wanted) {
+  if (holds_documents(all) && (wanted["allow_mult"] == Json(false) || wanted["last_write_wins"].is_true())) {
+    return refusal(R"(chat documents need siblings; set document_kind to "none" to turn those off)");
+  }
+  if (holds_documents(all) && all["datatype"] && wanted[chat::kKindProperty]) {
+    return refusal("a bucket holds either a datatype or a document_kind");
+  }
   if (all["datatype"] && !all["allow_mult"].is_true()) return refusal("a datatype needs allow_mult=true");
   if (all["datatype"] && all["last_write_wins"].is_true()) return refusal("a datatype needs last_write_wins=false");
   if (all["datatype"] && all["write_once"].is_true()) return refusal("a datatype needs write_once=false");
@@ -151,7 +159,7 @@ Result<Properties> check(const std::string& type, Properties stored, const Json&
     const bool to_default = &property->kind == &kQuorum && value == "default";
     stored[name] = changes[name] = to_default ? std::string(property->fallback) : value.dump();
   }
-  if (Status fits = check_combination(type, with_defaults(type, stored)); !fits) return fits.error();
+  if (Status fits = check_combination(type, with_defaults(type, stored), wanted); !fits) return fits.error();
   return changes;
 }
 
@@ -166,6 +174,10 @@ Json with_defaults(const std::string& type, const Properties& stored) {
   } else {
     texts.emplace("allow_mult", "true");
     texts.emplace("dvv_enabled", "true");
+  }
+  if (document_format(stored) != nullptr) {
+    texts["allow_mult"] = "true";
+    texts["last_write_wins"] = "false";
   }
   if (const auto datatype = texts.find("datatype"); datatype != texts.end() && datatype->second == R"("hll")") {
     texts.emplace("hll_precision", std::to_string(kDefaultHllPrecision));
@@ -205,8 +217,9 @@ BucketRules rules_from(const Json& properties) {
           .ttl = std::chrono::seconds(properties["ttl"].count()),
           .datatype = properties["datatype"].text(),
           .hll_precision = count_or_quorum(properties["hll_precision"]),
-          .document_kind = properties[chat::kKindProperty].text(),
-          .destination = properties[kDestinationProperty].text()};
+          .document_kind = holds_documents(properties) ? properties[chat::kKindProperty].text() : "",
+          .destination = properties[kDestinationProperty].text(),
+          .last_write_wins = properties["last_write_wins"].is_true()};
 }
 
 }  // namespace kindred
