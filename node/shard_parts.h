@@ -21,7 +21,7 @@ struct ShardParts {
   Replica replica{context, *store, outbox};
   Coordinator coordinator{context, replica};
   Scanner scanner{context, coordinator};
-  Census census{context.loop, *store, replica};
+  Census census{context, *store, replica};
   std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>(context);
 
   Throttle transfers{context, context.options.transfer_bytes_per_second / context.shard_count};

@@ -51,6 +51,12 @@ void advise_on_outliers(const Limits& limits, const Outliers& outliers, std::vec
         "The {} has {} siblings, and may have {}. Its writers should read it, merge, and write with that context.",
         describe(keys.front().key), keys.front().measure, limits.max_siblings));
   }
+  for (const auto& [key, siblings] : outliers.unreadable.keys) {
+    notes.push_back(
+        fmt::format("The {} has {} that cannot be read as a chat document. See it with `kindred get`, and "
+                    "store a mended document with `kindred put --context`.",
+                    describe(key), siblings == 1 ? "a value" : "values"));
+  }
 }
 
 }  // namespace

@@ -11,10 +11,10 @@ class Replica;
 // rest: those from before the start, and those that merges made.
 class Census {
  public:
-  Census(Loop& loop, Store& store, Replica& replica);
+  Census(ShardContext& shard, Store& store, Replica& replica);
 
   // Offers the row under the cursor to `found`, if it is a live object.
-  static void examine(const Cursor& cursor, Outliers& found);
+  static void examine(const Cursor& cursor, const ClusterView& view, Outliers& found);
   void add(const Outliers& found) { news_.merge(found); }
 
   // Measures the known ones again first, since they may have shrunk or gone. However often it is asked, that reads
@@ -22,7 +22,7 @@ class Census {
   void report(const std::function<void(const Outliers&)>& done);
 
  private:
-  Loop& loop_;
+  ShardContext& shard_;
   Store& store_;
   Outliers known_;
   Outliers news_;  // Kept apart, so that a check under way does not overwrite it.

@@ -26,6 +26,7 @@ void Outliers::offer(const ObjectKey& key, const Object& object) {
 void Outliers::merge(const Outliers& other) {
   for (const auto& [key, bytes] : other.largest.keys) largest.offer(key, bytes);
   for (const auto& [key, siblings] : other.most_siblings.keys) most_siblings.offer(key, siblings);
+  for (const auto& [key, siblings] : other.unreadable.keys) unreadable.offer(key, siblings);
 }
 
 }  // namespace kindred

@@ -33,6 +33,7 @@ struct Ranking {
 struct Outliers {
   Ranking largest;  // By bytes.
   Ranking most_siblings;
+  Ranking unreadable;  // Chat documents, by how many of their siblings cannot be read.
 
   void offer(const ObjectKey& key, const Object& object);
   void merge(const Outliers& other);

@@ -17,10 +17,12 @@ class Scrubber {
  private:
   void read_slice(const Callback<Next>& next);
 
+  ShardContext& shard_;
   Store& store_;
   Census& census_;
   Throttle throttle_;
   std::string position_;
+  std::string document_kinds_;
   Routine routine_;
 };
 
