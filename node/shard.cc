@@ -19,6 +19,24 @@ bool has_done_its_part(const ShardParts& parts) {
   return parts.refiler.groups_are_right() && (parts.releaser.strays() == 0 || (stays && !view.all_up()));
 }
 
+// Empty while this node's clock is near enough to the others'.
+std::optional<std::string> clock_problem(const ShardContext& shard) {
+  constexpr Duration kWorthMending = std::chrono::seconds(5);
+  const Duration error = shard.clock_error();
+  if (std::chrono::abs(error) < kWorthMending) return std::nullopt;
+  const auto seconds = std::chrono::round<std::chrono::seconds>(std::chrono::abs(error)).count();
+  if (shard.view->up.size() == 1) {
+    return fmt::format(
+        "has a clock that is {} s from the last time that the members agreed on, and hears no other. "
+        "Values may outlast their expiry by that much until another member is up.",
+        seconds);
+  }
+  const bool outvoted = shard.latest_time() - shard.earliest_time() < kWorthMending;
+  return fmt::format("has a clock that is {} s {} {}. Set the members' clocks with NTP. Until then, expiry goes by {}.",
+                     seconds, error > Duration::zero() ? "ahead of" : "behind",
+                     outvoted ? "the other members'" : "another member's", outvoted ? "the majority" : "the slower");
+}
+
 NodeFigures figures_of(const ShardParts& parts) {
   const Summary total = parts.store->summaries().total();
   NodeFigures figures{.objects = total.live,
@@ -37,6 +55,8 @@ NodeFigures figures_of(const ShardParts& parts) {
     figures.problems.push_back(
         "has a damaged store and no other owner up to refill it; start one, or restore a snapshot: " + damage->message);
   }
+  if (const auto clock = clock_problem(parts.context); clock && parts.context.index == 0)
+    figures.problems.push_back(*clock);
   return figures;
 }
 

@@ -78,7 +78,7 @@ void Reaper::run(const Callback<Ok>& done) {
 
 void Reaper::collect(const Callback<Next>& next) {
   const auto choose = [this, next](DeadPage page) {
-    const WallTime now = shard_.loop.wall_time();
+    const WallTime now = shard_.earliest_time();
     for (DeadRow& row : page.rows) {
       const ObjectKey& key = row.dead.key;
       // It was filed by a clock that has since been put back, so it may not have expired after all.

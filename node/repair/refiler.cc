@@ -69,7 +69,7 @@ void Refiler::regroup(const Callback<Ok>& done) {
 
 void Refiler::expire(const Callback<Next>& next) {
   const std::string table = RowName(Table::expiry).tail();
-  const std::string end = RowName(Table::expiry).number(shard_.loop.wall_time().time_since_epoch().count(), 8).tail();
+  const std::string end = RowName(Table::expiry).number(shard_.earliest_time().time_since_epoch().count(), 8).tail();
   const auto walk = [table, end](Cursor& cursor) -> Result<std::vector<ObjectKey>> {
     std::vector<ObjectKey> keys;
     for (cursor.seek(table); cursor.valid() && cursor.row() < end && keys.size() < kExpiryPage; cursor.next()) {

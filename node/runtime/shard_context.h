@@ -41,6 +41,9 @@ struct ShardContext {
   // Decide that something has expired by the earliest. Stamp a write, and count a lifetime, from the latest.
   [[nodiscard]] WallTime earliest_time() const;
   [[nodiscard]] WallTime latest_time() const;
+
+  // How far this node's wall clock is ahead of the further of those bounds. Negative if it is behind.
+  [[nodiscard]] Duration clock_error() const;
 };
 
 }  // namespace kindred

@@ -12,7 +12,7 @@ namespace {
 void write_then_submit(Service& service, WriteRequest write, const std::string& destination,
                        const Callback<WriteResult>& done) {
   ShardContext& shard = service.shard();
-  delivery::Submission submission{destination, delivery::job_for(write, shard.loop.wall_time()), "",
+  delivery::Submission submission{destination, delivery::job_for(write, shard.latest_time()), "",
                                   delivery::Origin::write};
   auto announce = [&shard, submission = std::move(submission), done](WriteResult written) mutable {
     auto answer = [written = std::move(written), done](const Result<delivery::Receipt>& receipt) mutable {

@@ -17,8 +17,9 @@ constexpr std::uint32_t kObjectsInPage = 200;
 constexpr Duration kLongestFiltering = std::chrono::milliseconds(20);
 
 // Takes the wanted rows, and moves the selection past the page.
-Page<Row> advance(RowSelection& selection, ScanPage scanned, const Loop& loop) {
-  const WallTime now = loop.wall_time();
+Page<Row> advance(RowSelection& selection, ScanPage scanned, const ShardContext& shard) {
+  const Loop& loop = shard.loop;
+  const WallTime now = shard.earliest_time();
   const Instant pause_at = loop.now() + kLongestFiltering;
   ScanRequest& scan = selection.scan;
   Page<Row> page{.last = !scanned.next};
@@ -60,7 +61,7 @@ Pages<Row> select_rows(Service& service, RowSelection selection) {
     if (rest->limit && !rest->filter) rest->scan.limit = std::min(rest->scan.limit, *rest->limit);
     service.scanner().scan(rest->scan, [&service, rest, done = std::move(done)](Result<ScanPage> scanned) {
       if (!scanned) return done(scanned.error());
-      done(advance(*rest, *std::move(scanned), service.shard().loop));
+      done(advance(*rest, *std::move(scanned), service.shard()));
     });
   });
 }

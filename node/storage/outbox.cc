@@ -43,7 +43,7 @@ OutboxEntry Outbox::owe(const std::string& destination, const ObjectKey& key) {
   std::string row = rows_for(destination).key(key);
   const std::optional<OutboxEntry> earlier = find(row);
   if (!earlier) set_backlog(destination, backlog_[destination] + 1);
-  const OutboxEntry entry{shard_.loop.random(), earlier ? earlier->since : shard_.loop.wall_time()};
+  const OutboxEntry entry{shard_.loop.random(), earlier ? earlier->since : shard_.earliest_time()};
   store_.database().put(std::move(row), codec::encode(entry));
   return entry;
 }

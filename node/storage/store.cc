@@ -73,7 +73,7 @@ Result<OpenCopy> Store::open_copy(const ObjectKey& key) {
 void Store::save(const ObjectKey& key, const OpenCopy& copy) { save(key, copy, codec::encode(copy.object)); }
 
 void Store::save(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded) {
-  const WallTime now = shard_.loop.wall_time();
+  const WallTime now = shard_.earliest_time();
   const Arc arc = shard_.view->config->arc_of(key);
   const bool forget = copy.object.siblings.empty();
   const bool live = copy.object.has_live_sibling(now);
