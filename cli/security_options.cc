@@ -27,12 +27,12 @@ bool is_only_loopback(const Address& address) {
   return true;
 }
 
-// Each with its way out.
+// Those that would serve anybody, each with its way out.
 std::vector<std::string> unguarded_ports(const ServeOptions& options) {
   std::vector<std::string> ports;
-  const auto note = [&ports](const char* flag, const Address& address, bool guarded, const char* guard) {
-    if (!guarded && !is_only_loopback(address))
-      ports.push_back(fmt::format("{} {} lacks {}", flag, address.text(), guard));
+  const auto note = [&](const char* flag, const Address& address, bool guarded, const char* guard) {
+    if (guarded || (!options.security.insecure && is_only_loopback(address))) return;
+    ports.push_back(fmt::format("{} {} lacks {}", flag, address.text(), guard));
   };
   note("--pb", options.pb, options.security.is_on(), "--tls-cert and --tls-key");
   note("--http", options.http, options.security.is_on(), "--tls-cert and --tls-key");
@@ -47,7 +47,8 @@ std::vector<Option> security_flags() {
           {"--tls-key", "A PEM file with that certificate's key; both are loaded again when they change"},
           {"--root-password-file", "A file with the password of `root`, an administrator whom only this node knows"},
           {"--http-names", "Further host names by which plain HTTP may reach this node: NAME,..."},
-          {"--insecure", "Listen beyond loopback even without --tls-cert or --link-key", OptionKind::flag}};
+          {"--insecure", "Let ports without --tls-cert or --link-key serve anybody, here and beyond loopback",
+           OptionKind::flag}};
 }
 
 Status read_security(const Arguments& arguments, ServeOptions& options) {
@@ -58,7 +59,8 @@ Status read_security(const Arguments& arguments, ServeOptions& options) {
   SecurityOptions& security = options.security;
   security = {.certificate_file = arguments.find("--tls-cert").value_or(""),
               .key_file = arguments.find("--tls-key").value_or(""),
-              .http_names = split_list(arguments.find("--http-names").value_or(""))};
+              .http_names = split_list(arguments.find("--http-names").value_or("")),
+              .insecure = arguments.given("--insecure")};
   if (const Result<Address> own = Address::parse(options.node.http_address)) security.http_names.push_back(own->host);
   if (security.certificate_file.empty() != security.key_file.empty()) {
     return Error{ErrorCode::invalid, "--tls-cert and --tls-key go together; they may name the same file"};
@@ -76,7 +78,7 @@ Status read_security(const Arguments& arguments, ServeOptions& options) {
   for (const std::string& port : unguarded_ports(options)) {
     options.exposure += (options.exposure.empty() ? "" : "; ") + port;
   }
-  if (options.exposure.empty() || arguments.given("--insecure")) return Ok{};
+  if (options.exposure.empty() || security.insecure) return Ok{};
   return Error{ErrorCode::invalid,
                fmt::format("whoever can reach this machine could read and change all data: {}. Add what is lacking, or "
                            "give --insecure if you trust the whole network",

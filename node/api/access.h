@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kindred {
@@ -17,11 +18,16 @@ enum class Access {
   administer,  // Includes all the others.
 };
 
+// Grants know only types and buckets, so one to write to this type is for submitting jobs, with destinations as its
+// buckets. It gives nothing in a bucket type of this name.
+inline constexpr std::string_view kDestinationsType = "deliveries";
+
 // What a user has been granted, or a request needs.
 struct Right {
   Access access = Access::administer;
-  std::string type;    // Empty for the whole cluster.
-  std::string bucket;  // Empty for the whole type.
+  std::string type;             // Empty for the whole cluster.
+  std::string bucket;           // Empty for the whole type.
+  bool to_destination = false;  // It is needed for submitting jobs, and `bucket` names their destination.
 
   auto operator<=>(const Right&) const = default;
 };

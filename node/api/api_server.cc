@@ -11,6 +11,7 @@
 #include "node/api/http/session.h"
 #include "node/api/pb/session.h"
 #include "node/node.h"
+#include "node/runtime/real/local_users.h"
 #include "node/runtime/real/worker.h"
 #include "node/service/service.h"
 #include "node/shard.h"
@@ -74,7 +75,10 @@ class Server final : public ApiServer {
   Status open_gates() {
     const Result<std::optional<User>> root = root_user(security_);
     if (!root) return root.error();
-    for (const auto& service : services_) gates_.emplace_back(service->shard(), security_, *root, worker_);
+    for (const auto& service : services_) {
+      gates_.emplace_back(service->shard(), security_, *root, worker_);
+      local_users_.emplace_back(service->shard().loop, security_.client_trust());
+    }
     if (!security_.is_on()) return Ok{};
     services_.front()->shard().loop.post([this] { watch_certificate(); });
     return commons_.certificate.load();
@@ -132,12 +136,19 @@ class Server final : public ApiServer {
       if (error) return pause(port, error);
       port.failing = false;
       tune(socket);
-      services_[shard]->shard().loop.post([this, shard, &port, socket = std::make_shared<Socket>(std::move(socket))] {
-        Caller caller(gates_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback);
-        serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,
-                         services_[shard]->shard(), commons_);
-      });
+      services_[shard]->shard().loop.post(
+          [this, shard, &port, socket = std::make_shared<Socket>(std::move(socket))] { admit(port, shard, socket); });
       accept(port);
+    });
+  }
+
+  // On that shard's loop.
+  void admit(Port& port, std::size_t shard, const std::shared_ptr<Socket>& socket) {
+    local_users_[shard].check(socket->native_handle(), [this, &port, shard, socket](Status local_user) {
+      Caller caller(gates_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback,
+                    std::move(local_user));
+      serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,
+                       services_[shard]->shard(), commons_);
     });
   }
 
@@ -154,6 +165,7 @@ class Server final : public ApiServer {
   Commons commons_;
   std::vector<std::unique_ptr<Service>> services_;
   std::deque<Gate> gates_;
+  std::deque<LocalUsers> local_users_;
   std::list<Port> ports_;
   Worker worker_{"security"};  // Last, so that it ends while the rest is whole.
 };

@@ -130,6 +130,14 @@ class Access(unittest.TestCase):
             self.assertIsNone(refusal(connection, 170, BODIES[170]))
             self.assertEqual(refusal(connection, 170, BODIES[170].replace(b"d", b"e")), "denied")
 
+    def test_a_bucket_type_named_deliveries_shares_no_grant_with_destinations(self):
+        self.node.cli("type", "create", "deliveries")
+        key, job = "/types/deliveries/buckets/d/keys/k", "/deliveries/d?source=s"
+        self.assert_statuses(self.user("submitter", "write", "--type", "deliveries"),
+                             (404, "POST", job, "1"), (403, "PUT", key, "1"), (403, "DELETE", key))
+        self.assert_statuses(self.user("storer", "administer", "--type", "deliveries"),
+                             (403, "POST", job, "1"), (204, "PUT", key, "1"))
+
     def test_naming_a_destination_in_properties_needs_the_grant_to_submit_to_it(self):
         self.node.cli("type", "create", "team")
         user = self.user("lead", "administer", "--type", "team")

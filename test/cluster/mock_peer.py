@@ -67,7 +67,9 @@ class MockPeer:
 
     def send(self, kind, body, version=1, speaks=(1, 1), cluster=0):
         stamp = (cluster, self.ID, 0, (1, 0), (0, 0), [(speaks, self.NAME, self.address)])
-        frame = bytes([version, kind]) + encode(stamp) + encode(body)
+        self.send_frame(bytes([version, kind]) + encode(stamp) + encode(body))
+
+    def send_frame(self, frame):
         _zmq.zmq_send(self.outbound, frame, ctypes.c_size_t(len(frame)), 1)
 
     def say_hello(self, cluster_name, **options):

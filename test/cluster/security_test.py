@@ -24,6 +24,14 @@ def as_source(login):
     return [re.sub("^--", "--source-", str(word)) for word in login.flags]
 
 
+def give_link_key(cluster):
+    path = cluster.folder / "link.key"
+    kindred("key", "create", path)
+    for node in cluster.nodes:
+        node.flags += ["--link-key", path]
+    return path
+
+
 def files_in(*folders):
     return [path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()]
 
@@ -36,6 +44,7 @@ class SecuredCluster(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.cluster = cls.enterClassContext(Cluster(2, ["--shards", 2, "--log-level", "debug"]))
+        cls.link_key = give_link_key(cls.cluster)
         cls.root = secure(cls.cluster)
         cls.cluster.found()
         cls.node, cls.other = cls.cluster.nodes
@@ -163,6 +172,11 @@ class SecuredCluster(unittest.TestCase):
         self.node.http("PUT", "/buckets/kept/keys/k", "v", TEXT)
         backup = self.enterContext(Cluster(1, ["--cluster", "backup"]))
         their_root = secure(backup)
+        their_key = give_link_key(backup)
+        for path, cluster, other, role in [(self.link_key, "backup", their_key, "destination"),
+                                           (their_key, self.node.status()["cluster"], self.link_key, "source")]:
+            kindred("key", "trust", path, cluster, json.loads(other.read_text())["own"][0]["public"], "--as", role)
+        wait_until(lambda: all("has changed" in node.log() for node in self.cluster.nodes), "the keys have been read")
         backup.found()
         key = self.cluster.folder / "push.key"
         key.write_text("hidden-key")

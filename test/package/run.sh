@@ -68,6 +68,15 @@ run_cluster() {
   same "$(kindred get greetings first --node 127.0.0.3:8098)" hello
 }
 
+get_as() { setpriv --reuid "$1" --regid nogroup --clear-groups kindred get greetings first 2>&1; }
+
+let_a_user_in() {
+  adduser --system --quiet --no-create-home chat
+  [[ $(get_as chat || true) == *"usermod -aG kindred chat"* ]]
+  usermod -aG kindred chat
+  same "$(get_as chat)" hello
+}
+
 back_up_and_restore() {
   start_unit kindred-backup.service
   kindred delete greetings first
@@ -113,6 +122,8 @@ dpkg --listfiles kindred | grep -x /usr/share/doc/kindred/docs/install.md
 same "$(systemd-analyze verify --man=no "$units"/kindred* 2>&1)" ""
 step "Running a cluster"
 run_cluster
+step "Letting another user in"
+let_a_user_in
 step "Backing up and restoring"
 back_up_and_restore
 step "Building against the installed library"

@@ -26,8 +26,19 @@ const User* Caller::user() const {
   return user != nullptr && user->password_hash == password_hash_ ? user : nullptr;
 }
 
+Error Caller::refuse_stranger() const {
+  const std::string& why = local_user_.error().message;
+  gate_.note_stranger(why);
+  return {ErrorCode::forbidden,
+          fmt::format("Permission denied: this node has no logins, and {}. To serve other users, start the node with "
+                      "--tls-cert and --tls-key for logins, or with --insecure",
+                      why)};
+}
+
 Status Caller::check(Access access, const std::function<Result<Rights>()>& needed) const {
-  if (!is_checked() || access == Access::open) return Ok{};
+  if (access == Access::open) return Ok{};
+  if (is_stranger()) return refuse_stranger();
+  if (!is_checked()) return Ok{};
   const User* caller = user();
   if (caller == nullptr) return not_logged_in();
   if (caller->may({Access::administer})) return Ok{};
@@ -35,8 +46,8 @@ Status Caller::check(Access access, const std::function<Result<Rights>()>& neede
   if (!rights) return rights.error();
   for (const Right& right : *rights) {
     if (caller->may(right)) continue;
-    return Error{ErrorCode::forbidden,
-                 fmt::format("Permission denied: user {} does not have {}", quote(caller->name), describe(right))};
+    return Error{ErrorCode::forbidden, fmt::format("Permission denied: user {} does not have {}", quote(caller->name),
+                                                   describe(grant_for(right)))};
   }
   return Ok{};
 }

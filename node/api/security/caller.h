@@ -11,13 +11,22 @@ namespace kindred {
 // looks its user up for each request, so whatever is taken away is gone from open connections too.
 class Caller {
  public:
-  // `source` is the address that its failed logins count against.
-  Caller(Gate& gate, std::string source, bool on_loopback_port)
-      : gate_(gate), source_(std::move(source)), on_loopback_port_(on_loopback_port) {}
+  // `source` is the address that its failed logins count against. `local_user` is the verdict of LocalUsers.
+  Caller(Gate& gate, std::string source, bool on_loopback_port, Status local_user)
+      : gate_(gate),
+        source_(std::move(source)),
+        on_loopback_port_(on_loopback_port),
+        local_user_(std::move(local_user)) {}
 
   Gate& gate() { return gate_; }
 
-  // If not, anybody may do anything.
+  // Whether it is a user of this machine whom a port without logins does not serve.
+  [[nodiscard]] bool is_stranger() const { return !local_user_; }
+
+  // Logs that a stranger was refused, and gives the error that says how to get in.
+  [[nodiscard]] Error refuse_stranger() const;
+
+  // Whether it must log in. If not, it may do anything, unless it is a stranger.
   [[nodiscard]] bool is_checked() const { return gate_.options().is_on(); }
   [[nodiscard]] bool is_on_loopback_port() const { return on_loopback_port_; }
   [[nodiscard]] bool is_encrypted() const { return encrypted_; }
@@ -44,6 +53,7 @@ class Caller {
   Gate& gate_;
   std::string source_;
   bool on_loopback_port_;
+  Status local_user_;
   bool encrypted_ = false;
   std::string user_;
   std::string password_hash_;

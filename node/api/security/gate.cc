@@ -97,6 +97,11 @@ void Gate::note_failed_handshake(const std::string& source, const std::string& c
   shard_.log.warning("a TLS handshake from {} failed: {}", source, cause);
 }
 
+void Gate::note_stranger(const std::string& why) {
+  if (!strangers_.is_due(why, shard_.loop.now())) return;
+  shard_.log.warning("refused a client, since this node has no logins and {}", why);
+}
+
 void Gate::hash(std::string password, Callback<std::string> done) {
   if (hashings_.size() >= kMostWaitingPasswords) return done(too_many_waiting());
   hashings_[++hashings_begun_] = std::move(done);

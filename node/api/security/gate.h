@@ -45,6 +45,8 @@ class Gate {
   // With no cause the client just left, as health checks do.
   void note_failed_handshake(const std::string& source, const std::string& cause);
 
+  void note_stranger(const std::string& why);
+
  private:
   struct Trial {
     std::string hash;
@@ -76,6 +78,7 @@ class Gate {
 
   Seldom failed_logins_;
   Seldom failed_handshakes_;
+  Seldom strangers_;
   std::uint64_t failures_ = 0;
 };
 

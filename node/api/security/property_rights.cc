@@ -4,7 +4,9 @@
 
 namespace kindred {
 
-Right right_to_submit_to(const std::string& destination) { return {Access::write, "deliveries", destination}; }
+Right right_to_submit_to(const std::string& destination) {
+  return {Access::write, std::string(kDestinationsType), destination, true};
+}
 
 Rights rights_for_properties(Right own, const Json& wanted) {
   Rights rights{std::move(own)};

@@ -5,7 +5,6 @@
 
 namespace kindred {
 
-// Grants know only types and buckets, so each destination passes for a bucket of the type "deliveries".
 [[nodiscard]] Right right_to_submit_to(const std::string& destination);
 
 // `own` is the right to the bucket or type whose properties are set. Naming a destination there turns its writes into

@@ -21,13 +21,15 @@ SettingKey grant_key(const User& user, const Right& right) {
   return {"grant", user.name, user.incarnation, std::string(name_of(right.access)), right.type, right.bucket};
 }
 
+bool is_for_jobs(Access access, std::string_view type) { return access == Access::write && type == kDestinationsType; }
+
 }  // namespace
 
 bool User::may(const Right& needed) const {
   const auto holds = [&](Access access) {
-    return grants.contains({access}) ||
-           (!needed.type.empty() &&
-            (grants.contains({access, needed.type}) || grants.contains({access, needed.type, needed.bucket})));
+    if (grants.contains({access})) return true;
+    if (needed.type.empty() || is_for_jobs(access, needed.type) != needed.to_destination) return false;
+    return grants.contains({access, needed.type}) || grants.contains({access, needed.type, needed.bucket});
   };
   return needed.access <= Access::user || holds(needed.access) || holds(Access::administer);
 }
@@ -86,6 +88,11 @@ Result<Access> permission_named(std::string_view name) {
     if (name == name_of(access)) return access;
   }
   return Error{ErrorCode::invalid, quote(name) + " is no permission: use read, write, list, monitor or administer"};
+}
+
+Right grant_for(Right needed) {
+  if (!needed.to_destination && is_for_jobs(needed.access, needed.type)) needed.access = Access::administer;
+  return needed;
 }
 
 std::string describe(const Right& right) {

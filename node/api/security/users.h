@@ -47,4 +47,7 @@ Result<Access> permission_named(std::string_view name);
 // Such as: read on bucket "b" of type "default".
 [[nodiscard]] std::string describe(const Right& right);
 
+// The narrowest grant that gives a right.
+[[nodiscard]] Right grant_for(Right needed);
+
 }  // namespace kindred

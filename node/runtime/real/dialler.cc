@@ -9,6 +9,10 @@ constexpr int kSocketFrames = 10'000;
 constexpr Duration kRedialPause = std::chrono::milliseconds(250);  // After all of their keys have been tried.
 constexpr std::size_t kRoundsUntilObstacle = 3;                    // A peer that is stopping cuts handshakes short too.
 
+// For lines that ZeroMQ does not reconnect. It reports nothing if it cannot even begin to connect.
+constexpr Duration kReconnectPause = std::chrono::milliseconds(100);
+constexpr Duration kLongestAttempt = std::chrono::seconds(10);
+
 void set_link_options(zmq::socket_t& socket) {
   socket.set(zmq::sockopt::linger, 0);
   socket.set(zmq::sockopt::immediate, true);  // Queue only on a live connection, and drop the queue with it.
@@ -28,8 +32,8 @@ void set_link_options(zmq::socket_t& socket) {
 
 }  // namespace
 
-Dialler::Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys)
-    : context_(context), address_(std::move(address)), keys_(std::move(keys)) {
+Dialler::Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys, LocalUsers* users)
+    : context_(context), address_(std::move(address)), keys_(std::move(keys)), users_(users) {
   dial();
 }
 
@@ -38,6 +42,7 @@ void Dialler::dial() {
   auto line = std::make_unique<Line>(context_);
   set_link_options(line->socket);
   line->socket.set(zmq::sockopt::ipv6, address_.starts_with('['));
+  if (users_ != nullptr) line->socket.set(zmq::sockopt::reconnect_ivl, -1);
   if (keys_) {
     line->socket.set(zmq::sockopt::curve_serverkey, key_bytes(keys_->theirs[choice_]));
     line->socket.set(zmq::sockopt::curve_publickey, key_bytes(keys_->own.public_key));
@@ -52,16 +57,49 @@ void Dialler::check(Instant now) {
     if (now >= next_dial_) dial();
     return;
   }
-  std::optional<Handshake> last;
-  while (const std::optional<Handshake> outcome = line_->handshakes.next()) {
-    last = outcome;
-    if (*outcome == Handshake::succeeded) failures_ = 0;
-    cause_ = *outcome == Handshake::succeeded ? *outcome : std::max(cause_, *outcome);
+  if (take_events().value_or(Handshake::succeeded) != Handshake::succeeded) {
+    choice_ = (choice_ + 1) % choices();
+    hang_up(++failures_ % choices() == 0 ? now + kRedialPause : now);
+  } else if (users_ != nullptr) {
+    check_listener(now);
   }
-  if (!last || *last == Handshake::succeeded) return;
+}
+
+// Gives the outcome of the last handshake among them. A listener's socket has no owner until it has been accepted,
+// which a handshake shows.
+std::optional<Handshake> Dialler::take_events() {
+  std::optional<Handshake> last;
+  while (const std::optional<LinkEvent> event = line_->handshakes.next()) {
+    if (event->kind == LinkEvent::opened) line_->descriptor = event->descriptor;
+    if (event->kind == LinkEvent::closed) line_->closed = true;
+    if (event->kind != LinkEvent::handshake_ended) continue;
+    last = event->outcome;
+    cause_ = *last == Handshake::succeeded ? *last : std::max(cause_, *last);
+    if (*last != Handshake::succeeded) continue;
+    failures_ = 0;
+    if (users_ == nullptr) continue;
+    users_->check(line_->descriptor, [verdict = line_->verdict](Status found) { *verdict = std::move(found); });
+  }
+  return last;
+}
+
+void Dialler::check_listener(Instant now) {
+  const std::optional<Status> verdict = *line_->verdict;
+  if (verdict && !*verdict) {
+    ++untrusted_listeners_;
+    why_untrusted_ = verdict->error().message;
+    return hang_up(now + kRedialPause);
+  }
+  line_->trusted = verdict.has_value();
+  if (!line_->deadline) line_->deadline = now + kLongestAttempt;
+  if (line_->trusted || line_->closed) untrusted_listeners_ = 0;
+  if (line_->closed || (!line_->trusted && now > *line_->deadline))
+    hang_up(line_->trusted ? now : now + kReconnectPause);
+}
+
+void Dialler::hang_up(Instant next_dial) {
   line_.reset();
-  choice_ = (choice_ + 1) % choices();
-  next_dial_ = ++failures_ % choices() == 0 ? now + kRedialPause : now;
+  next_dial_ = next_dial;
 }
 
 void Dialler::expect(std::vector<std::string> theirs) {
@@ -74,8 +112,14 @@ void Dialler::expect(std::vector<std::string> theirs) {
 
 std::string Dialler::obstacle() const {
   if (choices() == 0) return "this node's key file trusts no key for it; add its cluster's with `kindred key trust`";
+  if (untrusted_listeners_ >= kRoundsUntilObstacle) {
+    return "this node has no --link-key, and does not trust whoever listens there: " + why_untrusted_;
+  }
   if (failures_ < kRoundsUntilObstacle * choices()) return "";
-  if (!keys_) return "the handshake fails; if that is a peer port that needs a key, start this node with --link-key";
+  if (!keys_) {
+    return "the handshake fails; if that is a peer port that needs a key or is another user's, start this node with "
+           "--link-key";
+  }
   switch (cause_) {
     case Handshake::refused:
       return "it does not trust this node's key " + keys_->own.public_key + "; see `kindred key trust`";

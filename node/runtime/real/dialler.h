@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "node/runtime/real/handshakes.h"
 #include "node/runtime/real/keyring.h"
+#include "node/runtime/real/local_users.h"
 
 namespace kindred {
 
@@ -20,21 +21,23 @@ class Dialler {
     std::vector<std::string> theirs;  // The other end must prove one of these. With none, nothing is dialled.
   };
 
+  // Unless `users` is null, nothing is sent to a listener until they have found its user to be trusted.
   // This and the functions below throw zmq::error_t if the address is malformed or no descriptors are left.
-  Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys);
+  Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys, LocalUsers* users);
 
   // False if there is no connection, or its queue is full.
   bool send(zmq::message_t& message) {
-    return line_ && zmq_msg_send(message.handle(), line_->socket.handle(), ZMQ_DONTWAIT) >= 0;
+    return line_ && (users_ == nullptr || line_->trusted) &&
+           zmq_msg_send(message.handle(), line_->socket.handle(), ZMQ_DONTWAIT) >= 0;
   }
 
-  // Dials again if a handshake has failed. To be called now and then, and often while nothing can be sent.
+  // Dials again if that is due. To be called now and then, and often while nothing can be sent.
   void check(Instant now);
 
   // Hangs up unless the other end's key is among these.
   void expect(std::vector<std::string> theirs);
 
-  // Why handshakes keep failing. Empty if they do not.
+  // Why handshakes keep failing, or the listener is not trusted. Empty otherwise.
   [[nodiscard]] std::string obstacle() const;
 
  private:
@@ -43,14 +46,25 @@ class Dialler {
 
     zmq::socket_t socket;
     Handshakes handshakes;
+
+    // For checking the listener's user. Such a line connects only once, so that one verdict holds for all its frames.
+    int descriptor = -1;
+    bool closed = false;
+    bool trusted = false;
+    std::optional<Instant> deadline;
+    std::shared_ptr<std::optional<Status>> verdict = std::make_shared<std::optional<Status>>();
   };
 
   void dial();
+  [[nodiscard]] std::optional<Handshake> take_events();
+  void check_listener(Instant now);
+  void hang_up(Instant next_dial);
   [[nodiscard]] std::size_t choices() const { return keys_ ? keys_->theirs.size() : 1; }
 
   zmq::context_t& context_;
   std::string address_;
   std::optional<Keys> keys_;
+  LocalUsers* users_;
   std::size_t choice_ = 0;  // Among their keys.
   std::unique_ptr<Line> line_;
   Instant next_dial_{};
@@ -58,6 +72,10 @@ class Dialler {
   // Since the last handshake that succeeded.
   std::size_t failures_ = 0;
   Handshake cause_ = Handshake::succeeded;
+
+  // Since a line last ended in any other way.
+  std::size_t untrusted_listeners_ = 0;
+  std::string why_untrusted_;
 };
 
 }  // namespace kindred

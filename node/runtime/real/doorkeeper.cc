@@ -1,19 +1,8 @@
 #include "node/runtime/real/doorkeeper.h"
 
-#include <array>
 #include <utility>
-#include <zmq_addon.hpp>
 
 namespace kindred {
-namespace {
-
-// The parts of a ZAP request (ZeroMQ's RFC 27) for the CURVE mechanism.
-constexpr std::size_t kZapRequestId = 1;
-constexpr std::size_t kZapAddress = 3;
-constexpr std::size_t kZapPublicKey = 6;
-constexpr std::size_t kZapParts = 7;
-
-}  // namespace
 
 Doorkeeper::Doorkeeper(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::socket_t& inbound, std::string path,
                        Keyring keyring)
@@ -22,38 +11,25 @@ Doorkeeper::Doorkeeper(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::s
       path_(std::move(path)),
       keyring_(std::move(keyring)),
       identity_(keyring_.own.front()),
-      requests_(context, zmq::socket_type::rep),
-      watch_(loop.io_context(), requests_, [this](zmq::message_t& part) { take_request(part); }) {
-  requests_.set(zmq::sockopt::linger, 0);
-  requests_.bind("inproc://zeromq.zap.01");
-  inbound.set(zmq::sockopt::zap_domain, "kindred");
+      zap_(loop.io_context(), context, inbound, [this](const auto& applicant) { return label_for(applicant); }) {
   inbound.set(zmq::sockopt::curve_server, true);
   inbound.set(zmq::sockopt::curve_secretkey, key_bytes(identity_.secret_key));
   log_.info("links to peers are encrypted; this node's public key is {}", identity_.public_key);
 }
 
-// The reply's user id is the key. ZeroMQ attaches it to each message, and a peer cannot set it.
-void Doorkeeper::take_request(zmq::message_t& part) {
-  request_.push_back(part.to_string());
-  if (part.more()) return;
-  std::vector<std::string> request = std::exchange(request_, {});
-  request.resize(kZapParts);
-  const std::string key = key_text(request[kZapPublicKey]);
-  const bool known = keyring_.rights_of(key) != nullptr;
-  if (!known && refusals_.is_due(key, loop_.now())) {
+// A connection's label is the key that it proved.
+std::optional<std::string> Doorkeeper::label_for(const ZapHandler::Applicant& applicant) {
+  std::string key = key_text(applicant.public_key);
+  if (keyring_.rights_of(key) != nullptr) return key;
+  if (refusals_.is_due(key, loop_.now())) {
     log_.warning("refused a peer at {}: its key {} is not in {}; if it is a cluster to link, see `kindred key trust`",
-                 request[kZapAddress], key, path_);
+                 applicant.host, key, path_);
   }
-  const std::string_view status = known ? "200" : "400";
-  const std::array reply{zmq::str_buffer("1.0"), zmq::buffer(std::as_const(request[kZapRequestId])),
-                         zmq::buffer(status),    zmq::const_buffer(),
-                         zmq::buffer(key),       zmq::const_buffer()};
-  zmq::send_multipart(requests_, reply);
+  return std::nullopt;
 }
 
 const PeerRights* Doorkeeper::rights_of(zmq::message_t& message) const {
-  const char* key = zmq_msg_gets(message.handle(), "User-Id");
-  return key == nullptr ? nullptr : keyring_.rights_of(key);
+  return keyring_.rights_of(ZapHandler::label_of(message));
 }
 
 bool Doorkeeper::reread() {

@@ -3,7 +3,7 @@
 #include "node/runtime/log.h"
 #include "node/runtime/real/asio_loop.h"
 #include "node/runtime/real/keyring.h"
-#include "node/runtime/real/socket_watch.h"
+#include "node/runtime/real/zap_handler.h"
 #include "node/runtime/seldom.h"
 
 namespace kindred {
@@ -26,7 +26,7 @@ class Doorkeeper {
   bool reread();
 
  private:
-  void take_request(zmq::message_t& part);
+  std::optional<std::string> label_for(const ZapHandler::Applicant& applicant);
 
   AsioLoop& loop_;
   Log& log_;
@@ -35,10 +35,7 @@ class Doorkeeper {
   KeyPair identity_;
   std::string file_problem_;
   Seldom refusals_;
-
-  zmq::socket_t requests_;  // Where ZeroMQ asks about each connection, in its ZAP protocol.
-  std::vector<std::string> request_;
-  SocketWatch watch_;
+  ZapHandler zap_;
 };
 
 }  // namespace kindred

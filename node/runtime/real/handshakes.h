@@ -14,18 +14,28 @@ enum class Handshake {
   refused,          // It does not know this end's key.
 };
 
-// Tells of a socket's handshakes. Make it before the socket binds or connects, and destroy it before the socket.
+// What has happened to one of a socket's connections.
+struct LinkEvent {
+  enum Kind { opened, handshake_ended, closed };  // An attempt to connect that fails is closed without being opened.
+
+  Kind kind;
+  int descriptor = -1;                       // If it was opened.
+  Handshake outcome = Handshake::succeeded;  // If its handshake ended.
+};
+
+// Tells of a socket's connections and their handshakes. Make it before the socket binds or connects, and destroy it
+// before the socket.
 class Handshakes {
  public:
   Handshakes(zmq::context_t& context, zmq::socket_t& watched);
   ~Handshakes();
 
   // The oldest that has not been given yet. They are kept until they are asked for.
-  std::optional<Handshake> next();
+  std::optional<LinkEvent> next();
 
-  // For a SocketWatch instead of next(). Only the first part of a report gives an outcome.
+  // For a SocketWatch beside next(). Only the first part of a report gives an event.
   zmq::socket_t& reports() { return reports_; }
-  static std::optional<Handshake> outcome_in(const zmq::message_t& part);
+  static std::optional<LinkEvent> event_in(const zmq::message_t& part);
 
  private:
   zmq::socket_t& watched_;

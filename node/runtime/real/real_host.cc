@@ -35,9 +35,9 @@ RealHost::RealHost(const NodeOptions& options, Log& log, Task on_restart)
 
 RealHost::~RealHost() { stop(); }
 
-Status RealHost::listen_for_peers(const Address& address, const std::string& key_file) {
+Status RealHost::listen_for_peers(const Address& address, const std::string& key_file, LocalTrust trust) {
   const Status keys = key_file.empty() ? Status(Ok{}) : transport_->use_keys(key_file);
-  return keys ? transport_->listen(address) : keys;
+  return keys ? transport_->listen(address, trust) : keys;
 }
 
 AsioLoop& RealHost::asio_loop(std::size_t shard) {

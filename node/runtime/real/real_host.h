@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "node/options.h"
 #include "node/runtime/host.h"
+#include "node/runtime/real/local_trust.h"
 
 namespace boost::asio {
 class io_context;
@@ -25,8 +26,9 @@ class RealHost final : public Host {
   RealHost(const NodeOptions& options, Log& log, Task on_restart);
   ~RealHost() override;
 
-  // With a key file, links to peers are authenticated and encrypted.
-  Status listen_for_peers(const Address& address, const std::string& key_file = "");
+  // With a key file, links to peers are authenticated and encrypted. Without one, peers are whom `trust` names.
+  Status listen_for_peers(const Address& address, const std::string& key_file = "",
+                          LocalTrust trust = LocalTrust::own_group);
 
   Loop& loop(std::size_t shard) override;
   Transport& transport() override;

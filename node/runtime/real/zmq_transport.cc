@@ -27,7 +27,7 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const NodeOptions& options)
       inbound_watch_(loop.io_context(), inbound_, [this](zmq::message_t& part) { receive(part); }),
       handshakes_(context_, inbound_),
       handshakes_watch_(loop.io_context(), handshakes_.reports(), [this](const zmq::message_t& part) {
-        if (const std::optional<Handshake> outcome = Handshakes::outcome_in(part)) note_inbound(*outcome);
+        if (const std::optional<LinkEvent> event = Handshakes::event_in(part)) note_inbound(*event);
       }) {
   inbound_.set(zmq::sockopt::linger, 0);
   inbound_.set(zmq::sockopt::backlog, 1024);
@@ -50,7 +50,7 @@ Status ZmqTransport::use_keys(const std::string& key_file) {
   return Ok{};
 }
 
-Status ZmqTransport::listen(const Address& address) {
+Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
   using boost::asio::ip::tcp;
   const auto failure = [&address](const std::string& cause) {
     return Error{ErrorCode::io, fmt::format("cannot listen for peers on {}: {}; choose another address with --peer",
@@ -63,6 +63,11 @@ Status ZmqTransport::listen(const Address& address) {
   if (error) return failure(error.message());
   const Address numeric{found.begin()->endpoint().address().to_string(), address.port};
 
+  if (!doorkeeper_) {
+    local_peers_ = std::make_unique<LocalPeers>(loop_, log_, context_, inbound_, address.port, trust, [this] {
+      while (const std::optional<LinkEvent> event = handshakes_.next()) note_inbound(*event);
+    });
+  }
   inbound_.set(zmq::sockopt::ipv6, address.is_ipv6());
   if (zmq_bind(inbound_.handle(), ("tcp://" + numeric.text()).c_str()) != 0) return failure(zmq_strerror(zmq_errno()));
   return Ok{};
@@ -70,12 +75,14 @@ Status ZmqTransport::listen(const Address& address) {
 
 void ZmqTransport::receive(zmq::message_t& part) {
   if (part.more()) return;  // The ROUTER's name for the connection.
-  const PeerRights* sender = doorkeeper_ ? doorkeeper_->rights_of(part) : &all_rights_;
+  const PeerRights* sender = doorkeeper_ ? doorkeeper_->rights_of(part) : local_peers_->rights_of(part);
   if (receive_ && sender != nullptr) receive_(part.to_string_view(), *sender);
 }
 
 // ZeroMQ does not say where these came from. The node that dialled logs the address that it tried.
-void ZmqTransport::note_inbound(Handshake outcome) {
+void ZmqTransport::note_inbound(const LinkEvent& event) {
+  if (event.kind == LinkEvent::opened && local_peers_) local_peers_->note_accepted(event.descriptor);
+  const Handshake outcome = event.outcome;
   if (outcome != Handshake::garbled && outcome != Handshake::other_mechanism) return;
   const char* why = !doorkeeper_                    ? "uses a key, while this node runs without --link-key"
                     : outcome == Handshake::garbled ? "expects this node to have another key"
@@ -92,8 +99,10 @@ PeerLink& ZmqTransport::link_for(const std::string& address, const Route& route)
   if (const auto found = links.find(route); found != links.end()) return found->second;
   std::optional<Dialler::Keys> keys;
   if (doorkeeper_) keys = {doorkeeper_->identity(), keys_for(route)};
+  const bool checks_users = local_peers_ && local_peers_->users().trust() != LocalTrust::anybody;
+  LocalUsers* const users = checks_users ? &local_peers_->users() : nullptr;
   const std::uint64_t room = route.bypass ? kCongestedBytes : max_queued_bytes_;
-  return links.try_emplace(route, Dialler(context_, address, std::move(keys)), room).first->second;
+  return links.try_emplace(route, Dialler(context_, address, std::move(keys), users), room).first->second;
 }
 
 void ZmqTransport::send(const std::string& address, std::string frame) { send(address, {}, std::move(frame)); }

@@ -8,6 +8,7 @@
 #include "base/result.h"
 #include "node/options.h"
 #include "node/runtime/real/doorkeeper.h"
+#include "node/runtime/real/local_peers.h"
 #include "node/runtime/real/peer_link.h"
 #include "node/runtime/transport.h"
 
@@ -21,7 +22,8 @@ class ZmqTransport final : public Transport {
   // Has every connection authenticated and encrypted. To be called before anything else.
   Status use_keys(const std::string& key_file);
 
-  Status listen(const Address& address);
+  // `trust` says whom it talks to if it has no keys.
+  Status listen(const Address& address, LocalTrust trust);
 
   void send(const std::string& address, std::string frame) override;
   void send_abroad(const std::string& address, const std::string& cluster, std::string frame) override;
@@ -39,7 +41,7 @@ class ZmqTransport final : public Transport {
   };
 
   void receive(zmq::message_t& part);
-  void note_inbound(Handshake outcome);
+  void note_inbound(const LinkEvent& event);
   void send(const std::string& address, const Route& route, std::string frame);
   PeerLink& link_for(const std::string& address, const Route& route);
   [[nodiscard]] std::vector<std::string> keys_for(const Route& route) const;
@@ -52,7 +54,6 @@ class ZmqTransport final : public Transport {
   std::uint64_t max_frame_bytes_;
   std::uint64_t max_queued_bytes_;
   Receiver receive_;
-  const PeerRights all_rights_;
   Seldom warnings_;
 
   zmq::context_t context_;
@@ -60,7 +61,8 @@ class ZmqTransport final : public Transport {
   SocketWatch inbound_watch_;
   Handshakes handshakes_;
   SocketWatch handshakes_watch_;
-  std::unique_ptr<Doorkeeper> doorkeeper_;  // Null without keys.
+  std::unique_ptr<Doorkeeper> doorkeeper_;   // Null without keys.
+  std::unique_ptr<LocalPeers> local_peers_;  // Null with keys.
   std::unordered_map<std::string, std::map<Route, PeerLink>> links_;
   bool flush_scheduled_ = false;
 };
