@@ -36,6 +36,14 @@ class Exchange {
   // For a request after which nothing more can be taken on this connection.
   void fail_and_close(const Error& error);
 
+  // The frame may be the start of another protocol's bytes. If it proves to be no request, what follows it is not
+  // read: a web page could have put requests there.
+  void doubt_protocol() { in_doubt_ = true; }
+  [[nodiscard]] bool is_in_doubt() const { return in_doubt_; }
+
+  // For a frame that is no request.
+  void reject(const Error& error) { in_doubt_ ? fail_and_close(error) : fail(error); }
+
   void reply_and_start_tls(riak::Code code);
 
   // For streams: any number of whole frames. See Channel.
@@ -47,6 +55,7 @@ class Exchange {
   std::shared_ptr<Channel> channel_;
   std::string& client_id_;
   bool typed_errors_ = false;
+  bool in_doubt_ = false;
 };
 
 using ExchangePtr = std::shared_ptr<Exchange>;

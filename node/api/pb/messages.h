@@ -62,7 +62,7 @@ RuledHandler decoded(void (*handle)(const ExchangePtr& exchange, Request& reques
   return {.handle =
               [handle](const ExchangePtr& exchange, std::string_view body) {
                 with_parsed<Request>(*exchange, body, [&](const Status& parsed, Request& request) {
-                  parsed ? handle(exchange, request) : exchange->fail(parsed.error());
+                  parsed ? handle(exchange, request) : exchange->reject(parsed.error());
                 });
               },
           .rule =

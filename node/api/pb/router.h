@@ -26,9 +26,10 @@ class Router {
   struct Route {
     Access access;
     RuledHandler handler;
+    bool parses_body = true;
   };
 
-  // With no rule, the caller needs that access to the whole cluster.
+  // With no rule, the caller needs that access to the whole cluster, and the message has little or no body.
   void add(riak::Code code, Access access, Handler handler);
   void add(riak::Code code, Access access, RuledHandler handler);
 
