@@ -21,8 +21,9 @@ if(KINDRED_FUZZ)
       mdc_repl/snapshot/entry.cc mdc_repl/snapshot/file.cc mdc_repl/snapshot/json_lines_reader.cc
       mdc_repl/snapshot/json_lines_writer.cc mdc_repl/snapshot/manifest.cc mdc_repl/snapshot/reader.cc
       mdc_repl/snapshot/segment.cc mdc_repl/snapshot/writer.cc
-      node/api/http/accept.cc node/api/http/content_headers.cc node/api/http/datatype_json.cc
-      node/api/http/escaping.cc node/api/http/message.cc node/api/http/multipart.cc
+      node/api/http/accept.cc node/api/http/conditional_headers.cc node/api/http/content_headers.cc
+      node/api/http/datatype_json.cc node/api/http/escaping.cc node/api/http/header_rules.cc
+      node/api/http/input_check.cc node/api/http/message.cc node/api/http/multipart.cc
       node/cluster/config.cc node/service/mapreduce_job.cc)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(kindred_fuzz EXCLUDE_FROM_ALL ${parsers})

@@ -3,8 +3,11 @@
 
 #include "base/ascii.h"
 #include "node/api/http/accept.h"
+#include "node/api/http/conditional_headers.h"
 #include "node/api/http/content_headers.h"
 #include "node/api/http/escaping.h"
+#include "node/api/http/header_rules.h"
+#include "node/api/http/input_check.h"
 #include "proto/base64.h"
 #include "proto/codec.h"
 #include "test/fuzz/target.h"
@@ -36,6 +39,20 @@ void test_part(const Sibling& sibling) {
           "stored bytes add no line to a part's head");
 }
 
+void test_write(std::string_view lines) {
+  http::Request request = request_with(lines);
+  request.method = "PUT";
+  if (http::refusal_of_head(request, true)) return;
+  const auto is_context = [](const http::Header& header) {
+    return equal_in_any_case(header.name, http::kContextHeader);
+  };
+  require(std::ranges::count_if(request.headers, is_context) <= 1, "a write has one context at most");
+  const bool conditional = http::conditional_header_in(request).has_value();
+  const Result<Conditions> conditions = http::conditions_in(request);
+  require(!conditions || conditions->any() == conditional, "no condition of a write is passed over");
+  require(http::check_inputs(request, {}).ok() != conditional, "a route without conditions refuses them");
+}
+
 void test_request(std::string_view lines) {
   http::Request request = request_with(lines);
   std::ignore = http::preference_for(request, http::kMultipart);
@@ -54,6 +71,7 @@ void test_http_headers(std::string_view input) {
   if (take_choice(input, kHttpInputs) == kHeaderLines) {
     require(*http::unescape(http::escape(input)) == input, "any name survives a path");
     test_request(input);
+    test_write(input);
   } else if (const Result<Object> object = codec::decode<Object>(input)) {
     std::ranges::for_each(object->siblings, test_part);
   }
@@ -70,7 +88,11 @@ Seeds http_header_seeds() {
                               {"If-None-Match", "*"},
                               {"If-Modified-Since", http::format_date(sibling.written)},
                               {"If-Unmodified-Since", "Sunday, 06-Nov-94 08:49:37 GMT"}});
-  return {with_choice(kHeaderLines, write), with_choice(kHeaderLines, read),
+  std::string conditional;
+  http::append_headers(conditional, {{"Transfer-Encoding", "chunked"},
+                                     {std::string(http::kIfNotModifiedHeader), to_base64("context")},
+                                     {"If-None-Match", R"(W/"a", b)"}});
+  return {with_choice(kHeaderLines, conditional), with_choice(kHeaderLines, write), with_choice(kHeaderLines, read),
           with_choice(kStoredObject, codec::encode(sample_object()))};
 }
 

@@ -102,14 +102,16 @@ void reset_bucket(const ExchangePtr& exchange) {
 }  // namespace
 
 void add_bucket_routes(Router& routes) {
-  routes.add_typed("GET", "/buckets", {Access::list, rights_for_buckets}, buckets);
-  routes.add_typed("GET", "/buckets/{bucket}/keys", Access::list, keys);
-  routes.add_typed("GET", "/buckets/{bucket}/props", Access::read, get_bucket);
-  routes.add_typed("PUT", "/buckets/{bucket}/props", {Access::administer, rights_to_set_properties}, set_bucket);
-  routes.add_typed("DELETE", "/buckets/{bucket}/props", Access::administer, reset_bucket);
-  routes.add("GET", "/riak", {Access::list, rights_for_buckets}, buckets);
-  routes.add("GET", "/riak/{bucket}", {Access::read, rights_for_old_bucket}, get_old_bucket);
-  routes.add("PUT", "/riak/{bucket}", {Access::administer, rights_to_set_properties}, set_bucket);
+  routes.add_typed("GET", "/buckets", {Access::list, rights_for_buckets}, buckets, {.from_riak = true});
+  routes.add_typed("GET", "/buckets/{bucket}/keys", Access::list, keys, {.from_riak = true});
+  routes.add_typed("GET", "/buckets/{bucket}/props", Access::read, get_bucket, {.from_riak = true});
+  routes.add_typed("PUT", "/buckets/{bucket}/props", {Access::administer, rights_to_set_properties}, set_bucket,
+                   {.any_body = true, .from_riak = true});
+  routes.add_typed("DELETE", "/buckets/{bucket}/props", Access::administer, reset_bucket, {.from_riak = true});
+  routes.add("GET", "/riak", {Access::list, rights_for_buckets}, buckets, {.from_riak = true});
+  routes.add("GET", "/riak/{bucket}", {Access::read, rights_for_old_bucket}, get_old_bucket, {.from_riak = true});
+  routes.add("PUT", "/riak/{bucket}", {Access::administer, rights_to_set_properties}, set_bucket,
+             {.any_body = true, .from_riak = true});
 }
 
 }  // namespace kindred::http

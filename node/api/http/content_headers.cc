@@ -48,18 +48,6 @@ Status read_links(std::string_view header, std::vector<Link>& links) {
   return Ok{};
 }
 
-// Weak tags count as strong ones, because a sibling's bytes never change.
-std::optional<std::vector<std::string>> entity_tags_in(const std::optional<std::string>& header) {
-  if (!header) return std::nullopt;
-  std::vector<std::string> tags;
-  for (const std::string_view item : split(*header, ",")) {
-    std::string& tag = tags.emplace_back(trimmed(item));
-    if (tag.starts_with("W/")) tag.erase(0, 2);
-    std::erase(tag, '"');
-  }
-  return tags;
-}
-
 std::string bucket_path(bool old_form, const BucketId& bucket, bool with_type) {
   if (old_form) return "/riak/" + escape(bucket.name);
   return (with_type ? "/types/" + escape(bucket.type) : "") + "/buckets/" + escape(bucket.name);
@@ -108,17 +96,6 @@ Result<std::string> context_in(const Request& request) {
   std::optional<std::string> bytes = from_base64(request.header(kContextHeader).value_or(""));
   if (!bytes) return Error{ErrorCode::invalid, "X-Riak-Vclock is not base64; read the key again to get a good one"};
   return *std::move(bytes);
-}
-
-Conditions conditions_in(const Request& request) {
-  Conditions conditions{.must_be = {.entity_tags = entity_tags_in(request.header("If-Match"))},
-                        .must_not_be = {.entity_tags = entity_tags_in(request.header("If-None-Match"))}};
-  if (const auto date = request.header("If-Unmodified-Since")) conditions.must_be.as_of = parse_date(*date);
-  if (const auto date = request.header("If-Modified-Since");
-      date && (request.method == "GET" || request.method == "HEAD")) {
-    conditions.must_not_be.as_of = parse_date(*date);
-  }
-  return conditions;
 }
 
 std::string media_type_of(const Content& content) {

@@ -2,7 +2,7 @@
 
 #include "crdt/object.h"
 #include "node/api/http/multipart.h"
-#include "node/service/conditions.h"
+#include "node/service/shown_object.h"
 
 // How an object's description travels in Riak's headers. Pure.
 namespace kindred::http {
@@ -14,8 +14,6 @@ Result<Content> take_content(Request& request);
 
 // Empty if there is none.
 Result<std::string> context_in(const Request& request);
-
-[[nodiscard]] Conditions conditions_in(const Request& request);
 
 // Without parameters, and application/octet-stream if none was stored.
 [[nodiscard]] std::string media_type_of(const Content& content);

@@ -111,11 +111,14 @@ void update_old_counter(const ExchangePtr& exchange) {
 }  // namespace
 
 void add_datatype_routes(Router& routes) {
-  routes.add("GET", "/types/{type}/buckets/{bucket}/datatypes/{key}", Access::read, fetch);
-  routes.add("POST", "/types/{type}/buckets/{bucket}/datatypes/{key}", Access::write, update);
-  routes.add("POST", "/types/{type}/buckets/{bucket}/datatypes", Access::write, update);
-  routes.add("GET", "/buckets/{bucket}/counters/{key}", Access::read, fetch_old_counter);
-  routes.add("POST", "/buckets/{bucket}/counters/{key}", Access::write, update_old_counter);
+  routes.add("GET", "/types/{type}/buckets/{bucket}/datatypes/{key}", Access::read, fetch, {.from_riak = true});
+  routes.add("POST", "/types/{type}/buckets/{bucket}/datatypes/{key}", Access::write, update,
+             {.any_body = true, .from_riak = true});
+  routes.add("POST", "/types/{type}/buckets/{bucket}/datatypes", Access::write, update,
+             {.any_body = true, .from_riak = true});
+  routes.add("GET", "/buckets/{bucket}/counters/{key}", Access::read, fetch_old_counter, {.from_riak = true});
+  routes.add("POST", "/buckets/{bucket}/counters/{key}", Access::write, update_old_counter,
+             {.any_body = true, .from_riak = true});
 }
 
 }  // namespace kindred::http

@@ -49,12 +49,12 @@ Handler absent(std::string_view feature) {
 }  // namespace
 
 void add_front_routes(Router& routes) {
-  routes.add("GET", "/", Access::open, front_page);
-  routes.add("GET", "/ping", Access::open, ping);
+  routes.add("GET", "/", Access::open, front_page, {.from_riak = true});
+  routes.add("GET", "/ping", Access::open, ping, {.from_riak = true});
   for (const std::string_view method : {"GET", "PUT", "POST", "DELETE"}) {
-    routes.add(method, "/search/*", Access::open, absent("full-text search"));
-    routes.add(method, "/solr/*", Access::open, absent("full-text search"));
-    routes.add(method, "/ts/*", Access::open, absent("time series"));
+    routes.add(method, "/search/*", Access::open, absent("full-text search"), {.any_body = true, .from_riak = true});
+    routes.add(method, "/solr/*", Access::open, absent("full-text search"), {.any_body = true, .from_riak = true});
+    routes.add(method, "/ts/*", Access::open, absent("time series"), {.any_body = true, .from_riak = true});
   }
 }
 

@@ -93,9 +93,11 @@ Rights rights_for_range(const Request& request) {
 }  // namespace
 
 void add_index_routes(Router& routes) {
-  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}", Access::list, query);
-  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}/{last}", Access::list, query);
-  routes.add_typed("GET", "/buckets/{bucket}/range", {Access::list, rights_for_range}, range);
+  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}", Access::list, query, {.from_riak = true});
+  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}/{last}", Access::list, query, {.from_riak = true});
+  routes.add_typed("GET", "/buckets/{bucket}/range", {Access::list, rights_for_range}, range,
+                   {.parameters = {"first", "last", "after", "backwards", "limit", "r", "pr", "n_val", "notfound_ok",
+                                   "basic_quorum", "sloppy_quorum", "keep_siblings", "timeout"}});
 }
 
 }  // namespace kindred::http

@@ -73,8 +73,8 @@ Result<Rights> rights_for_walk(const Request& request) {
 }  // namespace
 
 void add_link_routes(Router& routes) {
-  routes.add_typed("GET", "/buckets/{bucket}/keys/{key}/*", {Access::read, rights_for_walk}, walk);
-  routes.add("GET", "/riak/{bucket}/{key}/*", {Access::read, rights_for_walk}, walk);
+  routes.add_typed("GET", "/buckets/{bucket}/keys/{key}/*", {Access::read, rights_for_walk}, walk, {.from_riak = true});
+  routes.add("GET", "/riak/{bucket}/{key}/*", {Access::read, rights_for_walk}, walk, {.from_riak = true});
 }
 
 }  // namespace kindred::http

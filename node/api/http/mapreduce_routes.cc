@@ -40,7 +40,7 @@ void run(const ExchangePtr& exchange) {
 
 void add_mapreduce_routes(Router& routes) {
   const auto rights = [](const Request& request) { return rights_for_job(kJson, request.body); };
-  routes.add("POST", "/mapred", {Access::list, rights}, run);
+  routes.add("POST", "/mapred", {Access::list, rights}, run, {.any_body = true, .from_riak = true});
 }
 
 }  // namespace kindred::http

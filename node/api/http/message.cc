@@ -93,7 +93,8 @@ std::optional<WallTime> parse_date(const std::string& text) {
   // HTTP has two obsolete forms that a server must still take.
   for (const char* format : {kDateFormat, "%A, %d-%b-%y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y"}) {
     std::tm fields{};
-    if (strptime(text.c_str(), format, &fields) != nullptr) return WallTime(std::chrono::seconds(timegm(&fields)));
+    const char* const rest = strptime(text.c_str(), format, &fields);
+    if (rest != nullptr && *rest == '\0') return WallTime(std::chrono::seconds(timegm(&fields)));
   }
   return std::nullopt;
 }

@@ -35,6 +35,8 @@ struct Request {
   [[nodiscard]] std::optional<std::string> parameter(std::string_view name) const;
   [[nodiscard]] std::optional<std::string> capture(std::string_view name) const;
 
+  [[nodiscard]] bool only_reads() const { return method == "GET" || method == "HEAD"; }
+
   // The Content-Type in lower case and without parameters; empty if there is none.
   [[nodiscard]] std::string media_type() const;
 

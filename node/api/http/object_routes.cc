@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "crdt/vtag.h"
 #include "node/api/http/accept.h"
+#include "node/api/http/conditional_headers.h"
 #include "node/api/http/content_headers.h"
 #include "node/api/http/parameters.h"
 #include "node/api/replies.h"
@@ -74,13 +75,44 @@ void answer_get(Exchange& exchange, GetReply found) {
 
 void get(const ExchangePtr& exchange) {
   const Request& request = exchange->request();
+  Result<Conditions> conditions = conditions_in(request);
+  if (!conditions) return exchange->fail(conditions.error());
   Parameters parameters(request);
   GetRequest wanted{.key = request.key(),
                     .options = parameters.options(),
-                    .conditions = conditions_in(request),
+                    .conditions = *std::move(conditions),
                     .vtag = request.parameter("vtag")};
   if (!parameters.status()) return exchange->fail(parameters.status().error());
   get_object(exchange->service(), std::move(wanted), answering<GetReply>(exchange, answer_get));
+}
+
+// What a put or delete says about the version that it replaces.
+struct WriteBasis {
+  std::string context;
+  Conditions conditions;
+};
+
+// A write that depends on a read has seen what that read gave, even if it has no X-Riak-Vclock to say so.
+Result<WriteBasis> basis_of(const Request& request) {
+  Result<std::string> context = context_in(request);
+  if (!context) return context.error();
+  Result<Conditions> conditions = conditions_in(request);
+  if (!conditions) return conditions.error();
+  if (context->empty()) *context = conditions->must_be.context.value_or("");
+  return WriteBasis{*std::move(context), *std::move(conditions)};
+}
+
+// As answering(). Riak gives 409 where its own condition fails, and 412 for HTTP's.
+template <typename Reply>
+Callback<Reply> answering_write(const ExchangePtr& exchange, void (*answer)(Exchange&, Reply)) {
+  return [exchange, answer](Result<Reply> reply) {
+    if (reply) return answer(*exchange, *std::move(reply));
+    Error error = reply.error();
+    if (error.code == ErrorCode::precondition_failed && exchange->request().header(kIfNotModifiedHeader)) {
+      error.code = ErrorCode::conflict;
+    }
+    exchange->fail(error);
+  };
 }
 
 void answer_put(Exchange& exchange, PutReply stored) {
@@ -97,19 +129,22 @@ void put(const ExchangePtr& exchange) {
   Request& request = exchange->request();
   Result<Content> content = take_content(request);
   if (!content) return exchange->fail(content.error());
-  Result<std::string> context = context_in(request);
-  if (!context) return exchange->fail(context.error());
+  if (content->value.empty() && !request.header("Content-Length") && !request.header("Transfer-Encoding")) {
+    return exchange->respond(text_response(411, "a write needs a Content-Length, which is 0 for an empty value"));
+  }
+  Result<WriteBasis> basis = basis_of(request);
+  if (!basis) return exchange->fail(basis.error());
   Parameters parameters(request);
   PutRequest wanted{.bucket = request.bucket(),
                     .key = request.capture("key"),
-                    .context = *std::move(context),
+                    .context = std::move(basis->context),
                     .content = *std::move(content),
                     .options = parameters.options(),
-                    .conditions = conditions_in(request),
+                    .conditions = std::move(basis->conditions),
                     .return_object = parameters.flag("returnbody").value_or(false)};
   if (const auto ttl = parameters.number("ttl")) wanted.ttl = std::chrono::seconds(*ttl);
   if (!parameters.status()) return exchange->fail(parameters.status().error());
-  put_object(exchange->service(), std::move(wanted), answering<PutReply>(exchange, answer_put));
+  put_object(exchange->service(), std::move(wanted), answering_write(exchange, answer_put));
 }
 
 void answer_delete(Exchange& exchange, DeleteReply deleted) {
@@ -118,17 +153,17 @@ void answer_delete(Exchange& exchange, DeleteReply deleted) {
 
 void erase(const ExchangePtr& exchange) {
   const Request& request = exchange->request();
-  Result<std::string> context = context_in(request);
-  if (!context) return exchange->fail(context.error());
+  Result<WriteBasis> basis = basis_of(request);
+  if (!basis) return exchange->fail(basis.error());
   Parameters parameters(request);
   DeleteRequest wanted{.key = request.key(),
-                       .context = *std::move(context),
+                       .context = std::move(basis->context),
                        .options = parameters.options(),
                        .rw = parameters.quorum("rw"),
-                       .conditions = conditions_in(request),
+                       .conditions = std::move(basis->conditions),
                        .report_missing = true};
   if (!parameters.status()) return exchange->fail(parameters.status().error());
-  delete_object(exchange->service(), std::move(wanted), answering<DeleteReply>(exchange, answer_delete));
+  delete_object(exchange->service(), std::move(wanted), answering_write(exchange, answer_delete));
 }
 
 void preflist(const ExchangePtr& exchange) {
@@ -144,16 +179,18 @@ void preflist(const ExchangePtr& exchange) {
 }  // namespace
 
 void add_object_routes(Router& routes) {
+  const Inputs no_value{.conditions = true, .from_riak = true};
+  const Inputs a_value{.parameters = {"ttl"}, .any_body = true, .conditions = true, .from_riak = true};
   for (const std::string_view key :
        {"/buckets/{bucket}/keys/{key}", "/types/{type}/buckets/{bucket}/keys/{key}", "/riak/{bucket}/{key}"}) {
-    routes.add("GET", key, Access::read, get);
-    routes.add("PUT", key, Access::write, put);
-    routes.add("POST", key, Access::write, put);
-    routes.add("DELETE", key, Access::write, erase);
+    routes.add("GET", key, Access::read, get, no_value);
+    routes.add("PUT", key, Access::write, put, a_value);
+    routes.add("POST", key, Access::write, put, a_value);
+    routes.add("DELETE", key, Access::write, erase, no_value);
   }
-  routes.add_typed("POST", "/buckets/{bucket}/keys", Access::write, put);
-  routes.add("POST", "/riak/{bucket}", Access::write, put);
-  routes.add_typed("GET", "/buckets/{bucket}/keys/{key}/preflist", Access::read, preflist);
+  routes.add_typed("POST", "/buckets/{bucket}/keys", Access::write, put, a_value);
+  routes.add("POST", "/riak/{bucket}", Access::write, put, a_value);
+  routes.add_typed("GET", "/buckets/{bucket}/keys/{key}/preflist", Access::read, preflist, {.from_riak = true});
 }
 
 }  // namespace kindred::http

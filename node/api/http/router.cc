@@ -3,8 +3,11 @@
 #include <set>
 
 #include "base/ascii.h"
+#include "base/text.h"
+#include "node/api/http/body_digest.h"
 #include "node/api/http/browser_guard.h"
 #include "node/api/http/escaping.h"
+#include "node/api/http/input_check.h"
 #include "node/api/http/login.h"
 #include "node/node.h"
 #include "node/service/service.h"
@@ -44,12 +47,15 @@ Status read_captures(Request& request, const std::vector<std::string>& pattern, 
 
 Status read_parameters(Request& request, std::string_view query) {
   for (const std::string_view pair : split(query, "&")) {
+    if (pair.empty()) continue;
     const std::size_t equals = std::min(pair.find('='), pair.size());
     Result<std::string> name = unescape(pair.substr(0, equals));
     if (!name) return name.error();
     Result<std::string> value = unescape(pair.substr(std::min(equals + 1, pair.size())));
     if (!value) return value.error();
-    request.parameters.emplace(*std::move(name), *std::move(value));
+    if (request.parameters.try_emplace(*name, *value).first->second != *value) {
+      return Error{ErrorCode::invalid, "the parameter " + quote(*name) + " has two values; give one"};
+    }
   }
   return Ok{};
 }
@@ -82,7 +88,9 @@ void serve_if_allowed(const ExchangePtr& exchange, const Router::Route& route) {
     if (demand.rule) return demand.rule(request);
     return default_rights(request, demand.access);
   });
-  allowed ? route.handler(exchange) : exchange->respond(refusal_of(exchange->caller(), allowed.error()));
+  if (!allowed) return exchange->respond(refusal_of(exchange->caller(), allowed.error()));
+  Status understood = check_body_digest(request);
+  understood ? route.handler(exchange) : exchange->fail(understood.error());
 }
 
 }  // namespace

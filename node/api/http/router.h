@@ -49,7 +49,8 @@ class Router {
   void add_typed(std::string_view method, std::string_view pattern, const Demand& demand, const Handler& handler,
                  const Inputs& inputs = {});
 
-  // Every request passes through here, and reaches its handler only if its caller is allowed.
+  // Every request passes through here, and reaches its handler only if its caller is allowed and its route takes
+  // all that it carries.
   void dispatch(const ExchangePtr& exchange) const;
 
   [[nodiscard]] const std::vector<Route>& all() const { return routes_; }

@@ -5,6 +5,8 @@
 
 #include "base/ascii.h"
 #include "base/input_buffer.h"
+#include "base/text.h"
+#include "node/api/http/header_rules.h"
 #include "node/api/http/login.h"
 #include "node/service/service.h"
 
@@ -42,6 +44,7 @@ class Parser final : public beast::http::basic_parser<true> {
 
   Request request;
   bool knows_chunks = true;
+  std::string late_header;  // The trailer that stopped it, if one did.
 
  private:
   void on_request_impl(beast::http::verb, string_view method, string_view target, int version, error_code&) override {
@@ -50,8 +53,11 @@ class Parser final : public beast::http::basic_parser<true> {
     knows_chunks = version >= 11;
     if (request.target.starts_with(kBulkPaths)) body_limit(largest_bulk_body(limits_));
   }
-  void on_field_impl(beast::http::field, string_view name, string_view value, error_code&) override {
-    if (!is_header_done()) request.headers.push_back({name, value});
+  void on_field_impl(beast::http::field, string_view name, string_view value, error_code& error) override {
+    if (!is_header_done()) return request.headers.push_back({name, value});
+    if (!belongs_in_head(name)) return;
+    late_header = name;
+    error = beast::http::error::bad_field;
   }
   std::size_t on_body_impl(string_view bytes, error_code&) override {
     request.body.append(bytes.data(), bytes.size());
@@ -90,10 +96,7 @@ class HttpSession final : public Session {
       if (!parser_ && !begin_request()) continue;
       const error_code error = parse_some();
       if (error == beast::http::error::need_more) return false;
-      if (error) {
-        Exchange(service_, channel, {}, {}).respond(refusal(error));
-        return true;
-      }
+      if (error) return refuse_and_close(channel, refusal(error));
     }
   }
 
@@ -101,10 +104,21 @@ class HttpSession final : public Session {
   // What comes next, once the head has been read.
   enum class Stage { login, invitation, body };
 
-  // These two give whether they have told the channel how to go on.
+  // These three give whether they have told the channel how to go on.
+  bool refuse_and_close(const std::shared_ptr<Channel>& channel, const Response& response) {
+    Exchange(service_, channel, {}, {}).respond(response);
+    return true;
+  }
+
   bool act_on_head(const std::shared_ptr<Channel>& channel) {
     if (stage_ == Stage::login) {
       stage_ = Stage::invitation;
+      if (const auto refusal = refusal_of_head(parser_->request, parser_->knows_chunks)) {
+        return refuse_and_close(channel, *refusal);
+      }
+      if (channel->caller().is_stranger() && !parser_->is_done()) {  // Its body takes no memory.
+        return refuse_and_close(channel, error_response(channel->caller().refuse_stranger()));
+      }
       if (channel->caller().is_checked() && log_in(channel)) return true;
     }
     if (parser_->is_done()) {
@@ -170,6 +184,9 @@ class HttpSession final : public Session {
     }
     if (error == beast::http::error::header_limit) {
       return text_response(431, fmt::format("the headers are over the limit of {} bytes", largest_head(limits_)));
+    }
+    if (!parser_->late_header.empty()) {
+      return text_response(400, quote(parser_->late_header) + " came behind the body; send it as a header");
     }
     return text_response(400, "the request is not well-formed HTTP: " + error.message());
   }

@@ -43,13 +43,16 @@ void drop(const ExchangePtr& exchange) {
 }  // namespace
 
 void add_type_routes(Router& routes) {
-  routes.add("GET", "/types/{type}/props", Access::read, describe_type);
-  routes.add("PUT", "/types/{type}/props", {Access::administer, rights_to_set_properties}, update_type_route);
+  routes.add("GET", "/types/{type}/props", Access::read, describe_type, {.from_riak = true});
+  routes.add("PUT", "/types/{type}/props", {Access::administer, rights_to_set_properties}, update_type_route,
+             {.any_body = true, .from_riak = true});
 
+  const Inputs properties{.members = {{"props", BodyMember::object}}};
   routes.add("GET", "/admin/types", Access::administer, list);
   routes.add("GET", "/admin/types/{type}", Access::administer, describe_type);
-  routes.add("POST", "/admin/types/{type}", {Access::administer, rights_to_set_properties}, create);
-  routes.add("PUT", "/admin/types/{type}", {Access::administer, rights_to_set_properties}, update_type_route);
+  routes.add("POST", "/admin/types/{type}", {Access::administer, rights_to_set_properties}, create, properties);
+  routes.add("PUT", "/admin/types/{type}", {Access::administer, rights_to_set_properties}, update_type_route,
+             properties);
   routes.add("DELETE", "/admin/types/{type}", Access::administer, delete_type_route);
   routes.add("DELETE", "/admin/types/{type}/buckets/{bucket}", Access::administer, drop);
 }

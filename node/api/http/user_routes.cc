@@ -10,8 +10,6 @@
 namespace kindred::http {
 namespace {
 
-constexpr std::size_t kLargestUserBody = 64 * kKiB;
-
 Json user_json(const User& user) {
   Json::Array grants;
   for (const Right& right : user.grants) {
@@ -21,11 +19,6 @@ Json user_json(const User& user) {
     grants.emplace_back(std::move(grant));
   }
   return Json::Object{{"name", user.name}, {"grants", std::move(grants)}};
-}
-
-Result<Json> user_body(const Request& request) {
-  if (request.body.size() > kLargestUserBody) return Error{ErrorCode::too_large, "the body may be at most 64 KiB"};
-  return Json::parse(request.body);
 }
 
 Result<std::string> password_in(const Json& body) {
@@ -39,6 +32,7 @@ Result<Right> right_in(const Json& grant, const Limits& limits) {
   const Result<Access> access = permission_named(grant["permission"].text());
   if (!access) return access.error();
   for (const auto& [field, value] : *grant.if_object()) {
+    if (value != grant[field]) return Error{ErrorCode::invalid, "a grant has " + quote(field) + " twice"};
     if (field == "permission") continue;
     if (field != "type" && field != "bucket") {
       return Error{ErrorCode::invalid, "a grant has a permission, a type and a bucket, but no " + quote(field)};
@@ -54,7 +48,6 @@ Result<Right> right_in(const Json& grant, const Limits& limits) {
 }
 
 Result<Rights> grants_in(const Json& body, const Limits& limits) {
-  if (body["grants"] && body["grants"].if_array() == nullptr) return Error{ErrorCode::invalid, "grants must be a list"};
   Rights rights;
   for (const Json& grant : body["grants"].items()) {
     const Result<Right> right = right_in(grant, limits);
@@ -166,7 +159,7 @@ void describe_session(const ExchangePtr& exchange) {
 
 Handler with_user_body(void (*handle)(const ExchangePtr&, const Json& body, const Rights& grants)) {
   return [handle](const ExchangePtr& exchange) {
-    const Result<Json> body = user_body(exchange->request());
+    const Result<Json> body = Json::parse(exchange->request().body);
     if (!body) return exchange->fail(body.error());
     const Result<Rights> grants = grants_in(*body, exchange->service().shard().options.limits);
     grants ? handle(exchange, *body, *grants) : exchange->fail(grants.error());
@@ -176,14 +169,20 @@ Handler with_user_body(void (*handle)(const ExchangePtr&, const Json& body, cons
 }  // namespace
 
 void add_user_routes(Router& routes) {
+  const BodyMember password{"password", BodyMember::text};
+  const BodyMember grants{"grants", BodyMember::list};
   routes.add("GET", "/admin/session", Access::user, describe_session);
   routes.add("GET", "/admin/users", Access::administer, list_users);
   routes.add("GET", "/admin/users/{name}", Access::administer, show_user);
-  routes.add("POST", "/admin/users/{name}", Access::administer, with_user_body(add_user));
+  routes.add("POST", "/admin/users/{name}", Access::administer, with_user_body(add_user),
+             {.members = {password, grants}});
   routes.add("DELETE", "/admin/users/{name}", Access::administer, remove_user);
-  routes.add("PUT", "/admin/users/{name}/password", Access::administer, with_user_body(set_password));
-  routes.add("POST", "/admin/users/{name}/grant", Access::administer, with_user_body(grant_rights));
-  routes.add("POST", "/admin/users/{name}/revoke", Access::administer, with_user_body(revoke_rights));
+  routes.add("PUT", "/admin/users/{name}/password", Access::administer, with_user_body(set_password),
+             {.members = {password}});
+  routes.add("POST", "/admin/users/{name}/grant", Access::administer, with_user_body(grant_rights),
+             {.members = {grants}});
+  routes.add("POST", "/admin/users/{name}/revoke", Access::administer, with_user_body(revoke_rights),
+             {.members = {grants}});
 }
 
 }  // namespace kindred::http

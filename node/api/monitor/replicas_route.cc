@@ -59,13 +59,15 @@ void show_replicas(const ExchangePtr& exchange) {
   const Result<BucketRules> rules = exchange->service().rules_for(key);
   if (!rules) return exchange->fail(rules.error());
   const auto respond = [rules = *rules](Exchange& client, const Inspection& inspection) {
-    client.respond(json_response(inspection_json(inspection, rules, client.service().shard().loop.wall_time())));
+    client.respond(json_response(inspection_json(inspection, rules, client.service().shard().earliest_time())));
   };
   inspect_key(exchange->service().shard(), key, answering<Inspection>(exchange, respond));
 }
 
 }  // namespace
 
-void add_replicas_route(Router& routes) { routes.add("GET", "/admin/replicas", Access::administer, show_replicas); }
+void add_replicas_route(Router& routes) {
+  routes.add("GET", "/admin/replicas", Access::administer, show_replicas, {.parameters = {"type", "bucket", "key"}});
+}
 
 }  // namespace kindred::http

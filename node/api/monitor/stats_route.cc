@@ -121,7 +121,7 @@ void add_stats_route(Router& routes, Node& node) {
       done(json_response(describe_node(node.shard(0).context(), sum_of(shards))));
     });
   };
-  routes.add("GET", "/stats", Access::monitor, on_first_shard(node, answer));
+  routes.add("GET", "/stats", Access::monitor, on_first_shard(node, answer), {.from_riak = true});
 }
 
 }  // namespace kindred::http
