@@ -1,115 +1,17 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cstring>
-#include <fstream>
-
-#include "base/ascii.h"
 #include "base/text.h"
 #include "cli/delivery/commands.h"
+#include "cli/delivery/definition.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/table.h"
 #include "cli/units.h"
 #include "node/delivery/destination.h"
+#include "node/delivery/figures.h"
 
 namespace kindred {
 namespace {
-
-std::string flag_for(std::string_view knob) {
-  std::string flag = "--" + std::string(knob);
-  std::ranges::replace(flag, '_', '-');
-  return flag;
-}
-
-bool is_size(std::string_view knob) { return knob.ends_with("_bytes"); }
-
-// Without a byte order mark, carriage returns or a final line break, which editors add unasked.
-Result<std::string> read_setting_file(const std::string& path) {
-  constexpr std::size_t kLargest = 32 << 10;
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kLargest + 1, '\0');
-  if (file.is_open()) file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) return Error{ErrorCode::io, "cannot read " + path + ": " + std::strerror(errno)};
-  if (!file.eof()) return Error{ErrorCode::too_large, path + " is over the limit of 32 KiB"};
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  if (text.find('\0') != std::string::npos) return Error{ErrorCode::invalid, path + " is not text; save it as UTF-8"};
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::erase(text, '\r');
-  text.erase(text.find_last_not_of('\n') + 1);
-  if (text.empty()) return Error{ErrorCode::invalid, path + " is empty"};
-  return text;
-}
-
-Result<Json> headers_in(const Arguments& arguments) {
-  std::string lines = arguments.find("--header").value_or("");
-  if (arguments.given("--headers-file")) {
-    const Result<std::string> more = read_setting_file(arguments.text("--headers-file"));
-    if (!more) return more.error();
-    lines += '\n' + *more;
-  }
-  Json::Object headers;
-  for (const std::string_view line : split(lines, "\n")) {
-    if (trimmed(line).empty()) continue;
-    const std::size_t colon = line.find(':');
-    if (colon == std::string_view::npos) return Error{ErrorCode::invalid, "write each header as 'Name: value'"};
-    headers.emplace_back(trimmed(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
-  }
-  return Json(std::move(headers));
-}
-
-Result<Json> definition_in(const Arguments& arguments) {
-  const Result<Json> headers = headers_in(arguments);
-  if (!headers) return headers.error();
-  Json::Object definition{{"url", arguments.text("URL")}, {"headers", *headers}};
-  for (const auto& [flag, member] : {std::pair("--secret-file", "secret"), std::pair("--receiver-ca", "ca")}) {
-    if (!arguments.given(flag)) continue;
-    const Result<std::string> text = read_setting_file(arguments.text(flag));
-    if (!text) return text.error();
-    definition.emplace_back(member, *text);
-  }
-  for (const auto& knob : delivery::count_knobs()) {
-    const std::string flag = flag_for(knob.name);
-    if (!arguments.given(flag)) continue;
-    definition.emplace_back(knob.name, is_size(knob.name) ? arguments.size(flag) : arguments.count(flag));
-  }
-  for (const auto& knob : delivery::duration_knobs()) {
-    const std::string flag = flag_for(knob.name);
-    if (!arguments.given(flag)) continue;
-    definition.emplace_back(std::string(knob.name) + "_seconds",
-                            std::chrono::duration<double>(arguments.duration(flag)).count());
-  }
-  return Json(std::move(definition));
-}
-
-std::vector<Option> definition_options() {
-  std::vector<Option> options{
-      {"NAME", "A name for it. Adding it again replaces all of its definition, and keeps its jobs"},
-      {"URL", "Where each job is posted, by http or https"},
-      {"--header", "'Name: value' to send with each request; may be repeated", OptionKind::lines},
-      {"--headers-file", "The same from a file, one on each line"},
-      {"--secret-file", "Sign each request with the secret in this file"},
-      {"--receiver-ca", "A PEM file of the authorities to trust for this URL, in place of the system's"}};
-  const delivery::Policy usual;
-  for (const auto& knob : delivery::count_knobs()) {
-    const std::uint64_t value = usual.*knob.member;
-    options.push_back({.name = flag_for(knob.name),
-                       .help = std::string(knob.help),
-                       .kind = is_size(knob.name) ? OptionKind::size : OptionKind::count,
-                       .fallback = is_size(knob.name) ? format_size(value) : std::to_string(value),
-                       .least = std::to_string(knob.least),
-                       .most = std::to_string(knob.most)});
-  }
-  for (const auto& knob : delivery::duration_knobs()) {
-    options.push_back({.name = flag_for(knob.name),
-                       .help = std::string(knob.help),
-                       .kind = OptionKind::duration,
-                       .fallback = format_duration(usual.*knob.member),
-                       .least = format_duration(knob.least),
-                       .most = format_duration(knob.most)});
-  }
-  return options;
-}
 
 std::string note_on(const Json& destination) {
   if (destination["problem"]) return destination["problem"].text();
@@ -121,12 +23,13 @@ std::string note_on(const Json& destination) {
 }
 
 void print_destination_table(const Json::Array& destinations) {
-  Table table({"NAME", "RECEIVER", "STATE", "DRIVER", "BACKLOG", "RETRYING", "OLDEST", "NOTE"});
+  Table table({"NAME", "RECEIVER", "STATE", "DRIVER", "BACKLOG", "RETRYING", "OLDEST", "ARCHIVED", "NOTE"});
   for (const Json& entry : destinations) {
     const auto figure = [&entry](const char* name) { return entry[name] ? entry[name].dump() : ""; };
     const auto age = std::chrono::seconds(static_cast<std::int64_t>(entry["oldest_seconds"].number()));
     table.add({entry["name"].text(), entry["origin"].text(), entry["state"].text(), entry["driver"].text(),
                figure("backlog"), figure("awaiting_retry"), entry["oldest_seconds"] ? format_duration(age) : "",
+               figure("in_archive") + (entry["in_archive"].count() < delivery::kMostArchivedCounted ? "" : "+"),
                note_on(entry)});
   }
   table.print();
@@ -207,7 +110,7 @@ void add_delivery(Commands& commands) {
   commands.insert(
       commands.end(),
       {{"delivery", "Deliver jobs to outside services over HTTP", adding + "\nkindred delivery status push"},
-       {"delivery add", "Define a destination. Jobs for it are posted to /deliveries/NAME?source=SOURCE",
+       {"delivery add", "Define or change a destination. Jobs for it are posted to /deliveries/NAME?source=SOURCE",
         adding + "\n" + adding + " --rate 500 --source-rate 10 --header 'Authorization: Bearer abc' --secret-file key",
         definition_options(), add_destination},
        {"delivery list", "Show each destination and its backlog", "kindred delivery list", {}, list_destinations},

@@ -98,23 +98,38 @@ Outcome replay_archived(const Arguments& arguments) {
                       [](const Json& answer) { fmt::print("Jobs that wait again: {}\n", answer["replayed"].count()); });
 }
 
+Outcome purge_archived(const Arguments& arguments) {
+  if (!confirmed(arguments, "Delete these archived jobs for good?")) {
+    return WrongUsage{"nothing was deleted; add --yes to delete these archived jobs for good"};
+  }
+  const HttpCall call{.method = "DELETE",
+                      .target = destination_path(arguments.text("NAME")) + "/archive" + selection_query(arguments),
+                      .timeout = std::chrono::days(1)};
+  return print_answer(arguments, NodeApi(arguments).json(call),
+                      [](const Json& answer) { fmt::print("Jobs deleted: {}\n", answer["purged"].count()); });
+}
+
 }  // namespace
 
 void add_delivery_jobs(Commands& commands) {
   const Option name{"NAME", "The destination"};
   const std::vector<Option> selection{name, {"--source", "Only this source's"}, {"--job", "Only the job with this id"}};
+  std::vector<Option> asking = selection;
+  asking.push_back({"--yes", "Do not ask", OptionKind::flag});
   commands.insert(commands.end(),
                   {{"delivery show",
                     "Show one job's history",
                     "kindred delivery show push 000663d3c1f0a2b49c1e5a7703d2f400",
                     {name, {"ID", "The job's id, as its submission was answered or its Webhook-Id header has it"}},
                     show_job},
-                   {"delivery archived", "List the jobs that ran out of time",
+                   {"delivery archived", "List the jobs that were refused or ran out of time",
                     "kindred delivery archived push --source sum1234", selection, list_archived},
                    {"delivery export", "Print archived jobs and their payloads as JSON Lines",
                     "kindred delivery export push > archived.jsonl", selection, export_archived},
                    {"delivery replay", "Deliver archived jobs after all, under the ids that they had",
-                    "kindred delivery replay push", selection, replay_archived}});
+                    "kindred delivery replay push", selection, replay_archived},
+                   {"delivery purge", "Delete archived jobs", "kindred delivery purge push --source sum1234 --yes",
+                    asking, purge_archived}});
 }
 
 }  // namespace kindred

@@ -45,6 +45,16 @@ Status check_unnamed(const ClusterView& view, const std::string& name) {
   return Ok{};
 }
 
+// A job may be on two nodes only. If both were down, a removal would neither see it nor delete it.
+Status check_every_job_is_reachable(const ClusterView& view, const std::string& name) {
+  const std::size_t down = view.config->members.size() - view.up.size();
+  if (down < 2) return Ok{};
+  return Error{ErrorCode::unavailable,
+               fmt::format("{} members are down, and may hold jobs of destination {}; remove it when they are back, "
+                           "and pause it meanwhile",
+                           down, name)};
+}
+
 // The store is asked and not the driver, which may have yet to find some.
 void check_no_jobs(const Ledger& ledger, const Callback<Ok>& done) {
   const auto refusal = [name = ledger.destination()](const char* kind) {
@@ -141,6 +151,18 @@ void define_destination(ShardContext& shard, Destination destination, Callback<O
   change_settings(shard, {{definition_setting(destination.name), codec::encode(destination)}}, std::move(done));
 }
 
+void change_destination(ShardContext& shard, const std::string& name,
+                        const std::function<Result<Destination>(std::optional<Destination>)>& change,
+                        Callback<Ok> done) {
+  // A node that is cut off may hold an old definition, or none, and would write that over the present one.
+  if (const Result<Target> driver = driver_of(*shard.view, name); !driver) return done(driver.error());
+  const Result<Destination> present = find_destination(*shard.view->settings, name);
+  if (!present && present.error().code != ErrorCode::not_found) return done(present.error());
+  Result<Destination> changed = change(present ? std::optional(*present) : std::nullopt);
+  if (!changed) return done(changed.error());
+  define_destination(shard, *std::move(changed), std::move(done));
+}
+
 void set_paused(ShardContext& shard, const std::string& name, bool paused, Callback<Ok> done) {
   if (const Result<Destination> known = find_destination(*shard.view->settings, name); !known)
     return done(known.error());
@@ -155,6 +177,7 @@ void remove_destination(const Ledger& ledger, bool force, const Callback<Ok>& do
   const std::string& name = ledger.destination();
   if (const Result<Destination> known = find_destination(*view.settings, name); !known) return done(known.error());
   if (Status unnamed = check_unnamed(view, name); !unnamed) return done(unnamed);
+  if (Status reachable = check_every_job_is_reachable(view, name); !reachable) return done(reachable);
   if (force) return remove_with_jobs(ledger, done);
   ledger.shard().loop.after(kLetFinishedJobsGo, [ledger, done] {
     check_no_jobs(ledger, on_success<Ok>(done, [ledger, done](Ok) { remove_if_still_empty(ledger, done); }));
@@ -165,7 +188,7 @@ void describe_destination(ShardContext& shard, const std::string& name, Callback
   describe_with(shard, name, kLongestQueuesShown, std::move(done));
 }
 
-void list_destinations(ShardContext& shard, Driven driven, Callback<std::vector<DestinationStatus>> done) {
+void list_destinations(ShardContext& shard, Driven driven, Callback<Statuses> done) {
   const ClusterView& view = *shard.view;
   std::vector<std::string> names = destination_names(*view.settings);
   std::erase_if(names, [&](const std::string& name) {
@@ -178,7 +201,7 @@ void list_destinations(ShardContext& shard, Driven driven, Callback<std::vector<
         describe_with(shard, names[index], 0, std::move(next));
       },
       [names, done = std::move(done)](std::vector<Result<DestinationStatus>> results) {
-        std::vector<DestinationStatus> all;
+        Statuses all;
         for (Result<DestinationStatus>& result : results) {
           all.push_back(result ? *std::move(result)
                                : DestinationStatus{.name = names[all.size()], .problem = result.error().message});

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "node/cluster/view.h"
+#include "node/delivery/destination.h"
 #include "node/delivery/submit.h"
+#include "node/peer/rpc.h"
 #include "node/runtime/async.h"
 
 namespace kindred::delivery {
@@ -10,7 +13,13 @@ namespace {
 
 using Archived = Stored<ArchivedJob>;
 
-constexpr std::size_t kReplaysAtOnce = 64;
+constexpr std::size_t kJobsAtOnce = 64;
+
+// A node that is cut off from most members may have missed jobs, and would report that there are none.
+Status check_not_cut_off(const Ledger& ledger) {
+  const Result<Target> driver = driver_of(*ledger.shard().view, ledger.destination());
+  return driver ? Status(Ok{}) : driver.error();
+}
 
 // The batch is read first, because it is deleted only after its history has been written.
 void add_from_batch(const Ledger& ledger, BatchId batch, JobId id, const std::shared_ptr<Trail>& trail,
@@ -36,6 +45,32 @@ void replay_one(const Ledger& ledger, Archived archived, const Callback<Ok>& don
          on_success<Receipt>(done, leave_archive));
 }
 
+void purge_one(const Ledger& ledger, Archived archived, const Callback<Ok>& done) {
+  ledger.erase<ArchivedJob>(archived.id, std::move(archived.clock), done);
+}
+
+// Gives each selected job to `take_out`, and counts them.
+void empty_archive(const Ledger& ledger, const ArchiveSelection& selection, const char* action,
+                   void (*take_out)(const Ledger&, Archived, const Callback<Ok>&),
+                   const Callback<std::uint64_t>& done) {
+  const auto count = std::make_shared<std::uint64_t>(0);
+  const auto take_page = [ledger, take_out, count](Page<Archived> page, Callback<Ok> next) {
+    const auto rows = std::make_shared<std::vector<Archived>>(std::move(page.items));
+    const auto one = [ledger, take_out, count, rows](std::size_t index, const Callback<Ok>& ended) {
+      take_out(ledger, std::move((*rows)[index]), on_success<Ok>(ended, [count, ended](Ok) {
+                 ++*count;
+                 ended(Ok{});
+               }));
+    };
+    for_each_index(rows->size(), kJobsAtOnce, one, std::move(next));
+  };
+  for_each_page<Archived>(archived_jobs(ledger, selection), take_page, [action, count, done](const Status& ended) {
+    if (ended || *count == 0) return ended ? done(*count) : done(ended.error());
+    done(Error{ended.error().code, fmt::format("the {} stopped after {} jobs, and can be run again: {}", action, *count,
+                                               ended.error().message)});
+  });
+}
+
 }  // namespace
 
 void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done) {
@@ -43,6 +78,7 @@ void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done) {
   const auto finish = [ledger, id, trail, done](Archived archived) {
     if (archived.record) trail->merge(std::move(archived.record->trail));
     if (!trail->events.empty()) return done(std::move(*trail));
+    if (const Status informed = check_not_cut_off(ledger); !informed) return done(informed.error());
     done(Error{ErrorCode::not_found, fmt::format("destination {} has no job {}, or its history has expired",
                                                  ledger.destination(), id.text())});
   };
@@ -59,20 +95,10 @@ void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done) {
   ledger.read<Whereabouts>(id, on_success<Stored<Whereabouts>>(done, visit_batches));
 }
 
-void has_archived_jobs(const Ledger& ledger, const Callback<bool>& done) {
-  const auto found = std::make_shared<bool>(false);
-  const auto stop_at_first = [found](JobId, const Callback<Ok>& next) {
-    *found = true;
-    next(Error{ErrorCode::conflict, "one is enough"});
-  };
-  ledger.for_each<ArchivedJob>(stop_at_first, [found, done](const Status& listed) {
-    done(listed || *found ? Result<bool>(*found) : Result<bool>(listed.error()));
-  });
-}
-
 Pages<Archived> archived_jobs(const Ledger& ledger, ArchiveSelection selection) {
   const auto after = std::make_shared<std::optional<JobId>>(selection.after);
   return [ledger, after, selection = std::move(selection)](const Callback<Page<Archived>>& done) {
+    if (const Status informed = check_not_cut_off(ledger); !informed) return done(informed.error());
     const auto choose = [after, source = selection.source, done](Listed<ArchivedJob> listed) {
       *after = listed.next;
       std::erase_if(listed.rows, [&source](const Archived& row) {
@@ -89,22 +115,11 @@ Pages<Archived> archived_jobs(const Ledger& ledger, ArchiveSelection selection) 
 }
 
 void replay(const Ledger& ledger, const ArchiveSelection& selection, const Callback<std::uint64_t>& done) {
-  const auto replayed = std::make_shared<std::uint64_t>(0);
-  const auto replay_page = [ledger, replayed](Page<Archived> page, Callback<Ok> next) {
-    const auto rows = std::make_shared<std::vector<Archived>>(std::move(page.items));
-    const auto one = [ledger, replayed, rows](std::size_t index, const Callback<Ok>& ended) {
-      replay_one(ledger, std::move((*rows)[index]), on_success<Ok>(ended, [replayed, ended](Ok) {
-                   ++*replayed;
-                   ended(Ok{});
-                 }));
-    };
-    for_each_index(rows->size(), kReplaysAtOnce, one, std::move(next));
-  };
-  for_each_page<Archived>(archived_jobs(ledger, selection), replay_page, [replayed, done](const Status& ended) {
-    if (ended || *replayed == 0) return ended ? done(*replayed) : done(ended.error());
-    done(Error{ended.error().code, fmt::format("the replay stopped after {} jobs, and can be run again: {}", *replayed,
-                                               ended.error().message)});
-  });
+  empty_archive(ledger, selection, "replay", replay_one, done);
+}
+
+void purge(const Ledger& ledger, const ArchiveSelection& selection, const Callback<std::uint64_t>& done) {
+  empty_archive(ledger, selection, "purge", purge_one, done);
 }
 
 }  // namespace kindred::delivery

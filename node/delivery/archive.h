@@ -9,9 +9,6 @@ namespace kindred::delivery {
 // All that is remembered of a job. It may be a twentieth of a second behind the driver.
 void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done);
 
-// Asks the store, since a driver knows neither what earlier ones archived nor what has been replayed or has expired.
-void has_archived_jobs(const Ledger& ledger, const Callback<bool>& done);
-
 struct ArchiveSelection {
   std::optional<std::string> source;
   std::optional<JobId> job;
@@ -25,5 +22,8 @@ Pages<Stored<ArchivedJob>> archived_jobs(const Ledger& ledger, ArchiveSelection 
 // Takes archived jobs again under their ids, with a new time to live, and gives their number. Each leaves the archive
 // only once it is stored anew, so after a failure the same call goes on with the rest.
 void replay(const Ledger& ledger, const ArchiveSelection& selection, const Callback<std::uint64_t>& done);
+
+// Deletes archived jobs, and gives their number.
+void purge(const Ledger& ledger, const ArchiveSelection& selection, const Callback<std::uint64_t>& done);
 
 }  // namespace kindred::delivery

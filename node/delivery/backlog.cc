@@ -148,7 +148,7 @@ void Backlog::save(const std::shared_ptr<HeldBatch>& batch, const Callback<Ok>& 
   const auto saving =
       std::make_shared<Saving>(Saving{batch, batch->unfinished == 0, std::exchange(batch->unsaved, {})});
   for (const auto& [id, trail] : saving->history.trails) {
-    if (trail.state() == JobState::archived) saving->to_archive.push_back(id);
+    if (is_given_up(trail.state())) saving->to_archive.push_back(id);
   }
   const Callback<Ok> ended = [this, saving, done](const Status& saved) {
     if (!saved) {
@@ -177,7 +177,7 @@ void Backlog::archive(const std::shared_ptr<Saving>& saving, const Callback<Ok>&
          const auto one = [this, saving, content](std::size_t index, Callback<Ok> next) {
            const JobId id = saving->to_archive[index];
            const Trail& trail = saving->history.trails.at(id);
-           if (is_final(trail.state()) && trail.state() != JobState::archived) return next(Ok{});
+           if (trail.state() == JobState::succeeded) return next(Ok{});
            const ArchivedJob copy{.job = *std::ranges::find(content->jobs, id, &Job::id), .trail = trail};
            ledger_.write(id, copy, {}, policy_.keep_archived, std::move(next));
          };

@@ -44,8 +44,8 @@ struct HeldBatch {
 // The stored side of a driver: the batches that it holds, and the writing of what becomes of their jobs. States are
 // written a moment after the fact and many at once, so a driver that dies repeats its last moment's jobs.
 //
-// A batch is deleted only after its history shows every job finished, and a job is shown as archived only after its
-// copy in the archive is on two nodes. So whatever fails, a job is still in a batch or needs nothing more.
+// A batch is deleted only after its history shows every job finished, and a job is shown as given up only after its
+// copy in the archive is on two nodes. So whatever fails, a job is delivered, in a batch or in the archive.
 class Backlog : public std::enable_shared_from_this<Backlog> {
  public:
   Backlog(Ledger ledger, BatchCache& cache) : ledger_(std::move(ledger)), cache_(cache) {}

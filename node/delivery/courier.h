@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -28,6 +29,10 @@ class Line {
 class Courier {
  public:
   virtual ~Courier() = default;
+
+  // Comes before open(). `clock` dates the requests, which a receiver refuses if their time is far from its own.
+  virtual void set_clock(const std::function<WallTime()>& /*clock*/) {}
+
   virtual std::unique_ptr<Line> open(const Destination& destination) = 0;
 };
 

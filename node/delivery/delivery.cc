@@ -1,5 +1,7 @@
 #include "node/delivery/delivery.h"
 
+#include <algorithm>
+
 #include "node/delivery/driver.h"
 #include "node/delivery/intake.h"
 #include "node/node.h"
@@ -17,6 +19,10 @@ class Delivery::Office {
         courier_(std::move(courier)),
         cache_(context_.options.memory_bytes / context_.shard_count / kShareOfMemory),
         intake_(context_) {
+    // This node's own clock, as far as the other members' allow.
+    courier_->set_clock([this] {
+      return std::min(std::max(context_.loop.wall_time(), context_.earliest_time()), context_.latest_time());
+    });
     context_.rpc.serve<Submit>([this](NodeId, Submit request, Callback<Receipt> reply) {
       intake_.submit(std::move(request.submission), std::move(reply));
     });

@@ -35,7 +35,7 @@ constexpr Knob<Duration> kDurationKnobs[] = {
     {"longest_retry", &Policy::longest_retry, 10ms, 24h, "The most that it doubles to"},
     {"archive_after", &Policy::archive_after, 1s, kYear, "When a job that is still unfinished is archived"},
     {"keep_history", &Policy::keep_history, 1s, kYear, "How long finished jobs and their keys are remembered"},
-    {"keep_archived", &Policy::keep_archived, 1s, kYear, "How long archived jobs are kept"},
+    {"keep_archived", &Policy::keep_archived, 1s, kCentury, "How long jobs that were given up on can be replayed"},
 };
 
 bool is_made_of(std::string_view text, std::string_view punctuation) {
@@ -84,6 +84,10 @@ std::string Endpoint::authority() const {
 
 std::string Endpoint::origin() const { return (tls ? "https://" : "http://") + authority(); }
 
+bool Endpoint::is_as_trusted_as(const Endpoint& former) const {
+  return equal_in_any_case(host, former.host) && (tls || !former.tls);
+}
+
 std::span<const Knob<std::uint64_t>> count_knobs() { return kCountKnobs; }
 std::span<const Knob<Duration>> duration_knobs() { return kDurationKnobs; }
 
@@ -108,7 +112,7 @@ Status check_destination(const Destination& destination) {
   }
   if (const Result<std::string> key = signing_key(destination.secret); !key) return key.error();
   if (!destination.authorities.empty() && !destination.endpoint.tls) {
-    return Error{ErrorCode::invalid, "certificates to trust need an https URL"};
+    return Error{ErrorCode::invalid, "certificates to trust need an https URL; --no-receiver-ca removes them"};
   }
   return check_policy(destination.policy);
 }
@@ -133,12 +137,13 @@ Result<Destination> find_destination(const Settings& settings, const std::string
   Result<Destination> destination = codec::decode<Destination>(*bytes);
   if (destination && destination->format == 1) return destination;
   return Error{ErrorCode::unsupported,
-               "destination " + quote(name) + " is in a format newer than 1; upgrade this node or add it again"};
+               "destination " + quote(name) + " is in a format newer than 1; upgrade this node"};
 }
 
 Mode mode_of(const Settings& settings, const std::string& name) {
   const std::string* mode = settings.find(mode_setting(name));
-  if (mode == nullptr) return Mode::active;
+  // The folders may be copies of a cluster that sends these jobs itself.
+  if (mode == nullptr) return settings.find({"unconfirmed-move"}) != nullptr ? Mode::paused : Mode::active;
   return *mode == name_of(Mode::removing) ? Mode::removing : Mode::paused;
 }
 

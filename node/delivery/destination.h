@@ -30,8 +30,14 @@ struct Endpoint {
   // Without its path and query, which often hold a token.
   [[nodiscard]] std::string origin() const;
 
+  // Whether credentials that were meant for `former` may be sent here: to the same host, and with no less protection.
+  [[nodiscard]] bool is_as_trusted_as(const Endpoint& former) const;
+
   bool operator==(const Endpoint&) const = default;
 };
+
+// As a lifetime, this stands for no limit.
+inline constexpr Duration kCentury = std::chrono::days(36500);
 
 // A limit of zero is none.
 struct Policy {
@@ -48,7 +54,7 @@ struct Policy {
   Duration longest_retry = std::chrono::minutes(5);
   Duration archive_after = std::chrono::hours(4);
   Duration keep_history = std::chrono::hours(24);
-  Duration keep_archived = std::chrono::days(30);
+  Duration keep_archived = kCentury;
 
   bool operator==(const Policy&) const = default;
 };

@@ -18,6 +18,11 @@ constexpr Duration kLongestSourceHold = std::chrono::minutes(1);
 // Each costs a write, and many more would hold up the loop.
 constexpr std::uint64_t kMostArchivedAtOnce = 20'000;
 
+// Never more than the whole wait, even if the driver that chose it had its clock ahead.
+Duration wait_left(const Event& failure, WallTime now) {
+  return failure.retry_at.value_or(failure.at) - std::max(now, failure.at);
+}
+
 }  // namespace
 
 Driver::Driver(Ledger ledger, Courier& courier, BatchCache& cache)
@@ -51,7 +56,7 @@ void Driver::enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, const
     std::optional<Instant> due;
     if (trail != nullptr && trail->state() == JobState::executing) ++counters_.possible_duplicates;
     if (trail != nullptr && trail->state() == JobState::awaiting_retry) {
-      due = loop_.now() + (trail->events.back().retry_at.value_or(loop_.wall_time()) - loop_.wall_time());
+      due = loop_.now() + wait_left(trail->events.back(), ledger_.shard().latest_time());
     }
     if (history != nullptr) ++counters_.taken_over;
     queues_.add(job.source, {held, place, trail != nullptr ? trail->attempts() : 0}, due);
@@ -107,14 +112,15 @@ void Driver::attempt(Queues::Turn turn, const Result<BatchPtr>& batch) {
   const std::uint32_t number = ++turn.ticket.attempts;
   const Job& job = (*batch)->jobs.at(turn.ticket.place);
   ++counters_.attempts;
-  backlog_->record(turn.ticket, turn.source(), {loop_.wall_time(), number, JobState::executing});
+  backlog_->record(turn.ticket, turn.source(), {ledger_.shard().latest_time(), number, JobState::executing});
   line_->post(job, number, [self = shared_from_this(), turn = std::move(turn)](const Result<Answer>& answer) {
     self->conclude(turn, answer);
   });
 }
 
 void Driver::conclude(Queues::Turn turn, const Result<Answer>& answer) {
-  Event event{loop_.wall_time(), turn.ticket.attempts, answer ? state_after(answer->status) : JobState::awaiting_retry};
+  Event event{ledger_.shard().latest_time(), turn.ticket.attempts,
+              answer ? state_after(answer->status) : JobState::awaiting_retry};
   if (answer) {
     event.status = answer->status;
   } else {
@@ -161,8 +167,8 @@ void Driver::watch_ages() {
 
 // A job that is executing has its answer first, and is archived at a later look.
 void Driver::archive_overdue() {
-  const WallTime now = loop_.wall_time();
-  const WallTime limit = now - policy().archive_after;
+  const WallTime now = ledger_.shard().latest_time();
+  const WallTime limit = ledger_.shard().earliest_time() - policy().archive_after;
   if (oldest_ > limit) return;
   const std::uint64_t before = counters_.archived;
   queues_.remove_if([&](const std::string& source, const Ticket& ticket) {
@@ -183,10 +189,11 @@ Figures Driver::figures(std::size_t longest_queues) {
                   .ramp_rate = ramp_.allowance(loop_.now()),
                   .last_failure = last_failure_,
                   .counters = counters_,
-                  .failing = queues_.jobs() > 0 && ramp_.failing()};
+                  .failing = queues_.jobs() > 0 && ramp_.failing(),
+                  .survey_problem = survey_problem_};
   queues_.describe(figures, longest_queues);
   if (const std::optional<WallTime> oldest = backlog_->oldest_by_id()) {
-    figures.oldest = std::max(loop_.wall_time() - *oldest, Duration::zero());
+    figures.oldest = std::max(ledger_.shard().earliest_time() - *oldest, Duration::zero());
   }
   return figures;
 }

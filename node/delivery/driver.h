@@ -77,6 +77,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   bool survey_wanted_ = false;
   bool surveying_ = false;
   bool surveyed_ = false;
+  std::string survey_problem_;
 
   Counters counters_;
   std::string last_failure_;

@@ -75,7 +75,7 @@ void Driver::take(TakeJobs request, const Callback<std::vector<Verdict>>& done) 
 }
 
 void Driver::admit(const std::shared_ptr<Admission>& admission, const Callback<Ok>& done) {
-  const auto batch = std::make_shared<Batch>(Batch{.taken = loop_.wall_time()});
+  const auto batch = std::make_shared<Batch>(Batch{.taken = ledger_.shard().latest_time()});
   std::map<std::string, std::uint64_t> to_come;
   batch->jobs.reserve(admission->verdicts.size());
   for (std::size_t index = 0; index < admission->verdicts.size(); ++index) {

@@ -45,6 +45,7 @@ void Driver::survey() {
     const Status& status = listed ? *outcome : listed;
     surveying_ = false;
     surveyed_ = surveyed_ || status.ok();
+    survey_problem_ = status ? "" : status.error().message;
     if (!status) {
       ledger_.shard().log.debug("the jobs for {} will be looked for again: {}", destination_.name,
                                 status.error().message);

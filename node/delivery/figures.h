@@ -9,6 +9,9 @@
 
 namespace kindred::delivery {
 
+// The count of an archive's jobs stops here, so that a look at the status costs little however large an archive is.
+inline constexpr std::uint64_t kMostArchivedCounted = 1000;
+
 // Since the present driver began, so they fall back to zero at a take-over.
 struct Counters {
   std::uint64_t accepted = 0;
@@ -43,6 +46,7 @@ struct Figures {
   Counters counters;
   std::vector<SourceBacklog> longest_queues;  // Only if asked for.
   bool failing = false;                       // It has unfinished jobs, and most of its latest attempts failed.
+  std::string survey_problem;                 // Why the last search of the store for jobs failed. Empty if it did not.
 };
 
 }  // namespace kindred::delivery

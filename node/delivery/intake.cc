@@ -59,7 +59,7 @@ void Intake::send_what_is_due(const std::string& destination) {
 
 void Intake::send_batch(const std::string& destination, Tray& tray) {
   const auto request =
-      std::make_shared<TakeJobs>(TakeJobs{destination, make_batch_id(shard_.loop.wall_time(), shard_.loop.random())});
+      std::make_shared<TakeJobs>(TakeJobs{destination, make_batch_id(shard_.latest_time(), shard_.loop.random())});
   const auto sent = std::make_shared<std::vector<Waiting>>();
   for (std::size_t bytes = 0; !tray.waiting.empty() && bytes < kFullBatchBytes && sent->size() < kMostJobsInBatch;) {
     Waiting& waiting = tray.waiting.front();

@@ -66,9 +66,13 @@ std::string_view name_of(JobState state) {
 
 bool is_final(JobState state) { return state >= JobState::succeeded; }
 
+bool is_given_up(JobState state) { return state == JobState::discarded || state == JobState::archived; }
+
 JobState state_after(std::uint32_t status) {
+  // Bad Request, Gone, Content Too Large, Unsupported Media Type and Unprocessable Content.
+  constexpr std::array<std::uint32_t, 5> kRefusals{400, 410, 413, 415, 422};
   if (status / 100 == 2) return JobState::succeeded;
-  return status / 100 == 4 && status != 408 && status != 429 ? JobState::discarded : JobState::awaiting_retry;
+  return std::ranges::count(kRefusals, status) > 0 ? JobState::discarded : JobState::awaiting_retry;
 }
 
 void Trail::merge(Trail other) {
@@ -83,8 +87,9 @@ void Trail::merge(Trail other) {
 }
 
 JobState Trail::state() const {
-  for (const JobState answer : {JobState::succeeded, JobState::discarded}) {
-    if (std::ranges::count(events, answer, &Event::state) > 0) return answer;
+  if (std::ranges::count(events, JobState::succeeded, &Event::state) > 0) return JobState::succeeded;
+  for (auto event = events.rbegin(); event != events.rend() && event->state != JobState::waiting; ++event) {
+    if (event->state == JobState::discarded) return JobState::discarded;
   }
   return events.empty() ? JobState::waiting : events.back().state;
 }

@@ -56,7 +56,11 @@ enum class JobState : std::uint8_t { waiting, executing, awaiting_retry, succeed
 [[nodiscard]] std::string_view name_of(JobState state);
 [[nodiscard]] bool is_final(JobState state);
 
-// What an answer with this HTTP status makes of a job.
+// Whether a job in this state has ended undelivered, and so belongs in the archive.
+[[nodiscard]] bool is_given_up(JobState state);
+
+// What an answer with this HTTP status makes of a job. Only one that finds fault with the job itself ends the retries.
+// Any other, such as 401, 404 or a redirect, may come from a deploy, an expired token or a proxy.
 [[nodiscard]] JobState state_after(std::uint32_t status);
 
 struct Event {
@@ -80,7 +84,7 @@ struct Trail {
   // The union, so that two drivers who both wrote lose nothing.
   void merge(Trail other);
 
-  // A receiver's final answer stands, whatever another driver tried afterwards.
+  // A receiver's final answer stands, whatever another driver tried afterwards. A refusal stands until a replay.
   [[nodiscard]] JobState state() const;
   [[nodiscard]] std::uint32_t attempts() const;
 };

@@ -54,9 +54,9 @@ BucketId Ledger::bucket(std::string_view shelf) const {
 template <typename Record>
 void Ledger::read(JobId id, Callback<Stored<Record>> done) const {
   coordinator_.read({{bucket(Record::kShelf), id.text()}, {.r = 2, .notfound_ok = false}, kStoreTimeout},
-                    [&loop = shard_.loop, id, done = std::move(done)](Result<ReadResult> found) {
+                    [&shard = shard_, id, done = std::move(done)](Result<ReadResult> found) {
                       if (!found) return done(found.error());
-                      done(decode_stored<Record>(id, std::move(found->object), loop.wall_time()));
+                      done(decode_stored<Record>(id, std::move(found->object), shard.earliest_time()));
                     });
 }
 
@@ -65,7 +65,7 @@ void Ledger::write(JobId id, const Record& record, VectorClock replaces, std::op
                    Callback<Ok> done) const {
   Put put{.context = std::move(replaces)};
   Draft& draft = put.drafts.emplace_back(Draft{.content = {.value = codec::encode(record)}});
-  if (keep) draft.expires = shard_.loop.wall_time() + *keep;
+  if (keep) draft.expires = shard_.latest_time() + *keep;
   coordinator_.write({{bucket(Record::kShelf), id.text()}, std::move(put), {.w = 2, .node_confirms = 2}, kStoreTimeout},
                      written_then(std::move(done)));
 }
@@ -82,13 +82,13 @@ template <typename Record>
 void Ledger::list(std::optional<JobId> after, bool with_records, Callback<Listed<Record>> done) const {
   ScanRequest request{.bucket = bucket(Record::kShelf), .with_objects = with_records};
   if (after) request.after = ScanPosition{.key = after->text()};
-  scanner_.scan(std::move(request), [&loop = shard_.loop, done = std::move(done)](Result<ScanPage> page) {
+  scanner_.scan(std::move(request), [&shard = shard_, done = std::move(done)](Result<ScanPage> page) {
     if (!page) return done(page.error());
     Listed<Record> listed;
     for (ScanRow& row : page->rows) {
       const Result<JobId> id = JobId::parse(row.position.key);
       Result<Stored<Record>> stored =
-          id ? decode_stored<Record>(*id, std::move(row.object), loop.wall_time()) : id.error();
+          id ? decode_stored<Record>(*id, std::move(row.object), shard.earliest_time()) : id.error();
       if (!stored) return done(stored.error());
       listed.rows.push_back(*std::move(stored));
     }

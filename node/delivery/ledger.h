@@ -34,6 +34,9 @@ class Ledger {
 
   [[nodiscard]] ShardContext& shard() const { return shard_; }
   [[nodiscard]] const std::string& destination() const { return destination_; }
+  [[nodiscard]] Ledger of(std::string destination) const {
+    return {shard_, coordinator_, scanner_, std::move(destination)};
+  }
 
   template <typename Record>
   void read(JobId id, Callback<Stored<Record>> done) const;

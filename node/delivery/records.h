@@ -45,6 +45,7 @@ struct Whereabouts {
   void merge(const Whereabouts& other) { batches.insert(batches.end(), other.batches.begin(), other.batches.end()); }
 };
 
+// A job that was given up on: the receiver refused it, or it ran out of time.
 struct ArchivedJob {
   static constexpr std::string_view kShelf = "archive";
 

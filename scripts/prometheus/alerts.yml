@@ -160,11 +160,11 @@ groups:
           summary: "The backlog of {{ $labels.destination }} is {{ $value | humanizePercentage }} full"
           description: Once it is full, jobs and the writes that make them are refused. Raise its rate or its limit.
       - alert: KindredDeliveryArchiving
-        expr: sum by (job, destination) (increase(kindred_delivery_jobs_total{outcome="archived"}[1h])) > 0
+        expr: max by (job, destination) (max_over_time(kindred_delivery_archived_jobs[5m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Jobs for {{ $labels.destination }} ran out of time"
-          description: "`kindred delivery replay` sends them again."
+          summary: "{{ $labels.destination }} has archived jobs, which it refused or did not take in time"
+          description: "`kindred delivery replay` sends them again, and `kindred delivery purge` deletes them."
       - alert: KindredDeliveryDiscarding
         expr: >
           sum by (job, destination) (rate(kindred_delivery_jobs_total{outcome="discarded"}[5m]))
@@ -172,5 +172,5 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.destination }} rejects over a tenth of its jobs, which are not kept"
-          description: "`kindred delivery status NAME` gives its last answer. Pause it, and check its URL and credentials."
+          summary: "{{ $labels.destination }} refuses over a tenth of its jobs"
+          description: "`kindred delivery status NAME` gives its last answer. Mend the cause, and then replay the jobs."

@@ -113,7 +113,7 @@ class Answers(DeliveryTest):
         elsewhere = self.enterContext(Receiver())
         retried = [500, 503, 408, 429, (307, {"Location": elsewhere.url}), b"", b"nonsense\r\n\r\n",
                    b"HTTP/1.1 200 OK\r\nX: " + b"y" * 100_000, b"HTTP/1.1 200 OK\r\n"]
-        discarded = [400, 404, 410]
+        discarded = [400, 410, 413, 415, 422]
         succeeded = [201, b"HTTP/1.0 200 OK\r\n\r\nuntil the end",
                      b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 204 No Content\r\n\r\n",
                      b"HTTP/1.1 200 OK\r\nContent-Length: 99999999999\r\n\r\n" + b"z" * 200_000]
@@ -179,7 +179,7 @@ class Administration(DeliveryTest):
         self.assertEqual(exported, dict(zip(jobs, ["text", {"base64": "/w=="}, ""])))
         self.assertIn("archived jobs", self.delivery("remove", expect=1))
 
-        self.delivery("add", receiver.url)
+        self.delivery("add", "--archive-after", "4h")
         receiver.react = lambda _: 200
         for job, selection in zip(jobs, (["--job", jobs[0]], ["--source", "b"], [])):
             self.assertEqual(json.loads(self.delivery("replay", "--json", *selection)), {"replayed": 1})

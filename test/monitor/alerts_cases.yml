@@ -12,6 +12,7 @@ tests:
       - {series: 'kindred_object_siblings_count{job="kindred", instance="a"}', values: 0+1000x20}
       - {series: 'kindred_object_siblings_bucket{job="kindred", instance="a", le="25"}', values: 0+1000x20}
       - {series: 'kindred_delivery_backlog{job="kindred", destination="push"}', values: 5x20}
+      - {series: 'kindred_delivery_archived_jobs{job="kindred", destination="push"}', values: 0x20}
       - {series: 'kindred_delivery_backlog_limit{job="kindred", destination="push"}', values: 100x20}
       - {series: 'kindred_delivery_backlog_bytes{job="kindred", destination="push"}', values: 500x20}
       - {series: 'kindred_delivery_backlog_limit_bytes{job="kindred", destination="push"}', values: 0x20}
@@ -49,7 +50,7 @@ tests:
       - {series: 'kindred_delivery_backlog_limit{job="kindred", destination="push"}', values: 100x40}
       - {series: 'kindred_delivery_backlog_bytes{job="kindred", destination="push"}', values: 900x40}
       - {series: 'kindred_delivery_backlog_limit_bytes{job="kindred", destination="push"}', values: 1000x40}
-      - {series: 'kindred_delivery_jobs_total{job="kindred", destination="push", outcome="archived"}', values: 0+1x40}
+      - {series: 'kindred_delivery_archived_jobs{job="kindred", destination="push"}', values: 3x40}
       - {series: 'kindred_delivery_jobs_total{job="kindred", destination="push", outcome="discarded"}', values: 0+1x40}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})

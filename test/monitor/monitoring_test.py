@@ -219,7 +219,7 @@ class DeliveryTest(ClusterTest):
         self.assertRegex(notes(), "^Destination push has archived jobs[^\n]*$")
 
         receiver.react = lambda _: 200
-        node.cli(*definition)
+        node.cli(*definition, "--archive-after", "4h")
         node.cli("delivery", "replay", "push")
         receiver.wait_for(jobs)
         wait_until(lambda: notes() == "" and shares("backlog") == [0], "nothing is wrong")

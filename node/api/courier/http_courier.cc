@@ -59,6 +59,7 @@ class Connection;
 struct Pool {
   asio::io_context& io;
   Loop& loop;
+  std::function<WallTime()> clock;
   Endpoint endpoint;
   Duration timeout;
   std::optional<Result<tls::Context>> tls;
@@ -196,7 +197,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   [[nodiscard]] Answer answer() const {
     if (parser_->retry_after.empty()) return {parser_->status};
-    return {parser_->status, parse_retry_after(parser_->retry_after, pool_->loop.wall_time())};
+    return {parser_->status, parse_retry_after(parser_->retry_after, pool_->clock())};
   }
 
   // An answer whose headers have all come counts, whatever becomes of its body.
@@ -252,7 +253,7 @@ class HttpLine final : public Line {
   void post(const Job& job, std::uint32_t attempt, Callback<Answer> done) override {
     std::shared_ptr<Connection> connection = take_idle();
     if (!connection) connection = std::make_shared<Connection>(pool_);
-    connection->post(writer_.write(job, attempt, pool_->loop.wall_time()), std::move(done));
+    connection->post(writer_.write(job, attempt, pool_->clock()), std::move(done));
   }
 
  private:
@@ -271,8 +272,10 @@ class HttpCourier final : public Courier {
  public:
   HttpCourier(asio::io_context& io, Loop& loop) : io_(io), loop_(loop) {}
 
+  void set_clock(const std::function<WallTime()>& clock) override { clock_ = clock; }
+
   std::unique_ptr<Line> open(const Destination& destination) override {
-    Pool pool{io_, loop_, destination.endpoint, destination.policy.timeout};
+    Pool pool{io_, loop_, clock_, destination.endpoint, destination.policy.timeout};
     if (!destination.authorities.empty()) {
       pool.tls = tls::Context::for_client_trusting(destination.authorities);
     } else if (destination.endpoint.tls) {
@@ -285,6 +288,7 @@ class HttpCourier final : public Courier {
  private:
   asio::io_context& io_;
   Loop& loop_;
+  std::function<WallTime()> clock_;
   std::optional<Result<tls::Context>>
       system_trust_;  // Reading it takes a while, so it is done once and only if needed.
 };

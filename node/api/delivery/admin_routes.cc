@@ -1,9 +1,11 @@
+#include "node/api/delivery/definition.h"
 #include "node/api/delivery/json.h"
 #include "node/api/delivery/routes.h"
 #include "node/api/http/parameters.h"
 #include "node/api/replies.h"
 #include "node/cluster/view.h"
 #include "node/delivery/archive.h"
+#include "node/delivery/archive_counts.h"
 #include "node/runtime/async.h"
 #include "node/service/service.h"
 
@@ -17,20 +19,21 @@ using Reply = const Callback<Json>&;
 using AdminHandler = void (*)(const Ledger& ledger, const http::Request& request, Reply done);
 
 void show_all(const Ledger& ledger, const http::Request& /*request*/, Reply done) {
-  list_destinations(ledger.shard(), Driven::anywhere,
-                    on_success<std::vector<DestinationStatus>>(done, [done](const auto& all) {
-                      Json::Array entries;
-                      for (const DestinationStatus& status : all) entries.push_back(to_json(status));
-                      done(Json(Json::Object{{"destinations", std::move(entries)}}));
+  const auto respond = on_success<Statuses>(done, [done](const Statuses& all) {
+    done(Json(Json::Object{{"destinations", to_json(all)}}));
+  });
+  list_destinations(ledger.shard(), Driven::anywhere, on_success<Statuses>(done, [ledger, respond](Statuses all) {
+                      count_archives(ledger, std::move(all), respond);
                     }));
 }
 
 // A change is answered with the status that it led to.
 Callback<Ok> then_show(const Ledger& ledger, Reply done) {
-  return on_success<Ok>(done, [ledger, done](Ok) {
-    describe_destination(ledger.shard(), ledger.destination(),
-                         on_success<DestinationStatus>(done, [done](const auto& status) { done(to_json(status)); }));
-  });
+  const auto respond = on_success<Statuses>(done, [done](const Statuses& one) { done(to_json(one.front())); });
+  const auto count = on_success<DestinationStatus>(
+      done, [ledger, respond](const DestinationStatus& status) { count_archives(ledger, {status}, respond); });
+  return on_success<Ok>(done,
+                        [ledger, count](Ok) { describe_destination(ledger.shard(), ledger.destination(), count); });
 }
 
 void show_one(const Ledger& ledger, const http::Request& /*request*/, Reply done) { then_show(ledger, done)(Ok{}); }
@@ -40,9 +43,11 @@ void define(const Ledger& ledger, const http::Request& request, Reply done) {
     return done(Error{ErrorCode::too_large, "the body may be at most 64 KiB of JSON"});
   }
   const Result<Json> body = Json::parse(request.body);
-  Result<Destination> destination = body ? destination_from_json(ledger.destination(), *body) : body.error();
-  if (!destination) return done(destination.error());
-  define_destination(ledger.shard(), *std::move(destination), then_show(ledger, done));
+  if (!body) return done(body.error());
+  const auto change = [&](std::optional<Destination> present) {
+    return apply_definition(ledger.destination(), std::move(present), *body);
+  };
+  change_destination(ledger.shard(), ledger.destination(), change, then_show(ledger, done));
 }
 
 template <bool paused>
@@ -96,11 +101,20 @@ void replay_archive(const Ledger& ledger, const http::Request& request, Reply do
          }));
 }
 
+void purge_archive(const Ledger& ledger, const http::Request& request, Reply done) {
+  const Result<ArchiveSelection> selection = selection_in(request);
+  if (!selection) return done(selection.error());
+  purge(ledger, *selection, on_success<std::uint64_t>(done, [done](std::uint64_t count) {
+          done(Json(Json::Object{{"purged", count}}));
+        }));
+}
+
 }  // namespace
 
 void add_admin_routes(http::Router& routes) {
-  const auto add = [&routes](std::string_view method, const std::string& path, Access access, AdminHandler handle) {
-    routes.add(method, "/admin/deliveries" + path, access, [handle](const http::ExchangePtr& exchange) {
+  const auto add = [&routes](std::string_view method, const std::string& path, Access access, AdminHandler handle,
+                             http::Inputs inputs = {}) {
+    const auto serve = [handle](const http::ExchangePtr& exchange) {
       Service& service = exchange->service();
       const std::optional<std::string> name = exchange->request().capture("name");
       if (Status ready = service.check_type(std::string(kDefaultType)); !ready) return exchange->fail(ready.error());
@@ -112,17 +126,20 @@ void add_admin_routes(http::Router& routes) {
              answering<Json>(exchange, [](http::Exchange& client, const Json& document) {
                client.respond(http::json_response(document));
              }));
-    });
+    };
+    routes.add(method, "/admin/deliveries" + path, access, serve, std::move(inputs));
   };
   add("GET", "", Access::monitor, show_all);
   add("GET", "/{name}", Access::monitor, show_one);
-  add("PUT", "/{name}", Access::administer, define);
-  add("DELETE", "/{name}", Access::administer, remove_one);
+  add("PUT", "/{name}", Access::administer, define, {.any_body = true});
+  add("DELETE", "/{name}", Access::administer, remove_one, {.parameters = {"force"}});
   add("POST", "/{name}/pause", Access::administer, pause_or_resume<true>);
   add("POST", "/{name}/resume", Access::administer, pause_or_resume<false>);
   add("GET", "/{name}/jobs/{id}", Access::administer, show_job);
-  add("GET", "/{name}/archive", Access::administer, show_archive);
-  add("POST", "/{name}/replay", Access::administer, replay_archive);
+  add("GET", "/{name}/archive", Access::administer, show_archive,
+      {.parameters = {"source", "job", "after", "payloads"}});
+  add("DELETE", "/{name}/archive", Access::administer, purge_archive, {.parameters = {"source", "job"}});
+  add("POST", "/{name}/replay", Access::administer, replay_archive, {.parameters = {"source", "job", "after"}});
 }
 
 }  // namespace kindred::delivery

@@ -3,14 +3,12 @@
 #include "base/json.h"
 #include "node/delivery/admin.h"
 
-// What /admin/deliveries takes and gives. Scripts read these, so members are only ever added. A duration is in
+// What /admin/deliveries gives. Scripts read these, so members are only ever added. A duration is in
 // seconds, and a time in microseconds since 1970.
 namespace kindred::delivery {
 
-// No error repeats the URL, a header's value or the secret.
-Result<Destination> destination_from_json(const std::string& name, const Json& definition);
-
 [[nodiscard]] Json to_json(const DestinationStatus& status);
+[[nodiscard]] Json to_json(const Statuses& all);
 [[nodiscard]] Json to_json(JobId id, const Trail& trail);
 [[nodiscard]] Json to_json(const ArchivedJob& archived, bool with_payload);
 

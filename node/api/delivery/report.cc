@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
-#include "node/delivery/admin.h"
-#include "node/delivery/archive.h"
+#include "node/api/delivery/json.h"
+#include "node/delivery/archive_counts.h"
 #include "node/node.h"
 #include "node/runtime/async.h"
 #include "node/shard.h"
@@ -13,11 +14,7 @@
 namespace kindred::delivery {
 namespace {
 
-using Statuses = std::vector<DestinationStatus>;
-
 constexpr std::uint64_t kNearlyFullPercent = 80;
-constexpr std::size_t kArchivesAtOnce = 4;
-constexpr Duration kWaitForArchives = std::chrono::seconds(1);
 
 void advise_on_room(const DestinationStatus& status, std::vector<std::string>& notes) {
   const auto advise = [&](std::uint64_t used, std::uint64_t limit, const char* unit, const char* flag) {
@@ -29,6 +26,17 @@ void advise_on_room(const DestinationStatus& status, std::vector<std::string>& n
   };
   advise(status.figures->backlog, status.policy.backlog, "jobs", "--backlog");
   advise(status.figures->backlog_bytes, status.policy.backlog_bytes, "bytes", "--backlog-bytes");
+}
+
+void advise_on_archive(const DestinationStatus& status, std::vector<std::string>& notes) {
+  const std::uint64_t count = status.in_archive.value_or(0);
+  if (count == 0) return;
+  notes.push_back(fmt::format(
+      "Destination {0} has archived jobs, {1}{2} in all, which it refused or did not take in time. `kindred delivery "
+      "archived {0}` lists them, `kindred delivery replay {0}` sends them again, and `kindred delivery purge {0}` "
+      "deletes them.{3}",
+      status.name, count < kMostArchivedCounted ? "" : "at least ", count,
+      status.policy.keep_archived < kCentury ? " Its --keep-archived limits how long they are kept." : ""));
 }
 
 void advise_on_destination(const DestinationStatus& status, std::vector<std::string>& notes) {
@@ -45,43 +53,27 @@ void advise_on_destination(const DestinationStatus& status, std::vector<std::str
         "Destination {} is failing ({}), with {} waiting. Check {}; jobs are retried until they are archived.",
         status.name, figures.last_failure, jobs, status.origin));
   }
+  if (!figures.survey_problem.empty()) {
+    notes.push_back(fmt::format("Destination {} may have jobs that cannot be read yet, and are not being sent: {}.",
+                                status.name, figures.survey_problem));
+  }
   advise_on_room(status, notes);
 }
 
-struct Advice {
-  Statuses destinations;
-  std::vector<bool> has_archive;
-  Callback<http::StatusPart> done;  // Null once it has been called.
-
-  void give() {
-    if (!done) return;
-    http::StatusPart part;
-    for (std::size_t index = 0; index < destinations.size(); ++index) {
-      advise_on_destination(destinations[index], part.notes);
-      if (!has_archive[index]) continue;
-      part.notes.push_back(
-          fmt::format("Destination {0} has archived jobs, which it never took. `kindred delivery archived {0}` lists "
-                      "them, and `kindred delivery replay {0}` sends them again.",
-                      destinations[index].name));
-    }
-    std::exchange(done, nullptr)(std::move(part));
+http::StatusPart status_of_destinations(const Statuses& all) {
+  http::StatusPart part{.members = {{"deliveries", to_json(all)}}};
+  for (const DestinationStatus& status : all) {
+    advise_on_destination(status, part.notes);
+    advise_on_archive(status, part.notes);
   }
-};
-
-// Status must answer while the store cannot, so an archive that is slow or unreadable goes unmentioned.
-void advise_on_destinations(Shard& shard, const Statuses& all, const Callback<http::StatusPart>& done) {
-  if (all.empty()) return done(http::StatusPart{});
-  const auto advice = std::make_shared<Advice>(Advice{all, std::vector<bool>(all.size()), done});
-  const auto look = [&shard, advice](std::size_t index, const Callback<Ok>& next) {
-    if (!advice->done) return next(Ok{});
-    const Ledger ledger(shard.context(), shard.coordinator(), shard.scanner(), advice->destinations[index].name);
-    has_archived_jobs(ledger, [advice, index, next](const Result<bool>& found) {
-      advice->has_archive[index] = found && *found;
-      next(Ok{});
-    });
-  };
-  shard.context().loop.after(kWaitForArchives, [advice] { advice->give(); });
-  for_each_index(all.size(), kArchivesAtOnce, look, [advice](const Status&) { advice->give(); });
+  const auto uncounted =
+      std::ranges::find_if(all, [](const DestinationStatus& status) { return status.figures && !status.in_archive; });
+  if (uncounted != all.end()) {
+    part.notes.push_back(fmt::format(
+        "Some archives of jobs could not be read in time, first that of {0}. Try `kindred delivery archived {0}`.",
+        uncounted->name));
+  }
+  return part;
 }
 
 void report_backlog(Metrics& out, const DestinationStatus& status) {
@@ -121,6 +113,10 @@ void report_outcomes(Metrics& out, const std::string& destination, const Counter
 Metrics metrics_of_destinations(const Statuses& driven_here) {
   Metrics out;
   for (const DestinationStatus& status : driven_here) {
+    if (status.in_archive) {
+      out.gauge("kindred_delivery_archived_jobs", "Jobs that were given up on and can be replayed, counted up to 1000",
+                *status.in_archive, {{"destination", status.name}});
+    }
     if (!status.figures) continue;
     report_backlog(out, status);
     report_outcomes(out, status.name, status.figures->counters);
@@ -128,17 +124,24 @@ Metrics metrics_of_destinations(const Statuses& driven_here) {
   return out;
 }
 
+template <typename Report>
+void report_on(Shard& shard, Driven driven, Report (*report)(const Statuses&), const Callback<Report>& done) {
+  const auto respond = on_success<Statuses>(done, [report, done](const Statuses& all) { done(report(all)); });
+  list_destinations(
+      shard.context(), driven, on_success<Statuses>(done, [&shard, respond](Statuses all) {
+        count_archives({shard.context(), shard.coordinator(), shard.scanner(), ""}, std::move(all), respond);
+      }));
+}
+
 }  // namespace
 
 http::Reporter reporter(Node& node) {
   Shard& shard = node.shard(0);
   const auto status = [&shard](const Callback<http::StatusPart>& done) {
-    const auto advise = [&shard, done](const Statuses& all) { advise_on_destinations(shard, all, done); };
-    list_destinations(shard.context(), Driven::anywhere, on_success<Statuses>(done, advise));
+    report_on(shard, Driven::anywhere, status_of_destinations, done);
   };
   const auto metrics = [&shard](const Callback<Metrics>& done) {
-    const auto report = [done](const Statuses& all) { done(metrics_of_destinations(all)); };
-    list_destinations(shard.context(), Driven::by_this_node, on_success<Statuses>(done, report));
+    report_on(shard, Driven::by_this_node, metrics_of_destinations, done);
   };
   return {status, metrics};
 }

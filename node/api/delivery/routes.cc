@@ -19,13 +19,18 @@ Result<Rights> rights_by_message(const riak::JobReq& request, Access /*access*/)
 
 void submit_by_http(const http::ExchangePtr& exchange) {
   http::Request& request = exchange->request();
-  Submission submission{
-      .destination = request.capture("name").value_or(""),
-      .job = {.source = request.parameter("source").value_or(""),
-              .content_type = request.header("Content-Type").value_or(""),
-              .content_encoding = request.header("Content-Encoding").value_or(""),
-              .payload = std::move(request.body)},
-      .idempotency_key = request.header("Idempotency-Key").value_or(request.parameter("idempotency_key").value_or(""))};
+  const std::optional<std::string> key = request.header("Idempotency-Key");
+  const std::string key_in_query = request.parameter("idempotency_key").value_or(key.value_or(""));
+  if (key && *key != key_in_query) {
+    return exchange->fail(
+        Error{ErrorCode::invalid, "Idempotency-Key and idempotency_key differ; give only one of them"});
+  }
+  Submission submission{.destination = request.capture("name").value_or(""),
+                        .job = {.source = request.parameter("source").value_or(""),
+                                .content_type = request.header("Content-Type").value_or(""),
+                                .content_encoding = request.header("Content-Encoding").value_or(""),
+                                .payload = std::move(request.body)},
+                        .idempotency_key = key_in_query};
   submit(exchange->service().shard(), std::move(submission), [exchange](const Result<Receipt>& receipt) {
     if (!receipt && receipt.error().code != ErrorCode::overload) return exchange->fail(receipt.error());
     if (!receipt) {
@@ -59,7 +64,8 @@ void submit_by_protobuf(const pb::ExchangePtr& exchange, riak::JobReq& in) {
 }  // namespace
 
 void add_routes(Routes& routes) {
-  routes.http.add("POST", "/deliveries/{name}", {Access::write, rights_by_path}, submit_by_http);
+  routes.http.add("POST", "/deliveries/{name}", {Access::write, rights_by_path}, submit_by_http,
+                  {.parameters = {"source", "idempotency_key"}, .any_body = true});
   routes.pb.add(riak::Code::job_req, Access::write, pb::decoded(submit_by_protobuf, rights_by_message));
   add_admin_routes(routes.http);
 }

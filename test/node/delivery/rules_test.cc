@@ -106,6 +106,13 @@ TEST_CASE("a destination is failing after six failures, and not for being resume
   CHECK_FALSE(ramp.failing());
 }
 
+TEST_CASE("a refusal stands against another driver's attempt, but not against a replay") {
+  Trail trail{.events = {{WallTime(1s), 1, JobState::discarded}, {WallTime(2s), 1, JobState::executing}}};
+  CHECK(trail.state() == JobState::discarded);
+  trail.events.push_back({WallTime(3s), 0, JobState::waiting});
+  CHECK(trail.state() == JobState::waiting);
+}
+
 TEST_CASE("a long history loses its middle, but not its outcome") {
   Trail trail;
   for (std::uint32_t attempt = 0; attempt < 3000; ++attempt) {

@@ -1,0 +1,128 @@
+#include "cli/delivery/definition.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <tuple>
+
+#include "base/ascii.h"
+#include "base/text.h"
+#include "cli/units.h"
+#include "node/delivery/destination.h"
+
+namespace kindred {
+namespace {
+
+std::string flag_for(std::string_view knob) {
+  std::string flag = "--" + std::string(knob);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+bool is_size(std::string_view knob) { return knob.ends_with("_bytes"); }
+
+// Without a byte order mark, carriage returns or a final line break, which editors add unasked.
+Result<std::string> read_setting_file(const std::string& path) {
+  constexpr std::size_t kLargest = 32 << 10;
+  std::ifstream file(path, std::ios::binary);
+  std::string text(kLargest + 1, '\0');
+  if (file.is_open()) file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) return Error{ErrorCode::io, "cannot read " + path + ": " + std::strerror(errno)};
+  if (!file.eof()) return Error{ErrorCode::too_large, path + " is over the limit of 32 KiB"};
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  if (text.find('\0') != std::string::npos) return Error{ErrorCode::invalid, path + " is not text; save it as UTF-8"};
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::erase(text, '\r');
+  text.erase(text.find_last_not_of('\n') + 1);
+  if (text.empty()) return Error{ErrorCode::invalid, path + " is empty"};
+  return text;
+}
+
+Result<Json> headers_in(const Arguments& arguments) {
+  std::string lines = arguments.find("--header").value_or("");
+  if (arguments.given("--headers-file")) {
+    const Result<std::string> more = read_setting_file(arguments.text("--headers-file"));
+    if (!more) return more.error();
+    lines += '\n' + *more;
+  }
+  Json::Object headers;
+  for (const std::string_view line : split(lines, "\n")) {
+    if (trimmed(line).empty()) continue;
+    const std::size_t colon = line.find(':');
+    if (colon == std::string_view::npos) return Error{ErrorCode::invalid, "write each header as 'Name: value'"};
+    headers.emplace_back(trimmed(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
+  }
+  const std::string removed = arguments.find("--remove-header").value_or("");
+  for (const std::string_view name : split(removed, "\n")) {
+    if (!trimmed(name).empty()) headers.emplace_back(trimmed(name), Json());
+  }
+  return Json(std::move(headers));
+}
+
+}  // namespace
+
+Result<Json> definition_in(const Arguments& arguments) {
+  const Result<Json> headers = headers_in(arguments);
+  if (!headers) return headers.error();
+  Json::Object definition{{"headers", *headers}};
+  if (arguments.given("URL")) definition.emplace_back("url", arguments.text("URL"));
+  for (const auto& [flag, removal, member] :
+       {std::tuple("--secret-file", "--no-secret", "secret"), std::tuple("--receiver-ca", "--no-receiver-ca", "ca")}) {
+    if (arguments.given(flag) && arguments.given(removal)) {
+      return Error{ErrorCode::invalid, fmt::format("{} contradicts {}; give only one of them", flag, removal)};
+    }
+    if (arguments.given(removal)) definition.emplace_back(member, Json());
+    if (!arguments.given(flag)) continue;
+    const Result<std::string> text = read_setting_file(arguments.text(flag));
+    if (!text) return text.error();
+    definition.emplace_back(member, *text);
+  }
+  for (const auto& knob : delivery::count_knobs()) {
+    const std::string flag = flag_for(knob.name);
+    if (!arguments.given(flag)) continue;
+    definition.emplace_back(knob.name, is_size(knob.name) ? arguments.size(flag) : arguments.count(flag));
+  }
+  for (const auto& knob : delivery::duration_knobs()) {
+    const std::string flag = flag_for(knob.name);
+    if (!arguments.given(flag)) continue;
+    definition.emplace_back(std::string(knob.name) + "_seconds",
+                            std::chrono::duration<double>(arguments.duration(flag)).count());
+  }
+  return Json(std::move(definition));
+}
+
+std::vector<Option> definition_options() {
+  std::vector<Option> options{
+      {"NAME", "A name for it. Adding it again changes only what is given, and keeps its jobs"},
+      {"URL", "Where each job is posted, by http or https. Only a new destination needs it", OptionKind::text, ""},
+      {"--header", "'Name: value' to send with each request; may be repeated", OptionKind::lines},
+      {"--headers-file", "The same from a file, one on each line"},
+      {"--remove-header", "The name of a header to send no longer; may be repeated", OptionKind::lines},
+      {"--secret-file", "Sign each request with the secret in this file"},
+      {"--no-secret", "Stop signing requests", OptionKind::flag},
+      {"--receiver-ca", "A PEM file of the authorities to trust for this URL, in place of the system's"},
+      {"--no-receiver-ca", "Go back to trusting the system's authorities", OptionKind::flag}};
+  const delivery::Policy usual;
+  for (const auto& knob : delivery::count_knobs()) {
+    const std::uint64_t value = usual.*knob.member;
+    options.push_back({.name = flag_for(knob.name),
+                       .help = std::string(knob.help),
+                       .kind = is_size(knob.name) ? OptionKind::size : OptionKind::count,
+                       .fallback = is_size(knob.name) ? format_size(value) : std::to_string(value),
+                       .least = std::to_string(knob.least),
+                       .most = std::to_string(knob.most)});
+  }
+  for (const auto& knob : delivery::duration_knobs()) {
+    options.push_back({.name = flag_for(knob.name),
+                       .help = std::string(knob.help),
+                       .kind = OptionKind::duration,
+                       .fallback = format_duration(usual.*knob.member),
+                       .least = format_duration(knob.least),
+                       .most = format_duration(knob.most)});
+  }
+  return options;
+}
+
+}  // namespace kindred
