@@ -55,6 +55,14 @@ Result<Json> add_link(const NodeApi& node, const std::string& name, const Addres
   return node.json({.method = "PUT", .target = link_path(name), .body = body.dump()});
 }
 
+Status check_none_skipped(const Json& summary) {
+  std::string names;
+  for (const Json& name : summary["skipped"].items()) names += (names.empty() ? "" : ", ") + printable(name.text());
+  if (names.empty()) return Ok{};
+  return Error{ErrorCode::unavailable, "members that are down were left out: " + names +
+                                           "; run this again when they are up, or have been removed"};
+}
+
 bool print_links(const Json& status, bool apart) {
   const Json::Array links = status["replication"].items();
   const Json::Array sources = status["replication_sources"].items();

@@ -13,6 +13,9 @@ Result<Json> add_link(const NodeApi& node, const std::string& name, const Addres
 // Prints the links and sources in a status, after an empty line if `apart`. False if there are none.
 bool print_links(const Json& status, bool apart);
 
+// Fails if the summary of a sync or a repair names members that took no part.
+Status check_none_skipped(const Json& summary);
+
 [[nodiscard]] std::string link_path(const std::string& name);
 
 }  // namespace kindred

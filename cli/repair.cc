@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/node_api.h"
+#include "cli/links.h"
 #include "cli/output.h"
 #include "cli/units.h"
 
@@ -15,24 +15,26 @@ void print_summary(const Json& summary) {
   }
   fmt::print("The members compared their copies with {} of digests, and sent {}.\n",
              format_size(summary["digest_bytes"].count()), counted(summary["objects_sent"].count(), "object"));
-  for (const Json& name : summary["skipped"].items()) fmt::print("{} is down, and was left out.\n", name.text());
 }
 
 Outcome repair(const Arguments& arguments) {
   const bool wait = arguments.given("--wait");
   HttpCall call{.method = "POST", .target = "/admin/repair", .body = Json(Json::Object{{"wait", wait}}).dump()};
   if (wait) call.timeout = std::chrono::days(7);
-  return print_answer(arguments, NodeApi(arguments).json(call), print_summary);
+  const Result<Json> summary = NodeApi(arguments).json(call);
+  const Status printed = print_answer(arguments, summary, print_summary);
+  return printed ? check_none_skipped(*summary) : printed;
 }
 
 }  // namespace
 
 void add_repair(Commands& commands) {
-  commands.push_back({.name = "repair",
-                      .summary = "Compare all copies now, and mend those that differ",
-                      .example = "kindred repair --wait",
-                      .options = {{"--wait", "Return when every member has finished", OptionKind::flag}},
-                      .run = repair});
+  commands.push_back(
+      {.name = "repair",
+       .summary = "Compare all copies now, and mend those that differ",
+       .example = "kindred repair --wait",
+       .options = {{"--wait", "Return when every member has finished; fail if one is down", OptionKind::flag}},
+       .run = repair});
 }
 
 }  // namespace kindred

@@ -37,19 +37,25 @@ void print_sync_summary(const Json& summary) {
   }
   fmt::print("The clusters compared their copies with {} of digests, and sent {}.\n",
              format_size(summary["digest_bytes"].count()), counted(summary["objects_sent"].count(), "object"));
-  if (const std::uint64_t refused = summary["refused"].count(); refused > 0) {
-    fmt::print("The other cluster refuses {}; `kindred replication status` says why.\n", counted(refused, "object"));
-  }
-  for (const Json& name : summary["skipped"].items()) fmt::print("{} is down, and was left out.\n", name.text());
+}
+
+Status check_nothing_refused(const Json& summary) {
+  if (summary["refused"].count() == 0) return Ok{};
+  return Error{ErrorCode::conflict, "the other cluster refuses " + counted(summary["refused"].count(), "object") +
+                                        "; `kindred replication status` says why"};
 }
 
 Outcome sync_link(const Arguments& arguments) {
   const bool wait = arguments.given("--wait");
-  HttpCall call{.method = "POST",
-                .target = link_path(arguments.text("NAME")) + "/sync",
-                .body = Json(Json::Object{{"wait", wait}}).dump()};
+  HttpCall call{
+      .method = "POST",
+      .target = link_path(arguments.text("NAME")) + "/sync",
+      .body = Json(Json::Object{{"wait", wait}, {"revive_deleted", arguments.given("--revive-deleted")}}).dump()};
   if (wait) call.timeout = std::chrono::days(7);
-  return print_answer(arguments, NodeApi(arguments).json(call), print_sync_summary);
+  const Result<Json> summary = NodeApi(arguments).json(call);
+  Status status = print_answer(arguments, summary, print_sync_summary);
+  if (status) status = check_nothing_refused(*summary);
+  return status ? check_none_skipped(*summary) : status;
 }
 
 }  // namespace
@@ -90,7 +96,10 @@ void add_replication(Commands& commands) {
        {"replication sync",
         "Compare with the other cluster now, and send what it lacks",
         "kindred replication sync backup --wait",
-        {name, {"--wait", "Return when it holds all that was written before", OptionKind::flag}},
+        {name,
+         {"--wait", "Return when it holds all that was written before, or fail", OptionKind::flag},
+         {"--revive-deleted", "Also send keys that it may have deleted while they were not replicated",
+          OptionKind::flag}},
         sync_link}});
 }
 

@@ -27,14 +27,16 @@ Callback<Ok> then_status(replication::Replication& links, const Callback<http::R
 
 void start_sync(replication::Replication& links, const std::string& name, const Json& body,
                 const Callback<http::Response>& done) {
+  const bool revive_deleted = body["revive_deleted"].is_true();
   if (body["wait"].is_true()) {
     const auto report = [done](const replication::SyncSummary& summary) {
       done(http::json_response(sync_json(summary)));
     };
-    return links.sync(name, on_success<replication::SyncSummary>(done, report));
+    return links.sync(name, on_success<replication::SyncSummary>(done, report), revive_deleted);
   }
   if (const Status able = links.can_sync(name); !able) return done(able.error());
-  links.sync(name, [](const Result<replication::SyncSummary>&) {});  // Status tells how it goes.
+  links.sync(
+      name, [](const Result<replication::SyncSummary>&) {}, revive_deleted);  // Status tells how it goes.
   http::Response begun = http::json_response(Json::Object{{"finished", false}});
   begun.status = 202;
   done(begun);
@@ -46,21 +48,27 @@ void add_replication_routes(http::Router& routes, Node& node, replication::Repli
   using Done = const Callback<http::Response>&;
   using Name = const std::string&;
   const auto add = [&](std::string_view method, std::string_view path,
-                       std::function<void(Name, const Json& body, Done)> handle) {
-    routes.add(method, path, method == "GET" ? Access::monitor : Access::administer,
-               http::on_first_shard(node, [handle = std::move(handle)](const http::Request& request, Done done) {
-                 const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
-                 body ? handle(request.capture("name").value_or(""), *body, done) : done(body.error());
-               }));
+                       std::function<void(Name, const Json& body, Done)> handle, http::Inputs inputs = {}) {
+    routes.add(
+        method, path, method == "GET" ? Access::monitor : Access::administer,
+        http::on_first_shard(node,
+                             [handle = std::move(handle)](const http::Request& request, Done done) {
+                               const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
+                               body ? handle(request.capture("name").value_or(""), *body, done) : done(body.error());
+                             }),
+        std::move(inputs));
   };
   add("GET", "/admin/replication", [&links](Name, const Json&, Done done) { respond_with_status(links, done); });
-  add("PUT", "/admin/replication/{name}", [&links](Name name, const Json& body, Done done) {
-    const Json& bandwidth = body["bandwidth"];
-    if (bandwidth && bandwidth != Json(bandwidth.count())) {
-      return done(Error{ErrorCode::invalid, "bandwidth must be a whole number of bytes a second, or 0 for no limit"});
-    }
-    links.add(name, body["address"].text(), bandwidth.count(), then_status(links, done));
-  });
+  add("PUT", "/admin/replication/{name}",
+      [&links](Name name, const Json& body, Done done) {
+        const Json& bandwidth = body["bandwidth"];
+        if (bandwidth && bandwidth != Json(bandwidth.count())) {
+          return done(
+              Error{ErrorCode::invalid, "bandwidth must be a whole number of bytes a second, or 0 for no limit"});
+        }
+        links.add(name, body["address"].text(), bandwidth.count(), then_status(links, done));
+      },
+      {.members = {{"address", http::BodyMember::text}, {"bandwidth", http::BodyMember::integer}}});
   add("DELETE", "/admin/replication/{name}",
       [&links](Name name, const Json&, Done done) { links.remove(name, then_status(links, done)); });
   add("POST", "/admin/replication/{name}/pause",
@@ -68,7 +76,8 @@ void add_replication_routes(http::Router& routes, Node& node, replication::Repli
   add("POST", "/admin/replication/{name}/resume",
       [&links](Name name, const Json&, Done done) { links.set_paused(name, false, then_status(links, done)); });
   add("POST", "/admin/replication/{name}/sync",
-      [&links](Name name, const Json& body, Done done) { start_sync(links, name, body, done); });
+      [&links](Name name, const Json& body, Done done) { start_sync(links, name, body, done); },
+      {.members = {{"wait", http::BodyMember::flag}, {"revive_deleted", http::BodyMember::flag}}});
 }
 
 }  // namespace kindred

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "mdc_repl/replication/leftovers.h"
+#include "mdc_repl/replication/removal_records.h"
 #include "node/runtime/async.h"
 
 namespace kindred::replication {
@@ -11,10 +13,11 @@ constexpr std::size_t kArcsAtOnce = 8;  // Each takes several round trips, over 
 
 }  // namespace
 
-ClusterComparison::ClusterComparison(Border& border, Store& store, ClusterDestination& destination)
+ClusterComparison::ClusterComparison(Border& border, Store& store, Intake& intake, ClusterDestination& destination)
     : shard_(border.home()),
       border_(border),
       store_(store),
+      intake_(intake),
       destination_(destination),
       routine_(shard_.loop, shard_.log, "comparison with another cluster", shard_.options.repair_interval,
                [this](const Callback<Ok>& done) { run(done); }) {}
@@ -34,11 +37,12 @@ bool ClusterComparison::is_first_owner(Arc arc) const {
 
 std::map<Target, GetDigests> ClusterComparison::plan(bool every_arc) {
   std::map<Target, GetDigests> requests;
+  const bool may_have_leftovers = has_removed_without(*shard_.view->settings, destination_.cluster());
   for (const Arc arc : arcs_of(shard_)) {
     if (!every_arc && !is_first_owner(arc)) continue;
     const std::uint32_t rank = shard_.view->config->placement.rank(shard_.view->seat, arc);
     const std::uint64_t owned = store_.summaries().replicated(arc, rank + 1).keys();
-    if (owned == 0) continue;
+    if (owned == 0 && !(may_have_leftovers && is_first_owner(arc))) continue;
     const std::optional<ClusterDestination::Owner> owner = destination_.owner_of(arc);
     const ArcScope scope{arc, owner ? std::max(rank, owner->rank) + 1 : UINT32_MAX};
     if (store_.summaries().replicated(arc, scope.fewest_copies).keys() < owned) this_pass_.complete = false;
@@ -100,11 +104,13 @@ void ClusterComparison::reconcile(const Difference& difference, const Callback<O
   };
   // An object that was put off is still missing there, and the outbox forgets it if the link or the bucket opts out.
   const auto remember = [this, difference, put_off = destination_.put_off(), done](const std::vector<Digests>& after) {
-    if (after.front() == difference.digests && destination_.put_off() == put_off) {
-      beyond_repair_[difference.scope.arc] = difference.digests;
-    }
     reached_.insert(difference.scope.arc);
-    done(Ok{});
+    if (after.front() != difference.digests || destination_.put_off() != put_off) return done(Ok{});
+    delete_leftovers(border_, store_, intake_, difference.owner, difference.scope,
+                     on_success<bool>(done, [this, difference, done](bool clean) {
+                       if (clean) beyond_repair_[difference.scope.arc] = difference.digests;
+                       done(Ok{});
+                     }));
   };
   destination_.sender().reconcile_arc(
       difference.scope.arc, in_scope, on_success<Sent>(done, [this, difference, remember, done](const Sent& sent) {
@@ -141,7 +147,7 @@ void ClusterComparison::add_figures(FeedFigures& figures) {
   for (const Arc arc : arcs_of(shard_)) {
     if (!reached_.contains(arc) && is_first_owner(arc)) figures.pending += store_.summaries().replicated(arc, 1).keys();
   }
-  if (figures.pending > 0) figures.lag = std::max(figures.lag, shard_.loop.wall_time() - destination_.link()->since);
+  if (figures.pending > 0) figures.lag = std::max(figures.lag, shard_.latest_time() - destination_.link()->since);
 }
 
 }  // namespace kindred::replication

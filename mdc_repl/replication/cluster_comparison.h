@@ -9,7 +9,7 @@ namespace kindred::replication {
 // that whatever the outbox missed. For each arc, the first owner that is up compares with the first that is up there.
 class ClusterComparison {
  public:
-  ClusterComparison(Border& border, Store& store, ClusterDestination& destination);
+  ClusterComparison(Border& border, Store& store, Intake& intake, ClusterDestination& destination);
 
   void wake() { routine_.wake(); }
 
@@ -44,6 +44,7 @@ class ClusterComparison {
   ShardContext& shard_;
   Border& border_;
   Store& store_;
+  Intake& intake_;
   ClusterDestination& destination_;
 
   // Arcs that differ only by what the destination has besides. They cost nothing more until either side changes.

@@ -133,6 +133,7 @@ void ClusterDestination::deliver(const ObjectKey& key, std::string_view object, 
   }
   std::shared_ptr<Batch>& batch = batches_[*target];
   if (!batch) batch = std::make_shared<Batch>();
+  batch->shipment.revive_deleted = reviving_ > 0;
   batch->shipment.objects.push_back({key, std::string(object)});
   batch->waiting.push_back(std::move(done));
 }

@@ -22,6 +22,8 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
 
   ClusterDestination(Border& border, Store& store, Outbox& outbox, ClusterId cluster);
 
+  [[nodiscard]] ClusterId cluster() const { return cluster_; }
+
   // Null once the link has been removed.
   [[nodiscard]] const LinkSettings* link() const;
 
@@ -43,6 +45,10 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
 
   void offer(Arc arc, std::vector<VersionId> versions, Callback<std::vector<std::uint32_t>> done) override;
   void deliver(const ObjectKey& key, std::string_view object, Callback<Ok> done) override;
+
+  // Between these calls, shipments ask the destination to take keys that it may have deleted.
+  void begin_reviving() { ++reviving_; }
+  void end_reviving() { --reviving_; }
 
   // The listener is told since when the key has been owed.
   void on_deferred(std::function<void(WallTime)> listener) { on_deferred_ = std::move(listener); }
@@ -76,6 +82,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   std::string refused_name_;
   std::function<void(WallTime)> on_deferred_;
 
+  unsigned reviving_ = 0;
   bool vouched_for_ = false;
   std::optional<Instant> opened_;
   Throttle throttle_;

@@ -37,7 +37,8 @@ ClusterConfig chart_of(const ClusterView& view) {
 std::string lack_of_trust(const PeerRights& sender, const Greeting& heard) {
   if (!sender.destination)
     return "this cluster does not trust that one's key as a destination; see `kindred key trust`";
-  return heard.bars_writes ? "the other cluster does not trust this one's key as a source; see `kindred key trust`"
+  return heard.bars_writes ? "the other cluster does not trust this one's key as a source (with logins, it needs "
+                             "--link-key); see `kindred key trust`"
                            : "";
 }
 
@@ -123,6 +124,8 @@ void Contacts::receive(const Stamp& stamp, const PeerRights& sender, Greeting he
     if (warnings_.is_due(why, shard_.loop.now())) shard_.log.warning("ignoring {}: {}", quote(heard.address), why);
     return;
   }
+  // While a member answers at its known address, a second process with its id is a copy.
+  if (const Contact* known = find(stamp.from); known != nullptr && known->up && known->address != heard.address) return;
   if (!sender.source && heard.link && heard.link->value) heard.link.reset();
   if (fresh) {
     learn(stamp, heard);

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "mdc_repl/replication/removal_records.h"
 #include "node/cluster/changes.h"
 #include "node/cluster/stored_properties.h"
 #include "node/runtime/async.h"
@@ -87,8 +88,10 @@ void adopt(ShardContext& shard, const std::shared_ptr<const Definitions>& theirs
 
 }  // namespace
 
-Definitions definitions_of(const ClusterView& view) {
-  Definitions definitions{.types = view.config->types, .removal_marks = inherited_marks(view)};
+Definitions definitions_of(const ShardContext& shard) {
+  const ClusterView& view = *shard.view;
+  Definitions definitions{
+      .types = view.config->types, .removal_marks = inherited_marks(view), .horizons = horizons_of(shard)};
   definitions.removal_marks[view.config->cluster] = removal_mark(view);
   for (const auto& [key, setting] : view.settings->entries) {
     if (!is_property(key) || key[kIncarnation] != type_settings(*view.config, key[kTypeName])[kIncarnation]) continue;
@@ -102,7 +105,7 @@ void serve_definitions(Border& border) {
     const Neighbour* source = border.cluster_of(from);
     if (source == nullptr || !source->incoming) return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
     const auto kept = std::make_shared<const Definitions>(std::move(theirs));
-    inherit_marks(border.home(), kept->removal_marks,
+    inherit_marks(border.home(), kept->removal_marks, kept->horizons,
                   on_success<Ok>(reply, [&border, kept, reply](Ok) { adopt(border.home(), kept, reply); }));
   });
 }

@@ -14,9 +14,10 @@ struct Definitions {
   std::map<std::string, BucketType> types;
   Settings properties;         // Under the sender's keys.
   RemovalMarks removal_marks;  // The sender's own among them.
+  Horizons horizons;
 };
 
-[[nodiscard]] Definitions definitions_of(const ClusterView& view);
+[[nodiscard]] Definitions definitions_of(const ShardContext& shard);
 
 // Makes the shard take them from its sources.
 void serve_definitions(Border& border);

@@ -11,13 +11,13 @@ namespace kindred::replication {
 
 class Feeds::Feed {
  public:
-  Feed(Border& border, Store& store, Outbox& outbox, ClusterId cluster)
+  Feed(Border& border, Store& store, Outbox& outbox, Intake& intake, ClusterId cluster)
       : shard_(border.home()),
         border_(border),
         cluster_(cluster),
         destination_(std::make_shared<ClusterDestination>(border, store, outbox, cluster)),
         stream_(shard_, store, outbox, *destination_),
-        comparison_(border, store, *destination_),
+        comparison_(border, store, intake, *destination_),
         defining_(shard_.loop, shard_.log, "sending bucket types and properties", shard_.options.repair_interval,
                   [this](const Callback<Ok>& done) { send_definitions(done); }) {}
 
@@ -47,10 +47,20 @@ class Feeds::Feed {
     return figures;
   }
 
+  void sync(const SyncFeed& request, const Callback<SyncSummary>& reply) {
+    if (!request.revive_deleted) return sync(request.every_arc, reply);
+    destination_->begin_reviving();
+    sync(request.every_arc, [this, reply](Result<SyncSummary> summary) {
+      destination_->end_reviving();
+      reply(std::move(summary));
+    });
+  }
+
   void sync(bool every_arc, const Callback<SyncSummary>& done) {
     const auto flush = [this, done](const Sent& sent) {
-      stream_.flush(on_success<Ok>(done, [sent, done](Ok) {
-        done(SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes});
+      stream_.flush(on_success<Ok>(done, [this, sent, done](Ok) {
+        done(SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes,
+                         destination_->backlog(destination_->refused_name())});
       }));
     };
     defining_.run_then(on_success<Ok>(
@@ -70,7 +80,7 @@ class Feeds::Feed {
   // Every member's first shard sends them, so no member's failure holds them up.
   void send_definitions(const Callback<Ok>& done) {
     if (shard_.index != 0 || !destination_->is_open()) return done(Ok{});
-    const Definitions definitions = definitions_of(*shard_.view);
+    const Definitions definitions = definitions_of(shard_);
     std::string bytes = codec::encode(definitions);
     if (bytes == definitions_sent_) return done(Ok{});
     const std::vector<NodeId> members = border_.members_up(cluster_);
@@ -97,8 +107,8 @@ class Feeds::Feed {
   Routine defining_;
 };
 
-Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, const Intake& intake)
-    : border_(border), store_(store), outbox_(outbox), intake_(intake) {
+Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Refiler& refiler)
+    : border_(border), store_(store), outbox_(outbox), intake_(intake), refiler_(refiler) {
   refresh();
   border_.subscribe([this] { refresh(); });
   border_.home().view.subscribe([this](const ClusterView&) { refresh(); });
@@ -112,18 +122,25 @@ Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, con
     }
     reply(std::move(figures));
   });
-  rpc.serve<SyncFeed>([this](NodeId, const SyncFeed& request, const Callback<SyncSummary>& reply) {
-    const auto feed = feeds_.find(request.cluster);
-    if (feed != feeds_.end()) return feed->second->sync(request.every_arc, reply);
-    reply(Error{ErrorCode::unavailable, border_.home().options.name + " has not heard of the link yet"});
-  });
+  rpc.serve<SyncFeed>(
+      [this](NodeId, const SyncFeed& request, const Callback<SyncSummary>& reply) { sync(request, reply); });
 }
 
 Feeds::~Feeds() = default;
 
+void Feeds::sync(const SyncFeed& request, const Callback<SyncSummary>& reply) {
+  const auto feed = feeds_.find(request.cluster);
+  if (feed == feeds_.end()) {
+    return reply(Error{ErrorCode::unavailable, border_.home().options.name + " has not heard of the link yet"});
+  }
+  if (refiler_.groups_are_right()) return feed->second->sync(request, reply);
+  // The digests leave out the keys of a bucket that has just opted in, until they have been regrouped.
+  border_.home().loop.after(std::chrono::milliseconds(50), [this, request, reply] { sync(request, reply); });
+}
+
 void Feeds::refresh() {
   const auto need = [this](ClusterId cluster) {
-    if (!feeds_.contains(cluster)) feeds_[cluster] = std::make_unique<Feed>(border_, store_, outbox_, cluster);
+    if (!feeds_.contains(cluster)) feeds_[cluster] = std::make_unique<Feed>(border_, store_, outbox_, intake_, cluster);
   };
   for (const auto& [cluster, neighbour] : border_.neighbours()) {
     if (neighbour.outgoing) need(cluster);

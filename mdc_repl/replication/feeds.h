@@ -5,6 +5,7 @@
 
 #include "mdc_repl/replication/intake.h"
 #include "mdc_repl/replication/status.h"
+#include "node/repair/refiler.h"
 
 namespace kindred::replication {
 
@@ -21,25 +22,28 @@ struct SyncFeed {
 
   ClusterId cluster{};
   bool every_arc = false;  // See ClusterComparison::compare().
+  bool revive_deleted = false;
 };
 
 // All that one shard sends to other clusters. Each destination has a feed of its own, with its own entries in the
 // outbox, its own rate and its own back-off.
 class Feeds {
  public:
-  Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, const Intake& intake);
+  Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Refiler& refiler);
   ~Feeds();
 
  private:
   class Feed;
 
   void refresh();
+  void sync(const SyncFeed& request, const Callback<SyncSummary>& reply);
   void note_write(const ObjectKey& key, const OpenCopy& copy);
 
   Border& border_;
   Store& store_;
   Outbox& outbox_;
-  const Intake& intake_;
+  Intake& intake_;
+  const Refiler& refiler_;
   std::map<ClusterId, std::unique_ptr<Feed>> feeds_;  // One stays, idle, after its link has been removed.
 };
 

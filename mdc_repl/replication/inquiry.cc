@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "mdc_repl/replication/removal_records.h"
 #include "node/runtime/async.h"
 
 namespace kindred::replication {
@@ -124,7 +125,7 @@ void examine_owners(const std::shared_ptr<Part>& part, Callback<Ok> done) {
 
 // Every member is given the neighbours' charts, so that none takes an old value from a node that has been removed.
 void testify(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
-  Settings charts;
+  Settings charts = starting_records(part->border);
   for (const auto& [cluster, neighbour] : part->border.neighbours()) {
     charts.entries.merge(chart_setting(neighbour.chart).entries);
   }
@@ -135,7 +136,7 @@ void testify(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
                }));
 }
 
-void remove_from_owners(const std::shared_ptr<Part>& part, Callback<Ok> done) {
+void remove_from_owners(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
   if (!flows(part->inquiry.survey, part->inquiry.asker, part->cluster())) return done(Ok{});
   const auto tell = [part](Target owner, const std::vector<std::size_t>& owned, Callback<Ok> next) {
     RemoveTombstones request;
@@ -143,7 +144,12 @@ void remove_from_owners(const std::shared_ptr<Part>& part, Callback<Ok> done) {
       request.keys.push_back({part->inquiry.keys[index].key, part->inquiry.dots[index]});
     part->border.home().rpc.call(owner, request, std::move(next));
   };
-  with_owners(part, tell, std::move(done));
+  record_removal(part->border, part->inquiry.removal, true,
+                 on_success<Ok>(done, [part, tell, done, config = part->border.home().view->config](Ok) {
+                   if (part->border.home().view->config != config)
+                     return done(Error{ErrorCode::conflict, "the cluster has changed"});
+                   with_owners(part, tell, done);
+                 }));
 }
 
 void do_own_part(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {

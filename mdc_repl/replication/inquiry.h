@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mdc_repl/replication/border.h"
+#include "mdc_repl/replication/horizon.h"
 #include "node/repair/settlement.h"
 
 // How a cluster that wants to remove tombstones hears from all the clusters that an old value could come from: its
@@ -41,6 +42,7 @@ struct Inquiry {
   Survey survey;
   std::vector<DeadKey> keys;
   std::vector<std::vector<Dot>> dots;  // Of each key's tombstones.
+  Removal removal;                     // For the last step.
 
   [[nodiscard]] bool well_formed() const { return step <= InquiryStep::remove && keys.size() == dots.size(); }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mdc_repl/replication/definitions.h"
+#include "mdc_repl/replication/revival_guard.h"
 #include "node/coordinator/write.h"
 #include "node/repair/destination.h"
 #include "node/runtime/async.h"
@@ -34,22 +35,68 @@ void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rej
 
   auto rejections = std::make_shared<std::vector<Rejection>>();
   // All of these start in this task.
-  const auto merge = [&](std::size_t index, const Callback<Ok>& next) {
-    ShippedObject& shipped = shipment.objects[index];
-    Result<Object> object = inspect(source->chart, shipped);
-    if (!object && object.error().code != ErrorCode::unavailable) {
-      rejections->push_back({static_cast<std::uint32_t>(index), object.error().message});
-      return next(Ok{});
-    }
-    const Result<WriteQuorum> quorum = object ? quorum_for(shipped.key) : object.error();
-    if (!quorum) return next(quorum.error());
-    origin_ = source->chart.cluster;
-    write_here(writes_, {std::move(shipped.key), Absorb{std::move(*object)}, *quorum, kCallTimeout},
-               on_success<WriteResult>(next, [next](const WriteResult&) { next(Ok{}); }));
-    origin_ = {};
+  const auto take_one = [&](std::size_t index, const Callback<Ok>& next) {
+    admit(source->chart, std::move(shipment.objects[index]), shipment.revive_deleted,
+          on_success<Refused>(next, [rejections, index, next](const Refused& refused) {
+            if (refused) rejections->push_back({static_cast<std::uint32_t>(index), *refused});
+            next(Ok{});
+          }));
   };
-  for_each_index(shipment.objects.size(), shipment.objects.size(), merge,
+  for_each_index(shipment.objects.size(), shipment.objects.size(), take_one,
                  on_success<Ok>(reply, [rejections, reply](Ok) { reply(*rejections); }));
+}
+
+void Intake::admit(const ClusterConfig& source, ShippedObject shipped, bool revive, const Callback<Refused>& done) {
+  Result<Object> object = inspect(source, shipped);
+  if (!object && object.error().code == ErrorCode::unavailable) return done(object.error());
+  if (!object) return done(Refused(object.error().message));
+
+  // The first check spares nearly every object the read of its copy.
+  const ObjectKey& key = shipped.key;
+  bool suspect = may_revive(*shard_.view, source, key, {}, *object);
+  if (suspect) {
+    const Result<OpenCopy> copy = store_.open_copy(key);
+    if (!copy) return done(copy.error());
+    suspect = may_revive(*shard_.view, source, key, copy->object, *object);
+  }
+  if (!suspect) return merge(std::move(shipped.key), *std::move(object), source.cluster, done);
+
+  screen(shard_, source, key, *std::move(object), revive,
+         [this, key, origin = source.cluster, done](Result<Screened> screened) {
+           if (screened) return merge(key, std::move(screened->object), screened->changed ? ClusterId{} : origin, done);
+           if (screened.error().code != ErrorCode::conflict) return done(screened.error());
+           done(Refused(screened.error().message));
+         });
+}
+
+void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done) {
+  const Neighbour* other = border_.cluster_of(holder);
+  if (other == nullptr || !store_.group_of(key.bucket).replicated || !quorum_for(key)) return done(false);
+  const Result<OpenCopy> copy = store_.open_copy(key);
+  if (!copy) return done(copy.error());
+  // What remains is either deleted or held here, so no value without its content can be merged.
+  const WallTime horizon = removed_without(*shard_.view->settings, other->chart.cluster, key.bucket);
+  Object old;
+  for (Sibling& value : values.siblings) {
+    if (value.written <= horizon && is_actor_of_member(*shard_.view->config, value.dot.actor))
+      old.put({}, {std::move(value)});
+  }
+  if (!may_revive(*shard_.view, other->chart, key, copy->object, old)) return done(false);
+
+  screen(shard_, other->chart, key, std::move(old), true, [this, key, done](Result<Screened> screened) {
+    if (!screened) return screened.error().code == ErrorCode::conflict ? done(true) : done(screened.error());
+    if (!screened->changed) return done(false);
+    merge(key, std::move(screened->object), {}, on_success<Refused>(done, [done](const Refused&) { done(true); }));
+  });
+}
+
+void Intake::merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done) {
+  const Result<WriteQuorum> quorum = quorum_for(key);
+  if (!quorum) return done(quorum.error());
+  origin_ = origin;
+  write_here(writes_, {std::move(key), Absorb{std::move(object)}, *quorum, kCallTimeout},
+             on_success<WriteResult>(done, [done](const WriteResult&) { done(Refused()); }));
+  origin_ = {};
 }
 
 // ErrorCode::unavailable means not yet.

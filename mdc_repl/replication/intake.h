@@ -24,6 +24,7 @@ struct Shipment {
   using Reply = std::vector<Rejection>;
 
   std::vector<ShippedObject> objects;
+  bool revive_deleted = false;  // See screen().
 };
 
 // The keys of an arc that are replicated and have at least so many copies.
@@ -43,8 +44,8 @@ struct GetDigests {
 
 // A destination's shard, as its sources use it: it gives digests, answers offers and merges shipments.
 //
-// A shipped object is merged at once, and only ever by owners. It never waits in a queue or on a stand-in, where an
-// old value could outlast the removal of its tombstone.
+// A shipped object is merged at once, or within kLongestHold if it has to be screened, and only ever by owners. It
+// never waits in a queue or on a stand-in, where an old value could outlast the removal of its tombstone.
 class Intake {
  public:
   Intake(Border& border, Store& store, Replica& replica);
@@ -52,8 +53,16 @@ class Intake {
   // While the replica applies a shipped object: the cluster that it came from. Otherwise zero.
   [[nodiscard]] ClusterId origin() const { return origin_; }
 
+  // For values without content that a destination's node holds: writes a tombstone for those that were deleted here.
+  // Gives whether it did, or has yet to find out.
+  void delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done);
+
  private:
+  using Refused = std::optional<std::string>;  // The reason, if so.
+
   void take(NodeId from, Shipment shipment, const Callback<std::vector<Rejection>>& reply);
+  void admit(const ClusterConfig& source, ShippedObject shipped, bool revive, const Callback<Refused>& done);
+  void merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done);
   Result<Object> inspect(const ClusterConfig& source, const ShippedObject& shipped);
   [[nodiscard]] Result<WriteQuorum> quorum_for(const ObjectKey& key) const;
 

@@ -34,7 +34,7 @@ Result<LinkSettings> link_to(Border& border, const ClusterConfig& chart, const s
   if (const Neighbour* known = border.find(chart.cluster); known != nullptr && known->outgoing) {
     return conflict("the link named " + quote(known->outgoing->name) + " goes to that cluster already");
   }
-  return LinkSettings{name, border.home().loop.wall_time()};
+  return LinkSettings{name, border.home().latest_time()};
 }
 
 // So that a status which is asked for right afterwards shows the link connected, and the other cluster knows of it.

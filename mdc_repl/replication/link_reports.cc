@@ -28,6 +28,7 @@ FeedFigures sum_for(ClusterId cluster, const ShardFigures& shards) {
 struct Sync {
   ShardContext& shard;
   ClusterId cluster;
+  bool revive_deleted = false;
   SyncSummary summary;
   unsigned failures = 0;
   Duration back_off{};
@@ -35,15 +36,21 @@ struct Sync {
 
 void sync_shards(const std::shared_ptr<Sync>& sync, bool every_arc, Callback<Ok> done) {
   const std::vector<Target> shards = shards_of_members_up(*sync->shard.view);
+  sync->summary.refused = 0;
+  sync->summary.skipped.clear();
+  for (const Member& member : sync->shard.view->config->members) {
+    if (!sync->shard.view->is_up(member.id)) sync->summary.skipped.push_back(member.name);
+  }
   const auto one_shard = [sync, shards, every_arc](std::size_t index, const Callback<Ok>& next) {
     const auto count = [sync, next](const SyncSummary& part) {
       sync->summary.objects_sent += part.objects_sent;
       sync->summary.object_bytes += part.object_bytes;
       sync->summary.digest_bytes += part.digest_bytes;
+      sync->summary.refused += part.refused;
       next(Ok{});
     };
-    sync->shard.rpc.call(shards[index], SyncFeed{sync->cluster, every_arc}, on_success<SyncSummary>(next, count),
-                         kSyncTimeout);
+    sync->shard.rpc.call(shards[index], SyncFeed{sync->cluster, every_arc, sync->revive_deleted},
+                         on_success<SyncSummary>(next, count), kSyncTimeout);
   };
   for_each_index(shards.size(), shards.size(), one_shard, std::move(done));
 }
@@ -68,16 +75,15 @@ Status Replication::can_sync(const std::string& name) const {
   return Error{ErrorCode::conflict, "link " + quote(name) + " is paused; `kindred replication resume` ends that"};
 }
 
-void Replication::sync(const std::string& name, Callback<SyncSummary> done) {
+void Replication::sync(const std::string& name, Callback<SyncSummary> done, bool revive_deleted) {
   if (const Status able = can_sync(name); !able) return done(able.error());
   Border& border = gateway_->border(0);
-  auto sync = std::make_shared<Sync>(Sync{border.home(), (*border.destination_named(name))->chart.cluster});
+  auto sync =
+      std::make_shared<Sync>(Sync{border.home(), (*border.destination_named(name))->chart.cluster, revive_deleted});
   const auto summarize = [sync, name, done](const ReplicationStatus& after) {
     const auto link = std::ranges::find(after.links, name, &LinkStatus::name);
-    if (link != after.links.end()) sync->summary.refused = link->figures.refused;
-    for (const Member& member : sync->shard.view->config->members) {
-      if (!sync->shard.view->is_up(member.id)) sync->summary.skipped.push_back(member.name);
-    }
+    // Status counts an object once however many owners send it, but leaves out a member that is slow to answer.
+    if (link != after.links.end() && link->figures.refused > 0) sync->summary.refused = link->figures.refused;
     done(sync->summary);
   };
   const auto report = [this, name, summarize, done](const Status& synced) {

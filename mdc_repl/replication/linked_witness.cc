@@ -1,5 +1,6 @@
 #include "mdc_repl/replication/linked_witness.h"
 
+#include "mdc_repl/replication/removal_records.h"
 #include "node/runtime/async.h"
 
 namespace kindred::replication {
@@ -41,6 +42,11 @@ Callback<Ok> LinkedWitness::doubting_on_failure(Docket& docket, Callback<Ok> don
 }
 
 void LinkedWitness::confirm(Docket& docket, Callback<Ok> done) {
+  spread_settings(border_.home(), starting_records(border_),
+                  on_success<Ok>(done, [this, &docket, done](Ok) { examine_elsewhere(docket, done); }));
+}
+
+void LinkedWitness::examine_elsewhere(Docket& docket, Callback<Ok> done) {
   survey_.clear();
   submitted_.assign(docket.keys.size(), false);
   for (std::size_t index = 0; index < docket.keys.size() && !border_.neighbours().empty(); ++index) {
@@ -74,8 +80,35 @@ void LinkedWitness::testify(Docket& docket, Callback<Ok> done) {
   inquire(border_, inquiry(InquiryStep::testify), on_success<Findings>(done, weigh));
 }
 
-// The owners are examined again, because one that held nothing may since have been handed an old value by a stand-in.
 void LinkedWitness::release(Docket& docket, Callback<Ok> done) {
+  record(docket, on_success<Ok>(done, [this, &docket, done](Ok) { remove_elsewhere(docket, done); }));
+}
+
+void LinkedWitness::record(Docket& docket, const Callback<Ok>& done) {
+  struct Removals {
+    Removal replicated;
+    Removal local;
+  };
+  const auto removals = std::make_shared<Removals>();
+  const auto add = [this, &docket, removals](std::size_t index) -> Status {
+    if (docket.doubted[index]) return Ok{};
+    const DeadKey& dead = docket.keys[index];
+    const Result<OpenCopy> copy = store_.open_copy(dead.key);
+    if (!copy) return copy.error();
+    if (!copy->header || copy->header->version.digest != dead.digest) return Ok{};
+    Removal& removal = store_.group_of(dead.key.bucket).replicated ? removals->replicated : removals->local;
+    removal[slot_of(dead.key.bucket)].add(copy->object);
+    return Ok{};
+  };
+  const Callback<Ok> record_local =
+      on_success<Ok>(done, [this, removals, done](Ok) { record_removal(border_, removals->local, false, done); });
+  in_slices(border_.home().loop, docket.keys.size(), add, on_success<Ok>(done, [this, removals, record_local](Ok) {
+              record_removal(border_, removals->replicated, true, record_local);
+            }));
+}
+
+// The owners are examined again, because one that held nothing may since have been handed an old value by a stand-in.
+void LinkedWitness::remove_elsewhere(Docket& docket, Callback<Ok> done) {
   if (!has_case(docket)) return done(Ok{});
   done = doubting_on_failure(docket, std::move(done));
   ask_by_page(docket, InquiryStep::examine,
@@ -96,6 +129,7 @@ void LinkedWitness::ask_by_page(Docket& docket, InquiryStep step, Callback<Ok> d
       request.keys.push_back(docket.keys[index]);
       std::vector<Dot>& dots = request.dots.emplace_back();
       for (const Sibling& sibling : copy->object.siblings) dots.push_back(sibling.dot);
+      if (step == InquiryStep::remove) request.removal[slot_of(docket.keys[index].key.bucket)].add(copy->object);
     }
     if (asked.empty()) return next(Ok{});
     inquire(border_, std::move(request), on_success<Findings>(next, [&docket, asked, next](const Findings& findings) {

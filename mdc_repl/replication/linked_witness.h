@@ -10,6 +10,8 @@ namespace kindred::replication {
 // A tombstone is settled by the cluster that it flows from, which removes it wherever it flows to. So a backup settles
 // only keys of which its source holds nothing: its own, and those whose removal it missed. While any of the clusters
 // does not answer, only the tombstones of buckets that are not replicated go.
+//
+// For clusters that are linked later, it keeps the records of removal_records.h.
 class LinkedWitness final : public Witness {
  public:
   LinkedWitness(Border& border, Store& store) : border_(border), store_(store) {}
@@ -23,6 +25,9 @@ class LinkedWitness final : public Witness {
   [[nodiscard]] bool has_case(Docket& docket);
   [[nodiscard]] Inquiry inquiry(InquiryStep step) const;
   [[nodiscard]] Callback<Ok> doubting_on_failure(Docket& docket, Callback<Ok> done);
+  void examine_elsewhere(Docket& docket, Callback<Ok> done);
+  void record(Docket& docket, const Callback<Ok>& done);
+  void remove_elsewhere(Docket& docket, Callback<Ok> done);
   void ask_by_page(Docket& docket, InquiryStep step, Callback<Ok> done);
 
   Border& border_;

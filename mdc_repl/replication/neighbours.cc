@@ -1,5 +1,6 @@
 #include "mdc_repl/replication/neighbours.h"
 
+#include "base/ascii.h"
 #include "node/cluster/messages.h"
 #include "node/peer/rpc.h"
 #include "node/runtime/async.h"
@@ -26,6 +27,14 @@ std::optional<ClusterConfig> known_chart(const Settings& settings, ClusterId clu
   return bytes != nullptr && codec::Reader(*bytes).read(chart) ? std::optional(std::move(chart)) : std::nullopt;
 }
 
+std::vector<ClusterId> charted_clusters(const Settings& settings) {
+  std::vector<ClusterId> clusters;
+  for (const auto& [rest, bytes] : settings.below({"replication", "chart"})) {
+    if (!rest.empty()) clusters.push_back(ClusterId{parse_integer<std::uint64_t>(rest.front()).value_or(0)});
+  }
+  return clusters;
+}
+
 Neighbours neighbours_in(const Settings& settings) {
   Neighbours neighbours;
   for (const auto& [rest, bytes] : settings.below({"replication", "chart"})) {
@@ -42,6 +51,7 @@ Neighbours neighbours_in(const Settings& settings) {
 }
 
 void spread_settings(ShardContext& shard, Settings settings, Callback<Ok> done) {
+  if (settings.entries.empty()) return done(Ok{});
   const auto tell = [&shard, members = shard.view->up, request = SpreadSettings{std::move(settings)}](
                         std::size_t index, Callback<Ok> next) {
     shard.rpc.call({members[index], 0}, request, std::move(next));

@@ -44,7 +44,10 @@ using Neighbours = std::map<ClusterId, Neighbour>;
 // The chart of a cluster that is or was a neighbour.
 [[nodiscard]] std::optional<ClusterConfig> known_chart(const Settings& settings, ClusterId cluster);
 
-// Has every member that is up merge settings whose stamps are given. It fails if one of them does.
+// The clusters that are or were neighbours.
+[[nodiscard]] std::vector<ClusterId> charted_clusters(const Settings& settings);
+
+// Has every member that is up merge settings whose stamps are given, if there are any. It fails if one of them does.
 void spread_settings(ShardContext& shard, Settings settings, Callback<Ok> done);
 
 }  // namespace kindred::replication

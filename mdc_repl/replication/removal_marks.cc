@@ -1,7 +1,7 @@
 #include "mdc_repl/replication/removal_marks.h"
 
 #include "base/ascii.h"
-#include "mdc_repl/replication/neighbours.h"
+#include "mdc_repl/replication/removal_records.h"
 
 namespace kindred::replication {
 namespace {
@@ -34,14 +34,14 @@ RemovalMarks inherited_marks(const ClusterView& view) {
   return marks;
 }
 
-void inherit_marks(ShardContext& shard, const RemovalMarks& marks, Callback<Ok> done) {
+void inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizons& horizons, Callback<Ok> done) {
   RemovalMarks held = inherited_marks(*shard.view);
-  Settings news;
+  Settings news = raising_horizons(*shard.view, horizons);
   for (const auto& [cluster, mark] : marks) {
     if (cluster == shard.view->config->cluster || mark <= held[cluster]) continue;
     news.entries[{kInheritedMark, std::to_string(static_cast<std::uint64_t>(cluster))}] = {mark, ""};
   }
-  news.entries.empty() ? done(Ok{}) : spread_settings(shard, std::move(news), std::move(done));
+  spread_settings(shard, std::move(news), std::move(done));
 }
 
 }  // namespace kindred::replication

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/result.h"
+#include "mdc_repl/replication/horizon.h"
 #include "node/cluster/view.h"
 #include "node/runtime/shard_context.h"
 
@@ -17,7 +18,7 @@ using RemovalMarks = std::map<ClusterId, std::uint64_t>;
 // Those of the clusters that this one's data came from, by a link or a snapshot, directly or through others.
 [[nodiscard]] RemovalMarks inherited_marks(const ClusterView& view);
 
-// Answers once the members that are up have them. A mark never falls.
-void inherit_marks(ShardContext& shard, const RemovalMarks& marks, Callback<Ok> done);
+// Answers once the members that are up have them. Neither a mark nor a horizon ever falls.
+void inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizons& horizons, Callback<Ok> done);
 
 }  // namespace kindred::replication

@@ -4,7 +4,9 @@
 #include "mdc_repl/replication/definitions.h"
 #include "mdc_repl/replication/feeds.h"
 #include "mdc_repl/replication/gateway.h"
+#include "mdc_repl/replication/leftovers.h"
 #include "mdc_repl/replication/linked_witness.h"
+#include "mdc_repl/replication/removal_records.h"
 #include "node/node.h"
 #include "node/shard.h"
 #include "node/shard_parts.h"
@@ -14,10 +16,11 @@ namespace kindred::replication {
 struct Replication::ShardDuties {
   ShardDuties(Border& border, ShardParts& parts)
       : intake(border, *parts.store, parts.replica),
-        feeds(border, *parts.store, parts.outbox, parts.replica, intake),
+        feeds(border, *parts.store, parts.outbox, parts.replica, intake, parts.refiler),
         witness(border, *parts.store) {
     serve_definitions(border);
     serve_inquiries(border, *parts.store);
+    serve_leftovers(border, *parts.store);
     parts.reaper.set_witness(witness);
   }
 
@@ -33,6 +36,7 @@ Replication::Replication(Node& node) {
   for (std::size_t shard = 0; shard < node.shard_count(); ++shard) {
     shards_.push_back(std::make_unique<ShardDuties>(gateway_->border(shard), node.shard(shard).parts()));
   }
+  record_earlier_removals(gateway_->border(0));
 }
 
 Replication::~Replication() = default;

@@ -37,7 +37,8 @@ class Replication {
   [[nodiscard]] Status can_sync(const std::string& name) const;
 
   // Answers once the destination holds all that the members which are up held at the start, or has refused it.
-  void sync(const std::string& name, Callback<SyncSummary> done);
+  // With `revive_deleted`, it takes even the keys that it may have deleted while they were not replicated.
+  void sync(const std::string& name, Callback<SyncSummary> done, bool revive_deleted = false);
 
   enum class Scope { cluster, this_node };
   void status(Callback<ReplicationStatus> done, Scope scope = Scope::cluster);

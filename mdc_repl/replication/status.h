@@ -61,8 +61,8 @@ struct SyncSummary {
   std::uint64_t objects_sent = 0;
   std::uint64_t object_bytes = 0;
   std::uint64_t digest_bytes = 0;
-  std::uint64_t refused = 0;         // As status counts them. A shard leaves this out.
-  std::vector<std::string> skipped;  // Members of this cluster that are down.
+  std::uint64_t refused = 0;         // As status counts them.
+  std::vector<std::string> skipped;  // Members of this cluster that were down.
 };
 
 }  // namespace kindred::replication

@@ -1,6 +1,7 @@
 // The catalog, and what bulk_read.cc and bulk_write.cc have in common.
 #include "mdc_repl/snapshot/bulk.h"
 
+#include "mdc_repl/replication/removal_records.h"
 #include "node/cluster/stored_properties.h"
 #include "node/service/service.h"
 
@@ -11,6 +12,8 @@ void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& d
   const ClusterView& view = *service.shard().view;
   Catalog catalog{view.config->cluster, view.config->name, removal_mark(view)};
   catalog.inherited_marks = replication::inherited_marks(view);
+  catalog.horizons = replication::horizons_of(service.shard());
+  catalog.time = service.shard().earliest_time();
   for (const auto& [name, type] : view.config->types) {
     if (!type.deleted) catalog.types[name] = stored_properties(view, name);
   }
@@ -27,7 +30,7 @@ void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& d
 
 void answer(Service& service, const InheritMarks& request, const Callback<Ok>& done) {
   if (const Status ready = service.check_type(std::string(kDefaultType)); !ready) return done(ready);
-  replication::inherit_marks(service.shard(), request.marks, done);
+  replication::inherit_marks(service.shard(), request.marks, request.horizons, done);
 }
 
 std::uint32_t owners_to_hear(const ClusterView& view, std::uint32_t copies) {

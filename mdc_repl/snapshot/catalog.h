@@ -5,9 +5,14 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "mdc_repl/replication/horizon.h"
 #include "node/cluster/config.h"
 
 namespace kindred::snapshot {
+
+// Among the inherited marks, stands for the unknown clusters whose exports were imported. Its mark is the time of the
+// latest import.
+inline constexpr ClusterId kImportedExports{0};
 
 // All that a snapshot records of a cluster besides its objects.
 struct Catalog {
@@ -17,6 +22,8 @@ struct Catalog {
   std::map<std::string, Properties> types;             // Without `default`.
   std::map<BucketId, Properties> buckets;              // Only what is set on the bucket itself.
   std::map<ClusterId, std::uint64_t> inherited_marks;  // Those of the clusters that its data came from.
+  replication::Horizons horizons;
+  WallTime time;  // When it was read, by the cluster's clocks. Zero if it is not known.
 
   // Its own and the inherited.
   [[nodiscard]] std::map<ClusterId, std::uint64_t> removal_marks() const {
@@ -34,6 +41,7 @@ struct InheritMarks {
   using Reply = Ok;
 
   std::map<ClusterId, std::uint64_t> marks;
+  replication::Horizons horizons;
 };
 
 }  // namespace kindred::snapshot

@@ -149,7 +149,8 @@ class SendingTest(LinkTest):
         sync(main)
         self.assertEqual(total(far[0], "objects"), 0)
         main[0].set_props("local", repl=True)
-        wait_until(lambda: sync(main) and not differences(far[0], data, "local"), "the bucket has arrived")
+        sync(main)
+        self.assertEqual(differences(far[0], data, "local"), {})
 
     def test_a_refused_object_is_named_and_blocks_nothing(self):
         main, far = self.start_pair((1, 1))
@@ -158,7 +159,7 @@ class SendingTest(LinkTest):
         data = sample(50)
         store(main[0], {"unwanted": b"value"}, "shut")
         store(main[0], data)
-        self.assertEqual(sync(main)["refused"], 1)
+        self.assertEqual(sync(main, expect=1)["refused"], 1)
         self.assertEqual(differences(far[0], data), {})
         status = link_status(main)
         self.assertEqual((status["pending"], [entry["key"] for entry in status["refusals"]]), (0, ["unwanted"]))
@@ -172,7 +173,7 @@ class SendingTest(LinkTest):
         far[0].set_props("shut", repl=False)
         store(main[0], {"unwanted": b"value"}, "shut", w=3)
         link(main, far)
-        self.assertEqual(sync(main)["refused"], 1)
+        self.assertEqual(sync(main, expect=1)["refused"], 1)
         status = link_status(main)
         self.assertEqual((status["refused"], [entry["key"] for entry in status["refusals"]]), (1, ["unwanted"]))
 
@@ -181,7 +182,7 @@ class SendingTest(LinkTest):
         far[0].set_props("shut", repl=False)
         store(main[0], {"unwanted": b"value"}, "shut")
         link(main, far)
-        self.assertEqual(sync(main)["refused"], 1)
+        self.assertEqual(sync(main, expect=1)["refused"], 1)
         main[0].cli("replication", "remove", "backup")
         wait_until(lambda: not far[0].status()["replication_sources"], "the link has gone")
         far[0].set_props("shut", repl=True)
@@ -195,10 +196,10 @@ class SendingTest(LinkTest):
         for bucket in ("first", "second"):
             far[0].set_props(bucket, repl=False)
             store(main[0], {"key": b"value"}, bucket)
-            sync(main)
+            sync(main, expect=1)
             self.assertEqual([entry["bucket"] for entry in link_status(main)["refusals"]], [bucket])
             main[0].set_props(bucket, repl=False)
-            wait_until(lambda: sync(main)["refused"] == 0, "the refused object is no longer owed")
+            wait_until(lambda: sync(main, expect=None)["refused"] == 0, "the refused object is no longer owed")
 
     def test_a_bucket_that_opts_out_is_no_longer_named_while_another_is_still_refused(self):
         main, far = self.start_pair((1, 1))
@@ -206,9 +207,9 @@ class SendingTest(LinkTest):
             far[0].set_props(bucket, repl=False)
             store(main[0], sample(8), bucket)
         link(main, far)
-        sync(main)
+        sync(main, expect=1)
         main[0].set_props("mended", repl=False)
-        wait_until(lambda: sync(main)["refused"] == 8, "only one bucket's objects are owed")
+        wait_until(lambda: sync(main, expect=None)["refused"] == 8, "only one bucket's objects are owed")
         self.assertEqual({entry["bucket"] for entry in link_status(main)["refusals"]}, {"shut"})
 
     def test_keys_of_a_type_that_is_placed_otherwise_there_are_refused(self):
@@ -217,7 +218,7 @@ class SendingTest(LinkTest):
         far[0].cli("type", "create", "t")
         main[0].cli("put", "b", "key", "--type", "t", stdin=b"value")
         link(main, far)
-        self.assertEqual(sync(main)["refused"], 1)
+        self.assertEqual(sync(main, expect=1)["refused"], 1)
         self.assertIn("placement_prefix", link_status(main)["refusals"][0]["reason"])
 
     def test_a_link_that_cannot_be_made_says_why(self):

@@ -1,0 +1,175 @@
+#include "mdc_repl/replication/removal_records.h"
+
+#include <algorithm>
+
+#include "base/ascii.h"
+#include "mdc_repl/replication/removal_marks.h"
+#include "node/replica/actors.h"
+
+namespace kindred::replication {
+namespace {
+
+// Each setting's stamp is a time or a counter, so the highest wins. docs/formats.md lists the keys.
+constexpr const char* kHorizon = "horizon";
+constexpr const char* kRecorded = "horizons-recorded";
+constexpr const char* kRemovedWithout = "removed-without";
+
+constexpr ClusterId kEveryCluster{0};
+
+// Past this many actors in a slot, one time stands for the rest, under kOtherActors.
+constexpr std::size_t kActorsRecorded = 256;
+constexpr ActorId kOtherActors{0};
+
+std::uint64_t stamp_for(WallTime time) { return static_cast<std::uint64_t>(time.time_since_epoch().count()); }
+WallTime time_for(std::uint64_t stamp) { return WallTime(Duration(static_cast<std::int64_t>(stamp))); }
+
+std::uint64_t stamp_at(const Settings& settings, const SettingKey& key) {
+  const auto found = settings.entries.find(key);
+  return found == settings.entries.end() ? 0 : found->second.stamp;
+}
+
+void raise_stamp(const Settings& held, const SettingKey& key, std::uint64_t stamp, Settings& news) {
+  if (stamp > std::max(stamp_at(held, key), stamp_at(news, key))) news.entries[key] = {stamp, ""};
+}
+
+SettingKey horizon_key(BucketSlot slot, const char* part) { return {kHorizon, std::to_string(slot), part}; }
+
+SettingKey without_key(ClusterId cluster, BucketSlot slot) {
+  return {kRemovedWithout, std::to_string(static_cast<std::uint64_t>(cluster)), std::to_string(slot)};
+}
+
+SettingKey with_actor(SettingKey key, ActorId actor) {
+  key.push_back(std::to_string(static_cast<std::uint64_t>(actor)));
+  return key;
+}
+
+Horizon stored_horizon(const Settings& settings, BucketSlot slot) {
+  return {time_for(stamp_at(settings, horizon_key(slot, "written"))),
+          stamp_at(settings, horizon_key(slot, "imported"))};
+}
+
+// A data folder may come from a release that removed tombstones and kept no horizons.
+Horizons unrecorded_horizons(const ShardContext& shard) {
+  if (shard.view->settings->entries.contains({kRecorded}) || removal_mark(*shard.view) == 0) return {};
+  return {{kEveryBucket, Horizon::all_before(shard.latest_time())}};
+}
+
+std::vector<ClusterId> former_neighbours(Border& border) {
+  std::vector<ClusterId> former = charted_clusters(*border.home().view->settings);
+  std::erase_if(former, [&border](ClusterId cluster) { return border.find(cluster) != nullptr; });
+  return former;
+}
+
+std::vector<ClusterId> clusters_left_out(Border& border, bool replicated) {
+  return replicated && !border.neighbours().empty() ? former_neighbours(border) : std::vector{kEveryCluster};
+}
+
+void record_without(const ClusterView& view, const SettingKey& key, const RemovedTombstones& removed, Settings& news) {
+  const Settings& held = *view.settings;
+  raise_stamp(held, key, stamp_for(removed.written), news);
+  std::size_t recorded = held.below(key).size();
+  for (const auto& [actor, counter] : removed.covered) {
+    if (is_actor_of_member(*view.config, actor)) continue;
+    const SettingKey actor_key = with_actor(key, actor);
+    if (held.entries.contains(actor_key) || ++recorded <= kActorsRecorded) {
+      raise_stamp(held, actor_key, counter, news);
+    } else {
+      raise_stamp(held, with_actor(key, kOtherActors), stamp_for(removed.written), news);
+    }
+  }
+}
+
+}  // namespace
+
+Horizons horizons_of(const ShardContext& shard) {
+  Horizons horizons = unrecorded_horizons(shard);
+  for (const auto& [rest, value] : shard.view->settings->below({kHorizon})) {
+    const std::optional<BucketSlot> slot = rest.empty() ? std::nullopt : parse_integer<BucketSlot>(rest.front());
+    if (slot) horizons[*slot].raise_to(stored_horizon(*shard.view->settings, *slot));
+  }
+  return horizons;
+}
+
+Horizon horizon_of(const ShardContext& shard, const BucketId& bucket) {
+  Horizon horizon = horizon_of(unrecorded_horizons(shard), bucket);
+  for (const BucketSlot slot : {slot_of(bucket), kEveryBucket}) {
+    horizon.raise_to(stored_horizon(*shard.view->settings, slot));
+  }
+  return horizon;
+}
+
+Settings raising_horizons(const ClusterView& view, const Horizons& horizons) {
+  Settings news;
+  for (const auto& [slot, horizon] : horizons) {
+    raise_stamp(*view.settings, horizon_key(slot, "written"), stamp_for(horizon.written), news);
+    raise_stamp(*view.settings, horizon_key(slot, "imported"), horizon.imported, news);
+  }
+  return news;
+}
+
+Settings starting_records(Border& border) {
+  const ShardContext& shard = border.home();
+  const Horizons unrecorded = unrecorded_horizons(shard);
+  Settings news = raising_horizons(*shard.view, unrecorded);
+  for (const auto& [slot, horizon] : unrecorded) {
+    for (const ClusterId cluster : former_neighbours(border)) {
+      raise_stamp(*shard.view->settings, without_key(cluster, slot), stamp_for(horizon.written), news);
+    }
+  }
+  raise_stamp(*shard.view->settings, {kRecorded}, 1, news);
+  return news;
+}
+
+void record_earlier_removals(Border& border) {
+  border.home().view.when_ready([&border](const Status& ready) {
+    if (!ready || unrecorded_horizons(border.home()).empty()) return;
+    spread_settings(border.home(), starting_records(border), [](const Status&) {});  // Or gossip will.
+  });
+}
+
+void record_removal(Border& border, const Removal& removal, bool replicated, Callback<Ok> done) {
+  const ClusterView& view = *border.home().view;
+  Horizons horizons;
+  for (const auto& [slot, removed] : removal) {
+    const auto imported = removed.covered.find(kRiakImporter);
+    horizons[slot] = {removed.written, imported == removed.covered.end() ? 0 : imported->second};
+  }
+  Settings news = raising_horizons(view, horizons);
+  for (const ClusterId cluster : clusters_left_out(border, replicated)) {
+    for (const auto& [slot, removed] : removal) record_without(view, without_key(cluster, slot), removed, news);
+  }
+  spread_settings(border.home(), std::move(news), std::move(done));
+}
+
+bool has_removed_without(const Settings& settings, ClusterId cluster) {
+  const auto recorded = [&settings](ClusterId left_out) {
+    const SettingKey first = without_key(left_out, 0);
+    const auto entry = settings.entries.lower_bound(first);
+    return entry != settings.entries.end() && entry->first.size() > 1 && entry->first[0] == first[0] &&
+           entry->first[1] == first[1];
+  };
+  return recorded(cluster) || recorded(kEveryCluster);
+}
+
+WallTime removed_without(const Settings& settings, ClusterId cluster, const BucketId& bucket) {
+  const BucketSlot slot = slot_of(bucket);
+  return time_for(
+      std::max({stamp_at(settings, without_key(cluster, slot)), stamp_at(settings, without_key(cluster, kEveryBucket)),
+                stamp_at(settings, without_key(kEveryCluster, slot))}));
+}
+
+bool may_have_covered(const Settings& settings, ClusterId cluster, const BucketId& bucket, const Sibling& sibling) {
+  const auto covered = [&](ClusterId left_out) {
+    const SettingKey key = without_key(left_out, slot_of(bucket));
+    const std::uint64_t others = stamp_at(settings, with_actor(key, kOtherActors));
+    return sibling.dot.counter <= stamp_at(settings, with_actor(key, sibling.dot.actor)) ||
+           (others > 0 && stamp_for(sibling.written) <= others);
+  };
+  return covered(cluster) || covered(kEveryCluster);
+}
+
+bool is_actor_of_member(const ClusterConfig& config, ActorId actor) {
+  return std::ranges::any_of(config.members, [actor](const Member& member) { return is_actor_of(member.id, actor); });
+}
+
+}  // namespace kindred::replication

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "mdc_repl/replication/border.h"
+#include "mdc_repl/replication/horizon.h"
+
+// Keeps what horizon.h describes in the cluster's settings. Every member has a record before its tombstones go.
+//
+// There are two kinds. Horizons cover every removal, and guard imports. A removal that some cluster took no part in,
+// because it was not linked or the bucket was not replicated, is also recorded for that cluster, and guards the link.
+namespace kindred::replication {
+
+// Those of this cluster, and of the clusters that its data came from.
+[[nodiscard]] Horizons horizons_of(const ShardContext& shard);
+[[nodiscard]] Horizon horizon_of(const ShardContext& shard, const BucketId& bucket);
+
+// The settings that raise the cluster's horizons to these. Empty if none is higher.
+[[nodiscard]] Settings raising_horizons(const ClusterView& view, const Horizons& horizons);
+
+// What must be spread before the removal mark first rises: that removals are recorded from now on, and the present
+// time for any that were not. Empty once that is done.
+[[nodiscard]] Settings starting_records(Border& border);
+
+// Spreads those as soon as the node is ready, if it has unrecorded removals: before a former neighbour is linked again.
+void record_earlier_removals(Border& border);
+
+// Answers once the members that are up have the records.
+void record_removal(Border& border, const Removal& removal, bool replicated, Callback<Ok> done);
+
+[[nodiscard]] bool has_removed_without(const Settings& settings, ClusterId cluster);
+
+// The latest tombstone of the bucket that was removed without that cluster. Zero if there was none.
+[[nodiscard]] WallTime removed_without(const Settings& settings, ClusterId cluster, const BucketId& bucket);
+
+// Whether one of those tombstones may have covered this sibling, which none of this cluster's members wrote.
+[[nodiscard]] bool may_have_covered(const Settings& settings, ClusterId cluster, const BucketId& bucket,
+                                    const Sibling& sibling);
+
+[[nodiscard]] bool is_actor_of_member(const ClusterConfig& config, ActorId actor);
+
+}  // namespace kindred::replication
