@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
@@ -7,19 +8,10 @@
 #include "cli/snapshot/bulk_api.h"
 #include "cli/snapshot/verified.h"
 #include "mdc_repl/snapshot/json_lines.h"
-#include "mdc_repl/snapshot/rewind.h"
-#include "node/cluster/stored_properties.h"
+#include "node/replica/lineage.h"
 
 namespace kindred::snapshot {
 namespace {
-
-bool keeps_siblings(const Catalog& catalog, const BucketId& bucket) {
-  Properties properties = catalog.buckets.contains(bucket) ? catalog.buckets.at(bucket) : Properties{};
-  if (const auto type = catalog.types.find(bucket.type); type != catalog.types.end()) {
-    properties.insert(type->second.begin(), type->second.end());
-  }
-  return kindred::keeps_siblings(bucket.type, std::move(properties));
-}
 
 // Prints the keys in the scope that a read would find, out of those that `walk` visits.
 Status print_lines(const Arguments& arguments, const Catalog& catalog,
@@ -29,15 +21,16 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
     return Error{ErrorCode::unknown_type, "there is no bucket type named " + quote(*scope.type)};
   }
   const bool unzip = arguments.given("--unzip");
-  const WallTime now = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+  const WallTime here = host_time();
   Progress progress("Exported");
   Status walked = walk([&](const Entry& entry) -> Status {
-    if (!entry.live || !scope.touches(entry.key)) return Ok{};
-    const Result<Object> object = entry.object();
+    if (!scope.touches(entry.key)) return Ok{};
+    // A value has expired only if both this host and the cluster say so.
+    const WallTime now = entry.live ? std::min(here, catalog.time) : here;
+    Result<Object> object = entry.object();
     if (!object) return object.error();
-    if (object->winner().is_tombstone(now) && !is_found(*object, keeps_siblings(catalog, entry.key.bucket), now)) {
-      return Ok{};
-    }
+    if (!object->has_live_sibling(now)) return Ok{};
+    hide_erased_parts(*object);
     progress.count_key();
     const std::string line = to_line(entry.key, *object, unzip) + '\n';
     if (std::fwrite(line.data(), 1, line.size(), stdout) == line.size()) return Ok{};

@@ -23,7 +23,8 @@ void add_import(Commands& commands) {
       {"SOURCE", "A JSON Lines file, - for stdin, or riak://HOST:PORT, a Riak's protobuf address"},
       {"--type", "Only this bucket type"},
       {"--bucket", "Only this bucket"},
-      {"--overwrite", "Replace what the cluster holds wherever it differs", OptionKind::flag}};
+      {"--overwrite", "Replace what the cluster holds wherever it differs", OptionKind::flag},
+      {"--revive-deleted", "Also write keys that may have been deleted since", OptionKind::flag}};
   for (Option& option : riak_import::options()) options.push_back(std::move(option));
   commands.push_back({"import", "Copy data into the cluster",
                       "kindred import rosters.jsonl\nkindred import riak://riak1:8087 --verify", std::move(options),

@@ -9,7 +9,7 @@
 #include "cli/snapshot/verified.h"
 #include "cli/table.h"
 #include "cli/units.h"
-#include "mdc_repl/snapshot/shelf.h"
+#include "mdc_repl/snapshot/pruning.h"
 #include "mdc_repl/snapshot/writer.h"
 
 namespace kindred::snapshot {
@@ -18,6 +18,7 @@ namespace {
 Json::Object summary_of(const std::string& path, const Manifest& manifest) {
   Json::Object summary = manifest.summary();
   summary.emplace_back("path", path);
+  summary.emplace_back("kept", !why_kept(path).empty());
   return summary;
 }
 
@@ -26,11 +27,27 @@ std::string contents_of(const Manifest& manifest) {
                      counted(manifest.tombstones, "tombstone"), quote(manifest.cluster), format_size(manifest.bytes()));
 }
 
-Status save(const BulkApi& api, const std::string& folder, const std::string& id) {
+std::string note_on(const std::string& path, const Manifest& manifest) {
+  std::vector<std::string> notes;
+  if (!manifest.absent_members.empty())
+    notes.push_back(fmt::format("taken without {}", fmt::join(manifest.absent_members, ",")));
+  if (manifest.behind) notes.emplace_back("behind its source");
+  if (const std::string why = why_kept(path); !why.empty()) notes.push_back("kept: " + why);
+  return printable(fmt::format("{}", fmt::join(notes, "; ")));
+}
+
+void report_pruning(const Pruning& pruning) {
+  for (const std::string& path : pruning.deleted) fmt::print(stderr, "Pruned {}\n", path);
+  for (const auto& [path, reason] : pruning.spared) {
+    fmt::print(stderr, "warning: not pruning {}: {}. Delete that folder when it is no longer needed.\n", path, reason);
+  }
+}
+
+Status save(const BulkApi& api, const std::string& folder, const std::string& id, bool behind) {
   // Before the scan, so that a removal of tombstones during it counts as one since the snapshot.
   const Result<Catalog> catalog = api.catalog_for_reading({});
   if (!catalog) return catalog.error();
-  Writer writer(folder, id);
+  Writer writer(folder, id, behind);
   Progress progress("Saved");
   const Result<std::set<std::string>> absent = api.for_each({}, [&](const Entry& entry) {
     progress.count_key();
@@ -43,11 +60,15 @@ Status save(const BulkApi& api, const std::string& folder, const std::string& id
 }
 
 Outcome create(const Arguments& arguments) {
+  if (arguments.text("DIR").find("://") != std::string::npos) {
+    return WrongUsage{quote(arguments.text("DIR")) +
+                      " is a URL, and DIR must be a folder; save into one, and copy the snapshot from there"};
+  }
   Result<Shelf> shelf = Shelf::lock(arguments.text("DIR"));
   if (!shelf) return shelf.error();
-  const Result<std::string> id = shelf->begin(std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()));
+  const Result<std::string> id = shelf->begin(host_time());
   if (!id) return id.error();
-  const Status saved = save(BulkApi(arguments), shelf->unfinished_path(*id), *id);
+  const Status saved = save(BulkApi(arguments), shelf->unfinished_path(*id), *id, arguments.given("--behind"));
   const Result<Verified> verified = saved ? open_verified(shelf->unfinished_path(*id)) : saved.error();
   const Result<std::string> path = verified ? shelf->publish(*id) : verified.error();
   if (!path) {
@@ -57,11 +78,9 @@ Outcome create(const Arguments& arguments) {
 
   const Manifest& manifest = verified->reader.manifest();
   fmt::print(stderr, "Saved and verified {}.\n", contents_of(manifest));
-  const auto pruned =
-      arguments.given("--keep") ? shelf->prune(manifest, arguments.count("--keep")) : std::vector<std::string>();
-  if (pruned) {
-    for (const std::string& old : *pruned) fmt::print(stderr, "Pruned {}\n", old);
-  }
+  const Result<Pruning> pruned =
+      arguments.given("--keep") ? prune(*shelf, verified->reader, arguments.count("--keep")) : Pruning{};
+  if (pruned) report_pruning(*pruned);
   const Status printed =
       print_answer(arguments, Json(summary_of(*path, manifest)), [&](const Json&) { fmt::print("{}\n", *path); });
   return pruned ? printed : pruned.error();
@@ -71,7 +90,7 @@ Outcome list(const Arguments& arguments) {
   const Result<std::vector<Shelved>> found = list_snapshots(arguments.text("DIR"));
   if (!found) return found.error();
   Json::Array summaries;
-  Table table({"PATH", "CLUSTER", "KEYS", "SIZE", "TAKEN WITHOUT"});
+  Table table({"PATH", "CLUSTER", "KEYS", "SIZE", "NOTE"});
   for (const auto& [path, manifest] : *found) {
     if (!manifest) {
       fmt::print(stderr, "warning: {}\n", manifest.error().message);
@@ -79,7 +98,7 @@ Outcome list(const Arguments& arguments) {
     }
     summaries.emplace_back(summary_of(path, *manifest));
     table.add({path, printable(manifest->cluster), std::to_string(manifest->objects), format_size(manifest->bytes()),
-               printable(fmt::format("{}", fmt::join(manifest->absent_members, ",")))});
+               note_on(path, *manifest)});
   }
   return print_answer(arguments, Json(summaries), [&](const Json&) {
     summaries.empty() ? fmt::print(stderr, "There is no snapshot in {}.\n", arguments.text("DIR")) : table.print();
@@ -105,11 +124,13 @@ void add_snapshot(Commands& commands) {
   const Option folder{"DIR", "A folder of snapshots"};
   const Option path{"PATH", "One snapshot, as `snapshot create` printed it"};
   const Option keep{.name = "--keep",
-                    .help = "Once the new one is verified, delete all but this many",
+                    .help = "Once the new one is verified, delete the cluster's older ones but this many",
                     .kind = OptionKind::count,
                     .least = "1"};
+  const Option behind{"--behind", "Note that the cluster lags its source, so this displaces no complete snapshot",
+                      OptionKind::flag};
   const std::vector<Option> restore_options{
-      path,
+      {"PATH", "One snapshot, or a folder of one cluster's snapshots, which stands for the latest"},
       {"--rewind", "Put keys back as they were, over later writes and deletes", OptionKind::flag},
       {"--revive-deleted", "Merge even though keys whose tombstones are gone may come back", OptionKind::flag},
       {"--type", "Only this bucket type"},
@@ -117,24 +138,27 @@ void add_snapshot(Commands& commands) {
       {"--key", "Only this key of the bucket"},
       {"--dry-run", "Say what would change, and write nothing", OptionKind::flag}};
   const std::string example = "kindred snapshot create backups --keep 7";
-  commands.insert(
-      commands.end(),
-      {{"snapshot", "Back up a running cluster, and restore it", example},
-       {"snapshot create", "Save every object in a new folder inside DIR", example, {folder, keep}, snapshot::create},
-       {"snapshot list",
-        "List the snapshots in DIR, oldest first",
-        "kindred snapshot list backups",
-        {folder},
-        snapshot::list},
-       {"snapshot verify",
-        "Check every byte of a snapshot",
-        "kindred snapshot verify backups/20261225T030000.000Z",
-        {path},
-        snapshot::verify},
-       {"snapshot restore", "Merge a snapshot into a cluster, or rewind to it",
-        "kindred snapshot restore backups/20261225T030000.000Z\n"
-        "kindred snapshot restore backups/20261225T030000.000Z --rewind --bucket NA1_roster --dry-run",
-        restore_options, snapshot::restore}});
+  commands.insert(commands.end(),
+                  {{"snapshot", "Back up a running cluster, and restore it", example},
+                   {"snapshot create",
+                    "Save every object in a new folder inside DIR",
+                    example,
+                    {folder, keep, behind},
+                    snapshot::create},
+                   {"snapshot list",
+                    "List the snapshots in DIR, oldest first",
+                    "kindred snapshot list backups",
+                    {folder},
+                    snapshot::list},
+                   {"snapshot verify",
+                    "Check every byte of a snapshot",
+                    "kindred snapshot verify backups/20261225T030000.000Z",
+                    {path},
+                    snapshot::verify},
+                   {"snapshot restore", "Merge a snapshot into a cluster, or rewind to it",
+                    "kindred snapshot restore backups/20261225T030000.000Z\n"
+                    "kindred snapshot restore backups/20261225T030000.000Z --rewind --bucket NA1_roster --dry-run",
+                    restore_options, snapshot::restore}});
 }
 
 }  // namespace kindred

@@ -11,7 +11,7 @@ usage: backup.sh DIR [--node HOST:PORT] [--keep N] [--source HOST:PORT [--link N
 
   DIR       where snapshots are kept; the new one's path is printed last
   --node    HTTP address in the cluster to snapshot, usually the backup cluster (default 127.0.0.1:8098)
-  --keep    how many snapshots to keep (default 7)
+  --keep    how many snapshots to keep (default 7); the last from before a mass loss of keys stays as well
   --source  HTTP address in the cluster that replicates to it: wait until the backup has caught up with that
   --link    the source's name for the backup (default backup)
   --wait    how long to wait for that (default 3600); then snapshot anyway, prune nothing and exit with 1
@@ -55,6 +55,7 @@ while (($#)); do
   shift
 done
 [[ -n $folder ]] || wrong_usage "DIR is missing"
+[[ $folder != *://* ]] || wrong_usage "$folder is a URL, and DIR must be a folder; save into one, and copy from there"
 for name in --keep --wait; do
   [[ ${option[$name]} =~ ^[1-9][0-9]*$ ]] || wrong_usage "$name must be a whole number above zero"
 done
@@ -83,7 +84,7 @@ catch_up() (
 if [[ -n ${option[--source]} ]] && ! catch_up >&2; then
   # What the backup holds is still worth saving, above all if the source is lost, but it displaces nothing.
   echo "backup.sh: the backup has not caught up, so this snapshot may be out of date and none is pruned" >&2
-  "$kindred" snapshot create "$folder" --node "${option[--node]}"
+  "$kindred" snapshot create "$folder" --behind --node "${option[--node]}"
   exit 1
 fi
 

@@ -8,6 +8,7 @@ usage: restore.sh PATH [--node HOST:PORT] [--rewind | --revive-deleted] [--type 
                   [--user NAME --password-file FILE --tls-ca FILE]
 
   PATH  one snapshot, or the folder that backup.sh writes to, which stands for its latest snapshot
+        if all of them are one cluster's
 
 The options are those of `kindred snapshot restore`, which verifies the snapshot before it writes anything.
 $KINDRED names the program, if it is neither in this checkout's build/ nor on the PATH.
@@ -23,10 +24,4 @@ shift
 
 kindred=${KINDRED:-$(PATH=$(dirname "$(realpath "$0")")/../build:$PATH:/usr/local/bin command -v kindred || echo kindred)}
 
-# A snapshot's name is the time when it began. If the latest is damaged, an older one is the operator's choice to make.
-for candidate in "${snapshot%/}"/[0-9]*T*Z; do
-  [[ ! -d $candidate ]] || snapshot=$candidate
-done
-
-echo "Restoring $snapshot" >&2
 exec "$kindred" snapshot restore "$snapshot" "$@"

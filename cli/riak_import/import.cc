@@ -10,6 +10,7 @@
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/riak_import/keys.h"
+#include "cli/snapshot/bulk_api.h"
 
 namespace kindred::riak_import {
 namespace {
@@ -52,7 +53,15 @@ class Import {
   }
 
   Result<Tally> copy() {
-    const auto visit = [this](Sides& sides, const ObjectKey& key) { return copy_key(sides, key, policy_); };
+    const Result<snapshot::Catalog> catalog = policy_.overwrite || arguments_.given("--revive-deleted")
+                                                  ? snapshot::Catalog{}
+                                                  : snapshot::BulkApi(arguments_).catalog();
+    if (!catalog) return catalog.error();
+    const auto visit = [this, &catalog](Sides& sides, const ObjectKey& key) {
+      Policy policy = policy_;
+      policy.deleted_up_to = replication::horizon_of(catalog->horizons, key.bucket).imported;
+      return copy_key(sides, key, policy);
+    };
     return pass(policy_.overwrite ? "overwrite" : "copy", sides_.source, visit,
                 [this](const BucketId& bucket) { return keep_siblings_as_source_does(bucket); });
   }

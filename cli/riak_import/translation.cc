@@ -15,7 +15,7 @@ using datatypes::Edit;
 using datatypes::Kind;
 using datatypes::Reading;
 
-constexpr ActorId kImporter{0x7269616b};
+constexpr ActorId kImporter = replication::kRiakImporter;
 
 // Riak keeps no order among these.
 Content normalised(Content content) {
@@ -139,6 +139,12 @@ Result<std::optional<Object>> translate(Holding source, const Holding& target, c
   Object object{.siblings = in_order(std::move(source.siblings), source.value.has_value())};
   give_dots(object.siblings, 0);
   if (object.siblings.empty() || (!overwrite && target.clock.covers(object.siblings.back().dot))) return nothing;
+
+  if (!same && !overwrite && target.clock.counter_of(kImporter) == 0 &&
+      object.siblings.back().dot.counter <= policy.deleted_up_to) {
+    return Error{ErrorCode::conflict,
+                 "it may have been imported before, and deleted in Kindred; add --revive-deleted to import it anyway"};
+  }
 
   // An equal version that was written to both stores is replaced, not doubled.
   if (same || overwrite) {

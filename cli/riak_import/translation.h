@@ -5,7 +5,7 @@
 
 #include "base/result.h"
 #include "crdt/datatypes/operation.h"
-#include "crdt/object.h"
+#include "mdc_repl/replication/horizon.h"
 
 // Turns what a key holds in Riak into versions that Kindred merges. Pure.
 //
@@ -29,9 +29,11 @@ struct Holding {
 struct Policy {
   bool overwrite = false;  // Replace what Kindred holds wherever it differs, whoever wrote it.
   std::uint8_t hll_precision = datatypes::kDefaultPrecision;
+  std::uint64_t deleted_up_to = 0;  // Imported versions up to this counter may have been deleted without trace.
 };
 
-// What to merge into the key, or nothing if Kindred has seen the source's version.
+// What to merge into the key, or nothing if Kindred has seen the source's version. ErrorCode::conflict if it
+// may have been imported and deleted before.
 Result<std::optional<Object>> translate(Holding source, const Holding& target, const Policy& policy);
 
 }  // namespace kindred::riak_import

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <future>
+#include <random>
 #include <thread>
 
 #include "proto/codec.h"
@@ -13,6 +15,9 @@ namespace {
 // Together long enough for a cluster to notice that a member is down.
 constexpr Duration kFirstPause = std::chrono::milliseconds(100);
 constexpr Duration kLastPause = std::chrono::seconds(4);
+
+// Every node takes a request of twice this, whatever its --max-object-size.
+constexpr std::size_t kPartBytes = 2 << 20;
 
 constexpr unsigned kTooLarge = 413;
 constexpr unsigned kUnavailable = 503;
@@ -44,12 +49,25 @@ Result<Catalog> BulkApi::catalog_for_reading(const Scope& scope) const {
   return first ? catalog() : first.error();
 }
 
-Status BulkApi::inherit_marks(const Catalog& origin) const { return call(InheritMarks{origin.removal_marks()}); }
+Status BulkApi::inherit_marks(const InheritMarks& request) const { return call(request); }
 
 Result<EntryPage> BulkApi::read(const ReadEntries& request) const { return call(request); }
 
+Result<WriteEntries::Reply> BulkApi::write_in_parts(const WriteEntries& request) const {
+  const std::string bytes = codec::encode(request);
+  std::random_device device;
+  const std::uint64_t upload = std::uniform_int_distribution<std::uint64_t>()(device);
+  for (std::size_t offset = 0; offset < bytes.size(); offset += kPartBytes) {
+    if (const Status sent = call(UploadPart{upload, offset, bytes.substr(offset, kPartBytes)}); !sent)
+      return sent.error();
+  }
+  return call(WriteUpload{upload, bytes.size()});
+}
+
 Result<std::vector<EntryOutcome>> BulkApi::write(const WriteEntries& request) const {
-  Result<std::vector<EntryOutcome>> outcomes = call(request);
+  const bool large =
+      std::ranges::any_of(request.writes, [](const EntryWrite& w) { return w.entry.size() > kPartBytes; });
+  Result<std::vector<EntryOutcome>> outcomes = large ? write_in_parts(request) : call(request);
   if (!outcomes && outcomes.error().code == ErrorCode::too_large && request.writes.size() == 1) {
     return std::vector{EntryOutcome{Effect::refused, outcomes.error().message}};
   }
@@ -73,6 +91,8 @@ Result<std::set<std::string>> BulkApi::for_each(const Scope& scope, const EntryV
   }
   return absent;
 }
+
+WallTime host_time() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
 void warn_of_absent(const std::set<std::string>& members) {
   if (members.empty()) return;

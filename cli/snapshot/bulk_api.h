@@ -20,7 +20,7 @@ class BulkApi {
   // properties until then.
   Result<Catalog> catalog_for_reading(const Scope& scope) const;
 
-  Status inherit_marks(const Catalog& origin) const;
+  Status inherit_marks(const InheritMarks& request) const;
   Result<EntryPage> read(const ReadEntries& request) const;
   Result<std::vector<EntryOutcome>> write(const WriteEntries& request) const;
 
@@ -31,8 +31,13 @@ class BulkApi {
   template <typename Request>
   Result<typename Request::Reply> call(const Request& request) const;
 
+  Result<WriteEntries::Reply> write_in_parts(const WriteEntries& request) const;
+
   NodeApi node_;
 };
+
+// This host's time. It may be wrong, so it must not decide alone that a key has expired.
+[[nodiscard]] WallTime host_time();
 
 // Says on stderr what a read without these members holds. Nothing if there are none.
 void warn_of_absent(const std::set<std::string>& members);

@@ -15,15 +15,12 @@ constexpr std::array<std::string_view, 6> kEffectNames{"merged", "unchanged", "a
 }  // namespace
 
 Status Loader::add(EntryWrite write, std::uint64_t number) {
-  const std::uint64_t hash = hash_of(write.entry.key);
-  Status room = Ok{};
-  if (unanswered_.contains(hash)) {
-    room = drain();
-  } else if (filling_.numbers.size() == kBatchEntries || filling_.bytes + write.entry.size() > kBatchBytes) {
+  Status room = await(write.entry.key);
+  if (room && (filling_.numbers.size() == kBatchEntries || filling_.bytes + write.entry.size() > kBatchBytes)) {
     room = send();
   }
   if (!room) return room;
-  unanswered_.insert(hash);
+  unanswered_.insert(hash_of(write.entry.key));
   filling_.bytes += write.entry.size();
   filling_.numbers.push_back(number);
   filling_.request.writes.push_back(std::move(write));

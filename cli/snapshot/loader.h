@@ -22,6 +22,9 @@ class Loader {
   // The error may be an earlier entry's.
   Status add(EntryWrite write, std::uint64_t number = 0);
 
+  // Returns when the listener has heard of every entry that was added for this key.
+  Status await(const ObjectKey& key) { return unanswered_.contains(hash_of(key)) ? drain() : Ok{}; }
+
   // Returns when everything that was added has been written.
   Status drain();
 

@@ -14,7 +14,7 @@ Result<Verified> open_verified(const std::string& path, const Scope& scope) {
     progress.count_key();
     if (!scope.touches(entry.key)) return;
     ++verified.keys;
-    if (entry.live) ++verified.live_keys;
+    if (entry.has_value()) ++verified.values;
   });
   if (!sound) return sound.error();
   return verified;

@@ -6,8 +6,8 @@ namespace kindred::snapshot {
 
 struct Verified {
   Reader reader;
-  std::uint64_t keys = 0;  // In the scope, deleted ones included.
-  std::uint64_t live_keys = 0;
+  std::uint64_t keys = 0;    // In the scope, deleted ones included.
+  std::uint64_t values = 0;  // Keys that were not deleted, though they may have expired.
 };
 
 // Opens a snapshot and checks every byte of it, showing progress.

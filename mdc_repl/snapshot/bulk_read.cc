@@ -159,7 +159,7 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
     Result<Object> other = Entry{.key = entry.key, .encoded = std::move(encoded)}.object();
     if (!other) return other.error();
     held->merge(*std::move(other));
-    entry = Entry::of(entry.key, *held, shard_.loop.wall_time());
+    entry = Entry::of(entry.key, *held, shard_.earliest_time());
     if (held->siblings.empty()) entry.encoded.clear();
     return Ok{};
   }

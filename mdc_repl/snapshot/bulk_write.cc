@@ -1,9 +1,11 @@
-#include <algorithm>
-
+#include "crdt/chat/kinds.h"
+#include "mdc_repl/replication/removal_records.h"
 #include "mdc_repl/snapshot/bulk.h"
 #include "mdc_repl/snapshot/rewind.h"
+#include "mdc_repl/snapshot/write_plan.h"
 #include "node/cluster/view.h"
 #include "node/coordinator/coordinator.h"
+#include "node/replica/actors.h"
 #include "node/runtime/async.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
@@ -13,46 +15,25 @@ namespace {
 
 constexpr std::size_t kWritesAtOnce = 256;
 
-// What is to be merged into a key, if anything, and what that will do.
-struct Change {
-  EntryOutcome outcome;
-  std::optional<Object> object;
-};
-
-Change refusal(std::string why) { return {{Effect::refused, std::move(why)}}; }
-
-Effect effect_of(const Object& before, const Object& after, const BucketRules& rules, WallTime now) {
-  const bool was_found = is_found(before, rules.keeps_siblings, now);
-  if (!is_found(after, rules.keeps_siblings, now)) return was_found ? Effect::deleted : Effect::unchanged;
-  if (!was_found) return Effect::added;
-  return before.siblings == after.siblings ? Effect::unchanged : Effect::changed;
+Status check_document(const Sibling& sibling, const std::string& kind) {
+  const chat::Format* format = chat::format_named(kind);
+  if (format == nullptr || sibling.deleted) return Ok{};
+  const Result<chat::Document> document = chat::decode(*format, sibling.content.value, {});
+  if (document) return Ok{};
+  return Error{ErrorCode::invalid,
+               "its bucket holds " + kind + " documents, and this is none: " + document.error().message};
 }
 
-Change plan_merge(const Object& current, Object incoming, const BucketRules& rules, WallTime now) {
-  for (const Sibling& sibling : incoming.siblings) {
-    const auto held = std::ranges::lower_bound(current.siblings, sibling.dot, {}, &Sibling::dot);
-    if (held != current.siblings.end() && held->dot == sibling.dot && held->content != sibling.content) {
-      return refusal("the cluster holds another value under the same dot; import edited values with --overwrite");
-    }
-  }
-  Object merged = current;
-  merged.merge(incoming);
-  return {{effect_of(current, merged, rules, now)}, std::move(incoming)};
-}
-
-// A key that was deleted when it was read is left alone, like any other that was made since.
-Change plan_overwrite(const Object& current, const Object& wanted, const BucketRules& rules, Loop& loop) {
-  const WallTime now = loop.wall_time();
-  if (!is_found(wanted, rules.keeps_siblings, now)) return {{Effect::unchanged}};
-  std::optional<Object> rewound = rewind(current, wanted, ActorId{loop.random()}, now);
-  return {{rewound ? effect_of(current, *rewound, rules, now) : Effect::unchanged}, std::move(rewound)};
-}
-
+// What was exported is taken at any size: the limit may have been higher when it was written.
 Status prepare_as_put(Object& object, const BucketRules& rules, const ShardContext& shard) {
   for (Sibling& sibling : object.siblings) {
-    if (Status prepared = prepare_content(sibling.content, shard.options.limits); !prepared) return prepared;
-    if (sibling.dot.actor == kNoActor && !sibling.expires && rules.ttl.count() > 0) {
-      sibling.expires = shard.loop.wall_time() + rules.ttl;
+    Limits limits = shard.options.limits;
+    if (sibling.written != WallTime()) limits.max_object_bytes = UINT64_MAX;
+    if (Status prepared = prepare_content(sibling.content, limits); !prepared) return prepared;
+    if (sibling.dot.actor != kNoActor) continue;
+    if (Status readable = check_document(sibling, rules.document_kind); !readable) return readable;
+    if (!sibling.expires && rules.ttl.count() > 0) {
+      sibling.expires = shard.latest_time() + rules.ttl;
     }
   }
   return Ok{};
@@ -64,22 +45,27 @@ void plan(Service& service, const WriteRules& batch, const EntryWrite& write, co
   if (!rules && rules.error().code == ErrorCode::unknown_type) {
     // A real restore would have made the type.
     if (batch.dry_run) return done(Change{{write.entry.live ? Effect::added : Effect::unchanged}});
-    return done(refusal(rules.error().message + "; make it with `kindred type create`"));
+    return done(Change::refusal(rules.error().message + "; make it with `kindred type create`"));
   }
-  if (!rules) return done(refusal(rules.error().message));
+  if (!rules) return done(Change::refusal(rules.error().message));
   Result<Object> object = write.entry.object();
-  if (!object) return done(refusal(object.error().message));
+  if (!object) return done(Change::refusal(object.error().message));
   ShardContext& shard = service.shard();
   if (batch.hand_made) {
-    if (const Status fit = prepare_as_put(*object, *rules, shard); !fit) return done(refusal(fit.error().message));
+    if (const Status fit = prepare_as_put(*object, *rules, shard); !fit)
+      return done(Change::refusal(fit.error().message));
   }
   if (!write.overwrite && !batch.dry_run && !batch.hand_made) return done(Change{{Effect::merged}, *std::move(object)});
 
   const ReadQuorum owners{.r = kMaxCopies, .pr = owners_to_hear(*shard.view, rules->n_val), .notfound_ok = false};
-  auto decide = [&shard, done, rules = *rules, overwrite = write.overwrite,
-                 incoming = *std::move(object)](const ReadResult& read) mutable {
-    done(overwrite ? plan_overwrite(read.object, incoming, rules, shard.loop)
-                   : plan_merge(read.object, std::move(incoming), rules, shard.loop.wall_time()));
+  auto decide = [&shard, done, batch, bucket = write.entry.key.bucket, overwrite = write.overwrite,
+                 only_if_new = write.only_if_new, incoming = *std::move(object)](ReadResult read) mutable {
+    // A restore has checked the removal marks instead.
+    const WallTime horizon = batch.hand_made ? replication::horizon_of(shard, bucket).written : WallTime();
+    const KeyState key{std::move(read.object), shard.earliest_time(), horizon, batch.revive_deleted};
+    if (!overwrite) return done(plan_merge(key, std::move(incoming)));
+    const ActorId fresh = new_actor(shard.view->self, shard.loop.random());
+    done(only_if_new ? plan_addition(key, incoming, fresh) : plan_overwrite(key, incoming, fresh));
   };
   service.coordinator().read({write.entry.key, owners}, on_success<ReadResult>(done, std::move(decide)));
 }
@@ -98,10 +84,17 @@ void answer(Service& service, WriteEntries request, const Callback<std::vector<E
     const auto carry_out = [&service, batch, outcomes, index, next](Change change) {
       (*outcomes)[index] = std::move(change.outcome);
       if (!change.object || batch->rules.dry_run) return next(Ok{});
+      const bool unread = (*outcomes)[index].effect == Effect::merged && batch->writes[index].entry.has_value();
+      const auto note = [&service, outcomes, index, unread, next](const WriteResult& result) {
+        (*outcomes)[index].stays_gone = unread && !result.object.has_live_sibling(service.shard().earliest_time());
+        next(Ok{});
+      };
       // Waiting for every owner that is up keeps the slowest from falling ever further behind.
-      service.coordinator().write(
-          {batch->writes[index].entry.key, Absorb{*std::move(change.object)}, {.w = kMaxCopies}},
-          on_success<WriteResult>(next, [next](const WriteResult&) { next(Ok{}); }));
+      service.coordinator().write({.key = batch->writes[index].entry.key,
+                                   .mutation = Absorb{*std::move(change.object)},
+                                   .quorum = {.w = kMaxCopies},
+                                   .return_object = unread},
+                                  on_success<WriteResult>(next, note));
     };
     plan(service, batch->rules, batch->writes[index], on_success<Change>(next, carry_out));
   };

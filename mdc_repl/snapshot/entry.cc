@@ -1,5 +1,7 @@
 #include "mdc_repl/snapshot/entry.h"
 
+#include <algorithm>
+
 #include "proto/codec.h"
 
 namespace kindred::snapshot {
@@ -12,6 +14,12 @@ Result<Object> Entry::object() const {
   Result<Object> decoded = codec::decode<Object>(encoded);
   if (decoded && !decoded->siblings.empty()) return decoded;
   return Error{ErrorCode::damaged, "the copy of " + describe(key) + " is malformed"};
+}
+
+bool Entry::has_value() const {
+  if (live) return true;
+  const Result<Object> decoded = object();
+  return decoded && !std::ranges::all_of(decoded->siblings, &Sibling::deleted);
 }
 
 }  // namespace kindred::snapshot

@@ -67,7 +67,8 @@ Result<Manifest> Manifest::read(const std::string& folder) {
                     .cluster = (*json)["cluster"].text(),
                     .objects = (*json)["objects"].count(),
                     .tombstones = (*json)["tombstones"].count(),
-                    .catalog = seal_from((*json)["catalog"])};
+                    .catalog = seal_from((*json)["catalog"]),
+                    .behind = (*json)["behind"].is_true()};
   for (const Json& name : (*json)["absent_members"].items()) manifest.absent_members.push_back(name.text());
   for (const Json& seal : (*json)["segments"].items()) manifest.segments.push_back(seal_from(seal));
   const auto elsewhere = [](const SegmentSeal& seal) { return seal.name.find('/') != std::string::npos; };
@@ -97,7 +98,8 @@ Json::Object Manifest::summary() const {
           {"objects", objects},
           {"tombstones", tombstones},
           {"bytes", bytes()},
-          {"absent_members", Json::Array(absent_members.begin(), absent_members.end())}};
+          {"absent_members", Json::Array(absent_members.begin(), absent_members.end())},
+          {"behind", behind}};
 }
 
 std::uint64_t Manifest::bytes() const {

@@ -15,13 +15,14 @@ inline constexpr std::string_view kManifestName = "manifest.json";
 struct Manifest {
   static constexpr std::uint64_t kFormat = 1;
 
-  std::string id;  // When it began, in UTC, so ids sort by age.
+  std::string id;  // When it began, in UTC, but above every earlier id in its folder.
   std::string cluster;
   std::uint64_t objects = 0;                // Keys with a live sibling.
   std::uint64_t tombstones = 0;             // Keys without.
   std::vector<std::string> absent_members;  // Down or refilling for some of the time.
   SegmentSeal catalog;
   std::vector<SegmentSeal> segments;
+  bool behind = false;  // Its cluster had not caught up with the one that replicates to it.
 
   static Result<Manifest> read(const std::string& folder);
 
@@ -32,6 +33,7 @@ struct Manifest {
   [[nodiscard]] Json::Object summary() const;
 
   [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] bool is_complete() const { return absent_members.empty() && !behind; }
 };
 
 }  // namespace kindred::snapshot

@@ -47,6 +47,7 @@ enum class Effect : std::uint8_t {
 struct EntryOutcome {
   Effect effect = Effect::merged;
   std::string refusal;
+  bool stays_gone = false;  // The entry was merged, and the key is deleted or expired all the same.
 
   [[nodiscard]] bool well_formed() const { return effect <= Effect::refused; }
 };
@@ -55,11 +56,13 @@ struct WriteRules {
   bool dry_run = false;
   bool hand_made = false;                     // The entries may have been edited, so they are checked as puts are.
   std::optional<std::uint64_t> removal_mark;  // The batch is refused unless the cluster's is this.
+  bool revive_deleted = false;  // Hand-made entries are written even where a delete may have come after them.
 };
 
 struct EntryWrite {
   Entry entry;
-  bool overwrite = false;  // Otherwise it is merged.
+  bool overwrite = false;    // Otherwise it is merged.
+  bool only_if_new = false;  // Limits `overwrite` to a key that holds no value and was not deleted.
 };
 
 struct WriteEntries {
@@ -68,6 +71,25 @@ struct WriteEntries {
 
   WriteRules rules;
   std::vector<EntryWrite> writes;
+};
+
+// A piece of an encoded WriteEntries that is too large for one request. Pieces are sent in order, to one node.
+struct UploadPart {
+  static constexpr std::string_view kPath = "/admin/bulk/v1/part";
+  using Reply = Ok;
+
+  std::uint64_t upload = 0;  // Random.
+  std::uint64_t offset = 0;
+  std::string bytes;
+};
+
+// Carries out the WriteEntries that the parts make up.
+struct WriteUpload {
+  static constexpr std::string_view kPath = "/admin/bulk/v1/write-parts";
+  using Reply = WriteEntries::Reply;
+
+  std::uint64_t upload = 0;
+  std::uint64_t bytes = 0;
 };
 
 }  // namespace kindred::snapshot

@@ -8,6 +8,7 @@
 #include "crdt/datatypes/encoding.h"
 #include "crdt/datatypes/marks.h"
 #include "crdt/datatypes/siblings.h"
+#include "node/replica/lineage.h"
 #include "proto/codec.h"
 
 namespace kindred::snapshot {
@@ -45,7 +46,7 @@ struct Renaming {
   VectorClock seen;
 };
 
-// The siblings without dots or times, winner last, and with one for each data type.
+// The siblings without dots, times or lineage, winner last, and with one for each data type.
 std::vector<Sibling> drafts_of(const Object& object, std::vector<datatypes::Value> values, const Renaming& renaming,
                                WallTime now) {
   std::vector<Sibling> drafts = object.siblings;
@@ -64,13 +65,16 @@ std::vector<Sibling> drafts_of(const Object& object, std::vector<datatypes::Valu
   for (Sibling& draft : drafts) {
     draft.dot = {};
     draft.written = {};
+    draft.lineage.clear();
   }
   return drafts;
 }
 
 }  // namespace
 
-std::optional<Object> rewind(const Object& current, const Object& wanted, ActorId fresh, WallTime now) {
+std::optional<Object> rewind(Object current, Object wanted, ActorId fresh, WallTime now) {
+  hide_erased_parts(current);
+  hide_erased_parts(wanted);
   Object result{current.clock};
   result.clock.join(wanted.clock);
   std::erase_if(result.clock.latest, [](Dot dot) { return dot.actor == kNoActor; });
@@ -101,10 +105,6 @@ std::optional<Object> rewind(const Object& current, const Object& wanted, ActorI
     result.clock.add(sibling.dot);
   }
   return result;
-}
-
-bool is_found(const Object& object, bool keeps_siblings, WallTime now) {
-  return object.has_live_sibling(now) && (keeps_siblings || !object.winner().is_tombstone(now));
 }
 
 }  // namespace kindred::snapshot

@@ -12,9 +12,6 @@ inline constexpr ActorId kNoActor{0};
 // An object that replaces both `current` and `wanted` wherever it is merged, and reads as `wanted` does: the same
 // siblings in the same order of precedence, under dots of `fresh`, an actor that is used for nothing else. Empty if
 // `current` reads so already. Pure.
-[[nodiscard]] std::optional<Object> rewind(const Object& current, const Object& wanted, ActorId fresh, WallTime now);
-
-// Whether a read of it finds a value.
-[[nodiscard]] bool is_found(const Object& object, bool keeps_siblings, WallTime now);
+[[nodiscard]] std::optional<Object> rewind(Object current, Object wanted, ActorId fresh, WallTime now);
 
 }  // namespace kindred::snapshot

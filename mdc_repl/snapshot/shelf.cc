@@ -4,7 +4,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
+
+#include "base/ascii.h"
 
 namespace kindred::snapshot {
 namespace {
@@ -26,6 +29,23 @@ Result<std::vector<fs::path>> contents_of(const std::string& folder) {
 }
 
 bool is_unfinished(const fs::path& path) { return path.filename().string().starts_with(kUnfinished); }
+
+std::string id_for(WallTime time) {
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  return fmt::format("{:%Y%m%dT%H%M%S}.{:03}Z", fmt::gmtime(second.time_since_epoch().count()),
+                     (time - second).count() / 1000);
+}
+
+// Empty unless the path's last part is an id.
+std::optional<WallTime> time_named_by(const fs::path& path) {
+  const std::string name = path.filename();
+  std::tm parts{};
+  const char* rest = ::strptime(name.c_str(), "%Y%m%dT%H%M%S.", &parts);
+  if (rest == nullptr) return std::nullopt;
+  const auto milliseconds = parse_integer<std::uint16_t>(std::string_view(rest).substr(0, 3));
+  const WallTime time(std::chrono::seconds(::timegm(&parts)) + std::chrono::milliseconds(milliseconds.value_or(0)));
+  return id_for(time) == name ? std::optional(time) : std::nullopt;
+}
 
 Status sync_folder(const std::string& path) {
   Result<File> folder = File::open(path);
@@ -55,6 +75,16 @@ Result<std::vector<Shelved>> list_snapshots(const std::string& folder) {
   return found;
 }
 
+Result<std::vector<std::string>> dated_folders(const std::string& folder) {
+  const Result<std::vector<fs::path>> paths = contents_of(folder);
+  if (!paths) return paths.error();
+  std::vector<std::string> found;
+  for (const fs::path& path : *paths) {
+    if (time_named_by(path)) found.push_back(path);
+  }
+  return found;
+}
+
 Result<Shelf> Shelf::lock(const std::string& folder) {
   if (const Status made = make_folders(folder); !made) return made.error();
   Result<File> file = File::open(folder);
@@ -69,9 +99,10 @@ Result<Shelf> Shelf::lock(const std::string& folder) {
 }
 
 Result<std::string> Shelf::begin(WallTime now) {
-  const auto second = std::chrono::floor<std::chrono::seconds>(now);
-  std::string id = fmt::format("{:%Y%m%dT%H%M%S}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(second)),
-                               (now - second).count() / 1000);
+  const Result<std::vector<std::string>> earlier = dated_folders(path());
+  if (!earlier) return earlier.error();
+  const std::optional<WallTime> latest = earlier->empty() ? std::nullopt : time_named_by(earlier->back());
+  std::string id = id_for(latest ? std::max<WallTime>(now, *latest + std::chrono::milliseconds(1)) : now);
   if (::mkdir(unfinished_path(id).c_str(), S_IRWXU) != 0) return file_error("create", unfinished_path(id), errno);
   return id;
 }
@@ -96,21 +127,9 @@ Status Shelf::clear_unfinished() {
   return Ok{};
 }
 
-Result<std::vector<std::string>> Shelf::prune(const Manifest& newest, std::uint64_t keep) {
-  Result<std::vector<Shelved>> others = list_snapshots(folder_.path());
-  if (!others) return others.error();
-  std::erase_if(*others, [&](const Shelved& other) {
-    return !other.manifest || other.manifest->cluster != newest.cluster || other.manifest->id == newest.id ||
-           other.path != path_of(other.manifest->id);
-  });
-  std::vector<std::string> pruned;
-  for (const Shelved& oldest : *others) {
-    if (others->size() - pruned.size() < keep) break;
-    if (const Status hidden = rename(oldest.path, unfinished_path(oldest.manifest->id)); !hidden) return hidden.error();
-    pruned.push_back(oldest.path);
-  }
-  if (const Status cleared = clear_unfinished(); !cleared) return cleared.error();
-  return pruned;
+Status Shelf::remove(const std::string& id) {
+  const Status hidden = rename(path_of(id), unfinished_path(id));
+  return hidden ? clear_unfinished() : hidden;
 }
 
 std::string Shelf::path_of(const std::string& name) const { return fs::path(folder_.path()) / name; }

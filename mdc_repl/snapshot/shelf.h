@@ -16,6 +16,9 @@ struct Shelved {
 // The folders in `folder` that have a manifest, by name and so oldest first. Unfinished snapshots are left out.
 Result<std::vector<Shelved>> list_snapshots(const std::string& folder);
 
+// The paths in `folder` that are named as snapshots are when they are made, oldest first.
+Result<std::vector<std::string>> dated_folders(const std::string& folder);
+
 // A folder of snapshots, held by one writer at a time. A snapshot has a hidden name until it is complete, and again
 // while it is being deleted.
 class Shelf {
@@ -23,7 +26,8 @@ class Shelf {
   // Makes the folder if need be, and clears away what interrupted writers left in it.
   static Result<Shelf> lock(const std::string& folder);
 
-  // Makes the empty, hidden folder for a snapshot that begins now, and gives its id.
+  // Makes the empty, hidden folder for a snapshot that begins now, and gives its id. That is later than every other
+  // in the folder, whatever the clock says.
   Result<std::string> begin(WallTime now);
   [[nodiscard]] std::string unfinished_path(const std::string& id) const;
 
@@ -32,9 +36,9 @@ class Shelf {
 
   Status clear_unfinished();
 
-  // Keeps `newest` and the latest `keep` - 1 others of its cluster's name. A folder that was renamed, or whose
-  // manifest cannot be read, is neither counted nor deleted. Returns the paths of those that went.
-  Result<std::vector<std::string>> prune(const Manifest& newest, std::uint64_t keep);
+  Status remove(const std::string& id);
+
+  [[nodiscard]] const std::string& path() const { return folder_.path(); }
 
  private:
   explicit Shelf(File folder) : folder_(std::move(folder)) {}

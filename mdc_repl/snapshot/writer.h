@@ -12,7 +12,8 @@ namespace kindred::snapshot {
 // Fills an empty folder with a snapshot's files. After an error it must not be used again.
 class Writer {
  public:
-  Writer(std::string folder, std::string id) : folder_(std::move(folder)), manifest_{.id = std::move(id)} {}
+  Writer(std::string folder, std::string id, bool behind = false)
+      : folder_(std::move(folder)), manifest_{.id = std::move(id), .behind = behind} {}
 
   Status add(const Entry& entry);
 

@@ -7,19 +7,12 @@ import subprocess
 
 from harness import KINDRED, PATIENCE, ROOT, ClusterTest
 from kv import differences, sample, store
+from snapshots import script
 
 
 class BackupTest(ClusterTest):
     def setUp(self):
         self.folder = self.temporary_folder()
-
-    def script(self, name, *arguments, expect=0):
-        """As cron would run it."""
-        done = subprocess.run([ROOT / "scripts" / name, *map(str, arguments)], capture_output=True, text=True, cwd="/",
-                              stdin=subprocess.DEVNULL, env={"PATH": "/usr/bin:/bin", "KINDRED": KINDRED},
-                              timeout=PATIENCE)
-        self.assertEqual(done.returncode, expect, done.stderr)
-        return done
 
     def snapshots(self):
         return sorted(map(str, self.folder.glob("2*")))
@@ -45,17 +38,17 @@ class BackupTest(ClusterTest):
         paths = []
         for count in (1, 2, 3):
             store(node, sample(count))
-            paths += self.script("backup.sh", self.folder, "--keep", 2, "--node", node.http_address).stdout.splitlines()
+            paths += script("backup.sh", self.folder, "--keep", 2, "--node", node.http_address).stdout.splitlines()
         self.assertEqual(self.snapshots(), paths[1:])
-        self.script("restore.sh", self.folder, "--node", target.http_address)
+        script("restore.sh", self.folder, "--node", target.http_address)
         self.assertEqual(differences(target, sample(3)), {})
 
     def test_a_backup_that_cannot_catch_up_is_saved_but_prunes_nothing(self):
         source, backup = self.start_cluster(1)[0], self.start_cluster(1, ["--cluster", "backup"])[0]
         flags = [self.folder, "--keep", 1, "--node", backup.http_address]
-        self.script("backup.sh", *flags)
+        script("backup.sh", *flags)
         source.stop()
-        failed = self.script("backup.sh", *flags, "--source", source.http_address, expect=1)
+        failed = script("backup.sh", *flags, "--source", source.http_address, expect=1)
         self.assertIn("has not caught up", failed.stderr)
         self.assertEqual(len(self.snapshots()), 2)
 
@@ -63,11 +56,11 @@ class BackupTest(ClusterTest):
         node = self.start_cluster(1)[0]
         with open(self.folder / ".backup.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            refused = self.script("backup.sh", self.folder, "--node", node.http_address, expect=1)
+            refused = script("backup.sh", self.folder, "--node", node.http_address, expect=1)
         self.assertIn("still running", refused.stderr)
         self.assertEqual(self.snapshots(), [])
 
     def test_wrong_usage(self):
         for arguments in ([], [self.folder, "--keep", 0], [self.folder, "--node"], [self.folder, "--typo"]):
-            self.script("backup.sh", *arguments, expect=2)
-        self.script("restore.sh", expect=2)
+            script("backup.sh", *arguments, expect=2)
+        script("restore.sh", expect=2)

@@ -36,17 +36,17 @@ class ExportTest(ClusterTest):
         document = {"val": [{"nick": "a"}], "ts": 12345678901234567890}
         self.assertEqual([line["siblings"][0]["json"] for line in lines_of(exported)], [document])
         erase(self.node, ["k"], "rich")
-        self.load(exported)
+        self.load(exported, "--revive-deleted")
         stored = self.node.http("GET", "/buckets/rich/keys/k", headers={"Accept-Encoding": "gzip"})
         self.assertEqual(json.loads(gzip.decompress(stored.body)), document)
 
-    def test_a_live_value_beside_a_later_tombstone_is_exported_only_where_reads_show_it(self):
+    def test_a_live_value_beside_a_later_tombstone_is_exported(self):
         self.node.set_props("siblings", allow_mult=True)
         line = {"key": "k", "clock": ["a:1", "b:1"], "siblings": [{"dot": "a:1", "written": 1, "value": "v"},
                                                                   {"dot": "b:1", "written": 2, "deleted": True}]}
         for bucket in ("siblings", "plain"):
             self.load(json.dumps(line).encode(), "--bucket", bucket)
-        self.assertEqual([line["bucket"] for line in lines_of(self.node.cli("export").stdout)], ["siblings"])
+        self.assertEqual([line["bucket"] for line in lines_of(self.node.cli("export").stdout)], ["plain", "siblings"])
 
     def test_type_and_bucket_choose_the_lines(self):
         for bucket in ("a", "b", "bb"):
@@ -56,6 +56,13 @@ class ExportTest(ClusterTest):
         self.node.cli("export", "--type", "typo", expect=1)
         self.load(b'{"key":"k","value":"v"}\n{"bucket":"a","key":"k","value":"v"}', "--bucket", "b")
         self.assertEqual((differences(self.node, {"k": b"v"}), differences(self.node, {"k": None}, "a")), ({}, {}))
+        self.load(b'{"bucket":"a","key":"k","value":"v"}', "--bucket", "typo", expect=1)
+
+    def test_a_hand_made_line_must_be_a_document_of_its_bucket_s_kind(self):
+        self.node.set_props("b", document_kind="roster")
+        said = self.load(b'{"bucket":"b","key":"k","value":"{\\"val\\":["}', expect=1).stderr
+        self.assertIn(b"holds roster documents", said)
+        self.assertEqual(differences(self.node, {"k": None}), {})
 
     def test_bad_lines_are_reported_by_number_and_the_others_are_written(self):
         bad = [b"{", b"[]", b'{"bucket":"b","value":"v"}', b'{"bucket":"b","key":"","value":"v"}',

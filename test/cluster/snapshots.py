@@ -2,18 +2,38 @@
 
 import gzip
 import json
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
+from harness import KINDRED, PATIENCE, ROOT
 from kv import Bucket
+from wrong_clock import set_clock
 
 JSON = {"Content-Type": "application/json"}
 
 
 def take(node, folder, *flags):
     return Path(node.cli("snapshot", "create", folder, *flags).stdout.decode().splitlines()[-1])
+
+
+def script(name, *arguments, expect=0, cwd="/"):
+    """Runs one of scripts/ as cron would."""
+    done = subprocess.run([ROOT / "scripts" / name, *map(str, arguments)], capture_output=True, text=True, cwd=cwd,
+                          stdin=subprocess.DEVNULL, env={"PATH": "/usr/bin:/bin", "KINDRED": KINDRED}, timeout=PATIENCE)
+    assert done.returncode == expect, f"{name} exited with {done.returncode}, not {expect}: {done.stderr}"
+    return done
+
+
+def run_with_clock(seconds_ahead, node, *arguments):
+    """Runs a command against `node`, as from a host whose clock is wrong."""
+    host = SimpleNamespace()
+    set_clock(host, seconds_ahead)
+    return subprocess.run([*host.launcher, KINDRED, *map(str, arguments), "--node", node.http_address],
+                          stdout=subprocess.PIPE, check=True, timeout=PATIENCE)
 
 
 @contextmanager

@@ -1,0 +1,37 @@
+#include "cli/snapshot/choice.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/output.h"
+#include "mdc_repl/snapshot/reader.h"
+#include "mdc_repl/snapshot/shelf.h"
+
+namespace kindred::snapshot {
+
+// If the latest is damaged, the restore fails: an older one is the operator's choice to make.
+Result<Choice> choose_snapshot(const std::string& path) {
+  const Result<std::vector<std::string>> dated = dated_folders(path);
+  if (!dated || dated->empty()) return Choice{path};
+  const Result<Manifest> latest = Manifest::read(dated->back());
+  if (!latest) return latest.error();
+
+  Choice choice{dated->back()};
+  std::map<ClusterId, std::string> latest_of_each;
+  for (const std::string& candidate : *dated) {
+    const Result<Reader> reader = Reader::open(candidate);
+    if (!reader) continue;
+    const Manifest& manifest = reader->manifest();
+    latest_of_each[reader->catalog().cluster] =
+        fmt::format("\n  {}  ({} of cluster {})", candidate, counted(manifest.objects, "key"), quote(manifest.cluster));
+    if (manifest.objects > latest->objects) choice.fuller = candidate;
+  }
+  if (latest_of_each.size() <= 1) return choice;
+  std::string message = path +
+                        " holds snapshots of several clusters, and one that was founded again counts as another. Give "
+                        "the path of the snapshot to restore. The latest of each cluster is:";
+  for (const auto& [cluster, line] : latest_of_each) message += line;
+  return Error{ErrorCode::conflict, message};
+}
+
+}  // namespace kindred::snapshot

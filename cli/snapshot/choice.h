@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+
+namespace kindred::snapshot {
+
+struct Choice {
+  std::string path;
+  std::optional<std::string> fuller;  // The latest of the older snapshots that hold more keys, if a folder was given.
+};
+
+// The snapshot that a restore's PATH stands for: itself, or the latest in a folder of one cluster's snapshots.
+Result<Choice> choose_snapshot(const std::string& path);
+
+}  // namespace kindred::snapshot

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "mdc_repl/snapshot/reader.h"
+
+// Tells whether keys were lost in bulk between snapshots.
+namespace kindred::snapshot {
+
+struct BucketCensus {
+  std::uint64_t keys = 0;
+  std::set<std::uint64_t> sample;  // The lowest hashes of its keys, so two censuses sample the same keys.
+
+  void add(std::uint64_t key_hash);
+};
+
+// A BucketId with empty names stands for all buckets together.
+using Census = std::map<BucketId, BucketCensus>;
+
+// Counts the keys that are neither deleted nor expired at `time`, so that expiry is no loss.
+Result<Census> take_census(const Reader& snapshot, WallTime time);
+
+// What a snapshot takes over from the one before it.
+struct Trend {
+  std::map<BucketId, std::uint64_t> peaks;  // The most keys that pruned snapshots held. A slow loss counts from these.
+  std::vector<BucketId> replaced;           // Buckets most of whose keys were replaced on the way to this snapshot.
+};
+
+struct Loss {
+  BucketId bucket;
+  std::uint64_t held = 0;
+  std::uint64_t left = 0;
+};
+
+// A mass loss that `snapshot` is the last state from before, given the snapshot after it and the newest. A bucket has
+// one if it was emptied, has shrunk by a fifth, or had half of its keys replaced at once, unless that is its habit.
+[[nodiscard]] std::optional<Loss> loss_after(const Census& snapshot, const Trend& trend, const Census& next,
+                                             const Census& newest);
+
+// What `next` takes over. A snapshot that is `kept` stands for its own peaks.
+[[nodiscard]] Trend trend_after(const Census& snapshot, const Trend& trend, const Census& next, bool kept);
+
+}  // namespace kindred::snapshot
