@@ -77,6 +77,12 @@ Outcome commit(const Arguments& arguments) {
   return status;
 }
 
+Outcome confirm_move(const Arguments& arguments) {
+  const Result<Json> done = NodeApi(arguments).json({.method = "POST", .target = "/admin/cluster/confirm-move"});
+  return print_answer(arguments, done ? Result<Json>(Json::Object{{"confirmed", true}}) : done,
+                      [](const Json&) { fmt::print("Replication and delivery are not held back by a move.\n"); });
+}
+
 }  // namespace
 
 void add_cluster(Commands& commands) {
@@ -109,7 +115,13 @@ void add_cluster(Commands& commands) {
         {{"--wait", "Show progress until the data has moved", OptionKind::flag},
          {"--force", "Go ahead without a majority, and even if the last copy of some keys is lost", OptionKind::flag}},
         commit},
-       {"cluster clear", "Discard the staged changes", "kindred cluster clear", {}, clear}});
+       {"cluster clear", "Discard the staged changes", "kindred cluster clear", {}, clear},
+       {"cluster confirm-move",
+        "Say that copied folders have replaced their originals, so that replication and delivery go on",
+        "kindred cluster confirm-move",
+        {},
+        confirm_move}});
+  add_fork(commands);
 }
 
 }  // namespace kindred

@@ -16,6 +16,7 @@ void add_type(Commands& commands);
 void add_user(Commands& commands);
 void add_bucket(Commands& commands);
 void add_cluster(Commands& commands);
+void add_fork(Commands& commands);
 void add_key(Commands& commands);
 void add_repair(Commands& commands);
 void add_import(Commands& commands);

@@ -90,7 +90,9 @@ Status start_backup(const DevCluster& cluster, DevCluster& backup, const Signals
 Outcome run_dev(const Arguments& arguments) {
   std::vector<std::string> extra_flags;
   if (const auto config = arguments.find("--config")) extra_flags = {"--config", *config};
-  const Signals signals{SIGINT, SIGTERM, SIGHUP, SIGCHLD};
+  // Closing the terminal stops the cluster, unless it was started under nohup.
+  const bool nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
+  const Signals signals = nohup ? Signals{SIGINT, SIGTERM, SIGCHLD} : Signals{SIGINT, SIGTERM, SIGCHLD, SIGHUP};
   const unsigned first_pb_port = kFirstPbPort + static_cast<unsigned>(arguments.count("--port-offset"));
   DevCluster cluster({.cluster = "dev",
                       .name_prefix = "n",

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "cli/commands.h"
+#include "cli/data_folder.h"
 #include "cli/replication_report.h"
 #include "cli/replication_routes.h"
 #include "cli/serve_options.h"
@@ -28,10 +29,11 @@ constexpr int kWakeSignal = SIGUSR1;
 
 enum class Ending { stopped, restart };
 
-void prepare_process(const ServeOptions& options) {
+void prepare_process() {
   ::umask(S_IRWXG | S_IRWXO);
-  // Tools that renew certificates send it out of habit, though the node notices new files by itself.
-  if (options.security.is_on()) std::signal(SIGHUP, SIG_IGN);
+  // Tools that rotate logs or renew certificates send these out of habit, and a terminal sends SIGHUP as it closes.
+  std::signal(SIGHUP, SIG_IGN);
+  std::signal(SIGUSR2, SIG_IGN);
 
   // A closed stderr or a limit on file size is then an error to handle, and not the end of the process.
   std::signal(SIGPIPE, SIG_IGN);
@@ -71,7 +73,7 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
   });
   if (const Status listening = host.listen_for_peers(options.peer, options.link_key); !listening)
     return listening.error();
-  const Result<std::unique_ptr<Node>> node = Node::open(options.node, host);
+  const Result<std::unique_ptr<Node>> node = Node::open(options.node, host, folder_id(options.node.data_dir));
   if (!node) return node.error();
   replication::Replication links(**node);
   const delivery::Delivery deliveries(**node, [&host](std::size_t shard) {
@@ -92,11 +94,12 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
 
 Outcome serve(const Arguments& arguments) {
   const Signals signals{SIGINT, SIGTERM, kWakeSignal};
-  const Result<ServeOptions> options = read_serve_options(arguments);
+  prepare_process();
+  Result<ServeOptions> options = read_serve_options(arguments);
   if (!options) return WrongUsage{options.error().message};
-  prepare_process(*options);
   const Result<FolderLock> lock = FolderLock::acquire(options->node.data_dir);
   if (!lock) return lock.error();
+  take_defaults_from_folder(*options);
 
   const std::unique_ptr<Log> log = make_stderr_log(options->node.name, options->log_level, options->log_format);
   if (!options->exposure.empty()) log->warning("open to whoever can reach it, by --insecure: {}", options->exposure);

@@ -70,37 +70,6 @@ std::vector<Tunable> tunables(NodeOptions& node) {
   };
 }
 
-// Names go into logs, folder names and lists of members as they are.
-Status check_name(std::string_view flag, const std::string& name) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-' || c == '@';
-  };
-  if (!name.empty() && name.size() <= 64 && name.front() != '.' && std::ranges::all_of(name, plain)) return Ok{};
-  return Error{ErrorCode::invalid,
-               fmt::format("{}: {} is not a name: use up to 64 letters, digits and . _ - @, with no dot first", flag,
-                           quote(name))};
-}
-
-Result<std::vector<Founder>> parse_founders(const std::string& list) {
-  const auto invalid = [](const std::string& why) { return Error{ErrorCode::invalid, "--members: " + why}; };
-  std::vector<Founder> founders;
-  for (const std::string& entry : split_list(list)) {
-    const std::size_t equals = entry.find('=');
-    if (equals == std::string::npos) return invalid(quote(entry) + " is not NAME=HOST:PORT");
-    const Founder founder{entry.substr(0, equals), entry.substr(equals + 1)};
-    if (const Status name = check_name("--members", founder.name); !name) return name.error();
-    const Result<Address> address = Address::parse(founder.address);
-    if (!address) return invalid(address.error().message);
-    if (address->is_wildcard()) return invalid(founder.address + " is no address that others can connect to");
-    const auto same = [&](const Founder& other) {
-      return other.name == founder.name || other.address == founder.address;
-    };
-    if (std::ranges::any_of(founders, same)) return invalid(quote(entry) + " repeats a name or an address");
-    founders.push_back(founder);
-  }
-  return founders;
-}
-
 // This node's entry in --members supplies whichever of --name and --peer was left out.
 Status find_own_place(const Arguments& arguments, ServeOptions& options) {
   NodeOptions& node = options.node;
@@ -158,12 +127,45 @@ Status read_identity(const Arguments& arguments, ServeOptions& options) {
                   .founders = *std::move(founders),
                   .join = arguments.find("--join").value_or("")};
   if (Status status = find_own_place(arguments, options); !status) return status;
+  options.given = {.name = arguments.given("--name") || !options.node.founders.empty(),
+                   .cluster = arguments.given("--cluster"),
+                   .shards = arguments.given("--shards")};
   return advertise(arguments, options);
 }
 
 const std::vector<std::string> kLogLevels{"debug", "info", "warning", "error"};  // In LogLevel's order.
 
 }  // namespace
+
+Status check_name(std::string_view flag, const std::string& name) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-' || c == '@';
+  };
+  if (!name.empty() && name.size() <= 64 && name.front() != '.' && std::ranges::all_of(name, plain)) return Ok{};
+  return Error{ErrorCode::invalid,
+               fmt::format("{}: {} is not a name: use up to 64 letters, digits and . _ - @, with no dot first", flag,
+                           quote(name))};
+}
+
+Result<std::vector<Founder>> parse_founders(const std::string& list) {
+  const auto invalid = [](const std::string& why) { return Error{ErrorCode::invalid, "--members: " + why}; };
+  std::vector<Founder> founders;
+  for (const std::string& entry : split_list(list)) {
+    const std::size_t equals = entry.find('=');
+    if (equals == std::string::npos) return invalid(quote(entry) + " is not NAME=HOST:PORT");
+    const Founder founder{entry.substr(0, equals), entry.substr(equals + 1)};
+    if (const Status name = check_name("--members", founder.name); !name) return name.error();
+    const Result<Address> address = Address::parse(founder.address);
+    if (!address) return invalid(address.error().message);
+    if (address->is_wildcard()) return invalid(founder.address + " is no address that others can connect to");
+    const auto same = [&](const Founder& other) {
+      return other.name == founder.name || other.address == founder.address;
+    };
+    if (std::ranges::any_of(founders, same)) return invalid(quote(entry) + " repeats a name or an address");
+    founders.push_back(founder);
+  }
+  return founders;
+}
 
 std::vector<Option> serve_flags() {
   NodeOptions defaults;

@@ -14,6 +14,13 @@ struct ServeOptions {
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::text;
 
+  // Which of the flags that a data folder fixes were given. The others follow the folder.
+  struct {
+    bool name = false;
+    bool cluster = false;
+    bool shards = false;
+  } given;
+
   // What to listen on.
   Address pb;
   Address http;
@@ -27,6 +34,12 @@ struct ServeOptions {
 
 // The flags of `serve`. All but --config are also the keys of its file.
 [[nodiscard]] std::vector<Option> serve_flags();
+
+// Names go into logs, folder names and lists of members as they are.
+Status check_name(std::string_view flag, const std::string& name);
+
+// Reads the value of --members.
+Result<std::vector<Founder>> parse_founders(const std::string& list);
 
 // A flag on the command line wins over the same key in the file.
 Result<ServeOptions> read_serve_options(Arguments arguments);

@@ -4,9 +4,11 @@
 
 #include "base/text.h"
 #include "node/admin/control.h"
+#include "node/cluster/folder_flags.h"
 #include "node/peer/switchboard.h"
 #include "node/shard.h"
 #include "node/shard_parts.h"
+#include "node/storage/store_owner.h"
 
 namespace kindred {
 namespace {
@@ -25,13 +27,15 @@ Status check_options(const NodeOptions& options) {
   return Ok{};
 }
 
-// Guards against starting a node on the wrong folder.
-Status check_folder(const NodeOptions& options, const ClusterView& view) {
-  const Member* self = view.config->member(view.self);
-  if (self == nullptr || self->name == options.name) return Ok{};
-  return Error{ErrorCode::conflict,
-               fmt::format("data folder {} belongs to node {}, not {}; change --name or --data-dir", options.data_dir,
-                           quote(self->name), quote(options.name))};
+// A damaged store is left for Store::open() to deal with.
+Status finish_fork(Host& host, const NodeOptions& options, const Identity& identity) {
+  for (std::uint32_t shard = 0; identity.forked_from && shard < identity.shards; ++shard) {
+    const Status changed = change_store_owner(host, options, shard, *identity.forked_from, identity.id);
+    if (!changed && changed.error().code != ErrorCode::damaged) {
+      return Error{changed.error().code, fmt::format("cannot open {}: {}", options.data_dir, changed.error().message)};
+    }
+  }
+  return Ok{};
 }
 
 }  // namespace
@@ -39,16 +43,19 @@ Status check_folder(const NodeOptions& options, const ClusterView& view) {
 Node::Node(NodeOptions options) : options_(std::move(options)) {}
 Node::~Node() = default;
 
-Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host) {
+Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host, std::string folder_id) {
   if (const Status valid = check_options(options); !valid) return valid.error();
   std::unique_ptr<Node> node(new Node(std::move(options)));
   Result<std::unique_ptr<NodeRecords>> records = NodeRecords::open(host, node->options_);
   if (!records) return records.error();
   node->records_ = std::move(*records);
   const ClusterView view = ClusterState::first_view(*node->records_);
-  if (const Status own = check_folder(node->options_, view); !own) return own.error();
+  const Identity& identity = node->records_->identity();
+  if (const Status own = check_flags(node->options_, identity, view); !own) return own.error();
+  if (const auto note = note_on_founders(node->options_, identity, *view.config)) host.log().warning("{}", *note);
+  if (const Status finished = finish_fork(host, node->options_, identity); !finished) return finished.error();
 
-  const std::uint32_t shard_count = node->records_->identity().shards;
+  const std::uint32_t shard_count = identity.shards;
   node->switchboard_ = std::make_unique<Switchboard>(node->options_, host, shard_count, view);
   Switchboard& board = *node->switchboard_;
   for (std::uint32_t index = 0; index < shard_count; ++index) {
@@ -57,7 +64,7 @@ Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host) {
     node->shards_.push_back(
         std::make_unique<Shard>(std::make_unique<ShardParts>(board.context(index), std::move(*store))));
   }
-  node->control_ = std::make_unique<Control>(board.context(0), *node->records_, board.links(),
+  node->control_ = std::make_unique<Control>(board.context(0), *node->records_, board.links(), std::move(folder_id),
                                              [&board](const ClusterView& next) { board.publish(next); });
   return node;
 }

@@ -20,8 +20,9 @@ class Switchboard;
 // through its Host, whose loops must be stopped before the node is destroyed.
 class Node {
  public:
-  // Opens the data folder, or makes it, and schedules the node's first work on the host's loops.
-  static Result<std::unique_ptr<Node>> open(NodeOptions options, Host& host);
+  // Opens the data folder, or makes it, and schedules the node's first work on the host's loops. `folder_id` is any
+  // text that is the same at each start and differs for a copy of the folder.
+  static Result<std::unique_ptr<Node>> open(NodeOptions options, Host& host, std::string folder_id);
   ~Node();
 
   [[nodiscard]] std::size_t shard_count() const { return shards_.size(); }

@@ -29,6 +29,9 @@ class Admin {
   // no pending transfers. `force` goes ahead without a majority, and where the last copy of some keys is lost.
   virtual void commit(bool force, Callback<MembershipPlan> done) = 0;
 
+  // Ends the state of an unconfirmed move (see addresses.h) on the members that are up. Harmless if there is none.
+  virtual void confirm_move(Callback<Ok> done) = 0;
+
   // Has every member that is up compare its copies with the other owners, and answers when all have finished.
   virtual void repair(Callback<RepairSummary> done) = 0;
 };

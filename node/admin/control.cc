@@ -2,7 +2,9 @@
 
 #include "node/admin/planning.h"
 #include "node/admin/survey.h"
+#include "node/cluster/addresses.h"
 #include "node/cluster/changes.h"
+#include "node/cluster/folder_flags.h"
 #include "node/peer/rpc.h"
 #include "node/repair/comparison.h"
 
@@ -13,12 +15,14 @@ constexpr Duration kRepairTimeout = std::chrono::hours(24);
 
 }  // namespace
 
-Control::Control(ShardContext& shard, NodeRecords& records, Links& links,
+Control::Control(ShardContext& shard, NodeRecords& records, Links& links, std::string folder_id,
                  std::function<void(const ClusterView&)> publish)
     : shard_(shard),
+      records_(records),
       state_(shard.loop, records, std::move(publish)),
       admission_(shard, records, state_),
-      gossip_(shard, records, state_, links, admission_),
+      move_check_(shard, records, state_, links, std::move(folder_id)),
+      gossip_(shard, records, state_, links, admission_, move_check_),
       agreement_(shard, records, state_),
       registrar_(shard, records, state_, agreement_),
       steward_(shard, agreement_, gossip_, admission_) {}
@@ -28,7 +32,26 @@ void Control::as_member(const Callback<T>& done, Task work) {
   shard_.view.when_ready(on_success<Ok>(done, [this, work = std::move(work)](Ok) { shard_.loop.post(work); }));
 }
 
-void Control::status(Callback<ClusterStatus> done) { survey_cluster(shard_, admission_, steward_, std::move(done)); }
+void Control::status(Callback<ClusterStatus> done) {
+  survey_cluster(shard_, admission_, steward_, notes_on_identity(), std::move(done));
+}
+
+std::vector<std::string> Control::notes_on_identity() const {
+  const ClusterView& view = *shard_.view;
+  if (!move_check_.refusal().empty()) return {move_check_.refusal()};
+  std::vector<std::string> notes = gossip_.notes();
+  if (view.up.empty()) notes.insert(notes.begin(), admission_.explain());
+  if (is_move_unconfirmed(*view.settings)) notes.emplace_back(kUnconfirmedMoveNote);
+  if (auto note = note_on_founders(shard_.options, records_.identity(), *view.config)) notes.push_back(*note);
+  return notes;
+}
+
+void Control::confirm_move(Callback<Ok> done) {
+  as_member(done, [this, done] {
+    if (!is_move_unconfirmed(*shard_.view->settings)) return done(Ok{});
+    registrar_.spread(unconfirmed_move(*shard_.view->settings, false), done);
+  });
+}
 
 // Each commit opens a new one, so that nothing is committed twice.
 SettingKey Control::staging_area() const { return {"staged", std::to_string(shard_.view->config->plans)}; }

@@ -10,13 +10,15 @@ namespace kindred {
 // The duties that a node has once, not once for each shard. They run on the first shard's loop.
 class Control final : public Admin {
  public:
-  Control(ShardContext& shard, NodeRecords& records, Links& links, std::function<void(const ClusterView&)> publish);
+  Control(ShardContext& shard, NodeRecords& records, Links& links, std::string folder_id,
+          std::function<void(const ClusterView&)> publish);
 
   void status(Callback<ClusterStatus> done) override;
   void stage(MembershipChange change, Callback<Ok> done) override;
   void clear(Callback<Ok> done) override;
   void plan(Callback<MembershipPlan> done) override;
   void commit(bool force, Callback<MembershipPlan> done) override;
+  void confirm_move(Callback<Ok> done) override;
   void repair(Callback<RepairSummary> done) override;
 
  private:
@@ -25,12 +27,15 @@ class Control final : public Admin {
   void as_member(const Callback<T>& done, Task work);
 
   void with_unfilled_arcs(const Callback<MembershipPlan>& done, std::function<void(const UnfilledArcs&)> work);
+  [[nodiscard]] std::vector<std::string> notes_on_identity() const;
   [[nodiscard]] SettingKey staging_area() const;
   [[nodiscard]] std::vector<MembershipChange> staged() const;
 
   ShardContext& shard_;
+  NodeRecords& records_;
   ClusterState state_;
   Admission admission_;
+  MoveCheck move_check_;
   Gossip gossip_;
   Agreement agreement_;
   Registrar registrar_;

@@ -110,8 +110,9 @@ void describe_move(const ClusterView& view, const ClusterConfig& after, Membersh
 
 Status check_change(const ClusterView& view, const Applicants& applicants, const MembershipChange& change) {
   const auto refuse = [](std::string why) { return Error{ErrorCode::conflict, std::move(why)}; };
+  const bool takes_its_name = change.kind == Kind::replace && change.successor == change.name;
   const auto is_applying = [&](const std::string& name) {
-    return applicants.contains(name) && view.config->member_named(name) == nullptr;
+    return applicants.contains(name) && (view.config->member_named(name) == nullptr || takes_its_name);
   };
   const std::string& newcomer = change.kind == Kind::join ? change.name : change.successor;
   if ((change.kind == Kind::join || change.kind == Kind::replace) && !is_applying(newcomer)) {
@@ -127,6 +128,9 @@ Status check_change(const ClusterView& view, const Applicants& applicants, const
     return refuse(
         change.name +
         " has gone down and cannot hand over its data; start it, or stage the replace again to go on without it");
+  }
+  if (takes_its_name && view.is_up(member->id)) {
+    return refuse(change.name + " is up, so its name is taken; give the new node another --name");
   }
   if (change.kind == Kind::remove && view.is_up(member->id)) {
     return refuse(change.name + " is up; use `cluster leave`, which hands over its data");

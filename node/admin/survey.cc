@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "node/cluster/addresses.h"
 #include "node/cluster/messages.h"
 #include "node/cluster/moves.h"
@@ -52,6 +53,21 @@ void add_totals(const ClusterView& view, ClusterStatus& status) {
   }
 }
 
+std::string describe_applicant(const ClusterView& view, const Member& applicant) {
+  const std::string name = printable(applicant.name);
+  const std::string address = printable(applicant.address);
+  const Member* namesake = view.config->member_named(applicant.name);
+  if (namesake == nullptr)
+    return name + " has asked to join. Run `kindred cluster plan`, then `kindred cluster commit`.";
+  if (is_wiped_member(view, *namesake, applicant)) {
+    return fmt::format("An empty node at {} is waiting to take the place of {}.", address, name);
+  }
+  return fmt::format(
+      "An empty node at {0} has the name of {1} but another address or zone, and gets no place. Give it another "
+      "--name, or if {1} is gone for good, run `kindred cluster replace {1} {1}` and `kindred cluster commit`.",
+      address, name);
+}
+
 void add_notes(const ClusterView& view, const Admission& admission, const Steward& steward, ClusterStatus& status) {
   std::vector<std::string>& notes = status.notes;
   for (const MemberStatus& node : status.nodes) {
@@ -75,11 +91,7 @@ void add_notes(const ClusterView& view, const Admission& admission, const Stewar
     notes.push_back(fmt::format(
         "There are fewer members ({}) than n_val {}: each holds one copy, and quorums shrink to fit.", seats, most));
   }
-  for (const auto& [name, applicant] : admission.applicants()) {
-    notes.push_back(view.config->member_named(name) == nullptr
-                        ? name + " has asked to join. Run `kindred cluster plan`, then `kindred cluster commit`."
-                        : "An empty node at " + applicant.address + " is waiting to take the place of " + name + ".");
-  }
+  for (const auto& [name, applicant] : admission.applicants()) notes.push_back(describe_applicant(view, applicant));
 }
 
 }  // namespace
@@ -104,17 +116,15 @@ void add_figures(NodeFigures& sum, const NodeFigures& shard) {
 }
 
 void survey_cluster(ShardContext& shard, const Admission& admission, const Steward& steward,
-                    Callback<ClusterStatus> done) {
+                    std::vector<std::string> notes, Callback<ClusterStatus> done) {
   static constexpr std::array<const char*, 4> kPhases{"", "filling", "switching", "releasing"};
   const ClusterView view = *shard.view;
   ClusterStatus status{.cluster = view.config->version > 0 ? view.config->name : shard.options.cluster,
                        .node = shard.options.name,
                        .ready = view.ready(),
-                       .version = view.config->version};
-  if (view.up.empty()) {
-    status.notes.push_back(admission.explain());
-    return done(std::move(status));
-  }
+                       .version = view.config->version,
+                       .notes = std::move(notes)};
+  if (view.up.empty()) return done(std::move(status));
   status.move = kPhases.at(static_cast<std::size_t>(view.config->phase));
   for (const Member& member : view.config->members) status.nodes.push_back(describe_member(view, member));
 

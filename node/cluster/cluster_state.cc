@@ -46,6 +46,12 @@ void ClusterState::set_peers_up(std::vector<NodeId> peers) {
   publish();
 }
 
+void ClusterState::withhold(std::optional<Readiness> readiness) {
+  withheld_ = readiness;
+  beats_waited_ = 0;
+  if (readiness == Readiness::outside) publish();
+}
+
 void ClusterState::hear_clock(NodeId member, WallTime time, Instant not_before) {
   clocks_.hear(member, time, not_before, loop_.now());
 }
@@ -78,6 +84,7 @@ void ClusterState::publish() {
   const TimeBounds time = view_.time;
   view_ = first_view(records_);
   view_.time = time;
+  if (withheld_ == Readiness::outside) view_.up.clear();
   const bool member = !view_.up.empty();
   for (const NodeId peer : peers_up_) {
     if (member && view_.config->member(peer) != nullptr) view_.up.push_back(peer);
@@ -87,6 +94,7 @@ void ClusterState::publish() {
   const bool waiting =
       before == Readiness::starting && beats_waited_ <= kBeatsOfPatience && !(member && view_.all_up());
   view_.readiness = waiting ? Readiness::starting : member ? Readiness::ready : Readiness::outside;
+  if (withheld_) view_.readiness = *withheld_;
   publish_(view_);
 }
 

@@ -20,6 +20,9 @@ class ClusterState {
   void merge(const Settings& settings);
   void set_peers_up(std::vector<NodeId> peers);
 
+  // Keeps a member `starting` or `outside`, whatever else happens. With nothing, it starts as usual.
+  void withhold(std::optional<Readiness> readiness);
+
   // A member's clock showed `time` at some moment since `not_before`.
   void hear_clock(NodeId member, WallTime time, Instant not_before);
 
@@ -38,6 +41,7 @@ class ClusterState {
   ClusterView view_;
   MemberClocks clocks_;
   std::vector<NodeId> peers_up_;
+  std::optional<Readiness> withheld_;
   std::uint32_t beats_waited_ = 0;
 };
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/text.h"
+#include "node/cluster/addresses.h"
 #include "proto/codec.h"
 
 namespace kindred {
@@ -11,10 +11,20 @@ namespace {
 // Settings differ for a moment whenever one is being spread, which is no reason to send them all.
 constexpr std::uint32_t kDisagreementsUntilSync = 3;
 
+// For this long after a start, the addresses in the flags are greeted to see whether they lead to another cluster.
+constexpr std::uint64_t kBeatsOfCheckingFlags = 25;
+
 }  // namespace
 
-Gossip::Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission)
-    : shard_(shard), records_(records), state_(state), links_(links), admission_(admission) {
+Gossip::Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission,
+               MoveCheck& move_check)
+    : shard_(shard),
+      records_(records),
+      state_(state),
+      links_(links),
+      admission_(admission),
+      move_check_(move_check),
+      screening_(shard, links, admission) {
   links_.on_change([this] { state_.set_peers_up(links_.up()); });
   links_.on_frame(FrameKind::hello, [this](const Stamp& stamp, const PeerRights&, std::string_view rest) {
     if (const Result<Hello> heard = codec::decode<Hello>(rest)) receive(stamp, *heard);
@@ -39,7 +49,10 @@ void Gossip::set_done_with(std::uint64_t version) {
 }
 
 void Gossip::beat() {
+  ++beats_;
   links_.beat();
+  screening_.beat();
+  move_check_.beat(hello());
   admission_.beat();
   state_.beat();
   greet_members();
@@ -56,10 +69,12 @@ Hello Gossip::hello() const {
           .config_version = config.version > 0 ? config.version : admission_.version_seen(),
           .settings_digest = records_.settings_digest(),
           .done_with = done_with_,
-          .wall_time = shard_.loop.wall_time()};
+          .wall_time = shard_.loop.wall_time(),
+          .move_unconfirmed = is_move_unconfirmed(*shard_.view->settings)};
 }
 
 void Gossip::greet_members() {
+  if (!move_check_.takes_part()) return;
   std::erase_if(peers_, [this](const auto& entry) { return !links_.all().contains(entry.first); });
   for (const auto& [node, link] : links_.all()) {
     Hello greeting = hello();
@@ -73,8 +88,11 @@ void Gossip::greet_members() {
 // A member that is down may have moved to one of the addresses that this node was started with.
 void Gossip::greet_contacts() {
   const ClusterView& view = *shard_.view;
-  if (view.config->version > 0 && (view.up.empty() || view.all_up())) return;
+  if (view.config->version > 0 && (view.up.empty() || !move_check_.takes_part())) return;
   std::set<std::string> addresses = admission_.contacts();
+  if (view.config->version > 0 && view.all_up() && beats_ > kBeatsOfCheckingFlags) {
+    std::erase_if(addresses, [this](const std::string& address) { return !screening_.has_turned_away(address); });
+  }
   for (const auto& [node, link] : links_.all()) addresses.erase(link.address);
   for (const std::string& address : addresses) links_.send(address, FrameKind::hello, {}, {}, codec::encode(hello()));
 }
@@ -82,13 +100,11 @@ void Gossip::greet_contacts() {
 void Gossip::receive(const Stamp& stamp, const Hello& heard) {
   const ClusterId ours = shard_.view->config->cluster;
   const Member& sender = heard.sender.member;
-  if (stamp.from == shard_.view->self || stamp.from != sender.id || sender.shards == 0) return;
-  const bool both_founded = ours != ClusterId{} && stamp.cluster != ClusterId{};
-  if (both_founded ? stamp.cluster != ours : heard.cluster_name != hello().cluster_name) {
-    if (!std::exchange(warned_of_stranger_, true)) {
-      shard_.log.warning("ignoring {} at {}, which is of another cluster, named {}", quote(sender.name),
-                         quote(sender.address), quote(heard.cluster_name));
-    }
+  if (links_.is_own(stamp) || stamp.from != sender.id || sender.shards == 0) return;
+  if (ours != ClusterId{} && stamp.cluster == ours && links_.is_fresh(stamp)) move_check_.hear(stamp, heard);
+  if (!move_check_.takes_part() || move_check_.answers_inquiry(stamp)) return;
+  if (Screening::Verdict verdict = screening_.judge(stamp, heard); !verdict.listen) {
+    if (verdict.identify && heard.wants_reply) identify(stamp, heard, std::move(verdict.original_at));
     return;
   }
   const std::uint64_t version_seen = admission_.version_seen();
@@ -105,7 +121,7 @@ void Gossip::receive(const Stamp& stamp, const Hello& heard) {
 void Gossip::learn_from_cluster(const Stamp& stamp, const Hello& heard) {
   const bool fresh = links_.is_fresh(stamp);
   if (shard_.view->config->version == 0) {
-    admission_.cluster_exists_at(heard.sender.member.address);
+    admission_.cluster_exists_at(heard.sender.member.address, stamp.to);
     if (fresh) admission_.heard_member(heard);
   } else if (heard.config && heard.config->cluster == stamp.cluster) {
     state_.adopt(*heard.config);
@@ -139,6 +155,15 @@ void Gossip::reply(const Stamp& stamp, const Hello& heard) {
   if (member && heard.wants_settings && heard.settings_digest != answer.settings_digest) {
     answer.settings = *shard_.view->settings;
   }
+  links_.send(heard.sender.member.address, FrameKind::hello, stamp.from, stamp.sent, codec::encode(answer));
+}
+
+// Carries neither configuration nor settings, and asks for no answer.
+void Gossip::identify(const Stamp& stamp, const Hello& heard, std::string original_at) {
+  Hello answer = hello();
+  answer.is_reply = true;
+  answer.wants_reply = answer.wants_settings = false;
+  answer.original_at = std::move(original_at);
   links_.send(heard.sender.member.address, FrameKind::hello, stamp.from, stamp.sent, codec::encode(answer));
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "node/cluster/admission.h"
+#include "node/cluster/move_check.h"
+#include "node/cluster/screening.h"
 #include "node/peer/links.h"
 
 namespace kindred {
@@ -9,12 +11,16 @@ namespace kindred {
 // configuration or settings, so a link is up only once both ends know what the other does.
 class Gossip {
  public:
-  Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission);
+  Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission,
+         MoveCheck& move_check);
 
   // The version for which a member last said that it has done its part of the move.
   [[nodiscard]] std::uint64_t done_with(NodeId node) const;
   void set_done_with(std::uint64_t version);
   void on_progress(Task listener) { on_progress_ = std::move(listener); }
+
+  // For status: the nodes that are heard and not listened to.
+  [[nodiscard]] std::vector<std::string> notes() const { return screening_.notes(); }
 
  private:
   struct Peer {
@@ -30,16 +36,19 @@ class Gossip {
   void receive(const Stamp& stamp, const Hello& heard);
   void learn_from_cluster(const Stamp& stamp, const Hello& heard);
   void reply(const Stamp& stamp, const Hello& heard);
+  void identify(const Stamp& stamp, const Hello& heard, std::string original_at);
 
   ShardContext& shard_;
   NodeRecords& records_;
   ClusterState& state_;
   Links& links_;
   Admission& admission_;
+  MoveCheck& move_check_;
+  Screening screening_;
   std::map<NodeId, Peer> peers_;
   std::uint64_t done_with_ = 0;
   Task on_progress_;
-  bool warned_of_stranger_ = false;
+  std::uint64_t beats_ = 0;
 };
 
 }  // namespace kindred

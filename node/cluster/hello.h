@@ -12,6 +12,13 @@ namespace kindred {
 struct Candidate {
   Member member;               // Without a seat.
   std::uint64_t founders = 0;  // A hash of the names of the founders that it was given. Zero for none.
+  bool on_its_own = false;     // Nothing in its flags or its folder names another node, so it does not ask to join.
+};
+
+// Makes a hello a question from a data folder at a new address: who answers here? It is sent under a made-up id.
+struct MoveInquiry {
+  NodeId member{};        // The id in that folder.
+  bool gave_way = false;  // It knows by now that it is a copy.
 };
 
 // The heartbeat, which also spreads configurations and settings, and by which nodes found or ask to join a cluster.
@@ -28,6 +35,9 @@ struct Hello {
   std::optional<Settings> settings;
   std::vector<std::string> member_addresses;  // As they are now. Sent to a node outside, which must reach them all.
   std::optional<WallTime> wall_time;          // By the sender's own clock.
+  std::optional<MoveInquiry> inquiry;
+  std::string original_at;  // In a reply to a second process with a member's id: where that member answers.
+  bool move_unconfirmed = false;
 };
 
 }  // namespace kindred

@@ -107,11 +107,26 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
   return records;
 }
 
+Result<std::unique_ptr<NodeRecords>> NodeRecords::open_existing(Host& host, const std::string& data_dir) {
+  const Error none{ErrorCode::not_found, "it is not a Kindred data folder"};
+  const std::string path = Generations(host.files(), data_dir, "node").path();
+  if (!host.files().FileExists(path + "/CURRENT")) return none;
+  std::unique_ptr<NodeRecords> records(new NodeRecords(host));
+  if (const Status status = records->read(path); !status) return status.error();
+  if (records->identity_.id == NodeId{}) return none;
+  return records;
+}
+
 void NodeRecords::write_all() {
   database_->put(kIdentityRow, codec::encode(identity_));
   if (config_->version > 0) database_->put(kConfigRow, codec::encode(*config_));
   database_->put(kVotesRow, codec::encode(votes_));
   for (const auto& [key, setting] : settings_->entries) database_->put(setting_row(key), codec::encode(setting));
+}
+
+void NodeRecords::set_identity(Identity identity) {
+  identity_ = std::move(identity);
+  database_->put(kIdentityRow, codec::encode(identity_));
 }
 
 void NodeRecords::set_config(ClusterConfig config) {
@@ -144,6 +159,13 @@ bool NodeRecords::merge(const Settings& settings) {
   }
   if (merged) settings_ = merged;
   return merged != nullptr;
+}
+
+void NodeRecords::replace_settings(const Settings& settings) {
+  for (const auto& [key, setting] : settings_->entries) database_->erase(setting_row(key));
+  settings_ = std::make_shared<Settings>();
+  digest_ = 0;
+  merge(settings);
 }
 
 void NodeRecords::retire(const std::string& why) {

@@ -13,6 +13,14 @@ struct Identity {
   NodeId id{};
   std::uint32_t shards = 1;
   std::vector<std::string> contacts;  // The members of the cluster that an earlier id of this node belonged to.
+
+  // From the last start at which it was not taken for a copy. An earlier release left them empty.
+  std::string folder_id;
+  std::optional<std::vector<Founder>> founders;
+  std::string join;
+
+  std::string copy_of;                // Where the original answered, if this folder has been found to be a copy.
+  std::optional<NodeId> forked_from;  // The id that the stores bear until the first start after a fork.
 };
 
 struct Ballot {
@@ -37,6 +45,9 @@ class NodeRecords {
   // A node that has retired, has been excluded from its cluster or has damaged records gets a new identity.
   static Result<std::unique_ptr<NodeRecords>> open(Host& host, const NodeOptions& options);
 
+  // Opens the records as they are. ErrorCode::not_found if the folder has none.
+  static Result<std::unique_ptr<NodeRecords>> open_existing(Host& host, const std::string& data_dir);
+
   [[nodiscard]] const Identity& identity() const { return identity_; }
   [[nodiscard]] const std::shared_ptr<const ClusterConfig>& config() const { return config_; }
   [[nodiscard]] const std::shared_ptr<const Settings>& settings() const { return settings_; }
@@ -44,12 +55,14 @@ class NodeRecords {
   [[nodiscard]] const Votes& votes() const { return votes_; }
   [[nodiscard]] std::optional<WallTime> agreed_time() const { return agreed_time_; }
 
+  void set_identity(Identity identity);
   void set_agreed_time(WallTime time);
   void set_config(ClusterConfig config);
   void set_votes(Votes votes);
 
   // Returns whether any of them was news.
   bool merge(const Settings& settings);
+  void replace_settings(const Settings& settings);
 
   void when_durable(Callback<Ok> done) { database_->when_durable(Durability::fsynced, std::move(done)); }
 

@@ -55,7 +55,8 @@ Registrar::Registrar(ShardContext& shard, NodeRecords& records, ClusterState& st
     reply(Ok{});
   });
   shard_.view.subscribe([this](const ClusterView& before) {
-    if (!before.ready() && shard_.view->ready()) shard_.loop.post([this] { announce_self(); });
+    const bool changed = !before.ready() || before.settings != shard_.view->settings;
+    if (changed && shard_.view->ready()) shard_.loop.post([this] { announce_self(); });
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "node/cluster/addresses.h"
 #include "node/cluster/messages.h"
 #include "node/cluster/moves.h"
 #include "node/cluster/stored_properties.h"
@@ -72,10 +71,9 @@ std::optional<Proposal> Steward::replace_the_wiped() const {
   std::map<NodeId, Member> successors;
   for (const auto& [name, applicant] : admission_.applicants()) {
     const Member* former = view.config->member_named(name);
-    if (former == nullptr || view.is_up(former->id)) continue;
+    if (former == nullptr || view.is_up(former->id) || !is_wiped_member(view, *former, applicant)) continue;
     successors[former->id] = applicant;
-    // Only its address proves that the old one is gone, and not just cut off from us.
-    if (addresses_of(view, *former).peer == applicant.address) proposal.wiped.push_back(former->id);
+    proposal.wiped.push_back(former->id);
   }
   if (successors.empty()) return std::nullopt;
   proposal.change = [successors](ClusterConfig config) -> Result<ClusterConfig> {

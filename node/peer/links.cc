@@ -14,9 +14,10 @@ constexpr std::uint64_t kBeatsUntilDisconnect = 100;
 constexpr std::size_t kMostEarlyFrames = 64;
 constexpr std::size_t kFrameBytes = kMiB;  // A frame is sent once it is past this.
 
+bool is_between_clusters(FrameKind kind) { return kind == FrameKind::greeting || kind == FrameKind::parcel; }
+
 bool may_send(const PeerRights& sender, FrameKind kind) {
-  if (kind == FrameKind::greeting || kind == FrameKind::parcel) return sender.source || sender.destination;
-  return sender.member;
+  return is_between_clusters(kind) ? sender.source || sender.destination : sender.member;
 }
 
 }  // namespace
@@ -55,9 +56,9 @@ std::vector<NodeId> Links::up() const {
   return nodes;
 }
 
-std::string Links::start_frame(FrameKind kind, NodeId to, ClockReading echo) const {
+std::string Links::start_frame(FrameKind kind, NodeId to, ClockReading echo, std::optional<NodeId> alias) const {
   std::string frame{static_cast<char>(kPeerProtocols.oldest), static_cast<char>(kind)};
-  Stamp stamp{shard_.view->config->cluster, shard_.view->self, to, {run_, shard_.loop.now()}, echo};
+  Stamp stamp{shard_.view->config->cluster, alias.value_or(shard_.view->self), to, {run_, shard_.loop.now()}, echo};
   if (is_heartbeat(kind) || kind == FrameKind::versions) {
     stamp.sender = {kPeerProtocols, shard_.options.name, shard_.options.peer_address};
   }
@@ -74,13 +75,19 @@ void Links::send(const std::string& address, FrameKind kind, NodeId to, ClockRea
   transmit(address, start_frame(kind, to, echo).append(rest));
 }
 
+void Links::send_as(NodeId alias, const std::string& address, std::string_view rest) {
+  transmit(address, start_frame(FrameKind::hello, {}, {}, alias).append(rest));
+}
+
 void Links::send_abroad(const std::string& address, const std::string& cluster, FrameKind kind, NodeId to,
                         ClockReading echo, std::string_view rest) {
+  if (is_move_unconfirmed(*shard_.view->settings)) return;
   connections_[address].last_used = beats_;
   transport_.send_abroad(address, cluster, start_frame(kind, to, echo).append(rest));
 }
 
 std::string Links::obstacle(const std::string& address) const {
+  if (is_move_unconfirmed(*shard_.view->settings)) return "this cluster's move is unconfirmed; see `kindred status`";
   const auto connection = connections_.find(address);
   if (connection == connections_.end()) return "";
   const std::string keys = transport_.obstacle(address);
@@ -129,6 +136,7 @@ void Links::receive(std::string_view frame, const PeerRights& sender) {
   if (stamp.sender) meet(stamp, sender, !readable && kind != FrameKind::versions);
   const auto handler = handlers_.find(kind);
   if (!readable || handler == handlers_.end()) return;
+  if (is_between_clusters(kind) && is_move_unconfirmed(*shard_.view->settings)) return;
   if (may_send(sender, kind)) return handler->second(stamp, sender, reader.rest());
   if (sender.cluster && warnings_.is_due(*sender.cluster, shard_.loop.now())) {
     shard_.log.warning("ignoring a node with the key of cluster {}, which may replicate but not act as a member",
@@ -197,6 +205,13 @@ void Links::greeted(const Stamp& stamp, const std::string& address, bool caught_
 void Links::give_up_on(const std::string& address) {
   for (auto& [node, link] : links_) {
     if (link.address == address) set_up(node, link, false);
+  }
+}
+
+void Links::close_all() {
+  for (auto& [node, link] : links_) {
+    set_up(node, link, false);
+    link.introduced = false;
   }
 }
 

@@ -39,7 +39,10 @@ class Links {
   // Sends a frame of another kind, to a member or to a node that may become one.
   void send(const std::string& address, FrameKind kind, NodeId to, ClockReading echo, std::string_view rest);
 
-  // The same to a node of another cluster, which is named as in Transport::send_abroad().
+  // Sends a hello under another id than this node's.
+  void send_as(NodeId alias, const std::string& address, std::string_view rest);
+
+  // The same as send() to a node of another cluster, which is named as in Transport::send_abroad().
   void send_abroad(const std::string& address, const std::string& cluster, FrameKind kind, NodeId to, ClockReading echo,
                    std::string_view rest);
 
@@ -49,12 +52,18 @@ class Links {
   // Whether a frame with this stamp was sent lately, to this run of this node.
   [[nodiscard]] bool is_fresh(const Stamp& stamp) const;
 
+  // Whether this very process sent it, as happens when two addresses lead here.
+  [[nodiscard]] bool is_own(const Stamp& stamp) const { return stamp.sent.run == run_; }
+
   // Takes note of a fresh hello from a member. It brings the link up only if `caught_up`: this node has all of
   // that member's settings.
   void greeted(const Stamp& stamp, const std::string& address, bool caught_up);
 
   // Another node answers at this address now.
   void give_up_on(const std::string& address);
+
+  // Takes no more envelopes from any member, until that member is greeted() again.
+  void close_all();
 
   // Called once for each heartbeat. Silence is counted in beats and not in time, so that a node that was itself
   // frozen does not wake up to find everyone gone.
@@ -80,7 +89,8 @@ class Links {
   void receive_envelopes(const Stamp& stamp, std::string_view rest);
   void set_up(NodeId node, Link& link, bool up);
   void end_calls_to(NodeId node);
-  [[nodiscard]] std::string start_frame(FrameKind kind, NodeId to, ClockReading echo) const;
+  [[nodiscard]] std::string start_frame(FrameKind kind, NodeId to, ClockReading echo,
+                                        std::optional<NodeId> alias = {}) const;
   void transmit(const std::string& address, std::string frame);
 
   ShardContext& shard_;

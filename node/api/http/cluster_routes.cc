@@ -39,6 +39,10 @@ void commit(Admin& admin, const Json& body, const Callback<Response>& done) {
   admin.commit(body["force"].is_true(), responding<MembershipPlan>(done));
 }
 
+void confirm_move(Admin& admin, const Json& /*body*/, const Callback<Response>& done) {
+  admin.confirm_move(responding<Ok>(done));
+}
+
 void repair(Admin& admin, const Json& body, const Callback<Response>& done) {
   if (body["wait"].is_true()) return admin.repair(responding<RepairSummary>(done));
   // A refusal comes at once; anything later is for nobody.
@@ -70,6 +74,7 @@ void add_cluster_routes(Router& routes, Node& node) {
   add("POST", "/admin/cluster/plan", stage);
   add("DELETE", "/admin/cluster/plan", clear);
   add("POST", "/admin/cluster/commit", commit);
+  add("POST", "/admin/cluster/confirm-move", confirm_move);
   add("POST", "/admin/repair", repair);
 }
 

@@ -9,6 +9,7 @@ namespace kindred::sim {
 Machine::Machine(Scheduler& scheduler, Network& network, NodeOptions options, Extension extension)
     : hardware_{.scheduler = scheduler, .network = network, .disk = Disk(scheduler)},
       options_(std::move(options)),
+      folder_id_(name() + " at " + address()),
       extension_(std::move(extension)) {}
 
 Status Machine::start() {
@@ -18,7 +19,7 @@ Status Machine::start() {
     stop(Stop::clean);
     std::ignore = start();  // A node that cannot open stays down, and start() has noted why.
   });
-  auto opened = Node::open(options_, *process_);
+  auto opened = Node::open(options_, *process_, folder_id_);
   if (!opened) {
     note("* cannot start: " + opened.error().message);
     process_.reset();

@@ -78,6 +78,7 @@ class Machine {
 
   Hardware hardware_;
   NodeOptions options_;
+  std::string folder_id_;
   Extension extension_;
   std::unique_ptr<Process> process_;
   std::unique_ptr<Node> node_;
