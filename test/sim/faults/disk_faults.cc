@@ -94,7 +94,7 @@ bool truncate(Stage& stage) {
 
 // The victim may in fact be alive, or come back with all its old data.
 bool remove_member(Stage& stage) {
-  if (!can_spare_member(stage)) return false;
+  if (!can_spare_member(stage) || stage.name_reused.contains(stage.victim)) return false;
   if (stage.random().percent(80)) harm_victim(stage, [](Machine&) {});
   stage.departing.insert(stage.victim);
   stage.later(stage.random().between(0s, 2s), [&stage, name = stage.victim->name()] {

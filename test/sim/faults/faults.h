@@ -20,6 +20,7 @@ std::vector<Fault> process_faults();
 std::vector<Fault> network_faults();
 std::vector<Fault> disk_faults();
 std::vector<Fault> operator_actions();
+std::vector<Fault> identity_faults();
 
 // These need Stage::neighbour.
 std::vector<Fault> link_faults();

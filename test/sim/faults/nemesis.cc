@@ -16,6 +16,7 @@ Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized, bool disks_ma
     take_some(process_faults(), 30);
     take_some(network_faults(), 35);
     take_some(disk_faults(), 20);
+    take_some(identity_faults(), 20);
     if (world.random().percent(60)) take_some(operator_actions(), 45);
   }
   if (disks_forget_) take_some(data_losses(), 50);
@@ -67,7 +68,10 @@ void Nemesis::stop() {
 }
 
 void Nemesis::tend() {
-  for (Machine* machine : stage_.cluster.machines()) stage_.start(*machine);
+  for (Machine* machine : stage_.cluster.machines()) {
+    stage_.return_to_known_address(*machine);
+    stage_.start(*machine);
+  }
 }
 
 }  // namespace kindred::sim

@@ -36,6 +36,7 @@ bool join(Stage& stage) {
 bool leave(Stage& stage) {
   if (!can_spare_member(stage)) return false;
   Machine& member = stage.any_member();
+  if (stage.name_reused.contains(&member)) return false;
   stage.departing.insert(&member);
   change_membership(stage, {.kind = Kind::leave, .name = member.name()});
   return true;
@@ -44,6 +45,7 @@ bool leave(Stage& stage) {
 bool replace(Stage& stage) {
   if (stage.cluster.machines().size() >= kMostMembers) return false;
   Machine& member = stage.any_member();
+  if (stage.name_reused.contains(&member)) return false;
   const Machine& successor = stage.cluster.add_machine(stage.any_member());
   stage.departing.insert(&member);
   stage.later(stage.random().between(200ms, 1s), [&] {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "test/sim/faults/faults.h"
@@ -49,6 +50,18 @@ bool jump_clock(Stage& stage) {
   return true;
 }
 
+// It lasts to the end of the round, through restarts.
+bool set_clock_wrong(Stage& stage) {
+  const auto is_wrong = [](Machine* machine) { return machine->hardware().clock_error != Duration(); };
+  if (std::ranges::any_of(stage.cluster.machines(), is_wrong)) return false;
+  Machine& machine = stage.any_machine();
+  const Duration error = stage.random().between(1h, 48h);
+  machine.hardware().clock_error = stage.random().percent(50) ? error : -error;
+  stage.note(fmt::format("the clock of {} stays off by {} ms", machine.name(), machine.hardware().clock_error / 1ms));
+  stage.later(World::kPatience, [&] { machine.hardware().clock_error = {}; });
+  return true;
+}
+
 }  // namespace
 
 std::vector<Fault> process_faults() {
@@ -58,7 +71,8 @@ std::vector<Fault> process_faults() {
           {"power cut everywhere", black_out},
           {"crash while writing", stop_while_writing},
           {"pause", pause},
-          {"clock jump", jump_clock}};
+          {"clock jump", jump_clock},
+          {"wrong clock", set_clock_wrong}};
 }
 
 }  // namespace kindred::sim

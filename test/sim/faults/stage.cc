@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "node/cluster/addresses.h"
+
 namespace kindred::sim {
 
 using namespace std::chrono_literals;
@@ -23,6 +25,9 @@ void Stage::finish_now() {
 }
 
 void Stage::start(Machine& machine) {
+  for (Machine* guest : guests) {
+    if (guest->address() == machine.address()) guest->stop(Stop::kill);
+  }
   const Status started = machine.start();
   if (started || started.error().code == ErrorCode::io || started.error().code == ErrorCode::disk_full) return;
   if (&machine != victim || started.error().code != ErrorCode::damaged) {
@@ -31,6 +36,21 @@ void Stage::start(Machine& machine) {
   world.count("folders too damaged to open");
   wipe(machine);
   start(machine);
+}
+
+void Stage::return_to_known_address(Machine& machine) {
+  if (!machine.running() || view_of(machine).config->version > 0) return;
+  for (Machine* other : cluster.machines()) {
+    if (!other->running() || !view_of(*other).ready()) continue;
+    const Member* member = view_of(*other).config->member_named(machine.name());
+    if (member == nullptr) continue;
+    const std::string known = addresses_of(view_of(*other), *member).peer;
+    if (known == machine.address()) return;
+    note(machine.name() + " returns to " + known);
+    machine.stop(Stop::clean);
+    machine.options().peer_address = known;
+    return;
+  }
 }
 
 void Stage::wipe(Machine& machine) {

@@ -33,6 +33,9 @@ class Stage {
   // Empties the disk of a stopped machine, and sees that it knows of a member to ask for its place.
   void wipe(Machine& machine);
 
+  // A member that lost its data at a new address, before the others knew of that, gets its place only at the old one.
+  void return_to_known_address(Machine& machine);
+
   World& world;
   Cluster& cluster;
   const BucketId resized;
@@ -41,6 +44,9 @@ class Stage {
   Machine* victim = nullptr;
 
   Cluster* neighbour = nullptr;  // The cluster that this one is linked with, if any.
+
+  std::vector<Machine*> guests;    // Copies and newcomers that must get no place.
+  std::set<Machine*> name_reused;  // Members that must stay: without them, their namesakes would rightly be admitted.
 
   std::map<Machine*, std::vector<Disk::Image>> backups;
   std::set<Machine*> departing;  // Members that the operator has set out to take away.

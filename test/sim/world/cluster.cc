@@ -53,6 +53,22 @@ Machine& Cluster::add_machine(const Machine& member) {
   return machine;
 }
 
+Machine& Cluster::add_outsider(const std::string& name, const std::string& address) {
+  NodeOptions options = spec_.options;
+  options.cluster = spec_.name;
+  options.name = name;
+  options.peer_address = address;
+  return *outsiders_.emplace_back(std::make_unique<Machine>(scheduler_, network_, options, spec_.extension));
+}
+
+Machine& Cluster::copy_of(Machine& original, const std::string& address) {
+  Machine& copy = add_outsider(original.name(), address);
+  copy.options() = original.options();
+  copy.options().peer_address = address;
+  copy.disk().restore(original.disk().image());
+  return copy;
+}
+
 std::vector<Machine*> Cluster::machines() const {
   std::vector<Machine*> all;
   for (const auto& machine : machines_) all.push_back(machine.get());

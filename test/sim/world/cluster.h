@@ -33,6 +33,10 @@ class Cluster {
   // A new machine that has started and asks `member` for a place.
   Machine& add_machine(const Machine& member);
 
+  // These two make a machine that has not started, and that is not among machines().
+  Machine& add_outsider(const std::string& name, const std::string& address);
+  Machine& copy_of(Machine& original, const std::string& address);  // With its flags and a copy of its disk.
+
   [[nodiscard]] const ClusterSpec& spec() const { return spec_; }
   Machine& operator[](std::size_t index) { return *machines_.at(index); }
   [[nodiscard]] std::vector<Machine*> machines() const;
@@ -59,6 +63,7 @@ class Cluster {
   Network& network_;
   ClusterSpec spec_;
   std::vector<std::unique_ptr<Machine>> machines_;
+  std::vector<std::unique_ptr<Machine>> outsiders_;
   std::map<std::uint64_t, std::shared_ptr<const ClusterConfig>> configs_;  // By version.
 };
 
