@@ -71,7 +71,8 @@ Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& si
     restart_wanted = true;
     ::pthread_kill(main_thread, kWakeSignal);
   });
-  if (const Status listening = host.listen_for_peers(options.peer, options.link_key); !listening)
+  if (const Status listening = host.listen_for_peers(options.peer, options.link_key, options.security.peer_trust());
+      !listening)
     return listening.error();
   const Result<std::unique_ptr<Node>> node = Node::open(options.node, host, folder_id(options.node.data_dir));
   if (!node) return node.error();

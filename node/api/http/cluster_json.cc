@@ -107,9 +107,10 @@ Result<MembershipChange> change_from_json(const Json& change) {
   using Kind = MembershipChange::Kind;
   const auto* named = std::ranges::find(kChangeKinds, change["kind"].text());
   const auto kind = static_cast<Kind>(named - std::begin(kChangeKinds));
-  if (named == std::end(kChangeKinds) || kind == Kind::join || change["name"].if_string() == nullptr) {
+  if (named == std::end(kChangeKinds) || kind == Kind::join || change["name"].if_string() == nullptr ||
+      (kind != Kind::replace && change["successor"].if_string() != nullptr)) {
     return Error{ErrorCode::invalid, R"(a change is {"kind": "leave", "remove" or "replace", "name": NODE}, )"
-                                     R"(with "successor": NODE for a replace; a node joins with --join)"};
+                                     R"(with "successor": NODE only for a replace; a node joins with --join)"};
   }
   return MembershipChange{kind, change["name"].text(), kind == Kind::replace ? change["successor"].text() : ""};
 }

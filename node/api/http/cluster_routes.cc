@@ -5,9 +5,6 @@
 namespace kindred::http {
 namespace {
 
-// Parsed JSON can be many times the size of its text.
-constexpr std::size_t kLargestAdminBody = std::size_t{64} * 1024;
-
 // `body` is null if the request has none.
 using AdminHandler = void (*)(Admin& admin, const Json& body, const Callback<Response>& done);
 
@@ -59,23 +56,23 @@ void repair(Admin& admin, const Json& body, const Callback<Response>& done) {
 }  // namespace
 
 void add_cluster_routes(Router& routes, Node& node) {
-  const auto add = [&](std::string_view method, std::string_view path, AdminHandler handle) {
+  const auto add = [&](std::string_view method, std::string_view path, AdminHandler handle, Inputs inputs = {}) {
     routes.add(method, path, Access::administer,
-               on_first_shard(node, [&node, handle](const Request& request, const Callback<Response>& done) {
-                 if (request.body.size() > kLargestAdminBody) {
-                   return done(Error{ErrorCode::too_large, "the body may be at most 64 KiB of JSON"});
-                 }
-                 const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
-                 if (!body) return done(body.error());
-                 handle(node.admin(), *body, done);
-               }));
+               on_first_shard(node,
+                              [&node, handle](const Request& request, const Callback<Response>& done) {
+                                const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
+                                if (!body) return done(body.error());
+                                handle(node.admin(), *body, done);
+                              }),
+               std::move(inputs));
   };
   add("GET", "/admin/cluster/plan", plan);
-  add("POST", "/admin/cluster/plan", stage);
+  add("POST", "/admin/cluster/plan", stage,
+      {.members = {{"kind", BodyMember::text}, {"name", BodyMember::text}, {"successor", BodyMember::text}}});
   add("DELETE", "/admin/cluster/plan", clear);
-  add("POST", "/admin/cluster/commit", commit);
+  add("POST", "/admin/cluster/commit", commit, {.members = {{"force", BodyMember::flag}}});
   add("POST", "/admin/cluster/confirm-move", confirm_move);
-  add("POST", "/admin/repair", repair);
+  add("POST", "/admin/repair", repair, {.members = {{"wait", BodyMember::flag}}});
 }
 
 }  // namespace kindred::http
