@@ -9,7 +9,7 @@ include(cmake/library.cmake)
 include(cmake/client_dependencies.cmake)
 
 kindred_library(base)
-kindred_library(crdt kindred_base ZLIB::ZLIB PkgConfig::libdeflate PkgConfig::xxhash)
+kindred_library(crdt kindred_base ZLIB::ZLIB PkgConfig::icu PkgConfig::libdeflate PkgConfig::xxhash)
 kindred_library(ring kindred_base PkgConfig::xxhash)
 add_subdirectory(proto)
 kindred_library(tls kindred_base OpenSSL::SSL)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "client/detail/cluster_clock.h"
 #include "client/detail/transport.h"
 #include "client/detail/work_queue.h"
+#include "proto/riak/chat.pb.h"
 #include "proto/riak/content.h"
 #include "proto/riak/jobs.pb.h"
 #include "proto/riak/objects.pb.h"
@@ -44,6 +46,7 @@ Call call_for(const Get& request, Instant deadline) {
   message.set_report_partial(true);
   message.set_keep_siblings(request.keep_siblings);
   if (request.r) message.set_r(*request.r);
+  if (request.majority) message.set_pr(riak::kQuorumMajority);
   if (request.all_owners) {
     message.set_r(riak::kQuorumAll);
     message.set_pr(riak::kQuorumAll);
@@ -69,6 +72,7 @@ Result<Fetched> fetched_from(const Result<std::string>& body) {
 Client::Client(ClientOptions options)
     : timeout_(options.timeout),
       transport_(std::make_unique<Transport>(options)),
+      clock_(std::make_unique<ClusterClock>(*transport_, options.refresh_interval)),
       queue_(std::make_unique<WorkQueue>(options.threads, options.max_queued)) {}
 
 Client::~Client() { queue_->finish(); }
@@ -100,6 +104,8 @@ Status Client::put(Store request, Deadline deadline) {
   if (request.ttl) message.set_ttl(std::clamp<std::int64_t>(request.ttl->count(), 0, UINT32_MAX));
   message.set_keep_siblings(request.keep_siblings);
   message.set_keep_tombstones(request.keep_tombstones);
+  if (request.if_absent) message.set_if_none_match(true);
+  if (!request.document_kind.empty()) message.set_document_kind(std::move(request.document_kind));
   const Call call{frame(Code::put_req, message, request.key.bucket, due), Code::put_resp, request.key,
                   request.repeatable ? Retry::always : Retry::if_unseen};
   return acknowledged(transport_->call(call, due));
@@ -179,6 +185,17 @@ Status Client::set_properties(const BucketId& bucket, const BucketProperties& ch
   const Call call{frame(Code::set_bucket_req, message, bucket, due), Code::set_bucket_resp};
   return acknowledged(transport_->call(call, due));
 }
+
+Status Client::document_bucket(const BucketId& bucket, std::string_view kind, bool create, Deadline deadline) {
+  const Instant due = resolve(deadline);
+  riak::DocumentBucketReq message;
+  message.set_document_kind(std::string(kind));
+  message.set_create(create);
+  const Call call{frame(Code::document_bucket_req, message, bucket, due), Code::document_bucket_resp};
+  return acknowledged(transport_->call(call, due));
+}
+
+Result<ClusterTime> Client::time(Deadline deadline) { return clock_->read(resolve(deadline)); }
 
 bool Client::enqueue(std::function<void()> task) { return queue_->push(std::move(task)); }
 

@@ -11,6 +11,7 @@
 
 namespace kindred::client {
 
+class ClusterClock;
 class Transport;
 class WorkQueue;
 
@@ -37,6 +38,13 @@ class Client {
 
   Result<BucketProperties> properties(const BucketId& bucket, Deadline deadline = {});
   Status set_properties(const BucketId& bucket, const BucketProperties& changes, Deadline deadline = {});
+
+  // ErrorCode::conflict if the bucket is for anything but that kind of chat document, and not_found if it has never
+  // been used. With `create`, which needs only the grant to write, it gives the kind to a bucket that has none.
+  Status document_bucket(const BucketId& bucket, std::string_view kind, bool create, Deadline deadline = {});
+
+  // Asks a node once every `refresh_interval`, and counts on with the steady clock. Fails only if none has ever said.
+  Result<ClusterTime> time(Deadline deadline = {});
 
   // Makes any blocking call asynchronous. `work` takes a Deadline, which counts from now and not from when its turn
   // comes, and returns a Result. `done` gets that on one of the client's threads, or ErrorCode::overload on this one.
@@ -65,6 +73,7 @@ class Client {
 
   Duration timeout_;
   std::unique_ptr<Transport> transport_;
+  std::unique_ptr<ClusterClock> clock_;
   std::unique_ptr<WorkQueue> queue_;  // Last, so that it drains while the rest is whole.
 };
 

@@ -1,158 +1,171 @@
 #include "client/document_store.h"
 
-#include "base/text.h"
-#include "crdt/chat/kinds.h"
-#include "ring/layout.h"
-
 namespace kindred::client {
 namespace {
 
 // Fewer old removals than this cost less than the read of every owner that dropping them takes.
 constexpr std::size_t kRemovalsWorthDropping = 16;
 
-std::string document_at(const chat::Format& format, const ObjectKey& key) {
-  return "the " + std::string(format.kind) + " document at " + describe(key);
+// A document with times further ahead than this was written by a wrong clock.
+constexpr Duration kFurthestAhead = std::chrono::minutes(1);
+
+Error without_majority(const ObjectKey& key, const Error& cause) {
+  if (!is_transient(cause)) return cause;
+  return {cause.code, "a majority of the owners of " + describe(key) +
+                          " must answer, as fewer may have missed a change, and did not: " + cause.message};
+}
+
+// Whether the change might not hold against changes that the copy it was made to lacks. One that altered nothing
+// there has no stamp. And where times are ahead of the clock, a stamp is later only than those that were seen.
+bool depends_on_fresh_copy(const chat::Document& before, const chat::Document& after, WallTime now) {
+  return before.latest > now + kFurthestAhead || (before.entries == after.entries && before.members == after.members);
+}
+
+// Leaves only what differs from `before`, for a write that stands beside the siblings that hold the rest.
+void keep_only_changes(const chat::Document& before, chat::Document& after) {
+  const auto unchanged_in = [](const auto& earlier) {
+    return [&earlier](const auto& part) {
+      const auto found = earlier.find(part.first);
+      return found != earlier.end() && found->second == part.second;
+    };
+  };
+  std::erase_if(after.entries, unchanged_in(before.entries));
+  std::erase_if(after.members, unchanged_in(before.members));
 }
 
 }  // namespace
 
-DocumentStore::DocumentStore(Client& client, BucketId bucket, const chat::Format& format, std::uint32_t copies,
-                             StoreOptions options)
-    : client_(client), bucket_(std::move(bucket)), format_(format), copies_(copies), options_(std::move(options)) {}
+DocumentStore::DocumentStore(Client& client, BucketId bucket, const chat::Format& format, StoreOptions options,
+                             ChangeRules rules)
+    : client_(client), bucket_(std::move(bucket)), format_(format), options_(std::move(options)), rules_(rules) {}
 
 Result<chat::Document> DocumentStore::load(const std::string& key, Deadline deadline) {
   const Instant due = client_.resolve(deadline);
   return finish_load(key, client_.get(read_of(key), due), due);
 }
 
+Result<chat::Document> DocumentStore::load_for_certain(const std::string& key, Deadline deadline) {
+  const Instant due = client_.resolve(deadline);
+  return finish_certain_load(key, client_.get(certain_read_of(key), due), due);
+}
+
 Get DocumentStore::read_of(const std::string& key) const { return {.key = {bucket_, key}, .keep_siblings = true}; }
 
+Get DocumentStore::certain_read_of(const std::string& key) const {
+  return {.key = {bucket_, key}, .keep_siblings = true, .majority = true};
+}
+
 Result<chat::Document> DocumentStore::finish_load(const std::string& key, Result<Fetched> fetched, Deadline deadline) {
+  return written_back(key, merged(key, std::move(fetched)), deadline);
+}
+
+Result<chat::Document> DocumentStore::finish_certain_load(const std::string& key, Result<Fetched> fetched,
+                                                          Deadline deadline) {
+  if (!fetched) return without_majority({bucket_, key}, fetched.error());
+  if (Status named = check_bucket(deadline); !named) return named.error();
   auto version = merged(key, std::move(fetched));
-  if (!version) return version.error();
-  // The merge is right whether or not it can be stored, and the next load tries again.
-  if (version->siblings > 1 && options_.write_back) std::ignore = write(key, *version, client_.resolve(deadline));
-  return std::move(version->document);
+  if (version && version->damage) return *version->damage;
+  return written_back(key, std::move(version), deadline);
 }
 
 Status DocumentStore::update(const std::string& key, IfUnread if_unread, const Change& change, Deadline deadline) {
   const Instant due = client_.resolve(deadline);
   const bool may_go_alone = if_unread == IfUnread::send_alone;
-  auto version = merged(key, client_.get(read_of(key), may_go_alone ? halfway_to(due) : due));
+  const bool needs_majority = if_unread == IfUnread::fail_without_majority;
+  const Get read = needs_majority ? certain_read_of(key) : read_of(key);
+  auto version = merged(key, client_.get(read, may_go_alone ? halfway_to(due) : due));
   if (!version && may_go_alone && is_transient(version.error())) version = Version{};
+  if (!version) return needs_majority ? without_majority(read.key, version.error()) : version.error();
+  return change_and_write(key, *std::move(version), !needs_majority && !rules_.changes_always_hold, change, due);
+}
+
+Status DocumentStore::merge_in(const std::string& key, const chat::Document& more, Deadline deadline) {
+  const Instant due = client_.resolve(deadline);
+  auto version = merged(key, client_.get(read_of(key), due));
   if (!version) return version.error();
-  forget_old_removals(key, *version, halfway_to(due));
-  if (Status changed = change(version->document, now()); !changed) return changed;
-  if (version->document == chat::Document{}) return Ok{};
-  // Written even if nothing changed: what was read may be an earlier try that reached too few nodes.
+  version->document.merge(more);
   return write(key, *version, due);
+}
+
+Status DocumentStore::check_bucket(Deadline deadline) {
+  if (bucket_checked_) return Ok{};
+  Status checked = client_.document_bucket(bucket_, format_.kind, false, deadline);
+  if (checked) bucket_checked_ = true;
+  return checked;
+}
+
+Status DocumentStore::create_bucket(Deadline deadline) {
+  return client_.document_bucket(bucket_, format_.kind, true, deadline);
+}
+
+ClusterTime DocumentStore::now(Deadline deadline) const {
+  return time_for_store(client_, options_.clock, client_.resolve(deadline));
 }
 
 Result<DocumentStore::Version> DocumentStore::merged(const std::string& key, Result<Fetched> fetched) const {
   fetched = from_an_owner({bucket_, key}, std::move(fetched));
   if (!fetched) return fetched.error();
-  auto document = merge_fetched(format_, {bucket_, key}, *fetched, options_.limits);
-  if (!document) return document.error();
-  return Version{*std::move(document), std::move(fetched->context), fetched->siblings.size()};
+  auto read = read_siblings(format_, {bucket_, key}, *fetched, options_.limits, options_.on_damage);
+  if (!read) return read.error();
+  Version version{.siblings = fetched->siblings.size(),
+                  .has_sound_sibling = !read->documents.empty(),
+                  .damage = std::move(read->damage)};
+  if (version.has_sound_sibling) version.document = std::move(read->documents.front());
+  if (!version.damage) version.context = std::move(fetched->context);
+  return version;
 }
 
-void DocumentStore::forget_old_removals(const std::string& key, Version& version, Instant deadline) {
-  const WallTime horizon = now() - options_.keep_removals;
-  if (version.document.removals_before(horizon) < kRemovalsWorthDropping) return;
+Result<chat::Document> DocumentStore::written_back(const std::string& key, Result<Version> version, Deadline deadline) {
+  if (!version) return version.error();
+  if (version->damage && !version->has_sound_sibling) return *version->damage;
+  // The merge is right whether or not it can be stored, and the next load tries again.
+  if (version->siblings > 1 && !version->damage && options_.write_back) {
+    std::ignore = write(key, *version, client_.resolve(deadline));
+  }
+  return std::move(version->document);
+}
+
+Status DocumentStore::change_and_write(const std::string& key, Version version, bool may_be_stale, const Change& change,
+                                       Instant deadline) {
+  const ClusterTime time = now(halfway_to(deadline));
+  const chat::Document before = may_be_stale || version.damage ? version.document : chat::Document{};
+  if (Status changed = change(version.document, time.latest); !changed) return changed;
+  Status confirmed = Ok{};
+  if (may_be_stale && depends_on_fresh_copy(before, version.document, time.latest)) {
+    auto fresh = merged(key, client_.get(certain_read_of(key), halfway_to(deadline)));
+    if (fresh) return change_and_write(key, *std::move(fresh), false, change, deadline);
+    confirmed = without_majority({bucket_, key}, fresh.error());
+  }
+  if (version.document == chat::Document{}) return confirmed;
+  if (version.damage) keep_only_changes(before, version.document);
+  forget_old_removals(key, version, time.earliest, halfway_to(deadline));
+  // Written even if nothing changed: what was read may be an earlier try that reached too few nodes.
+  const Status written = write(key, version, deadline);
+  return written ? confirmed : written;
+}
+
+void DocumentStore::forget_old_removals(const std::string& key, Version& version, WallTime now, Instant deadline) {
+  const WallTime horizon = now - options_.keep_removals;
+  if (version.damage || version.document.removals_before(horizon) < kRemovalsWorthDropping) return;
   Get from_all = read_of(key);
   from_all.all_owners = true;
-  if (auto whole = merged(key, client_.get(from_all, deadline))) {
-    whole->document.merge(std::move(version.document));
-    version = *std::move(whole);
-    version.document.forget_removals_before(horizon);
+  auto whole = merged(key, client_.get(from_all, deadline));
+  if (!whole || whole->damage) return;
+  chat::merge_into(format_, whole->document, std::move(version.document));
+  version = *std::move(whole);
+
+  chat::Document removals;
+  for (const auto& [id, entry] : version.document.entries) {
+    if (entry.removed != chat::kNever && entry.removed < horizon) removals.remove(id, entry.removed);
   }
+  if (rules_.archive != nullptr && !rules_.archive(*this, key, removals, deadline)) return;
+  version.document.forget_removals_before(horizon);
 }
 
 Status DocumentStore::write(const std::string& key, const Version& version, Instant deadline) {
   auto request = store_of(format_, {bucket_, key}, version.document, version.context, options_.limits);
   if (!request) return request.error();
-  if (!prepared_) {
-    // The write keeps siblings whatever the properties say, so it need not wait until they can be set.
-    Status prepared = prepare_bucket(halfway_to(deadline));
-    if (!prepared && prepared.error().code == ErrorCode::conflict) return prepared;
-    prepared_ = prepared || !is_transient(prepared.error());
-  }
   return client_.put(*std::move(request), deadline);
-}
-
-Status DocumentStore::prepare_bucket(Instant deadline) {
-  const auto present = client_.properties(bucket_, deadline);
-  if (!present) return present.error();
-  const Result<bool> has_kind = names_our_kind(*present);
-  if (!has_kind) return has_kind.error();
-  if (*has_kind && present->allow_mult == true) return Ok{};
-
-  BucketProperties wanted{.allow_mult = true, .others = {{std::string(chat::kKindProperty), quote(format_.kind)}}};
-  if (!*has_kind && present->n_val == kDefaultCopies && copies_ != kDefaultCopies) {
-    const Result<bool> empty = is_empty(deadline);
-    if (!empty && is_transient(empty.error())) return empty.error();
-    if (empty && *empty) wanted.n_val = copies_;
-  }
-  return client_.set_properties(bucket_, wanted, deadline);
-}
-
-Status DocumentStore::check_bucket(Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
-  const auto present = client_.properties(bucket_, due);
-  if (!present) return present.error();
-  const Result<bool> has_kind = names_our_kind(*present);
-  if (!has_kind) return has_kind.error();
-  const Result<bool> unused = *has_kind ? false : is_empty(due);
-  if (!unused) return unused.error();
-  if (!*unused) return Ok{};
-  return Error{ErrorCode::not_found,
-               describe(bucket_) + " holds no " + std::string(format_.kind) + " documents at all; is its name right?"};
-}
-
-// False if they name no kind.
-Result<bool> DocumentStore::names_our_kind(const BucketProperties& properties) const {
-  const auto named = properties.others.find(std::string(chat::kKindProperty));
-  if (named == properties.others.end() || named->second == quote(chat::kNoKind)) return false;
-  if (named->second == quote(format_.kind)) return true;
-  return Error{ErrorCode::conflict, describe(bucket_) + " holds documents of kind " + named->second + ", not " +
-                                        quote(format_.kind) + "; give each kind a bucket of its own"};
-}
-
-Result<bool> DocumentStore::is_empty(Instant deadline) {
-  const auto sample = client_.range({.bucket = bucket_, .limit = 1}, deadline);
-  if (!sample) return sample.error();
-  return sample->rows.empty() && !sample->more;
-}
-
-Result<chat::Document> merge_fetched(const chat::Format& format, const ObjectKey& key, const Fetched& fetched,
-                                     const chat::DocumentLimits& limits) {
-  std::vector<std::string_view> values;
-  for (const Sibling& sibling : fetched.siblings) {
-    if (!sibling.deleted) values.emplace_back(sibling.content.value);
-  }
-  auto document = chat::merge_siblings(format, values, limits);
-  if (document) return document;
-  return Error{document.error().code, (values.size() > 1 ? "a sibling of " : "") + document_at(format, key) +
-                                          " cannot be read: " + document.error().message +
-                                          ". It is left as it is; if this is the right bucket, mend or delete it"};
-}
-
-Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Document& document, std::string context,
-                       const chat::DocumentLimits& limits) {
-  auto content = chat::content_of(format, document, limits);
-  if (!content) {
-    return Error{content.error().code, document_at(format, key) + " cannot be written: " + content.error().message};
-  }
-  return Store{.key = std::move(key),
-               .content = *std::move(content),
-               .context = std::move(context),
-               .keep_siblings = true,
-               .repeatable = true};
-}
-
-Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched) {
-  if (fetched && fetched->partial) return Error{ErrorCode::unavailable, "no owner of " + describe(key) + " answered"};
-  return fetched;
 }
 
 }  // namespace kindred::client

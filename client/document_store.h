@@ -3,8 +3,7 @@
 #include <atomic>
 #include <functional>
 
-#include "client/client.h"
-#include "crdt/chat/envelope.h"
+#include "client/stored_documents.h"
 
 namespace kindred::client {
 
@@ -17,73 +16,92 @@ struct StoreOptions {
   // Removal records older than this are dropped, once enough have gathered and every owner can be read.
   Duration keep_removals = std::chrono::days(90);
 
+  // Stamps changes only while no node has told the cluster's time.
   std::function<WallTime()> clock = wall_clock;
+
+  OnDamage on_damage;
 };
 
 // What becomes of a change when the document cannot be read.
 enum class IfUnread {
   fail,
-  send_alone,  // It is made to an empty document, which is stored beside the others.
+  send_alone,             // It is made to an empty document, which is stored beside the others.
+  fail_without_majority,  // It fails also if fewer than a majority of the owners can be read.
 };
 
-// One bucket of chat documents: reads and merges siblings, and writes changes back. Thread-safe. A document that is
-// damaged is an error that names its key, and is never written over.
+class DocumentStore;
+
+// How one kind of document differs from the others in being changed.
+struct ChangeRules {
+  // Whether a change has the same effect when it is made to a copy that is out of date.
+  bool changes_always_hold = false;
+
+  // Stores removals elsewhere before they are dropped from `key`. If it fails, they stay.
+  Status (*archive)(DocumentStore& store, const std::string& key, const chat::Document& removals,
+                    Instant deadline) = nullptr;
+};
+
+// One bucket of chat documents: reads and merges siblings, and writes changes back. Thread-safe. A damaged sibling is
+// passed over, reported to StoreOptions::on_damage, and never written over.
 class DocumentStore {
  public:
-  // Sets the whole document's next state. If it fails, nothing is written.
+  // Sets the whole document's next state. If it fails, nothing is written. It may be called again with a fresher copy.
   using Change = std::function<Status(chat::Document& document, WallTime now)>;
 
-  // The client must outlive the store. `copies` is the n_val for a bucket that is still empty at the first write.
-  DocumentStore(Client& client, BucketId bucket, const chat::Format& format, std::uint32_t copies,
-                StoreOptions options);
+  // The client must outlive the store.
+  DocumentStore(Client& client, BucketId bucket, const chat::Format& format, StoreOptions options,
+                ChangeRules rules = {});
 
-  // A missing key is an empty document. A read that no owner answered is ErrorCode::unavailable.
+  // A missing key is an empty document. It fails if no owner answered, or if every sibling is damaged.
   Result<chat::Document> load(const std::string& key, Deadline deadline = {});
 
-  // The two halves of load(), for a batch.
+  // For deciding who is let through. It fails unless a majority of the owners answer, every sibling can be read, and
+  // check_bucket() succeeds.
+  Result<chat::Document> load_for_certain(const std::string& key, Deadline deadline = {});
+
+  // The two halves of each load, for a batch.
   [[nodiscard]] Get read_of(const std::string& key) const;
   Result<chat::Document> finish_load(const std::string& key, Result<Fetched> fetched, Deadline deadline = {});
+  [[nodiscard]] Get certain_read_of(const std::string& key) const;
+  Result<chat::Document> finish_certain_load(const std::string& key, Result<Fetched> fetched, Deadline deadline = {});
 
   Status update(const std::string& key, IfUnread if_unread, const Change& change, Deadline deadline = {});
 
-  // A mistyped bucket reads as one in which every document is empty, so call this at start-up. ErrorCode::conflict if
-  // the bucket is for another kind of document, and not_found if it has never been used.
+  // Merges `more` into the stored document, and drops no removal from it.
+  Status merge_in(const std::string& key, const chat::Document& more, Deadline deadline = {});
+
+  // ErrorCode::conflict if the bucket is for anything else, and not_found if it has never been used, as when its name
+  // is mistyped. Once it has succeeded it asks no more.
   Status check_bucket(Deadline deadline = {});
 
+  // Does to the bucket what the first write would. For setting up: called at every start, it would hide a wrong name.
+  Status create_bucket(Deadline deadline = {});
+
   [[nodiscard]] Client& client() const { return client_; }
-  [[nodiscard]] WallTime now() const { return options_.clock(); }
+  [[nodiscard]] ClusterTime now(Deadline deadline = {}) const;
 
  private:
   struct Version {
     chat::Document document;
-    std::string context;
+    std::string context;  // Empty if there is damage, so that a write stands beside it.
     std::size_t siblings = 0;
+    bool has_sound_sibling = false;
+    std::optional<Error> damage;
   };
 
   Result<Version> merged(const std::string& key, Result<Fetched> fetched) const;
-  void forget_old_removals(const std::string& key, Version& version, Instant deadline);
+  Result<chat::Document> written_back(const std::string& key, Result<Version> version, Deadline deadline);
+  Status change_and_write(const std::string& key, Version version, bool may_be_stale, const Change& change,
+                          Instant deadline);
+  void forget_old_removals(const std::string& key, Version& version, WallTime now, Instant deadline);
   Status write(const std::string& key, const Version& version, Instant deadline);
-  Status prepare_bucket(Instant deadline);
-  Result<bool> names_our_kind(const BucketProperties& properties) const;
-  Result<bool> is_empty(Instant deadline);
 
   Client& client_;
   const BucketId bucket_;
   const chat::Format& format_;
-  const std::uint32_t copies_;
   const StoreOptions options_;
-  std::atomic<bool> prepared_ = false;
+  const ChangeRules rules_;
+  std::atomic<bool> bucket_checked_ = false;
 };
-
-// The merge of the siblings that are not tombstones. The error names the key.
-Result<chat::Document> merge_fetched(const chat::Format& format, const ObjectKey& key, const Fetched& fetched,
-                                     const chat::DocumentLimits& limits);
-
-// A write of the document that keeps siblings and may be repeated.
-Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Document& document, std::string context,
-                       const chat::DocumentLimits& limits);
-
-// Fails unless an owner of the key is behind the answer.
-Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched);
 
 }  // namespace kindred::client

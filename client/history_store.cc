@@ -2,26 +2,24 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "client/detail/random.h"
+#include "client/detail/stored_message.h"
 
 namespace kindred::client {
 namespace {
 
 using chat::MessageId;
 
-// How far ahead of this server's clock another's may be, without its posts being missed at the end of a window.
-constexpr Duration kClockSkew = std::chrono::hours(1);
+// So that posts at the very start of a window are not missed by a server whose time is a little behind.
+constexpr Duration kClockSkew = std::chrono::minutes(2);
+
+// How long a channel is trusted to have no ids in windows that have not begun, once that has been seen.
+constexpr Duration kFutureCheckInterval = std::chrono::minutes(1);
 constexpr std::size_t kLongestRead = 1000;
 constexpr MessageId kFirstId{0};
 constexpr MessageId kLastId{UINT64_MAX};
 
 MessageId shifted(MessageId id, int by) { return MessageId{static_cast<std::uint64_t>(id) + by}; }
-
-// An edit or a repeated post that raced with a delete is a sibling of its tombstone.
-bool is_deleted(const Fetched& message) {
-  return message.siblings.empty() || std::ranges::any_of(message.siblings, &Sibling::deleted);
-}
 
 }  // namespace
 
@@ -32,51 +30,37 @@ HistoryStore::HistoryStore(Client& client, HistoryOptions options)
 
 Result<MessageId> HistoryStore::post(const std::string& channel, std::string_view author, std::string_view text,
                                      Deadline deadline) {
-  const MessageId id = next_id();
-  if (Status posted = post_as(channel, id, author, text, deadline); !posted) return posted.error();
+  const Instant due = client_.resolve(deadline);
+  const MessageId id = next_id(halfway_to(due));
+  const auto message = chat::new_message(id, author, text);
+  if (!message) return message.error();
+  if (Status posted = stored(channel, id).add(*message, due); !posted) return posted.error();
   return id;
 }
 
-MessageId HistoryStore::next_id() { return ids_.next(options_.clock(), options_.server_number ? 0 : random_number()); }
+MessageId HistoryStore::next_id(Deadline deadline) {
+  return ids_.next(now(client_.resolve(deadline)), options_.server_number ? 0 : random_number());
+}
 
 Status HistoryStore::post_as(const std::string& channel, MessageId id, std::string_view author, std::string_view text,
                              Deadline deadline) {
   const auto message = chat::new_message(id, author, text);
   if (!message) return message.error();
-  return write(key_of(channel, id), *message, {}, deadline);
+  return stored(channel, id).add_once(*message, client_.resolve(deadline));
 }
 
 Status HistoryStore::edit(const std::string& channel, MessageId id, std::string_view text, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
-  const ObjectKey key = key_of(channel, id);
-  const auto fetched = read(key, due);
-  if (!fetched) return fetched.error();
-  auto message = merge_fetched(chat::kMessageFormat, key, *fetched, options_.limits);
-  if (!message) return message.error();
-  if (is_deleted(*fetched) || message->member("author").empty()) {
-    return Error{ErrorCode::not_found,
-                 "channel " + quote(channel) + " has no message " + std::to_string(static_cast<std::uint64_t>(id))};
-  }
-  if (Status edited = chat::edit_message(*message, text, options_.clock()); !edited) return edited;
-  return write(key, *message, fetched->context, due);
+  return stored(channel, id).edit(text, client_.resolve(deadline));
 }
 
 Status HistoryStore::remove(const std::string& channel, MessageId id, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
-  const ObjectKey key = key_of(channel, id);
-  auto fetched = read(key, due);
-  if (fetched && fetched->context.empty()) {
-    // The owners that answered may have missed the post. A delete needs a context, so it gets an empty
-    // document to cover, which no page shows.
-    if (Status stored = write(key, {}, {}, due); !stored) return stored;
-    fetched = client_.get({.key = key, .keep_siblings = true}, due);
-  }
-  if (!fetched) return fetched.error();
-  return client_.remove({.key = key, .context = fetched->context, .keep_siblings = true}, due);
+  return stored(channel, id).remove(client_.resolve(deadline));
 }
 
 Result<HistoryStore::Page> HistoryStore::latest(const std::string& channel, std::size_t count, Deadline deadline) {
-  return walk(channel, {chat::last_in_window(chat::first_id_at(options_.clock() + kClockSkew)), true, count}, deadline);
+  const Instant due = client_.resolve(deadline);
+  const MessageId end = chat::last_in_window(chat::first_id_at(now(halfway_to(due)) + kClockSkew));
+  return walk(channel, {may_have_ids_after(channel, end, halfway_to(due)) ? kLastId : end, true, count}, due);
 }
 
 Result<HistoryStore::Page> HistoryStore::before(const std::string& channel, MessageId id, std::size_t count,
@@ -108,6 +92,7 @@ Result<HistoryStore::Page> HistoryStore::walk(const std::string& channel, const 
   const Instant due = client_.resolve(deadline);
   const MessageId edge = walk.backwards ? chat::first_in_window(walk.from) : chat::last_in_window(walk.from);
   const Range beyond{.bucket = {options_.type, channel},
+                     .last = chat::key_of(kLastId),
                      .after = chat::key_of(edge),
                      .backwards = walk.backwards,
                      .keep_siblings = true};
@@ -133,34 +118,46 @@ Status HistoryStore::collect(Range range, std::size_t count, Page& page, Instant
       range.after = row.key;
       const ObjectKey key{range.bucket, row.key};
       const auto id = chat::id_in_key(row.key);
-      if (!id) continue;
+      if (!id || page.size() >= count) continue;
       if (is_deleted(row.object)) {
         // Finishes the delete, so that the loser's text leaves the disks. If this fails, the next reader tries.
         std::ignore = client_.remove({.key = key, .context = row.object.context, .keep_siblings = true}, deadline);
         continue;
       }
-      const auto message = merge_fetched(chat::kMessageFormat, key, row.object, options_.limits);
-      if (!message) return message.error();
-      if (!message->member("author").empty()) page.push_back(chat::message_from(*id, *message));
+      const auto read = read_siblings(chat::kMessageFormat, key, row.object, options_.limits, options_.on_damage);
+      if (!read) return read.error();
+      for (const chat::Document& post : read->documents) {
+        if (!post.member("author").empty()) page.push_back(chat::message_from(*id, post));
+      }
     }
     more = reply->more && !reply->rows.empty();
   }
   return Ok{};
 }
 
-Result<Fetched> HistoryStore::read(const ObjectKey& key, Instant deadline) {
-  return from_an_owner(key, client_.get({.key = key, .keep_siblings = true}, deadline));
+// Looking takes a range read that asks every node, so a channel that has none is left alone for a while.
+bool HistoryStore::may_have_ids_after(const std::string& channel, MessageId id, Instant deadline) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (from_now() >= checks_lapse_) {
+      checked_channels_.clear();
+      checks_lapse_ = from_now(kFutureCheckInterval);
+    }
+    if (checked_channels_.contains(channel)) return false;
+  }
+  const auto later = client_.range(
+      {.bucket = {options_.type, channel}, .last = chat::key_of(kLastId), .after = chat::key_of(id), .limit = 1},
+      deadline);
+  if (later && !later->rows.empty()) return true;
+  const std::lock_guard lock(mutex_);
+  checked_channels_.insert(channel);
+  return false;
 }
 
-Status HistoryStore::write(ObjectKey key, const chat::Document& message, std::string context, Deadline deadline) {
-  auto request = store_of(chat::kMessageFormat, std::move(key), message, std::move(context), options_.limits);
-  if (!request) return request.error();
-  request->keep_tombstones = true;
-  return client_.put(*std::move(request), deadline);
+StoredMessage HistoryStore::stored(const std::string& channel, MessageId id) const {
+  return {client_, options_, {options_.type, channel}, id};
 }
 
-ObjectKey HistoryStore::key_of(const std::string& channel, MessageId id) const {
-  return {{options_.type, channel}, chat::key_of(id)};
-}
+WallTime HistoryStore::now(Instant deadline) const { return time_for_store(client_, options_.clock, deadline).latest; }
 
 }  // namespace kindred::client

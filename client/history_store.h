@@ -1,9 +1,14 @@
 #pragma once
 
+#include <mutex>
+#include <set>
+
 #include "client/document_store.h"
 #include "crdt/chat/message.h"
 
 namespace kindred::client {
+
+class StoredMessage;
 
 struct HistoryOptions {
   // A bucket type that was created with kHistoryProperties. Each channel is a bucket of it.
@@ -13,13 +18,15 @@ struct HistoryOptions {
   std::optional<std::uint32_t> server_number;
 
   chat::DocumentLimits limits;
-  std::function<WallTime()> clock = wall_clock;
+  std::function<WallTime()> clock = wall_clock;  // As in StoreOptions.
+  OnDamage on_damage;
 };
 
 inline constexpr std::string_view kHistoryProperties = R"({"props":{"placement_prefix":4,"document_kind":"message"}})";
 
 // The messages of channels. Thread-safe. A delete is final, whatever it races with. Pages are oldest first, and
-// shorter than `count` only where the channel ends.
+// shorter than `count` only where the channel ends. Different messages that were posted with one id while nodes were
+// cut off from each other are all shown, in one page, which may then be longer.
 class HistoryStore {
  public:
   using Page = std::vector<chat::Message>;
@@ -29,8 +36,9 @@ class HistoryStore {
   Result<chat::MessageId> post(const std::string& channel, std::string_view author, std::string_view text,
                                Deadline deadline = {});
 
-  // With an id from next_id(), a post is safe to repeat.
-  [[nodiscard]] chat::MessageId next_id();
+  // With an id from next_id(), a post is safe to repeat, also after the message has been edited or deleted.
+  // ErrorCode::conflict if the id is, or was, another message's.
+  [[nodiscard]] chat::MessageId next_id(Deadline deadline = {});
   Status post_as(const std::string& channel, chat::MessageId id, std::string_view author, std::string_view text,
                  Deadline deadline = {});
 
@@ -57,13 +65,17 @@ class HistoryStore {
 
   Result<Page> walk(const std::string& channel, const Walk& walk, Deadline deadline);
   Status collect(Range range, std::size_t count, Page& page, Instant deadline);
-  Result<Fetched> read(const ObjectKey& key, Instant deadline);
-  Status write(ObjectKey key, const chat::Document& message, std::string context, Deadline deadline);
-  [[nodiscard]] ObjectKey key_of(const std::string& channel, chat::MessageId id) const;
+  bool may_have_ids_after(const std::string& channel, chat::MessageId id, Instant deadline);
+  [[nodiscard]] StoredMessage stored(const std::string& channel, chat::MessageId id) const;
+  [[nodiscard]] WallTime now(Instant deadline) const;
 
   Client& client_;
   const HistoryOptions options_;
   chat::IdMaker ids_;
+
+  std::mutex mutex_;
+  std::set<std::string> checked_channels_;  // They had no ids in future windows.
+  Instant checks_lapse_;
 };
 
 }  // namespace kindred::client

@@ -2,25 +2,30 @@
 
 #include <array>
 
+#include "client/detail/typed_update.h"
+
 namespace kindred::client {
 
 Result<Login> load_login(const std::string& player, RosterStore& rosters, PrivacyStore& privacy, OfflineStore& offline,
                          Deadline deadline) {
-  const std::array stores = {&rosters.documents(), &privacy.documents(), &offline.documents()};
   Client& client = rosters.documents().client();
   const Instant due = client.resolve(deadline);
-  std::vector<Get> reads;
-  for (const DocumentStore* store : stores) reads.push_back(store->read_of(player));
+  const std::array reads = {privacy.documents().certain_read_of(player), rosters.documents().certain_read_of(player),
+                            offline.documents().read_of(player)};
   std::vector<Result<Fetched>> answers = client.get(reads, due);
 
-  std::vector<chat::Document> documents;
-  for (std::size_t i = 0; i < stores.size(); ++i) {
-    auto document = stores[i]->finish_load(player, std::move(answers[i]), due);
-    if (!document) return document.error();
-    documents.push_back(*std::move(document));
-  }
-  return Login{chat::Roster(std::move(documents[0]), rosters.rules()), chat::Privacy(std::move(documents[1])),
-               chat::Mailbox(std::move(documents[2])).waiting(offline.documents().now())};
+  auto lists = viewed_as<chat::Privacy>(privacy.documents().finish_certain_load(player, std::move(answers[0]), due));
+  if (!lists) return lists.error();
+  DocumentStore& friends = rosters.documents();
+  const bool must_be_certain = lists->has_roster_rules();
+  if (!answers[1] && !must_be_certain) answers[1] = client.get(friends.read_of(player), due);
+  auto roster = must_be_certain ? friends.finish_certain_load(player, std::move(answers[1]), due)
+                                : friends.finish_load(player, std::move(answers[1]), due);
+  if (!roster) return roster.error();
+  const auto mailbox = viewed_as<chat::Mailbox>(offline.documents().finish_load(player, std::move(answers[2]), due));
+  if (!mailbox) return mailbox.error();
+  return Login{chat::Roster(*std::move(roster), rosters.rules()), *std::move(lists),
+               mailbox->waiting(offline.documents().now(halfway_to(due)).earliest)};
 }
 
 }  // namespace kindred::client

@@ -23,11 +23,10 @@ struct Letter {
 // crash between the steps repeats a message and loses none.
 class OfflineStore {
  public:
-  static constexpr std::uint32_t kCopies = 3;
-
   OfflineStore(Client& client, BucketId bucket, OfflineRules rules = {}, StoreOptions options = {});
 
   // Gives the message's id. ErrorCode::too_large at the quota, which is not checked if the mailbox cannot be read.
+  // ErrorCode::conflict if the id is, or was, another message's.
   Result<std::string> append(const std::string& player, const Letter& letter, Deadline deadline = {});
 
   // In order of arrival. It takes nothing out.

@@ -7,12 +7,11 @@ namespace kindred::client {
 
 using chat::Privacy;
 
-// As many copies as a roster has, because no message passes while the lists cannot be read.
 PrivacyStore::PrivacyStore(Client& client, BucketId bucket, StoreOptions options)
-    : documents_(client, std::move(bucket), chat::kPrivacyFormat, RosterStore::kCopies, std::move(options)) {}
+    : documents_(client, std::move(bucket), chat::kPrivacyFormat, std::move(options)) {}
 
 Result<Privacy> PrivacyStore::load(const std::string& player, Deadline deadline) {
-  return viewed_as<Privacy>(documents_.load(player, deadline));
+  return viewed_as<Privacy>(documents_.load_for_certain(player, deadline));
 }
 
 Status PrivacyStore::block(const std::string& player, std::string_view jid, Deadline deadline) {
@@ -27,12 +26,12 @@ Status PrivacyStore::unblock(const std::string& player, std::string_view jid, De
 
 Status PrivacyStore::set_list(const std::string& player, std::string_view name,
                               std::span<const chat::PrivacyRule> rules, Deadline deadline) {
-  return update_as<Privacy>(documents_, player, IfUnread::fail, deadline,
+  return update_as<Privacy>(documents_, player, IfUnread::fail_without_majority, deadline,
                             [&](Privacy& privacy, WallTime now) { return privacy.set_list(name, rules, now); });
 }
 
 Status PrivacyStore::remove_list(const std::string& player, std::string_view name, Deadline deadline) {
-  return update_as<Privacy>(documents_, player, IfUnread::fail, deadline,
+  return update_as<Privacy>(documents_, player, IfUnread::fail_without_majority, deadline,
                             [&](Privacy& privacy, WallTime now) { return privacy.remove_list(name, now); });
 }
 
@@ -47,13 +46,13 @@ Result<PrivacyStore::Verdict> PrivacyStore::check(const std::string& player, con
   const Instant due = documents_.client().resolve(deadline);
   const auto privacy = load(player, due);
   if (!privacy) return privacy.error();
-  std::optional<chat::Contact> contact;
-  if (privacy->needs_roster(question)) {
-    const auto roster = rosters.load(player, due);
-    if (!roster) return roster.error();
-    contact = roster->find(chat::bare_jid(question.other_jid));
-  }
-  return privacy->allows(question, contact) ? Verdict::allowed : Verdict::denied;
+  const auto roster = privacy->needs_roster(question)
+                          ? viewed_as<chat::Roster>(rosters.documents().load_for_certain(player, due))
+                          : chat::Roster();
+  if (!roster) return roster.error();
+  const Result<bool> allowed = privacy->decide(question, *roster);
+  if (!allowed) return allowed.error();
+  return *allowed ? Verdict::allowed : Verdict::denied;
 }
 
 }  // namespace kindred::client

@@ -11,17 +11,21 @@ class PrivacyStore {
  public:
   PrivacyStore(Client& client, BucketId bucket, StoreOptions options = {});
 
+  // Servers decide by what this gives, so it is DocumentStore::load_for_certain().
   Result<chat::Privacy> load(const std::string& player, Deadline deadline = {});
 
   Status block(const std::string& player, std::string_view jid, Deadline deadline = {});
   Status unblock(const std::string& player, std::string_view jid, Deadline deadline = {});
+
+  // These two remove the rules that they read, so they need a majority of the owners.
   Status set_list(const std::string& player, std::string_view name, std::span<const chat::PrivacyRule> rules,
                   Deadline deadline = {});
   Status remove_list(const std::string& player, std::string_view name, Deadline deadline = {});
+
   Status set_default(const std::string& player, std::string_view name, Deadline deadline = {});
 
-  // Reads the roster too if a rule in force names a group or a subscription. A read that fails, or that no owner
-  // answered, is an error and never an answer.
+  // Reads the roster too if a rule in force names a group or a subscription. Unless each read is certain, as
+  // load() is, it gives an error and never an answer.
   enum class Verdict { denied, allowed };
   Result<Verdict> check(const std::string& player, const chat::PrivacyQuestion& question, RosterStore& rosters,
                         Deadline deadline = {});

@@ -17,6 +17,7 @@ struct Get {
   std::optional<std::uint32_t> r;
   bool all_owners = false;  // Fails at once unless every owner answers.
   bool keep_siblings = false;
+  bool majority = false;  // Fails unless a majority of the owners answer.
 };
 
 struct Fetched {
@@ -37,6 +38,9 @@ struct Store {
   // Says that storing the value twice does no harm, as with a CRDT. Otherwise a write that was sent and not answered
   // is not sent again, and fails with ErrorCode::outcome_unknown.
   bool repeatable = false;
+
+  bool if_absent = false;     // ErrorCode::precondition_failed if the key has a value.
+  std::string document_kind;  // For a chat document. See RpbPutReq.document_kind.
 };
 
 // Without a context it deletes whatever is there, and so is never sent twice.
@@ -78,6 +82,12 @@ struct Job {
   // With one, the same job can be submitted any number of times and is taken once. With none, a submission that was
   // sent and not answered is not sent again, and fails with ErrorCode::outcome_unknown.
   std::string idempotency_key;
+};
+
+// The time as the clocks of the cluster's members agree on it. The two differ only while those have no majority.
+struct ClusterTime {
+  WallTime earliest;  // Decide by this that something has expired.
+  WallTime latest;    // Stamp a change with this, and count a lifetime from it.
 };
 
 // The properties that concern a chat server. When setting, what is left empty stays as it is.

@@ -12,7 +12,7 @@ using chat::Stanza;
 using chat::Transition;
 
 RosterStore::RosterStore(Client& client, BucketId bucket, chat::RosterRules rules, StoreOptions options)
-    : documents_(client, std::move(bucket), chat::kRosterFormat, kCopies, std::move(options)), rules_(rules) {}
+    : documents_(client, std::move(bucket), chat::kRosterFormat, std::move(options)), rules_(rules) {}
 
 Result<Roster> RosterStore::load(const std::string& player, Deadline deadline) {
   return viewed_as<Roster>(documents_.load(player, deadline), rules_);
@@ -62,7 +62,8 @@ Status RosterStore::befriend(const Player& one, const Player& other, Deadline de
   const Instant due = documents_.client().resolve(deadline);
   // A refusal that no repeat would get past must come before the first write, or half a friendship would stay.
   if (auto second = load(other.key, halfway_to(due))) {
-    if (const auto trial = second->befriend(one.jid, documents_.now()); !trial) return trial.error();
+    if (const auto trial = second->befriend(one.jid, documents_.now(halfway_to(due)).latest); !trial)
+      return trial.error();
   } else if (!is_transient(second.error())) {
     return second.error();
   }

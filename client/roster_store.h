@@ -13,11 +13,10 @@ struct Player {
 };
 
 // Friends lists, one for each player. Thread-safe, and every call is safe to repeat. If the roster cannot be read,
-// adds and removals still go out, and the Transition that they report starts from nothing; edits fail.
+// adds and removals still go out, and the Transition that they report starts from nothing; edits fail. A
+// change that seems to be made already is ErrorCode::unavailable unless a majority of the owners confirm that.
 class RosterStore {
  public:
-  static constexpr std::uint32_t kCopies = 5;
-
   RosterStore(Client& client, BucketId bucket, chat::RosterRules rules = {}, StoreOptions options = {});
 
   Result<chat::Roster> load(const std::string& player, Deadline deadline = {});

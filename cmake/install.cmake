@@ -83,5 +83,5 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libkindred-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++20 client library, as headers and static archives.")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
-    "libdeflate-dev, libprotobuf-dev, libssl-dev, libxxhash-dev, pkgconf, zlib1g-dev")
+    "libdeflate-dev, libicu-dev, libprotobuf-dev, libssl-dev, libxxhash-dev, pkgconf, zlib1g-dev")
 include(CPack)

@@ -8,7 +8,7 @@ declare -A groups=(
   [build]="g++ make cmake ninja-build ccache pkgconf:pkg-config protobuf-compiler libprotobuf-dev libleveldb-dev
     libsnappy-dev libzmq3-dev cppzmq-dev zlib1g-dev rapidjson-dev libxxhash-dev libboost1.81-dev libboost-url1.81-dev
     libsodium-dev libre2-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev catch2 librapidcheck-dev
-    libssl-dev libdeflate-dev libjemalloc-dev prometheus-cpp-dev"
+    libssl-dev libdeflate-dev libicu-dev libjemalloc-dev prometheus-cpp-dev"
   [test]="python3:python3 curl:curl jq:jq openssl:openssl prometheus:promtool chromium:chromium
     chromium-driver:chromedriver"
   [clients]="nodejs:node npm:npm"

@@ -28,6 +28,8 @@ class ChatTraffic {
         privacy_(client, {prefix.type, prefix.name + "_privacy"}),
         offline_(client, {prefix.type, prefix.name + "_offline"}, {.quota = SIZE_MAX}) {}
 
+  Status create_privacy_bucket() { return privacy_.documents().create_bucket(); }
+
   // Replaces what an earlier run left.
   Status copy_roster(const Player& player) {
     const auto replace = [&](chat::Document& document, WallTime /*now*/) -> Status {
@@ -125,6 +127,7 @@ Outcome bench_snapshot(const Arguments& arguments) {
   if (!options) return options.error();
   client::Client client(*std::move(options));
   ChatTraffic traffic(client, *graph, bucket_of(arguments));
+  if (Status created = traffic.create_privacy_bucket(); !created) return created;
 
   fmt::print(stderr, "Copying {} rosters...\n", graph->players.size());
   const auto copy = [&](std::size_t number) { return traffic.copy_roster(graph->players[number]); };

@@ -46,10 +46,15 @@ Outcome show_page(HistoryStore& store, const Arguments& arguments) {
 
 Outcome post(HistoryStore& store, const Arguments& arguments) {
   if (Status type = ensure_history_type(arguments, arguments.text("--type")); !type) return type;
-  const chat::MessageId id = arguments.given("--id") ? id_in(arguments, "--id") : store.next_id();
-  const Status posted = store.post_as(arguments.text("CHANNEL"), id, arguments.text("AUTHOR"), arguments.text("TEXT"));
-  if (!posted) return posted;
-  return print_answer(arguments, Json(Json::Object{{"id", text_of(id)}}),
+  const std::string& channel = arguments.text("CHANNEL");
+  const std::string& author = arguments.text("AUTHOR");
+  const std::string& text = arguments.text("TEXT");
+  const auto id = arguments.given("--id") ? id_in(arguments, "--id") : store.post(channel, author, text);
+  if (!id) return id.error();
+  if (arguments.given("--id")) {
+    if (Status posted = store.post_as(channel, *id, author, text); !posted) return posted;
+  }
+  return print_answer(arguments, Json(Json::Object{{"id", text_of(*id)}}),
                       [](const Json& answer) { fmt::print("{}\n", answer["id"].text()); });
 }
 
@@ -74,7 +79,7 @@ void add_history(Commands& commands) {
         {"--type", "The bucket type that holds channels", OptionKind::text, client::HistoryOptions().type});
     commands.push_back({"history " + name, std::move(summary), "kindred history " + name + " lobby " + example,
                         std::move(options), with_client([action](client::Client& client, const Arguments& arguments) {
-                          HistoryStore store(client, {.type = arguments.text("--type")});
+                          HistoryStore store(client, {.type = arguments.text("--type"), .on_damage = warn_of_damage});
                           return action(store, arguments);
                         })});
   };

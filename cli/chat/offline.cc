@@ -12,8 +12,12 @@ namespace {
 using client::Client;
 using client::OfflineStore;
 
+OfflineStore mailboxes_for(Client& client, const Arguments& arguments, const client::OfflineRules& rules = {}) {
+  return {client, bucket_of(arguments), rules, {.on_damage = warn_of_damage}};
+}
+
 Outcome show_mailbox(Client& client, const Arguments& arguments) {
-  OfflineStore store(client, bucket_of(arguments));
+  OfflineStore store = mailboxes_for(client, arguments);
   if (Status named = check_bucket_name(store.documents()); !named) return named;
   const auto messages = store.fetch(arguments.text("PLAYER"));
   if (!messages) return messages.error();
@@ -32,15 +36,16 @@ Outcome send(Client& client, const Arguments& arguments) {
   client::OfflineRules rules{.quota = arguments.count("--quota")};
   if (arguments.given("--expire-after")) rules.keep_for = arguments.duration("--expire-after");
   const client::Letter letter{arguments.text("FROM"), arguments.text("STANZA"), arguments.find("--id").value_or("")};
-  const auto id = OfflineStore(client, bucket_of(arguments), rules).append(arguments.text("PLAYER"), letter);
+  const auto id = mailboxes_for(client, arguments, rules).append(arguments.text("PLAYER"), letter);
   if (!id) return id.error();
   return print_answer(arguments, Json(Json::Object{{"id", *id}}),
                       [](const Json& answer) { fmt::print("{}\n", answer["id"].text()); });
 }
 
 Outcome acknowledge(Client& client, const Arguments& arguments) {
-  return report_change(arguments, OfflineStore(client, bucket_of(arguments))
-                                      .acknowledge(arguments.text("PLAYER"), split_list(arguments.text("IDS"))));
+  return report_change(
+      arguments,
+      mailboxes_for(client, arguments).acknowledge(arguments.text("PLAYER"), split_list(arguments.text("IDS"))));
 }
 
 }  // namespace
@@ -62,6 +67,7 @@ void add_offline(Commands& commands) {
   commands.push_back({"offline ack", "Acknowledge messages, which removes them for good",
                       "kindred offline ack sum1234 4711,4712 --bucket NA1_offline",
                       for_a_player({{"IDS", "Separated by commas"}}), with_client(acknowledge)});
+  add_init(commands, chat::kMailboxFormat);
 }
 
 }  // namespace kindred

@@ -52,6 +52,9 @@ Result<PrivacyRule> rule_from(const Json& row) {
   for (const auto& [name, value] : *row.if_object()) {
     if (const auto known = word_in<int>(kRuleMembers, name); !known) return known.error();
   }
+  if (row["value"] && row["value"].if_string() == nullptr) {
+    return Error{ErrorCode::invalid, R"(a rule's "value" must be a string: )" + row.dump()};
+  }
   const auto subject = word_in<chat::Subject>(chat::kSubjectWords, row["type"] ? row["type"].text() : "everyone");
   if (!subject) return subject.error();
   PrivacyRule rule{static_cast<std::uint32_t>(*order), row["action"] == "allow", *subject, row["value"].text()};
@@ -65,14 +68,15 @@ Result<PrivacyRule> rule_from(const Json& row) {
 
 Outcome show_rules(PrivacyStore& store, const Arguments& arguments) {
   if (Status named = check_bucket_name(store.documents()); !named) return named;
-  const auto privacy = store.load(arguments.text("PLAYER"));
-  if (!privacy) return privacy.error();
+  auto document = store.documents().load(arguments.text("PLAYER"));
+  if (!document) return document.error();
+  const chat::Privacy privacy(*std::move(document));
   Json::Array rows;
-  for (const std::string& jid : privacy->blocked()) {
+  for (const std::string& jid : privacy.blocked()) {
     rows.push_back(row_for("", true, {0, false, chat::Subject::jid, jid}));
   }
-  for (const auto& [name, rules] : privacy->lists()) {
-    for (const PrivacyRule& rule : rules) rows.push_back(row_for(name, name == privacy->default_list(), rule));
+  for (const auto& [name, rules] : privacy.lists()) {
+    for (const PrivacyRule& rule : rules) rows.push_back(row_for(name, name == privacy.default_list(), rule));
   }
   return print_rows(arguments, rows, {std::begin(kRuleMembers), std::end(kRuleMembers)});
 }
@@ -82,6 +86,7 @@ Outcome block(PrivacyStore& store, const Arguments& arguments) {
 }
 
 Outcome unblock(PrivacyStore& store, const Arguments& arguments) {
+  if (Status named = require_used_bucket(store.documents()); !named) return named;
   return report_change(arguments, store.unblock(arguments.text("PLAYER"), arguments.text("JID")));
 }
 
@@ -112,19 +117,13 @@ Outcome check(PrivacyStore& store, const Arguments& arguments) {
   const auto domain = arguments.find("--domain");
   const chat::PrivacyQuestion question{domain ? player + "@" + *domain : "", arguments.text("JID"), *traffic,
                                        arguments.find("--list")};
-  if (Status named = check_bucket_name(store.documents()); !named) return named;
-  const auto privacy = store.load(player);
-  if (!privacy) return privacy.error();
-  if (const std::string list = question.active_list.value_or(""); !list.empty() && !privacy->lists().contains(list)) {
-    return Error{ErrorCode::not_found, quote(player) + " has no privacy list " + quote(list)};
+  if (!arguments.given("--roster-bucket")) {
+    const auto privacy = store.load(player);
+    if (!privacy) return privacy.error();
+    if (privacy->needs_roster(question)) return WrongUsage{"these rules depend on the roster; give --roster-bucket"};
   }
   client::RosterStore rosters(store.documents().client(),
                               {arguments.text("--type"), arguments.find("--roster-bucket").value_or("")});
-  if (privacy->needs_roster(question)) {
-    if (!arguments.given("--roster-bucket"))
-      return WrongUsage{"these rules depend on the roster; give --roster-bucket"};
-    if (Status named = check_bucket_name(rosters.documents()); !named) return named;
-  }
   const auto verdict = store.check(player, question, rosters);
   if (!verdict) return verdict.error();
   const bool allowed = *verdict == PrivacyStore::Verdict::allowed;
@@ -142,7 +141,7 @@ void add_privacy(Commands& commands) {
                         "kindred privacy " + name + " sum1234 " + example + "--bucket NA1_privacy",
                         for_a_player(std::move(options)),
                         with_client([action](Client& client, const Arguments& arguments) {
-                          PrivacyStore store(client, bucket_of(arguments));
+                          PrivacyStore store(client, bucket_of(arguments), {.on_damage = warn_of_damage});
                           return action(store, arguments);
                         })});
   };
@@ -162,6 +161,7 @@ void add_privacy(Commands& commands) {
        {"--domain", "PLAYER's own server, to which no rule applies"},
        {"--roster-bucket", "Needed for rules about groups and subscriptions"}},
       check);
+  add_init(commands, chat::kPrivacyFormat);
 }
 
 }  // namespace kindred

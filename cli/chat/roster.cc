@@ -14,7 +14,7 @@ using client::RosterStore;
 RosterStore store_for(Client& client, const Arguments& arguments) {
   chat::RosterRules rules;
   if (arguments.given("--max-contacts")) rules.max_contacts = arguments.count("--max-contacts");
-  return {client, bucket_of(arguments), rules};
+  return {client, bucket_of(arguments), rules, {.on_damage = warn_of_damage}};
 }
 
 Outcome show_roster(Client& client, const Arguments& arguments) {
@@ -45,7 +45,9 @@ Outcome accept(Client& client, const Arguments& arguments) {
 }
 
 Outcome remove_contact(Client& client, const Arguments& arguments) {
-  return report_change(arguments, store_for(client, arguments).remove(arguments.text("PLAYER"), arguments.text("JID")));
+  RosterStore store = store_for(client, arguments);
+  if (Status named = require_used_bucket(store.documents()); !named) return named;
+  return report_change(arguments, store.remove(arguments.text("PLAYER"), arguments.text("JID")));
 }
 
 Outcome change_fields(Client& client, const Arguments& arguments, bool create) {
@@ -122,6 +124,7 @@ void add_roster(Commands& commands) {
        limit},
       befriend);
   add_roster_import(commands);
+  add_init(commands, chat::kRosterFormat);
 }
 
 }  // namespace kindred

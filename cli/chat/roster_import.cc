@@ -69,7 +69,7 @@ Status store_rosters(const Rosterusers& file, const Arguments& arguments, Tally&
   auto options = client_options(arguments, true);
   if (!options) return options.error();
   client::Client client(*std::move(options));
-  client::RosterStore store(client, bucket_of(arguments));
+  client::RosterStore store(client, bucket_of(arguments), {}, {.on_damage = warn_of_damage});
   std::vector<const decltype(file.rosters)::value_type*> rosters;
   for (const auto& roster : file.rosters) rosters.push_back(&roster);
   const auto import_one = [&](std::size_t number) -> Status {

@@ -69,6 +69,24 @@ Status check_bucket_name(client::DocumentStore& documents) {
   return Ok{};
 }
 
+Status require_used_bucket(client::DocumentStore& documents) {
+  Status checked = documents.check_bucket();
+  // After any other failure the removal is still worth sending.
+  return !checked && checked.error().code == ErrorCode::not_found ? checked : Ok{};
+}
+
+void warn_of_damage(const Error& damage) { fmt::print(stderr, "warning: {}\n", damage.message); }
+
+void add_init(Commands& commands, const chat::Format& format) {
+  const auto init = [&format](client::Client& client, const Arguments& arguments) -> Outcome {
+    return report_change(arguments, client::DocumentStore(client, bucket_of(arguments), format, {}).create_bucket());
+  };
+  commands.push_back({fmt::format("{} init", format.kind),
+                      "Create the bucket ahead of its first write, so that it is not taken for a mistyped one",
+                      fmt::format("kindred {0} init --bucket NA1_{0}", format.kind), in_a_bucket({}),
+                      with_client(init)});
+}
+
 Status report_change(const Arguments& arguments, const Status& status) {
   if (!status) return status;
   return print_answer(arguments, Json(Json::Object{{"ok", true}}), [](const Json& /*answer*/) {});

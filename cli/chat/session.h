@@ -30,6 +30,15 @@ using ChatAction = std::function<Outcome(client::Client&, const Arguments&)>;
 // document, and warns if it has never been used.
 Status check_bucket_name(client::DocumentStore& documents);
 
+// For removals, which in a mistyped bucket would seem to work. Fails also if the bucket has never been used.
+Status require_used_bucket(client::DocumentStore& documents);
+
+// Reports a sibling that is passed over on stderr.
+void warn_of_damage(const Error& damage);
+
+// Adds `kindred KIND init`.
+void add_init(Commands& commands, const chat::Format& format);
+
 // A change prints nothing, or {"ok":true} under --json.
 Status report_change(const Arguments& arguments, const Status& status);
 

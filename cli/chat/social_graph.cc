@@ -7,6 +7,7 @@
 #include "crdt/chat/jid.h"
 #include "crdt/chat/roster_format.h"
 #include "mdc_repl/snapshot/reader.h"
+#include "node/replica/lineage.h"
 
 namespace kindred {
 namespace {
@@ -49,8 +50,9 @@ Result<SocialGraph> read_social_graph(const std::string& snapshot_path, const st
     const std::string& key = entry.key.name;
     if (!entry.live || (bucket && entry.key.bucket.name != *bucket)) return Ok{};
     if (places.contains(key) || !chat::check_bare_jid(key + "@domain")) return Ok{};
-    const auto object = entry.object();
+    auto object = entry.object();
     if (!object) return object.error();
+    hide_erased_parts(*object);
     const auto roster = roster_in(*object);
     if (!roster) return Ok{};
     auto stored = chat::encode(chat::kRosterFormat, *roster);

@@ -51,6 +51,12 @@ struct Format {
   // A field that usually spells, as calendar_text() does, a time just before the add. Stamps then save those digits.
   std::string_view dating_field;
 
+  // Run on two documents before they are merged, so that two messages which were given one id are not mixed. It moves
+  // them to different ids, or else gives false.
+  bool (*keep_apart)(Document& one, Document& other) = nullptr;
+
+  std::uint32_t copies = 0;  // The `n_val` for a new bucket, unless the default will do.
+
   // Null if the field has none.
   [[nodiscard]] const FieldDefault* default_of(std::string_view name) const {
     for (const FieldDefault& field : defaults) {
@@ -65,7 +71,10 @@ struct Format {
 Result<Document> from_json(const Format& format, std::string json, const DocumentLimits& limits = {});
 Result<Document> decode(const Format& format, std::string_view stored, const DocumentLimits& limits = {});
 
-// Fails if any sibling does. None gives an empty document.
+// Document::merge(), after the format's `keep_apart`. False, changing nothing, if the two must stay siblings.
+bool merge_into(const Format& format, Document& merged, Document sibling);
+
+// The plain Document::merge() of them all. Fails if any sibling does. None gives an empty document.
 Result<Document> merge_siblings(const Format& format, std::span<const std::string_view> siblings,
                                 const DocumentLimits& limits = {});
 

@@ -265,6 +265,12 @@ Result<Document> decode(const Format& format, std::string_view stored, const Doc
   return merge_siblings(format, std::span(&stored, 1), limits);
 }
 
+bool merge_into(const Format& format, Document& merged, Document sibling) {
+  if (format.keep_apart != nullptr && !format.keep_apart(merged, sibling)) return false;
+  merged.merge(std::move(sibling));
+  return true;
+}
+
 Result<Document> merge_siblings(const Format& format, std::span<const std::string_view> siblings,
                                 const DocumentLimits& limits) {
   if (siblings.empty()) return Document{};

@@ -10,6 +10,9 @@ namespace kindred::chat {
 
 extern const Format kMailboxFormat;
 
+// Messages that were appended at once with one id are each given that id, this mark and their fingerprint.
+inline constexpr char kFingerprintMark = '~';
+
 struct OfflineMessage {
   std::string id;  // Unique in the mailbox for ever.
   std::string from;
@@ -25,11 +28,14 @@ class Mailbox {
  public:
   explicit Mailbox(Document document = {}) : document_(std::move(document)) {}
 
-  // Does nothing if the id is waiting or acknowledged. The time of arrival is moved after that of every waiting
+  // Whether the message waits or has been removed. ErrorCode::conflict if its id is another message's.
+  Result<bool> has_taken(const OfflineMessage& message) const;
+
+  // Does nothing if it has taken the message. The time of arrival is moved after that of every waiting
   // message. ErrorCode::too_large if `quota` messages wait, which a merge may exceed.
   Status append(const OfflineMessage& message, std::size_t quota);
 
-  // Final: it beats every append of that id, even a later one.
+  // Final: it beats every append of that message, even a later one.
   Status acknowledge(std::string_view id, WallTime now);
 
   void remove_expired(WallTime now);
@@ -41,6 +47,8 @@ class Mailbox {
   [[nodiscard]] Document document() && { return std::move(document_); }
 
  private:
+  void remove(const std::string& id, WallTime time);
+
   Document document_;
 };
 

@@ -25,6 +25,15 @@ Result<Document> new_message(MessageId id, std::string_view author, std::string_
 
 Status edit_message(Document& message, std::string_view text, WallTime now);
 
+// The fingerprint of the author and the first text. Empty if an editor did not keep it.
+[[nodiscard]] std::string post_of(const Document& message);
+
+// False if the two are different messages that were given one id.
+[[nodiscard]] bool may_be_same_post(const Document& one, const Document& other);
+
+// What is kept for good of a deleted message: a document with its fingerprint, if that is known, and no author or text.
+[[nodiscard]] Document record_of_delete(const Document& message, WallTime now);
+
 [[nodiscard]] Message message_from(MessageId id, const Document& message);
 
 }  // namespace kindred::chat

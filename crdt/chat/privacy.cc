@@ -30,23 +30,46 @@ std::string id_of(std::string_view list, const PrivacyRule& rule) {
 }
 
 // What this release does not understand errs towards denial. A denial with an unknown subject covers everyone, and one
-// with only unknown traffic covers all; such a permission is no rule at all.
+// with any unknown traffic covers all. A permission covers only what is understood.
 std::optional<PrivacyRule> rule_from(const Entry& entry) {
   PrivacyRule rule{.allow = entry.text("action") == "allow", .value = std::string(entry.text("value"))};
   rule.order = static_cast<std::uint32_t>(
       std::clamp<std::int64_t>(entry.integer("order").value_or(0), 0, std::numeric_limits<std::uint32_t>::max()));
   const auto* subject = std::ranges::find(kSubjectWords, entry.text("type", rule.value.empty() ? "everyone" : ""));
-  if (subject != std::end(kSubjectWords)) rule.subject = static_cast<Subject>(subject - kSubjectWords);
+  bool known_subject = subject != std::end(kSubjectWords);
+  if (known_subject && *subject == word_for(Subject::subscription)) {
+    known_subject = Subscription::from_words(rule.value, "none").has_value();
+  }
+  if (known_subject) rule.subject = static_cast<Subject>(subject - kSubjectWords);
   const std::string_view traffic = entry.text("traffic");
+  bool known_traffic = true;
   for (const std::string_view word : split(traffic, ",")) {
     const auto* kind = std::ranges::find(kTrafficWords, word);
     if (kind != std::end(kTrafficWords)) rule.traffic.insert(static_cast<Traffic>(kind - kTrafficWords));
+    known_traffic &= kind != std::end(kTrafficWords);
   }
-  const bool understood = subject != std::end(kSubjectWords) && rule.traffic.empty() == traffic.empty();
-  return understood || !rule.allow ? std::optional(std::move(rule)) : std::nullopt;
+  if (rule.allow && (!known_subject || rule.traffic.empty() != traffic.empty())) return std::nullopt;
+  if (!rule.allow && !known_traffic) rule.traffic.clear();
+  return rule;
 }
 
-PrivacyRule block_of(std::string_view jid) { return {.subject = Subject::jid, .value = std::string(jid)}; }
+PrivacyRule block_of(std::string_view jid) { return {.subject = Subject::jid, .value = folded_jid(jid)}; }
+
+bool is_about_roster(Subject subject) { return subject == Subject::group || subject == Subject::subscription; }
+
+// The names by which a rule can mean one address, folded.
+struct FoldedJid {
+  explicit FoldedJid(std::string_view jid)
+      : full(folded_jid(jid)), bare(folded_jid(bare_jid(jid))), domain(folded_jid(domain_of(jid))) {}
+
+  [[nodiscard]] bool is_named_by(std::string_view folded) const {
+    return folded == full || folded == bare || folded == domain;
+  }
+
+  std::string full;
+  std::string bare;
+  std::string domain;
+};
 
 void sort_rules(std::vector<PrivacyRule>& rules) {
   std::ranges::stable_sort(rules, {}, [](const PrivacyRule& rule) { return std::pair(rule.order, rule.allow); });
@@ -63,12 +86,11 @@ Status check_rule(const PrivacyRule& rule) {
   return check_utf8("a rule's group", rule.value);
 }
 
-bool matches(const PrivacyRule& rule, const PrivacyQuestion& question, const std::optional<Contact>& contact) {
-  if (!rule.traffic.empty() && !rule.traffic.contains(question.traffic)) return false;
-  const std::string_view other = question.other_jid;
+bool matches(const PrivacyRule& rule, Traffic traffic, const FoldedJid& other, const std::optional<Contact>& contact) {
+  if (!rule.traffic.empty() && !rule.traffic.contains(traffic)) return false;
   switch (rule.subject) {
     case Subject::jid:
-      return rule.value == other || rule.value == bare_jid(other) || rule.value == domain_of(other);
+      return other.is_named_by(folded_jid(rule.value));
     case Subject::group:
       return contact && !contact->subscription.hidden() && contact->group == rule.value;
     case Subject::subscription:
@@ -83,7 +105,10 @@ Error no_list(std::string_view name) { return {ErrorCode::not_found, "there is n
 
 }  // namespace
 
-const Format kPrivacyFormat = {.kind = "privacy", .mod = "privacy", .id_member = "id"};
+// As many copies as a roster has, because no message passes while the lists cannot be read.
+const Format kPrivacyFormat = {.kind = "privacy", .mod = "privacy", .id_member = "id", .copies = kRosterCopies};
+
+Privacy::Privacy(Document document) : document_(std::move(document)) { lift_other_spellings(); }
 
 Status Privacy::block(std::string_view jid, WallTime now) {
   if (Status sound = check_jid(jid); !sound) return sound;
@@ -94,6 +119,7 @@ Status Privacy::block(std::string_view jid, WallTime now) {
 Status Privacy::unblock(std::string_view jid, WallTime now) {
   if (Status sound = check_jid(jid); !sound) return sound;
   document_.remove(id_of(kBlockList, block_of(jid)), document_.tick(now));
+  lift_other_spellings();
   return Ok{};
 }
 
@@ -149,18 +175,50 @@ std::map<std::string, std::vector<PrivacyRule>> Privacy::lists() const {
 }
 
 bool Privacy::needs_roster(const PrivacyQuestion& question) const {
-  return std::ranges::any_of(rules_in_force(question), [](const PrivacyRule& rule) {
-    return rule.subject == Subject::group || rule.subject == Subject::subscription;
+  return std::ranges::any_of(rules_in_force(question), is_about_roster, &PrivacyRule::subject);
+}
+
+bool Privacy::has_roster_rules() const {
+  return std::ranges::any_of(lists(), [](const auto& list) {
+    return std::ranges::any_of(list.second, is_about_roster, &PrivacyRule::subject);
   });
 }
 
+Result<bool> Privacy::decide(const PrivacyQuestion& question, const Roster& roster) const {
+  if (Status sound = check_jid(question.other_jid); !sound) return sound.error();
+  if (lacks_active_list(question)) return no_list(*question.active_list);
+  if (!needs_roster(question)) return allows(question, std::nullopt);
+  const std::string other = folded_jid(bare_jid(question.other_jid));
+  std::vector<Contact> spellings = roster.contacts();
+  std::erase_if(spellings, [&](const Contact& contact) { return folded_jid(contact.jid) != other; });
+  if (spellings.empty()) return allows(question, std::nullopt);
+  return std::ranges::all_of(spellings, [&](const Contact& contact) { return allows(question, contact); });
+}
+
 bool Privacy::allows(const PrivacyQuestion& question, const std::optional<Contact>& contact) const {
-  const std::string_view other = bare_jid(question.other_jid);
-  if (other == bare_jid(question.player_jid) || other == domain_of(question.player_jid)) return true;
+  const FoldedJid other(question.other_jid);
+  const FoldedJid player(question.player_jid);
+  if (!player.bare.empty() && (other.bare == player.bare || other.bare == player.domain)) return true;
+  if (lacks_active_list(question)) return false;
   for (const PrivacyRule& rule : rules_in_force(question)) {
-    if (matches(rule, question, contact)) return rule.allow;
+    if (matches(rule, question.traffic, other, contact)) return rule.allow;
   }
   return true;
+}
+
+// An unblock records the removal of the folded JID, which must also end blocks that its author could not see.
+void Privacy::lift_other_spellings() {
+  for (auto& [id, entry] : document_.entries) {
+    if (!entry.exists() || entry.text("list") != kBlockList || entry.text("type") != word_for(Subject::jid)) continue;
+    const auto folded = document_.entries.find(id_of(kBlockList, block_of(entry.text("value"))));
+    if (folded != document_.entries.end() && folded->second.removed >= entry.added) {
+      document_.remove(id, folded->second.removed);
+    }
+  }
+}
+
+bool Privacy::lacks_active_list(const PrivacyQuestion& question) const {
+  return question.active_list && *question.active_list != kBlockList && rules_of(*question.active_list).empty();
 }
 
 std::vector<PrivacyRule> Privacy::rules_of(std::string_view list) const {

@@ -41,10 +41,11 @@ struct PrivacyQuestion {
   std::optional<std::string> active_list;  // The login's choice, which is not stored. Empty for the default list.
 };
 
-// One player's lists. Rules merge one by one, so two servers that set a list at once leave the rules of both.
+// One player's lists. Rules merge one by one, so two servers that set a list at once leave the rules of both. JIDs
+// match whatever the case of their local part and domain.
 class Privacy {
  public:
-  explicit Privacy(Document document = {}) : document_(std::move(document)) {}
+  explicit Privacy(Document document = {});
 
   // A block denies everything with order 0, and stands first whichever list is in force. It belongs to no list, so it
   // can be written without a read and outlives a change of the default.
@@ -68,13 +69,23 @@ class Privacy {
   // Whether the answer can depend on the roster.
   [[nodiscard]] bool needs_roster(const PrivacyQuestion& question) const;
 
-  // `contact` is the other party's entry in the player's roster, if it has one.
+  // The same, whichever list is in force.
+  [[nodiscard]] bool has_roster_rules() const;
+
+  // Whether the traffic may pass. An error if the other JID is malformed, or the active list does not exist. If the
+  // roster has the other party under several spellings, each must be allowed.
+  Result<bool> decide(const PrivacyQuestion& question, const Roster& roster) const;
+
+  // `contact` is the other party's entry in the player's roster, if it has one. An active list that does not exist
+  // allows nothing.
   [[nodiscard]] bool allows(const PrivacyQuestion& question, const std::optional<Contact>& contact) const;
 
   [[nodiscard]] const Document& document() const& { return document_; }
   [[nodiscard]] Document document() && { return std::move(document_); }
 
  private:
+  void lift_other_spellings();
+  [[nodiscard]] bool lacks_active_list(const PrivacyQuestion& question) const;
   [[nodiscard]] std::vector<PrivacyRule> rules_of(std::string_view list) const;
   [[nodiscard]] std::vector<PrivacyRule> rules_in_force(const PrivacyQuestion& question) const;
   void add_rule(std::string_view list, const PrivacyRule& rule, WallTime time);

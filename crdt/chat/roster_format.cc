@@ -129,7 +129,8 @@ const Format kRosterFormat = {.kind = "roster",
                               .write_respelled = write_subscription,
                               .log_types = kLogTypes,
                               .apply = apply_change,
-                              .dating_field = "created_at"};
+                              .dating_field = "created_at",
+                              .copies = kRosterCopies};
 
 void apply_held_asks(Document& roster) {
   std::vector<HeldAsk> asks;

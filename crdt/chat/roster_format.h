@@ -9,6 +9,7 @@ namespace kindred::chat {
 inline constexpr std::string_view kDefaultGroup = "**Default";
 
 extern const Format kRosterFormat;
+inline constexpr std::uint32_t kRosterCopies = 5;
 
 // A `change_ask` whose own document lacked the contact stays in the log. This makes those changes to the contacts that
 // a merge has brought, as of the records' own times. Calling it again changes nothing.

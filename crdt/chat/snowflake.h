@@ -39,6 +39,9 @@ inline constexpr std::size_t kWindowPrefix = 4;
 [[nodiscard]] std::string key_of(MessageId id);
 [[nodiscard]] std::optional<MessageId> id_in_key(std::string_view key);
 
+// The key of the record that a message was deleted. It sorts after every message's, so that no page has to pass it.
+[[nodiscard]] inline std::string key_of_delete(MessageId id) { return "~" + key_of(id); }
+
 // The ends of the window that an id is in.
 [[nodiscard]] MessageId first_in_window(MessageId id);
 [[nodiscard]] MessageId last_in_window(MessageId id);

@@ -14,6 +14,13 @@ Backend::Backend(ClientOptions options)
       offline(client, {.name = "example_offline"}, {.quota = 5000, .keep_for = std::chrono::days(30)}),
       history(client) {}
 
+Status Backend::create_buckets() {
+  for (DocumentStore* store : {&rosters.documents(), &privacy.documents(), &offline.documents()}) {
+    if (Status created = store->create_bucket(); !created) return created;
+  }
+  return Ok{};
+}
+
 Status Backend::invite(const std::string& from, const std::string& to) {
   const auto sent = rosters.apply(from, jid_of(to), chat::Direction::sent, chat::Stanza::subscribe);
   if (!sent) return sent.error();

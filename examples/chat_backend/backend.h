@@ -14,6 +14,9 @@ struct Backend {
 
   static std::string jid_of(const std::string& player) { return player + "@chat.example"; }
 
+  // Once for a new cluster. Until then a privacy check cannot tell its bucket from a mistyped one, and fails.
+  Status create_buckets();
+
   // Each of these is safe to repeat after a failure.
   Status invite(const std::string& from, const std::string& to);
   Status accept(const std::string& player, const std::string& inviter);

@@ -17,6 +17,10 @@ int main(int argc, char** argv) {
   using namespace example;
   constexpr unsigned kThreads = 4;
   Backend backend({.nodes = {argv + 1, argv + argc}, .timeout = std::chrono::seconds(30)});
+  if (const Status created = backend.create_buckets(); !created) {
+    std::cerr << created.error().message << '\n';
+    return 1;
+  }
   Checker checker;
   const std::string run = std::to_string(std::random_device()());
   std::atomic<std::size_t> done = 0;

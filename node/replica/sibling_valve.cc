@@ -34,12 +34,13 @@ struct Merge {
     if (!read) return;
     const Lineage held = Lineage::of(sibling, format);
     held.drop_erased(*read, erased);
+    const std::vector<PartId> parts = parts_of(format, *read);
+    if (!chat::merge_into(format, document, *std::move(read))) return;
     lineage.succeed(held, erased, now);
-    for (const PartId part : parts_of(format, *read)) {
+    for (const PartId part : parts) {
       const auto origin = held.parts.find(part);
       lineage.parts.emplace(part, origin != held.parts.end() ? origin->second : sibling.dot);
     }
-    document.merge(*std::move(read));
     const auto expires = std::max(sibling.expires.value_or(WallTime::max()),
                                   dots.empty() ? WallTime::min() : result.expires.value_or(WallTime::max()));
     if (dots.empty() || sibling.written > result.written) result = sibling;

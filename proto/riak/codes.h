@@ -56,6 +56,10 @@ enum class Code : std::uint8_t {
   cluster_map_resp = 163,
   merge_req = 164,
   merge_resp = 165,
+  time_req = 166,
+  time_resp = 167,
+  document_bucket_req = 168,
+  document_bucket_resp = 169,
   job_req = 170,
   job_resp = 171,
 

@@ -78,6 +78,43 @@ TEST_CASE("a block made without a read stands before every list, until it is lif
   CHECK(reaches(Privacy(merged(privacy.document(), unread.document())), "troll@b"));
 }
 
+TEST_CASE("JIDs match whatever the case of their local part and domain, and resources only as they are") {
+  const Privacy privacy = with_default({{1, false, Subject::jid, "Zoë@B"},
+                                        {2, false, Subject::jid, "a@b/Bot"},
+                                        {3, false, Subject::jid, "SPAM.example."}});
+  for (const std::string jid : {"ZOË@b/pc", "zoe\u0308@b.", "A@B/Bot", "x@spam.EXAMPLE"})
+    CHECK_FALSE(reaches(privacy, jid));
+  for (const std::string jid : {"zoe@b", "a@b/bot"}) CHECK(reaches(privacy, jid));
+}
+
+TEST_CASE("an unblock made without a read lifts a block that is spelled otherwise") {
+  const Document block = must(from_json(
+      kPrivacyFormat, R"({"ts":5,"val":[{"id":"0::jid::Troll@B","list":"","type":"jid","value":"Troll@B"}]})"));
+  CHECK_FALSE(reaches(Privacy(block), "troll@b"));
+  Privacy unread;
+  must(unread.unblock("TROLL@b", second(1)));
+  CHECK(Privacy(merged(block, unread.document())).blocked().empty());
+}
+
+TEST_CASE("messages that were appended at once with one id are both kept, whichever is acknowledged") {
+  Mailbox one;
+  Mailbox other;
+  must(one.append({"m", "a@b", "2", second(0)}, 9));
+  must(other.append({"m", "z@b", "1", second(1)}, 9));
+  const bool acknowledged = GENERATE(false, true);
+  if (acknowledged) must(one.acknowledge("m", second(2)));
+  Document both = one.document();
+  Document reversed = other.document();
+  merge_into(kMailboxFormat, both, other.document());
+  merge_into(kMailboxFormat, reversed, one.document());
+  CHECK(both == reversed);
+  merge_into(kMailboxFormat, both, one.document());
+  CHECK(stored(kMailboxFormat, both) == reversed);
+  std::string seen;
+  for (const OfflineMessage& message : Mailbox(both).waiting(second(3))) seen += message.from + message.stanza;
+  CHECK(seen == (acknowledged ? "z@b1" : "a@b2z@b1"));
+}
+
 TEST_CASE("a privacy list is replaced whole, and the default cannot be removed") {
   Privacy privacy = with_default({{1, false}, {2, true, Subject::group, "Duo"}});
   const std::vector<PrivacyRule> next = {{7, true}};

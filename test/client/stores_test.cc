@@ -1,10 +1,9 @@
 #include <catch2/catch.hpp>
 
-#include "client/privacy_store.h"
+#include "client/login.h"
 #include "crdt/chat/gzip.h"
+#include "proto/riak/chat.pb.h"
 #include "proto/riak/objects.pb.h"
-#include "proto/riak/properties.pb.h"
-#include "proto/riak/queries.pb.h"
 #include "test/client/fake_node.h"
 
 namespace kindred::client {
@@ -19,16 +18,12 @@ class Stores {
     const std::lock_guard lock(mutex);
     if (frame.code == Code::get_req) return answer_get(message_in<riak::RpbGetReq>(frame));
     if (frame.code == Code::put_req) puts.push_back(message_in<riak::RpbPutReq>(frame));
-    if (frame.code == Code::set_bucket_req) set = message_in<riak::RpbSetBucketReq>(frame).props();
-    if (frame.code == Code::get_bucket_req) {
-      riak::RpbGetBucketResp reply;
-      reply.mutable_props()->set_n_val(3);
-      return reply_of(Code::get_bucket_resp, &reply);
-    }
-    if (frame.code == Code::range_req) {
-      riak::RangeResp reply;
-      reply.set_more(!siblings.empty());
-      return reply_of(Code::range_resp, &reply);
+    if (frame.code == Code::document_bucket_req && bucket_is_unused) return refusal(ErrorCode::not_found);
+    if (frame.code == Code::time_req) {
+      riak::TimeResp reply;
+      reply.set_earliest((wall_clock() + cluster_ahead).time_since_epoch().count());
+      reply.set_latest(reply.earliest());
+      return reply_of(Code::time_resp, &reply);
     }
     return reply_of(Code(static_cast<int>(frame.code) + 1));
   }
@@ -52,10 +47,14 @@ class Stores {
   std::atomic<Reads> reads = Reads::work;
   std::vector<std::string> siblings;
   std::vector<riak::RpbPutReq> puts;
-  riak::RpbBucketProps set;
+  bool bucket_is_unused = false;
+  Duration cluster_ahead{0};
+  std::vector<Error> damage;
   FakeNode node{[this](const riak::Frame& frame) { return answer(frame); }};
   Client client{{.nodes = {node.address()}, .learn_members = false, .timeout = std::chrono::seconds(60)}};
-  RosterStore rosters{client, {.name = "rosters"}};
+  RosterStore rosters{
+      client, {.name = "rosters"}, {}, {.on_damage = [this](const Error& error) { damage.push_back(error); }}};
+  OfflineStore offline{client, {.name = "offline"}};
   PrivacyStore privacy{client, {.name = "privacy"}};
 };
 
@@ -66,14 +65,34 @@ TEST_CASE_METHOD(Stores, "a load merges siblings and writes the merge back over 
   CHECK((puts[0].vclock() == "context" && puts[0].keep_siblings() && written().count() == 2));
 }
 
-TEST_CASE_METHOD(Stores, "a damaged sibling is an error that names the key, and nothing is written") {
+TEST_CASE_METHOD(Stores, "a damaged sibling is reported, the others are read, and a change stands beside them") {
   siblings = {R"({"val":[{"jid":"a@x"}]})", "{"};
-  for (const Error& error :
-       {rosters.load("sum7").error(), rosters.invite("sum7", "b@x").error(), rosters.remove("sum7", "a@x").error()}) {
-    CHECK(error.code == ErrorCode::damaged);
-    CHECK_THAT(error.message, Catch::Contains("sum7") && Catch::Contains("rosters"));
-  }
+  CHECK(rosters.load("sum7")->contacts().size() == 1);
+  REQUIRE(damage.size() == 1);
+  CHECK_THAT(damage[0].message, Catch::Contains("sum7") && Catch::Contains("rosters"));
   CHECK(puts.empty());
+  REQUIRE(rosters.invite("sum7", "b@x").ok());
+  CHECK((!puts.back().has_vclock() && written().count() == 1 && written().find("b@x") != nullptr));
+}
+
+TEST_CASE_METHOD(Stores, "no path gives privacy lists that may lack a block") {
+  siblings = {R"({"val":[]})"};
+  ErrorCode expected = GENERATE(ErrorCode::damaged, ErrorCode::unavailable, ErrorCode::not_found);
+  if (expected == ErrorCode::damaged) siblings.emplace_back("{");
+  if (expected == ErrorCode::unavailable) reads = Reads::miss_an_owner;
+  bucket_is_unused = expected == ErrorCode::not_found;
+  CHECK(privacy.check("p", {"p@x", "a@x"}, rosters).error().code == expected);
+  CHECK(privacy.load("p").error().code == expected);
+  CHECK(load_login("p", rosters, privacy, offline).error().code == expected);
+  CHECK(rosters.load("p").ok());
+}
+
+TEST_CASE_METHOD(Stores, "a change is stamped with the cluster's time, and names its kind") {
+  cluster_ahead = -std::chrono::days(400);
+  REQUIRE(rosters.invite("p", "a@x").ok());
+  CHECK(std::chrono::abs(written().latest - (wall_clock() + cluster_ahead)) < std::chrono::hours(1));
+  CHECK(puts.back().document_kind() == "roster");
+  CHECK(node.received(Code::time_req) == 1);
 }
 
 TEST_CASE_METHOD(Stores, "when the read fails adds and removals go out alone, edits fail, and nobody is allowed") {
@@ -98,16 +117,6 @@ TEST_CASE_METHOD(Stores, "old removals are dropped only after a read of all owne
   reads = Reads::work;
   REQUIRE(rosters.invite("p", "a@x").ok());
   CHECK(written().entries.size() == 2);
-}
-
-TEST_CASE_METHOD(Stores, "a roster bucket gets siblings, and five copies only if it is empty") {
-  const bool empty = GENERATE(true, false);
-  if (!empty) siblings = {R"({"val":[]})"};
-  REQUIRE(rosters.invite("p", "a@x").ok());
-  REQUIRE(rosters.invite("p", "b@x").ok());
-  CHECK(set.allow_mult());
-  CHECK(set.n_val() == (empty ? 5 : 0));
-  CHECK(node.received(Code::set_bucket_req) == 1);
 }
 
 }  // namespace

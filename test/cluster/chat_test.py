@@ -27,6 +27,7 @@ class Chat(SharedClusterTest):
 
     def test_blocks_and_rules_decide_who_may_reach_a_player(self):
         self.node.cli("roster", "befriend", "ann", "bob", "--domain", "x", "--bucket", "rosters")
+        self.node.cli("privacy", "init", "--bucket", self.bucket)
         self.assertTrue(self.allowed("cat@x"))
         rules = [{"order": 2, "action": "deny"},
                  {"order": 1, "action": "allow", "type": "subscription", "value": "both"}]
@@ -49,15 +50,24 @@ class Chat(SharedClusterTest):
         self.node.cli("roster", "invite", "bob", "cat@x", "--bucket", "others")
         self.about_ann("privacy", "set", "duo", stdin=b'[{"order":1,"action":"deny","type":"group","value":"Duo"}]')
         self.assertEqual(check(self.bucket), b"")
-        self.assertIn(b"is its name right?", check("mistyped"))
-        self.assertIn(b"is its name right?", check(self.bucket, "--list", "duo", "--roster-bucket", "mistyped"))
+        self.assertIn(b"is its name right?", check("mistyped", expect=1))
+        self.assertIn(b"is its name right?",
+                      check(self.bucket, "--list", "duo", "--roster-bucket", "mistyped", expect=1))
+        self.assertIn(b'of kind "privacy"',
+                      check(self.bucket, "--list", "duo", "--roster-bucket", self.bucket, expect=1))
+        self.assertIn(b"give --roster-bucket", check(self.bucket, "--list", "duo", expect=2))
+        self.node.http("PUT", "/buckets/settings/keys/bob", b"dark", {"Content-Type": "text/plain"})
+        self.assertIn(b"holds other data", check("settings", expect=1))
+        for removal in (["privacy", "unblock"], ["roster", "remove"]):
+            self.node.cli(*removal, "ann", "cat@x", "--bucket", "mistyped", expect=1)
         self.assertIn(b'of kind "roster"', check("others", expect=1))
         self.assertIn(b"no privacy list", check(self.bucket, "--list", "dou", expect=1))
         for kind in ("roster", "privacy", "offline"):
             self.assertIn(b"is its name right?", self.node.cli(kind, "show", "ann", "--bucket", "mistyped").stderr)
 
     def test_a_rule_that_would_allow_more_than_was_meant_is_refused(self):
-        for mistake, named in (({"trafic": ["iq"]}, "trafic"), ({"value": "bob@x"}, "needs a type")):
+        for mistake, named in (({"trafic": ["iq"]}, "trafic"), ({"value": "bob@x"}, "needs a type"),
+                               ({"value": ["bob@x"]}, "must be a string")):
             rules = json.dumps([{"order": 1, "action": "allow", **mistake}]).encode()
             self.assertIn(named, self.about_ann("privacy", "set", "main", stdin=rules, expect=1))
 

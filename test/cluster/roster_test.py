@@ -81,11 +81,17 @@ class Rosters(SharedClusterTest):
         self.roster("befriend", "cat", "bob", "--domain", "x", "--max-contacts", 1, expect=1)
         self.assertEqual(self.states("cat"), {})
 
-    def test_a_damaged_sibling_is_named_and_kept(self):
-        self.roster("invite", "ann", "bob@x")
+    def test_a_damaged_sibling_is_named_and_kept_and_the_others_stay_in_use(self):
+        self.node.set_props(self.bucket, allow_mult=True)
         self.store(b"not gzip")
-        for command in (["show", "ann"], ["invite", "ann", "cat@x"], ["remove", "ann", "bob@x"]):
-            self.assertIn('key "ann"', self.roster(*command, expect=1).stderr.decode())
+        self.assertIn('key "ann"', self.roster("show", "ann", expect=1).stderr.decode())
+        self.store(gzip.compress(SAMPLE))
+        self.store(gzip.compress(SAMPLE[:100]))
+        for command in (["show", "ann"], ["invite", "ann", "cat@x"], ["remove", "ann", "sum300@chat.example"],
+                        ["set", "ann", "sum100@chat.example", "--nick", "Top"]):
+            self.assertIn('key "ann"', self.roster(*command).stderr.decode())
+        self.assertEqual(self.states(), {"sum100@chat.example": "both/none", "cat@x": "none/in"})
+        self.assertEqual(self.contacts()["sum100@chat.example"]["nick"], "Top")
         self.assertIn(b"not gzip", self.node.http("GET", self.path, headers={"Accept": "multipart/mixed"}).body)
 
     def test_the_node_merges_siblings_near_the_limit_and_keeps_a_damaged_one(self):
@@ -93,13 +99,12 @@ class Rosters(SharedClusterTest):
             add = {"type": "add", "ts": 5, "val": {"jid": f"s{number}@x"}}
             return gzip.compress(json.dumps({"log": [add]}).encode())
 
-        self.node.set_props(self.bucket, allow_mult=True, document_kind="roster")
+        self.node.set_props(self.bucket, allow_mult=True)
+        self.store(b"not gzip")
+        self.node.set_props(self.bucket, document_kind="roster")
         for number in range(250):
             self.store(invitation(number))
         self.assertEqual(len(self.contacts()), 250)
-        self.store(b"not gzip")
-        for number in range(250):
-            self.store(invitation(number))
         self.assertIn(b"not gzip", self.node.http("GET", self.path, headers={"Accept": "multipart/mixed"}).body)
 
     def test_an_import_can_be_repeated_and_overrides_no_change(self):

@@ -2,6 +2,8 @@
 #include <array>
 
 #include "base/ascii.h"
+#include "crdt/chat/jid.h"
+#include "crdt/chat/kinds.h"
 #include "crdt/chat/mailbox.h"
 #include "crdt/chat/message.h"
 #include "crdt/chat/privacy.h"
@@ -37,6 +39,8 @@ void show(const chat::Format& format, const Document& document) {
 void test_chat_documents(std::string_view input) {
   const chat::Format& format = *kFormats[take_choice(input, kFormats.size())];
   std::ignore = chat::decode(format, input, {.max_bytes = 1 << 20});
+  std::ignore = chat::may_be_document(format, {.value = std::string(input)}, {.max_bytes = 1 << 20});
+  std::ignore = chat::folded_jid(input);
   std::vector<Document> siblings;
   for (const std::string_view json : split(input, kBetweenSiblings)) {
     if (Result<Document> sibling = chat::from_json(format, std::string(json))) siblings.push_back(*std::move(sibling));
@@ -48,6 +52,11 @@ void test_chat_documents(std::string_view input) {
   show(format, all);
   const Result<Document> again = chat::from_json(format, chat::to_json(format, all));
   require(again && *again == all, "a document is read as it was written");
+
+  Document kept_apart = siblings[0];
+  chat::merge_into(format, kept_apart, siblings[1]);
+  const Result<Document> reread = chat::from_json(format, chat::to_json(format, kept_apart));
+  require(reread && *reread == kept_apart, "messages that were moved apart are read as they were written");
 }
 
 // In the order of kFormats.

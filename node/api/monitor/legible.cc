@@ -65,7 +65,9 @@ Result<std::string> merge_documents(const chat::Format& format, const std::vecto
   for (const Result<std::string>& json : siblings) {
     Result<chat::Document> document = json ? chat::from_json(format, *json) : json.error();
     if (!document) return Error{document.error().code, "a sibling cannot be merged: " + document.error().message};
-    merged.merge(*std::move(document));
+    if (!chat::merge_into(format, merged, *std::move(document))) {
+      return Error{ErrorCode::conflict, "the siblings are different messages that were posted with one id"};
+    }
   }
   return chat::entries_to_json(format, merged);
 }

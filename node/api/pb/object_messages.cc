@@ -1,6 +1,9 @@
 #include "node/api/pb/messages.h"
 #include "node/api/routes.h"
+#include "node/service/document_bucket.h"
 #include "node/service/objects.h"
+#include "node/service/service.h"
+#include "proto/riak/chat.pb.h"
 #include "proto/riak/objects.pb.h"
 
 namespace kindred::pb {
@@ -60,7 +63,13 @@ void put(const ExchangePtr& exchange, riak::RpbPutReq& in) {
     if (key_was_made) reply.set_key(std::move(stored.key.name));
     client.reply(Code::put_resp, reply);
   };
-  put_object(exchange->service(), std::move(request), answering_about_object<PutReply>(exchange, answer));
+  Service& service = exchange->service();
+  Callback<PutReply> done = answering_about_object<PutReply>(exchange, answer);
+  if (!in.has_document_kind()) return put_object(service, std::move(request), std::move(done));
+  prepare_document_bucket(service, bucket_of(in), in.document_kind(),
+                          [&service, request = std::move(request), done = std::move(done)](Status ready) mutable {
+                            ready ? put_object(service, std::move(request), std::move(done)) : done(ready.error());
+                          });
 }
 
 void erase(const ExchangePtr& exchange, riak::RpbDelReq& in) {
@@ -71,12 +80,23 @@ void erase(const ExchangePtr& exchange, riak::RpbDelReq& in) {
       answering_about_object<DeleteReply>(exchange, answer));
 }
 
+void tell_time(const ExchangePtr& exchange, std::string_view /*body*/) {
+  exchange->use_typed_errors(true);
+  Service& service = exchange->service();
+  if (Status ready = service.check_type(std::string(kDefaultType)); !ready) return exchange->fail(ready.error());
+  riak::TimeResp reply;
+  reply.set_earliest(service.shard().earliest_time().time_since_epoch().count());
+  reply.set_latest(service.shard().latest_time().time_since_epoch().count());
+  exchange->reply(Code::time_resp, reply);
+}
+
 }  // namespace
 
 void add_object_messages(Router& messages) {
   messages.add(Code::get_req, Access::read, decoded(get));
   messages.add(Code::put_req, Access::write, decoded(put));
   messages.add(Code::del_req, Access::write, decoded(erase));
+  messages.add(Code::time_req, Access::user, tell_time);
 }
 
 }  // namespace kindred::pb

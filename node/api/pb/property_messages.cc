@@ -2,7 +2,9 @@
 #include "node/api/pb/property_fields.h"
 #include "node/api/routes.h"
 #include "node/api/security/property_rights.h"
+#include "node/service/document_bucket.h"
 #include "node/service/properties.h"
+#include "proto/riak/chat.pb.h"
 #include "proto/riak/properties.pb.h"
 
 namespace kindred::pb {
@@ -42,6 +44,16 @@ void reset_bucket(const ExchangePtr& exchange, riak::RpbResetBucketReq& request)
   reset_bucket_properties(exchange->service(), bucket_of(request), acknowledging(exchange, Code::reset_bucket_resp));
 }
 
+void document_bucket(const ExchangePtr& exchange, riak::DocumentBucketReq& request) {
+  const auto serve = request.create() ? create_document_bucket : check_document_bucket;
+  serve(exchange->service(), bucket_of(request), request.document_kind(),
+        acknowledging(exchange, Code::document_bucket_resp));
+}
+
+Result<Rights> rights_for_document_bucket(const riak::DocumentBucketReq& request, Access access) {
+  return rights_by_names(request, request.create() ? Access::write : access);
+}
+
 template <typename Request>
 Result<Rights> rights_to_set(const Request& request, Access access) {
   Right own{access, type_of(request)};
@@ -59,6 +71,7 @@ void add_property_messages(Router& messages) {
   messages.add(Code::set_bucket_type_req, Access::administer,
                decoded(set_type, rights_to_set<riak::RpbSetBucketTypeReq>));
   messages.add(Code::reset_bucket_req, Access::administer, decoded(reset_bucket));
+  messages.add(Code::document_bucket_req, Access::read, decoded(document_bucket, rights_for_document_bucket));
 }
 
 }  // namespace kindred::pb

@@ -1,0 +1,75 @@
+#include "client/stored_documents.h"
+
+#include "crdt/chat/kinds.h"
+
+namespace kindred::client {
+namespace {
+
+std::string document_at(const chat::Format& format, const ObjectKey& key) {
+  return "the " + std::string(format.kind) + " document at " + describe(key);
+}
+
+void merge_or_add(const chat::Format& format, std::vector<chat::Document>& documents, chat::Document sibling) {
+  for (chat::Document& document : documents) {
+    if (chat::merge_into(format, document, sibling)) return;
+  }
+  documents.push_back(std::move(sibling));
+}
+
+}  // namespace
+
+Result<ReadSiblings> read_siblings(const chat::Format& format, const ObjectKey& key, const Fetched& fetched,
+                                   const chat::DocumentLimits& limits, const OnDamage& on_damage) {
+  std::vector<std::string_view> values;
+  for (const Sibling& sibling : fetched.siblings) {
+    if (!sibling.deleted) values.emplace_back(sibling.content.value);
+  }
+  ReadSiblings read;
+  // Reading them together is faster, because it skips what they repeat.
+  if (values.size() > 1 && format.keep_apart == nullptr) {
+    if (auto merged = chat::merge_siblings(format, values, limits)) {
+      read.documents.push_back(*std::move(merged));
+      return read;
+    }
+  }
+  for (const std::string_view value : values) {
+    auto sibling = chat::decode(format, value, limits);
+    if (sibling) {
+      merge_or_add(format, read.documents, *std::move(sibling));
+      continue;
+    }
+    read.damage =
+        Error{sibling.error().code, (values.size() > 1 ? "a sibling of " : "") + document_at(format, key) +
+                                        " cannot be read: " + sibling.error().message +
+                                        ". It is left as it is; if this is the right bucket, mend or delete it"};
+    if (read.damage->code != ErrorCode::damaged) return *read.damage;
+    if (on_damage) on_damage(*read.damage);
+  }
+  return read;
+}
+
+Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Document& document, std::string context,
+                       const chat::DocumentLimits& limits) {
+  auto content = chat::content_of(format, document, limits);
+  if (!content) {
+    return Error{content.error().code, document_at(format, key) + " cannot be written: " + content.error().message};
+  }
+  return Store{.key = std::move(key),
+               .content = *std::move(content),
+               .context = std::move(context),
+               .keep_siblings = true,
+               .repeatable = true,
+               .document_kind = std::string(format.kind)};
+}
+
+Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched) {
+  if (fetched && fetched->partial) return Error{ErrorCode::unavailable, "no owner of " + describe(key) + " answered"};
+  return fetched;
+}
+
+ClusterTime time_for_store(Client& client, const std::function<WallTime()>& own_clock, Instant deadline) {
+  const Result<ClusterTime> time = client.time(deadline);
+  return time ? *time : ClusterTime{chat::kNever, own_clock()};
+}
+
+}  // namespace kindred::client

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "client/client.h"
+#include "crdt/chat/envelope.h"
+
+// Between chat documents and the client's requests and replies. Every store uses these.
+namespace kindred::client {
+
+// Told of each damaged sibling that a call passes over, on that call's thread. The error names the key.
+using OnDamage = std::function<void(const Error&)>;
+
+struct ReadSiblings {
+  std::vector<chat::Document> documents;  // The merge of the sound ones. Several only if the format keeps them apart.
+  std::optional<Error> damage;            // If one could not be read. A write with the read's context would destroy it.
+};
+
+// Leaves out tombstones. Fails if a sibling is past the limits or has a newer format.
+Result<ReadSiblings> read_siblings(const chat::Format& format, const ObjectKey& key, const Fetched& fetched,
+                                   const chat::DocumentLimits& limits, const OnDamage& on_damage);
+
+// A write of the document that keeps siblings, names its kind and may be repeated.
+Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Document& document, std::string context,
+                       const chat::DocumentLimits& limits);
+
+// Fails unless an owner of the key is behind the answer.
+Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched);
+
+// The cluster's time. If no node has told it yet, changes are stamped by `own_clock` and nothing has expired.
+[[nodiscard]] ClusterTime time_for_store(Client& client, const std::function<WallTime()>& own_clock, Instant deadline);
+
+}  // namespace kindred::client
