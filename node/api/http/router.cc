@@ -90,6 +90,7 @@ void serve_if_allowed(const ExchangePtr& exchange, const Router::Route& route) {
   });
   if (!allowed) return exchange->respond(refusal_of(exchange->caller(), allowed.error()));
   Status understood = check_body_digest(request);
+  if (understood) understood = check_inputs(request, route.inputs);
   understood ? route.handler(exchange) : exchange->fail(understood.error());
 }
 
