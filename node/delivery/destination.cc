@@ -6,6 +6,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "node/cluster/addresses.h"
 #include "node/cluster/stored_properties.h"
 #include "node/delivery/signature.h"
 #include "node/peer/rpc.h"
@@ -143,7 +144,7 @@ Result<Destination> find_destination(const Settings& settings, const std::string
 Mode mode_of(const Settings& settings, const std::string& name) {
   const std::string* mode = settings.find(mode_setting(name));
   // The folders may be copies of a cluster that sends these jobs itself.
-  if (mode == nullptr) return settings.find({"unconfirmed-move"}) != nullptr ? Mode::paused : Mode::active;
+  if (mode == nullptr) return is_move_unconfirmed(settings) ? Mode::paused : Mode::active;
   return *mode == name_of(Mode::removing) ? Mode::removing : Mode::paused;
 }
 
