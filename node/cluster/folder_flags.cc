@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "node/cluster/addresses.h"
-#include "proto/codec.h"
 
 namespace kindred {
 namespace {
@@ -133,7 +132,8 @@ void remember_start(NodeRecords& records, const NodeOptions& options, const std:
   const bool keeps_list = options.founders.empty() && records.config()->version > 0;
   if (!keeps_list && unknown_founders(options, identity, *records.config()).empty())
     identity.founders = options.founders;
-  if (codec::encode(identity) != codec::encode(records.identity())) records.set_identity(std::move(identity));
+  ++identity.starts;
+  records.set_identity(std::move(identity));
 }
 
 }  // namespace kindred

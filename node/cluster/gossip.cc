@@ -62,8 +62,10 @@ void Gossip::beat() {
 
 Hello Gossip::hello() const {
   const ClusterConfig& config = *shard_.view->config;
+  Candidate sender = admission_.self();
+  sender.starts = records_.identity().starts;
   return {.cluster_name = config.version > 0 ? config.name : shard_.options.cluster,
-          .sender = admission_.self(),
+          .sender = std::move(sender),
           .wants_reply = true,
           .wants_settings = true,
           .config_version = config.version > 0 ? config.version : admission_.version_seen(),

@@ -13,12 +13,14 @@ struct Candidate {
   Member member;               // Without a seat.
   std::uint64_t founders = 0;  // A hash of the names of the founders that it was given. Zero for none.
   bool on_its_own = false;     // Nothing in its flags or its folder names another node, so it does not ask to join.
+  std::uint64_t starts = 0;    // As in its Identity.
 };
 
 // Makes a hello a question from a data folder at a new address: who answers here? It is sent under a made-up id.
 struct MoveInquiry {
-  NodeId member{};        // The id in that folder.
-  bool gave_way = false;  // It knows by now that it is a copy.
+  NodeId member{};           // The id in that folder.
+  bool gave_way = false;     // It knows by now that it is a copy.
+  bool same_folder = false;  // Its files are the very ones that served at the old address.
 };
 
 // The heartbeat, which also spreads configurations and settings, and by which nodes found or ask to join a cluster.

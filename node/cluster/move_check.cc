@@ -43,11 +43,12 @@ void MoveCheck::beat(Hello greeting) {
     const Identity& identity = records_.identity();
     if (!identity.copy_of.empty()) {
       give_way_to(identity.copy_of);
-    } else if (++beats_ > (identity.folder_id == folder_id_ ? kBeatsForSameFolder : kBeatsForOtherFolder)) {
+    } else if (++beats_ > (is_same_folder() ? kBeatsForSameFolder : kBeatsForOtherFolder)) {
       decide();
     }
   }
-  greeting.inquiry = {std::exchange(greeting.sender.member.id, alias_), state_of_check_ == State::gave_way};
+  greeting.inquiry = {std::exchange(greeting.sender.member.id, alias_), state_of_check_ == State::gave_way,
+                      is_same_folder()};
   for (const std::string& address : addresses_to_ask()) links_.send_as(alias_, address, codec::encode(greeting));
 }
 
@@ -79,7 +80,7 @@ void MoveCheck::hear_while_asking(const Stamp& stamp, const Hello& heard) {
   (heard.move_unconfirmed ? met_unconfirmed_ : vouched_for_) = true;
   const ClusterView& view = *shard_.view;
   const Member* member = view.config->member(stamp.from);
-  if (member == nullptr || records_.identity().folder_id == folder_id_) return;
+  if (member == nullptr || is_same_folder()) return;
   const std::string address = addresses_of(view, *member).peer;
   if (heard.sender.member.address != address ||
       !is_placed_elsewhere(shard_.options, records_.identity(), view, *member))
@@ -114,10 +115,11 @@ void MoveCheck::give_way_to(const std::string& original) {
   Identity identity = records_.identity();
   identity.copy_of = original;
   records_.set_identity(std::move(identity));
-  give_way(fmt::format(
-      "{0} serves nothing, because its data folder is a copy: the original {0} was found running at {1}. {2} To move "
-      "{0} here, stop both and copy the folder again.",
-      name, printable(original), kHowToFork));
+  give_way(
+      fmt::format("{0} serves nothing, because its data folder is a copy: the original {0} has run at {1} since it was "
+                  "made. {2} To move "
+                  "{0} here, stop both and copy the folder again.",
+                  name, printable(original), kHowToFork));
 }
 
 void MoveCheck::give_way(std::string why) {

@@ -42,6 +42,7 @@ class MoveCheck {
   void decide();
   void give_way_to(const std::string& original);
   void give_way(std::string why);
+  [[nodiscard]] bool is_same_folder() const { return records_.identity().folder_id == folder_id_; }
   [[nodiscard]] bool is_settled() const;
   [[nodiscard]] std::set<std::string> addresses_to_ask() const;
 

@@ -21,6 +21,7 @@ struct Identity {
 
   std::string copy_of;                // Where the original answered, if this folder has been found to be a copy.
   std::optional<NodeId> forked_from;  // The id that the stores bear until the first start after a fork.
+  std::uint64_t starts = 0;           // How often it has started as the member. An outdated copy has a lower count.
 };
 
 struct Ballot {

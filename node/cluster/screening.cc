@@ -29,6 +29,11 @@ Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
     const NodeId member = heard.inquiry->member;
     if (!both_founded) return {};
     if (member == view.self || heard.inquiry->gave_way) note_copy(member, address);
+    const auto starts = starts_.find(member);
+    if (!heard.inquiry->same_folder && starts != starts_.end() && links_.all().contains(member) &&
+        heard.sender.starts < starts->second) {
+      return {.identify = true, .original_at = links_.all().at(member).address};
+    }
     return {.identify = true, .original_at = judge_address(member, address, stamp.sent.run).original_at};
   }
   if (stamp.from == view.self) {
@@ -42,7 +47,10 @@ Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
                               heard.move_unconfirmed ? "it" : "this node"));
     return {};
   }
-  return judge_address(stamp.from, address, stamp.sent.run);
+  Verdict verdict = judge_address(stamp.from, address, stamp.sent.run);
+  if (verdict.listen && links_.is_fresh(stamp) && links_.all().contains(stamp.from))
+    starts_[stamp.from] = heard.sender.starts;
+  return verdict;
 }
 
 Screening::Verdict Screening::judge_address(NodeId id, const std::string& address, std::uint64_t run) {

@@ -10,7 +10,8 @@ namespace kindred {
 // Decides whose hellos are listened to, and keeps a note for status of each node that was turned away.
 //
 // A member is believed at a new address only after its old one has been greeted for some heartbeats and stayed
-// silent. If the old one answers meanwhile, two processes have one id, and the newer is told to give way.
+// silent. If the old one answers meanwhile, two processes have one id, and the newer is told to give way. So is a
+// copy that was made before the member's latest start, even while the member is down.
 class Screening {
  public:
   struct Verdict {
@@ -51,6 +52,7 @@ class Screening {
   const Admission& admission_;
   std::map<std::pair<NodeId, std::string>, Claim> claims_;  // By member and claimed address.
   std::map<std::string, Note> notes_;                       // By address.
+  std::map<NodeId, std::uint64_t> starts_;                  // What each member last said.
   Seldom warnings_;
   std::uint64_t beats_ = 0;
 };

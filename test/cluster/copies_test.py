@@ -84,13 +84,24 @@ class Copies(CopyTest):
         copy.flags = original[0].flags
         original.start()
         copy.start(ready=False)
-        wait_for_note(copy, f"the original n1 was found running at {original[0].peer_address}")
+        wait_for_note(copy, f"the original n1 has run at {original[0].peer_address}")
         for node in original.nodes:
             wait_for_note(node, f"second process at {copy.peer_address}")
         self.assert_takes_no_write(copy)
         store(original[0], sample(5, "later"), pw=3)
 
         stop([original[0], copy])
+        copy.start(ready=False)
+        self.assert_takes_no_write(copy)
+        original.start()
+        self.assert_whole(original)
+
+    def test_an_outdated_copy_does_not_take_the_place_of_a_member_that_is_down(self):
+        original = self.start_original()
+        copy = self.copy(original)[0]
+        copy.flags = original[0].flags
+        original.start()
+        original[0].stop()
         copy.start(ready=False)
         self.assert_takes_no_write(copy)
         original.start()
