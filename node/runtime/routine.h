@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "node/runtime/coroutine.h"
 #include "node/runtime/log.h"
 #include "node/runtime/loop.h"
 
@@ -15,6 +16,9 @@ class Routine {
   // The first run, and each later one, starts about `pause` after the last ended. A failed run is tried again
   // sooner, with a back-off.
   Routine(Loop& loop, Log& log, std::string name, Duration pause, std::function<void(Callback<Ok>)> run);
+  Routine(Loop& loop, Log& log, std::string name, Duration pause, std::function<Async<Ok>()> run)
+      : Routine(loop, log, std::move(name), pause,
+                [run = std::move(run)](Callback<Ok> done) { run().then(std::move(done)); }) {}
   Routine(const Routine&) = delete;
 
   // Has a run start soon: now, or when the one under way ends.
