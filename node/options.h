@@ -4,17 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "base/size.h"
 #include "base/time.h"
+#include "node/runtime/durability.h"
 
 namespace kindred {
-
-inline constexpr std::uint64_t kKiB = 1024;
-inline constexpr std::uint64_t kMiB = 1024 * kKiB;
-
-enum class SyncMode {
-  always,    // A write is acknowledged once it is fsynced.
-  interval,  // A write is acknowledged once the operating system has it, and fsynced within `sync_interval`.
-};
 
 struct Founder {
   std::string name;

@@ -13,6 +13,9 @@ using Task = std::function<void()>;
 enum class Lane { commit, sync, scan, flush, compaction };
 inline constexpr std::size_t kLaneCount = 5;
 
+// Something that does as Loop::offload() does.
+using Offload = std::function<void(Lane lane, Task work, Task done)>;
+
 // One shard's thread, clocks and randomness: real in production, seeded in the simulator. Only post() may be called
 // from another thread. A loop is stopped, and its waiting tasks dropped unrun, before the node that uses it is
 // destroyed, so a task may point at any part of the node.

@@ -2,22 +2,16 @@
 
 #include <functional>
 #include <memory>
-#include <vector>
 
-#include "node/options.h"
+#include "node/runtime/durability.h"
 #include "node/runtime/host.h"
-#include "node/storage/cursor.h"
-#include "node/storage/journal.h"
+#include "node/storage/group_commit.h"
+#include "node/storage/scan_queue.h"
+#include "node/storage/sync_state.h"
 
 namespace kindred {
 
 class Housekeeping;
-class Layers;
-
-enum class Durability : std::uint8_t {
-  configured,  // As the node's `sync` option says.
-  fsynced,     // Whatever it says. For anything on whose word another copy is dropped.
-};
 
 struct DatabaseOptions {
   std::string path;
@@ -85,68 +79,55 @@ class Database : public std::enable_shared_from_this<Database> {
   [[nodiscard]] std::string property(const std::string& name) const;
 
  private:
-  struct Batch {
-    RowChanges changes;
-    std::size_t bytes = 0;
-    std::vector<Callback<Ok>> waiting;
-  };
-  struct Scan {
-    std::function<Status(Cursor&)> walk;
-    Callback<Ok> done;
+  struct Failure {
+    Error error;
+    bool reopened = false;  // Changes are taken again once the old journal files have been flushed.
   };
 
   Database(Host& host, Loop& loop, DatabaseOptions options);
+  Status open_layers();
 
-  // database.cc: from a change to the disk.
   void change(std::string row, RowChange value);
   void commit();
   void finish_commit(const Status& status, bool rolled);
   void sync();
-  void finish_sync(const Status& status, const std::vector<Callback<Ok>>& waiting);
-  void go_on(const Status& background);
+  void scan_rows(ScanQueue::Scan scan);
+  void finish_scan(const ScanQueue::Outcome& outcome, const Callback<Ok>& done);
 
-  // database_scans.cc
-  void scan_rows(Scan scan);
-  void start_scans();
+  // Starts whatever the end of a commit, or of some work in the background, has made possible.
+  void start_due_work(const Status& background);
 
-  // database_upkeep.cc: opening, and failures.
-  Status open_layers();
-  void borrow(Lane lane, Task work, Task done);
-  void tend();
+  // As Loop::offload(), and the layers stay open until `done` has run.
+  void offload(Lane lane, Task work, Task done);
+
+  void schedule_tick();
+  void tick();
   void fail(const Error& error);
   void reopen();
   void resume_if_flushed();
-  void notice(const Error& error);
+  void report_if_damage(const Error& error);
 
   Host& host_;
   Loop& loop_;
   DatabaseOptions options_;
   std::unique_ptr<Layers> layers_;  // These two are null after a failed attempt to open them again.
   std::unique_ptr<Housekeeping> housekeeping_;
+  GroupCommit commits_;
+  SyncState syncs_;
+  ScanQueue scans_;
   Task on_rewound_;
   std::function<void(const Error&)> on_damage_;
 
-  Batch open_;
-  std::optional<Batch> committing_;
   bool commit_posted_ = false;
   bool roll_due_ = false;  // The next commit ends the journal's file. No scan starts until it has.
   Instant last_commit_;
-  Instant slow_disk_until_{};
-
-  JournalPosition committed_;
-  JournalPosition synced_;  // By sync(), which also notes a checkpoint.
-  std::vector<Callback<Ok>> waiting_for_sync_;
-  bool syncing_ = false;
-
-  std::vector<Scan> waiting_scans_;
-  std::size_t running_scans_ = 0;
+  Instant off_loop_until_{};
+  std::size_t offloaded_ = 0;  // Tasks off the loop that use the layers.
 
   std::optional<Error> background_failure_;  // Fails the next commit.
-  std::optional<Error> failure_;
-  bool reopened_ = false;  // Since that failure.
+  std::optional<Failure> failure_;
   Instant next_reopening_{};
   std::uint64_t free_bytes_;
-  std::size_t borrowers_ = 0;  // Tasks off the loop that use the layers.
 };
 
 }  // namespace kindred

@@ -10,7 +10,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "node/options.h"
+#include "base/size.h"
 
 namespace kindred {
 namespace {

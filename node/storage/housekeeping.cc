@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "node/options.h"
+#include "base/size.h"
 
 namespace kindred {
 namespace {
@@ -16,16 +16,16 @@ constexpr double kFullestUnsealed = 1.25;
 }  // namespace
 
 // Nothing says what was erased before this start.
-Housekeeping::Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Borrow borrow,
+Housekeeping::Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Offload offload,
                            Callback<Ok> progressed)
     : loop_(loop),
       layers_(layers),
       memory_bytes_(memory_bytes),
-      borrow_(std::move(borrow)),
+      offload_(std::move(offload)),
       progressed_(std::move(progressed)),
       may_be_littered_(layers.sealed() != nullptr) {}
 
-void Housekeeping::tend(Duration since_last_commit) {
+void Housekeeping::tick(Duration since_last_commit) {
   idle_ = since_last_commit >= kIdleAfter;
   seal_asked_for_ |= idle_ && layers_.fullness() > 0;
   reclaim_space();
@@ -68,7 +68,7 @@ void Housekeeping::flush_from(RowTable::Rows::const_iterator first, std::uint64_
     slice->status = layers_.engine().set_first_journal(next_journal);
     if (slice->status) layers_.journal().remove_files_before(next_journal);
   };
-  borrow_(Lane::flush, write, [this, end, next_journal, slice] {
+  offload_(Lane::flush, write, [this, end, next_journal, slice] {
     rows_flushed_ += slice->rows;
     if (slice->status) slice->end == end ? finish_flush() : flush_from(slice->end, next_journal);
     progressed_(slice->status);
@@ -80,9 +80,9 @@ void Housekeeping::finish_flush() {
   // Scans that were begun may still read the table, and freeing it takes too long for the loop.
   auto table = std::make_shared<std::unique_ptr<RowTable>>(layers_.take_sealed());
   const auto nothing = [] {};
-  borrow_(Lane::scan, nothing, [this, table, nothing] {
+  offload_(Lane::scan, nothing, [this, table, nothing] {
     const auto free_table = [table] { table->reset(); };
-    borrow_(Lane::flush, free_table, nothing);
+    offload_(Lane::flush, free_table, nothing);
   });
   if (litter_ && !seal_asked_for_) compact_litter();
 }
@@ -100,7 +100,7 @@ void Housekeeping::clear_litter(RowRange range) {
 // Compacting by hand is costly, so it gets at most a fifth of the time.
 void Housekeeping::compact_litter() {
   const auto compact = [this, range = *std::exchange(litter_, std::nullopt)] { layers_.engine().compact(range); };
-  borrow_(Lane::compaction, compact, [this] {
+  offload_(Lane::compaction, compact, [this] {
     next_compaction_ = loop_.now() + std::max<Duration>((loop_.now() - litter_found_) * 4, std::chrono::seconds(1));
   });
 }
@@ -119,7 +119,7 @@ void Housekeeping::reclaim_space() {
     *range = layers_.engine().range_from(range->first, std::min(memory_bytes_ / 4, 256 * kMiB));
     layers_.engine().compact(*range);
   };
-  borrow_(Lane::compaction, compact, [this, range] {
+  offload_(Lane::compaction, compact, [this, range] {
     reclaiming_ = false;
     reclaim_from_ = range->last;
   });

@@ -8,14 +8,11 @@ namespace kindred {
 // A database's work in the background: flushing sealed tables to LevelDB, and compacting where LevelDB would not.
 class Housekeeping {
  public:
-  // As Loop::offload(), and the layers stay open until `done` has run.
-  using Borrow = std::function<void(Lane lane, Task work, Task done)>;
-
   // `progressed` is told after each step of a flush, and whenever wants_seal() may have become true.
-  Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Borrow borrow, Callback<Ok> progressed);
+  Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Offload offload, Callback<Ok> progressed);
 
   // Call this about once a second. A database that has long been left alone is flushed and tidied.
-  void tend(Duration since_last_commit);
+  void tick(Duration since_last_commit);
 
   [[nodiscard]] bool wants_seal() const;
 
@@ -42,7 +39,7 @@ class Housekeeping {
   Loop& loop_;
   Layers& layers_;
   std::uint64_t memory_bytes_;
-  Borrow borrow_;
+  Offload offload_;
   Callback<Ok> progressed_;
 
   bool flushing_ = false;

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "node/options.h"
+#include "base/size.h"
 #include "node/storage/cursor.h"
 #include "proto/codec.h"
 

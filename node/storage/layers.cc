@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "node/options.h"
+#include "base/size.h"
 
 namespace kindred {
 
