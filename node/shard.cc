@@ -12,11 +12,11 @@ namespace {
 bool has_done_its_part(const ShardParts& parts) {
   const ClusterView& view = *parts.context.view;
   if (!view.ready() || parts.store->halted()) return false;
-  if (view.config->phase == MovePhase::filling) return parts.filler.has_moved_in();
+  if (view.config->phase == MovePhase::filling) return parts.arc_transfer.has_moved_in();
   if (view.config->phase != MovePhase::releasing) return true;
   // Strays cannot go while one of their owners is down. That holds up only a member that is leaving.
   const bool stays = has_seat(view.config->placement, view.seat);
-  return parts.refiler.groups_are_right() && (parts.releaser.strays() == 0 || (stays && !view.all_up()));
+  return parts.reindexer.groups_are_right() && (parts.stray_cleaner.strays() == 0 || (stays && !view.all_up()));
 }
 
 // Empty while this node's clock is near enough to the others'.
@@ -42,13 +42,13 @@ NodeFigures figures_of(const ShardParts& parts) {
   NodeFigures figures{.objects = total.live,
                       .tombstones = total.dead,
                       .hints = parts.handoff.hints(),
-                      .strays = parts.releaser.strays(),
-                      .transfer = parts.filler.status(),
+                      .strays = parts.stray_cleaner.strays(),
+                      .transfer = parts.arc_transfer.status(),
                       .counters = parts.context.counters};
   for (const Arc arc : arcs_of(parts.context)) {
     if (parts.store->state().unfilled.contains(arc)) figures.unfilled.insert(arc);
   }
-  const Status room = parts.store->database().has_room();
+  const Status room = parts.store->has_room();
   if (!room && room.error().code != ErrorCode::overload)
     figures.problems.push_back("refuses writes: " + room.error().message);
   if (const std::optional<Error>& damage = parts.store->damage()) {
@@ -63,10 +63,11 @@ NodeFigures figures_of(const ShardParts& parts) {
 }  // namespace
 
 ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : context(shard), store(std::move(opened)) {
+  census.on_scrub_wanted([this] { scrubber.wake(); });
   serve_offers(context, *store);
   serve_scans(context, *store);
   serve_activity(context, *traffic, census, *store);
-  take_part_in_settlement(context, *store, replica, releaser, refiler);
+  serve_settlement(context, *store, replica, stray_cleaner, reindexer);
   context.rpc.serve<GetFigures>(
       [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
   context.rpc.serve<GetMoveProgress>([this](NodeId, GetMoveProgress, const Callback<std::uint64_t>& reply) {
@@ -74,7 +75,7 @@ ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : con
     // Members stop reading from the old owners on this word.
     const std::uint64_t version = context.view->config->version;
     if (context.view->config->phase != MovePhase::filling) return reply(version);
-    store->database().when_durable(Durability::fsynced, then_say(version, reply));
+    store->when_durable(Durability::fsynced, then_say(version, reply));
   });
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "node/coordinator/coordinator.h"
+#include "node/monitor/census.h"
 #include "node/monitor/traffic.h"
+#include "node/repair/arc_transfer.h"
 #include "node/repair/comparison.h"
-#include "node/repair/filler.h"
 #include "node/repair/handoff.h"
 #include "node/repair/reaper.h"
 #include "node/repair/scrubber.h"
@@ -27,11 +28,11 @@ struct ShardParts {
   Throttle transfers{context, context.options.transfer_bytes_per_second / context.shard_count};
   Handoff handoff{context, *store, outbox, transfers};
   Comparison comparison{context, *store, transfers};
-  Filler filler{context, *store, transfers};
-  Releaser releaser{context, *store, replica, transfers};
-  Refiler refiler{context, *store};
+  ArcTransfer arc_transfer{context, *store, transfers};
+  StrayCleaner stray_cleaner{context, *store, replica, transfers};
+  Reindexer reindexer{context, *store};
   Reaper reaper{context, *store, transfers};
-  Scrubber scrubber{context, *store, census};
+  Scrubber scrubber{context, *store, std::bind_front(&Census::scrub_and_measure, &census)};
 };
 
 }  // namespace kindred

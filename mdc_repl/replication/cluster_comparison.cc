@@ -112,8 +112,9 @@ void ClusterComparison::reconcile(const Difference& difference, const Callback<O
                        done(Ok{});
                      }));
   };
-  destination_.sender().reconcile_arc(
-      difference.scope.arc, in_scope, on_success<Sent>(done, [this, difference, remember, done](const Sent& sent) {
+  destination_.sender()
+      .reconcile_arc(difference.scope.arc, in_scope)
+      .then(on_success<Sent>(done, [this, difference, remember, done](const Sent& sent) {
         this_pass_ += sent;
         ask(difference.owner, {{difference.scope}}, on_success<std::vector<Digests>>(done, remember));
       }));
@@ -124,15 +125,12 @@ void ClusterComparison::record(Instant began) {
   reached_ = {};
   last_complete_ = began;
   if (this_pass_.objects == 0 && destination_.backlog(destination_.refused_name()) == 0) last_clean_ = began;
-  if (!has_made_first_pass()) store_.database().put(first_pass_row(), codec::encode(destination_.link()->since));
+  if (!has_made_first_pass()) store_.set_note(destination_.outbox_name(), codec::encode(destination_.link()->since));
 }
 
-// It holds the time at which the link was made, which tells it from an earlier link to the same cluster.
-std::string ClusterComparison::first_pass_row() const { return RowName(Table::state).tail(destination_.outbox_name()); }
-
+// The note holds the time at which the link was made, which tells it from an earlier link to the same cluster.
 bool ClusterComparison::has_made_first_pass() {
-  const Result<std::optional<std::string_view>> row = store_.database().get(first_pass_row());
-  return row && *row == codec::encode(destination_.link()->since);
+  return store_.note(destination_.outbox_name()) == codec::encode(destination_.link()->since);
 }
 
 void ClusterComparison::add_figures(FeedFigures& figures) {

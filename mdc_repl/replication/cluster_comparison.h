@@ -38,7 +38,6 @@ class ClusterComparison {
   void ask(Target owner, const GetDigests& request, Callback<std::vector<Digests>> done);
   void reconcile(const Difference& difference, const Callback<Ok>& done);
   void record(Instant began);
-  [[nodiscard]] std::string first_pass_row() const;
   [[nodiscard]] bool has_made_first_pass();
 
   ShardContext& shard_;

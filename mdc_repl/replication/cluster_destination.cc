@@ -147,7 +147,7 @@ void ClusterDestination::ship(Target to, const std::shared_ptr<Batch>& batch, In
     finish(rejections ? Status(Ok{}) : rejections.error());
   };
   // A write that a crash could still take away here would stay there for ever, as a sibling that nothing replaces.
-  store_.database().when_durable(Durability::configured, [this, to, batch, loaded, finish, answered](Status durable) {
+  store_.when_durable(Durability::configured, [this, to, batch, loaded, finish, answered](Status durable) {
     // Tombstone removal waits only so long for old values that are on their way.
     if (shard_.loop.now() - loaded > kLongestHold) durable = Error{ErrorCode::timeout, "the disk is too slow"};
     durable ? border_.abroad().rpc.call(to, batch->shipment, answered) : finish(durable);

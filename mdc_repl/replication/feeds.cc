@@ -107,12 +107,13 @@ class Feeds::Feed {
   Routine defining_;
 };
 
-Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Refiler& refiler)
-    : border_(border), store_(store), outbox_(outbox), intake_(intake), refiler_(refiler) {
+Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Reindexer& reindexer)
+    : border_(border), store_(store), outbox_(outbox), intake_(intake), reindexer_(reindexer) {
   refresh();
   border_.subscribe([this] { refresh(); });
   border_.home().view.subscribe([this](const ClusterView&) { refresh(); });
-  replica.on_applied([this](const ObjectKey& key, const OpenCopy& copy) { note_write(key, copy); });
+  replica.on_applied(
+      [this](const ObjectKey& key, const OpenCopy& copy, ClusterId origin) { note_write(key, copy, origin); });
 
   Rpc& rpc = border_.home().rpc;
   rpc.serve<GetFeedFigures>([this](NodeId, GetFeedFigures, const Callback<GetFeedFigures::Reply>& reply) {
@@ -133,7 +134,7 @@ void Feeds::sync(const SyncFeed& request, const Callback<SyncSummary>& reply) {
   if (feed == feeds_.end()) {
     return reply(Error{ErrorCode::unavailable, border_.home().options.name + " has not heard of the link yet"});
   }
-  if (refiler_.groups_are_right()) return feed->second->sync(request, reply);
+  if (reindexer_.groups_are_right()) return feed->second->sync(request, reply);
   // The digests leave out the keys of a bucket that has just opted in, until they have been regrouped.
   border_.home().loop.after(std::chrono::milliseconds(50), [this, request, reply] { sync(request, reply); });
 }
@@ -153,9 +154,8 @@ void Feeds::refresh() {
 }
 
 // An object is passed on only if it is news, and never back, so it comes to rest however the clusters are linked.
-void Feeds::note_write(const ObjectKey& key, const OpenCopy& copy) {
+void Feeds::note_write(const ObjectKey& key, const OpenCopy& copy, ClusterId origin) {
   if (feeds_.empty() || !store_.group_of(key.bucket).replicated) return;
-  const ClusterId origin = intake_.origin();
   if (origin != ClusterId{} && copy.header && copy.header->version.digest == digest_of(key, copy.object)) return;
   for (const auto& [cluster, feed] : feeds_) {
     if (cluster != origin && feed->is_linked()) feed->owe(key);

@@ -5,7 +5,7 @@
 
 #include "mdc_repl/replication/intake.h"
 #include "mdc_repl/replication/status.h"
-#include "node/repair/refiler.h"
+#include "node/repair/reindexer.h"
 
 namespace kindred::replication {
 
@@ -29,7 +29,7 @@ struct SyncFeed {
 // outbox, its own rate and its own back-off.
 class Feeds {
  public:
-  Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Refiler& refiler);
+  Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Reindexer& reindexer);
   ~Feeds();
 
  private:
@@ -37,13 +37,13 @@ class Feeds {
 
   void refresh();
   void sync(const SyncFeed& request, const Callback<SyncSummary>& reply);
-  void note_write(const ObjectKey& key, const OpenCopy& copy);
+  void note_write(const ObjectKey& key, const OpenCopy& copy, ClusterId origin);
 
   Border& border_;
   Store& store_;
   Outbox& outbox_;
   Intake& intake_;
-  const Refiler& refiler_;
+  const Reindexer& reindexer_;
   std::map<ClusterId, std::unique_ptr<Feed>> feeds_;  // One stays, idle, after its link has been removed.
 };
 

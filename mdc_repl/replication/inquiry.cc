@@ -30,7 +30,7 @@ struct Examine {
 };
 
 void examine(ShardContext& shard, Store& store, const Examine& request, const Callback<Positions>& reply) {
-  Positions doubted;
+  Positions deferred;
   for (std::uint32_t index = 0; index < request.keys.size(); ++index) {
     const DeadKey& dead = request.keys[index];
     const Result<OpenCopy> copy = store.open_copy(dead.key);
@@ -41,9 +41,9 @@ void examine(ShardContext& shard, Store& store, const Examine& request, const Ca
     } else if (request.expected == Examine::Expected::at_least_them) {
       as_expected = std::ranges::all_of(request.dots[index], [&](Dot dot) { return copy->object.clock.covers(dot); });
     }
-    if (!as_expected) doubted.push_back(index);
+    if (!as_expected) deferred.push_back(index);
   }
-  store.database().when_durable(Durability::fsynced, then_say(std::move(doubted), reply));
+  store.when_durable(Durability::fsynced, then_say(std::move(deferred), reply));
 }
 
 // Whether what is written on one cluster arrives at the other.
@@ -95,10 +95,16 @@ struct Part {
   [[nodiscard]] ClusterId cluster() const { return border.home().view->config->cluster; }
 };
 
+using OwnerVisit = std::function<void(Target, const std::vector<std::size_t>&, Callback<Ok>)>;
+
 void with_owners(const std::shared_ptr<Part>& part, const OwnerVisit& visit, Callback<Ok> done) {
   std::vector<std::size_t> all(part->inquiry.keys.size());
   std::iota(all.begin(), all.end(), 0);
-  for_each_owner(*part->border.home().view->config, part->inquiry.keys, all, visit, std::move(done));
+  const std::vector<OwnerPart> owners = split_by_owner(*part->border.home().view->config, part->inquiry.keys, all);
+  const auto one_owner = [&](std::size_t index, Callback<Ok> next) {
+    visit(owners[index].owner, owners[index].positions, std::move(next));
+  };
+  for_each_index(owners.size(), owners.size(), one_owner, std::move(done));
 }
 
 void examine_owners(const std::shared_ptr<Part>& part, Callback<Ok> done) {
@@ -115,7 +121,7 @@ void examine_owners(const std::shared_ptr<Part>& part, Callback<Ok> done) {
     }
     part->border.home().rpc.call(owner, request, on_success<Positions>(next, [part, owned, next](const Positions& all) {
                                    for (const std::uint32_t place : all) {
-                                     if (place < owned.size()) part->findings.doubted.push_back(owned[place]);
+                                     if (place < owned.size()) part->findings.deferred.push_back(owned[place]);
                                    }
                                    next(Ok{});
                                  }));
@@ -124,16 +130,17 @@ void examine_owners(const std::shared_ptr<Part>& part, Callback<Ok> done) {
 }
 
 // Every member is given the neighbours' charts, so that none takes an old value from a node that has been removed.
-void testify(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
+void report_strays(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
   Settings charts = starting_records(part->border);
   for (const auto& [cluster, neighbour] : part->border.neighbours()) {
     charts.entries.merge(chart_setting(neighbour.chart).entries);
   }
   if (part->cluster() == part->inquiry.asker) return spread_settings(part->border.home(), std::move(charts), done);
-  hear_members(part->border.home(), std::move(charts), on_success<Testimony>(done, [part, done](const Testimony& said) {
-                 part->findings.testimony += said;
-                 done(Ok{});
-               }));
+  collect_stray_reports(part->border.home(), std::move(charts))
+      .then(on_success<StrayReport>(done, [part, done](const StrayReport& said) {
+        part->findings.report += said;
+        done(Ok{});
+      }));
 }
 
 void remove_from_owners(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
@@ -157,12 +164,12 @@ void do_own_part(const std::shared_ptr<Part>& part, const Callback<Ok>& done) {
   switch (part->inquiry.step) {
     case InquiryStep::survey:
       part->findings.survey[part->cluster()] = standing_of(part->border);
-      part->findings.testimony += {.max_message_age = max_message_age(part->border.home().options)};
+      part->findings.report += {.max_message_age = max_message_age(part->border.home().options)};
       return done(Ok{});
     case InquiryStep::examine:
       return is_asker ? done(Ok{}) : examine_owners(part, done);
-    case InquiryStep::testify:
-      return testify(part, done);
+    case InquiryStep::report_strays:
+      return report_strays(part, done);
     case InquiryStep::remove:
       return is_asker ? done(Ok{}) : remove_from_owners(part, done);
   }
@@ -174,8 +181,8 @@ void pass_on(const std::shared_ptr<Part>& part, ClusterId neighbour, const Callb
   const auto gather = [part, done](Findings theirs) {
     Findings& sum = part->findings;
     sum.survey.merge(theirs.survey);
-    sum.doubted.insert(sum.doubted.end(), theirs.doubted.begin(), theirs.doubted.end());
-    sum.testimony += theirs.testimony;
+    sum.deferred.insert(sum.deferred.end(), theirs.deferred.begin(), theirs.deferred.end());
+    sum.report += theirs.report;
     done(Ok{});
   };
   part->border.abroad().rpc.call(*spokesman, part->inquiry, on_success<Findings>(done, gather));

@@ -22,14 +22,14 @@ using Survey = std::map<ClusterId, Standing>;
 enum class InquiryStep : std::uint8_t {
   survey,   // Give your standing.
   examine,  // Where the asker's writes arrive, every owner must have the tombstones. Elsewhere none may have the keys.
-  testify,  // As hear_members().
-  remove,   // Where the asker's writes arrive.
+  report_strays,  // As collect_stray_reports().
+  remove,         // Where the asker's writes arrive.
 };
 
 struct Findings {
   Survey survey;
-  std::vector<std::uint32_t> doubted;  // Positions among the keys.
-  Testimony testimony;
+  std::vector<std::uint32_t> deferred;  // Positions among the keys.
+  StrayReport report;
 };
 
 struct Inquiry {

@@ -21,7 +21,7 @@ Intake::Intake(Border& border, Store& store, Replica& replica)
     GetDigests::Reply digests;
     for (const auto& [arc, fewest] : request.scopes)
       digests.push_back(store_.summaries().replicated(arc, fewest).digest);
-    store_.database().when_durable(Durability::configured, then_say(std::move(digests), reply));
+    store_.when_durable(Durability::configured, then_say(std::move(digests), reply));
   });
   serve_offers(border_.abroad(), store_);
 }
@@ -93,10 +93,13 @@ void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, co
 void Intake::merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done) {
   const Result<WriteQuorum> quorum = quorum_for(key);
   if (!quorum) return done(quorum.error());
-  origin_ = origin;
-  write_here(writes_, {std::move(key), Absorb{std::move(object)}, *quorum, kCallTimeout},
+  write_here(writes_,
+             {.key = std::move(key),
+              .mutation = Absorb{std::move(object)},
+              .quorum = *quorum,
+              .timeout = kCallTimeout,
+              .origin = origin},
              on_success<WriteResult>(done, [done](const WriteResult&) { done(Refused()); }));
-  origin_ = {};
 }
 
 // ErrorCode::unavailable means not yet.

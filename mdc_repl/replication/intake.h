@@ -50,9 +50,6 @@ class Intake {
  public:
   Intake(Border& border, Store& store, Replica& replica);
 
-  // While the replica applies a shipped object: the cluster that it came from. Otherwise zero.
-  [[nodiscard]] ClusterId origin() const { return origin_; }
-
   // For values without content that a destination's node holds: writes a tombstone for those that were deleted here.
   // Gives whether it did, or has yet to find out.
   void delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done);
@@ -71,7 +68,6 @@ class Intake {
   Store& store_;
   Replica& replica_;
   CoordinatorContext writes_{shard_, replica_};
-  ClusterId origin_{};
 };
 
 }  // namespace kindred::replication

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "mdc_repl/replication/removal_records.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 #include "node/storage/versions.h"
 
 namespace kindred::replication {
@@ -35,44 +35,50 @@ Object values_written_by(const ClusterConfig& cluster, const Object& object) {
   return theirs;
 }
 
-void list_leftovers(Loop& loop, Store& store, const ClusterConfig& source, const ListLeftovers& request,
-                    const Callback<ListLeftovers::Reply>& reply) {
-  struct Search {
-    ClusterConfig source;
-    std::set<std::uint64_t> held;
-    std::vector<Leftover> found;
-  };
-  const auto search = std::make_shared<Search>(Search{source, {request.held.begin(), request.held.end()}});
-  const auto visit = [&loop, &store, search, scope = request.scope](std::vector<KeyVersion> page, Callback<Ok> next) {
+Async<std::vector<Leftover>> list_leftovers(Loop& loop, Store& store, ClusterConfig source, ListLeftovers request) {
+  const std::set<std::uint64_t> held(request.held.begin(), request.held.end());
+  std::vector<Leftover> found;
+  const auto look_at_page = [&](std::vector<KeyVersion> page) {
     std::erase_if(page, [&](const KeyVersion& row) {
       const Group group = store.group_of(row.key.bucket);
-      return !group.replicated || group.copies < scope.fewest_copies || search->held.contains(row.version.digest);
+      return !group.replicated || group.copies < request.scope.fewest_copies || held.contains(row.version.digest);
     });
-    const auto look = [&store, search, page](std::size_t index) -> Status {
+    return in_slices(loop, page.size(), [&, page](std::size_t index) -> Status {
       const Result<OpenCopy> copy = store.open_copy(page[index].key);
       if (!copy) return copy.error();
-      Object theirs = values_written_by(search->source, copy->object);
-      if (!theirs.siblings.empty()) search->found.push_back({page[index].key, std::move(theirs)});
+      Object theirs = values_written_by(source, copy->object);
+      if (!theirs.siblings.empty()) found.push_back({page[index].key, std::move(theirs)});
       return Ok{};
-    };
-    in_slices(loop, page.size(), look, std::move(next));
+    });
   };
-  for_each_version_page(loop, store, request.scope.arc, visit,
-                        on_success<Ok>(reply, [search, reply](Ok) { reply(std::move(search->found)); }));
+  co_await for_each_version_page(store, request.scope.arc, look_at_page);
+  co_return found;
 }
 
-void check_leftovers(Intake& intake, NodeId from, std::vector<Leftover> listed, const Callback<bool>& done) {
-  const auto leftovers = std::make_shared<std::vector<Leftover>>(std::move(listed));
-  const auto clean = std::make_shared<bool>(true);
-  const auto check = [&intake, from, leftovers, clean](std::size_t index, const Callback<Ok>& next) {
-    Leftover& leftover = (*leftovers)[index];
-    intake.delete_again(from, leftover.key, std::move(leftover.object),
-                        on_success<bool>(next, [clean, next](bool open) {
-                          *clean = *clean && !open;
-                          next(Ok{});
-                        }));
+Async<bool> find_and_delete(Border& border, Store& store, Intake& intake, Target owner, ArcScope scope) {
+  ListLeftovers request{scope};
+  const auto note_page = [&request](const std::vector<KeyVersion>& page) {
+    for (const KeyVersion& row : page) request.held.push_back(row.version.digest);
+    return ready<Ok>(Ok{});
   };
-  for_each_index(leftovers->size(), kChecksAtOnce, check, on_success<Ok>(done, [clean, done](Ok) { done(*clean); }));
+  co_await for_each_version_page(store, scope.arc, note_page);
+  Result<std::vector<Leftover>> listed = co_await attempt(async_call(border.abroad().rpc, owner, std::move(request)));
+  // The destination may be upgraded later than its source.
+  if (!listed && listed.error().code == ErrorCode::unsupported) co_return false;
+  std::vector<Leftover> leftovers = co_await std::move(listed);
+
+  bool clean = true;
+  const auto check = [&](std::size_t index) {
+    return Async<Ok>([&, index](const Callback<Ok>& next) {
+      intake.delete_again(owner.node, leftovers[index].key, std::move(leftovers[index].object),
+                          on_success<bool>(next, [&clean, next](bool open) {
+                            clean = clean && !open;
+                            next(Ok{});
+                          }));
+    });
+  };
+  co_await for_each_index(leftovers.size(), kChecksAtOnce, check);
+  co_return clean;
 }
 
 }  // namespace
@@ -83,7 +89,7 @@ void serve_leftovers(Border& border, Store& store) {
         const Neighbour* source = border.cluster_of(from);
         if (source == nullptr || !source->incoming)
           return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
-        list_leftovers(border.home().loop, store, source->chart, request, reply);
+        list_leftovers(border.home().loop, store, source->chart, request).then(reply);
       });
 }
 
@@ -93,20 +99,7 @@ void delete_leftovers(Border& border, Store& store, Intake& intake, Target owner
   if (destination == nullptr || !has_removed_without(*border.home().view->settings, destination->chart.cluster)) {
     return done(true);
   }
-  const auto request = std::make_shared<ListLeftovers>(ListLeftovers{scope});
-  const auto note = [request](const std::vector<KeyVersion>& page, const Callback<Ok>& next) {
-    for (const KeyVersion& row : page) request->held.push_back(row.version.digest);
-    next(Ok{});
-  };
-  const auto answered = [&intake, owner, done](Result<ListLeftovers::Reply> listed) {
-    if (listed) return check_leftovers(intake, owner.node, *std::move(listed), done);
-    // The destination may be upgraded later than its source.
-    listed.error().code == ErrorCode::unsupported ? done(false) : done(listed.error());
-  };
-  for_each_version_page(border.home().loop, store, scope.arc, note,
-                        on_success<Ok>(done, [&border, owner, request, answered](Ok) {
-                          border.abroad().rpc.call(owner, *request, answered);
-                        }));
+  find_and_delete(border, store, intake, owner, scope).then(done);
 }
 
 }  // namespace kindred::replication

@@ -11,17 +11,17 @@ constexpr std::size_t kPagesAtOnce = 4;
 
 }  // namespace
 
-bool LinkedWitness::concerns(const Docket& docket, std::size_t index) {
-  return !docket.doubted[index] && store_.group_of(docket.keys[index].key.bucket).replicated;
+bool LinkedWitness::concerns(const TombstoneBatch& batch, std::size_t index) {
+  return !batch.deferred[index] && store_.group_of(batch.keys[index].key.bucket).replicated;
 }
 
 // A link may have been added since the round began, or a bucket may have opted in.
-bool LinkedWitness::has_case(Docket& docket) {
+bool LinkedWitness::has_case(TombstoneBatch& batch) {
   if (border_.neighbours().empty()) return false;
   bool any = false;
-  for (std::size_t index = 0; index < docket.keys.size(); ++index) {
-    if (!concerns(docket, index)) continue;
-    docket.doubted[index] = !submitted_[index];
+  for (std::size_t index = 0; index < batch.keys.size(); ++index) {
+    if (!concerns(batch, index)) continue;
+    batch.deferred[index] = !submitted_[index];
     any = any || submitted_[index];
   }
   return any;
@@ -31,68 +31,68 @@ Inquiry LinkedWitness::inquiry(InquiryStep step) const {
   return {.step = step, .asker = border_.home().view->config->cluster, .survey = survey_};
 }
 
-Callback<Ok> LinkedWitness::doubting_on_failure(Docket& docket, Callback<Ok> done) {
-  return [this, &docket, done = std::move(done)](const Status& status) {
+Callback<Ok> LinkedWitness::doubting_on_failure(TombstoneBatch& batch, Callback<Ok> done) {
+  return [this, &batch, done = std::move(done)](const Status& status) {
     if (!status) border_.home().log.debug("tombstones stay for now: {}", status.error().message);
-    for (std::size_t index = 0; index < docket.keys.size() && !status; ++index) {
-      if (concerns(docket, index)) docket.doubted[index] = true;
+    for (std::size_t index = 0; index < batch.keys.size() && !status; ++index) {
+      if (concerns(batch, index)) batch.deferred[index] = true;
     }
     done(Ok{});
   };
 }
 
-void LinkedWitness::confirm(Docket& docket, Callback<Ok> done) {
+void LinkedWitness::confirm(TombstoneBatch& batch, Callback<Ok> done) {
   spread_settings(border_.home(), starting_records(border_),
-                  on_success<Ok>(done, [this, &docket, done](Ok) { examine_elsewhere(docket, done); }));
+                  on_success<Ok>(done, [this, &batch, done](Ok) { examine_elsewhere(batch, done); }));
 }
 
-void LinkedWitness::examine_elsewhere(Docket& docket, Callback<Ok> done) {
+void LinkedWitness::examine_elsewhere(TombstoneBatch& batch, Callback<Ok> done) {
   survey_.clear();
-  submitted_.assign(docket.keys.size(), false);
-  for (std::size_t index = 0; index < docket.keys.size() && !border_.neighbours().empty(); ++index) {
-    submitted_[index] = concerns(docket, index);
+  submitted_.assign(batch.keys.size(), false);
+  for (std::size_t index = 0; index < batch.keys.size() && !border_.neighbours().empty(); ++index) {
+    submitted_[index] = concerns(batch, index);
   }
-  if (!has_case(docket)) return done(Ok{});
-  done = doubting_on_failure(docket, std::move(done));
-  inquire(border_, inquiry(InquiryStep::survey), on_success<Findings>(done, [this, &docket, done](Findings findings) {
+  if (!has_case(batch)) return done(Ok{});
+  done = doubting_on_failure(batch, std::move(done));
+  inquire(border_, inquiry(InquiryStep::survey), on_success<Findings>(done, [this, &batch, done](Findings findings) {
             survey_ = std::move(findings.survey);
-            message_age_ = std::max(message_age_, findings.testimony.max_message_age);
-            docket.foreign_message_age = message_age_;
-            ask_by_page(docket, InquiryStep::examine, done);
+            message_age_ = std::max(message_age_, findings.report.max_message_age);
+            batch.remote_message_age = message_age_;
+            ask_by_page(batch, InquiryStep::examine, done);
           }));
 }
 
-void LinkedWitness::testify(Docket& docket, Callback<Ok> done) {
-  if (!has_case(docket)) return done(Ok{});
-  done = doubting_on_failure(docket, std::move(done));
-  const auto weigh = [this, &docket, done](const Findings& findings) {
-    const Testimony& testimony = findings.testimony;
-    if (testimony.max_message_age > message_age_) {
-      message_age_ = testimony.max_message_age;
+void LinkedWitness::report_strays(TombstoneBatch& batch, Callback<Ok> done) {
+  if (!has_case(batch)) return done(Ok{});
+  done = doubting_on_failure(batch, std::move(done));
+  const auto weigh = [this, &batch, done](const Findings& findings) {
+    const StrayReport& report = findings.report;
+    if (report.max_message_age > message_age_) {
+      message_age_ = report.max_message_age;
       return done(Error{ErrorCode::conflict, "a node elsewhere accepts older messages than were waited for"});
     }
-    for (std::size_t index = 0; index < docket.keys.size(); ++index) {
-      const Arc arc = border_.home().view->config->arc_of(docket.keys[index].key);
-      if (concerns(docket, index) && testimony.unclean.contains(arc)) docket.doubted[index] = true;
+    for (std::size_t index = 0; index < batch.keys.size(); ++index) {
+      const Arc arc = border_.home().view->config->arc_of(batch.keys[index].key);
+      if (concerns(batch, index) && report.unclean.contains(arc)) batch.deferred[index] = true;
     }
     done(Ok{});
   };
-  inquire(border_, inquiry(InquiryStep::testify), on_success<Findings>(done, weigh));
+  inquire(border_, inquiry(InquiryStep::report_strays), on_success<Findings>(done, weigh));
 }
 
-void LinkedWitness::release(Docket& docket, Callback<Ok> done) {
-  record(docket, on_success<Ok>(done, [this, &docket, done](Ok) { remove_elsewhere(docket, done); }));
+void LinkedWitness::release(TombstoneBatch& batch, Callback<Ok> done) {
+  record(batch, on_success<Ok>(done, [this, &batch, done](Ok) { remove_elsewhere(batch, done); }));
 }
 
-void LinkedWitness::record(Docket& docket, const Callback<Ok>& done) {
+void LinkedWitness::record(TombstoneBatch& batch, const Callback<Ok>& done) {
   struct Removals {
     Removal replicated;
     Removal local;
   };
   const auto removals = std::make_shared<Removals>();
-  const auto add = [this, &docket, removals](std::size_t index) -> Status {
-    if (docket.doubted[index]) return Ok{};
-    const DeadKey& dead = docket.keys[index];
+  const auto add = [this, &batch, removals](std::size_t index) -> Status {
+    if (batch.deferred[index]) return Ok{};
+    const DeadKey& dead = batch.keys[index];
     const Result<OpenCopy> copy = store_.open_copy(dead.key);
     if (!copy) return copy.error();
     if (!copy->header || copy->header->version.digest != dead.digest) return Ok{};
@@ -102,44 +102,44 @@ void LinkedWitness::record(Docket& docket, const Callback<Ok>& done) {
   };
   const Callback<Ok> record_local =
       on_success<Ok>(done, [this, removals, done](Ok) { record_removal(border_, removals->local, false, done); });
-  in_slices(border_.home().loop, docket.keys.size(), add, on_success<Ok>(done, [this, removals, record_local](Ok) {
+  in_slices(border_.home().loop, batch.keys.size(), add, on_success<Ok>(done, [this, removals, record_local](Ok) {
               record_removal(border_, removals->replicated, true, record_local);
             }));
 }
 
 // The owners are examined again, because one that held nothing may since have been handed an old value by a stand-in.
-void LinkedWitness::remove_elsewhere(Docket& docket, Callback<Ok> done) {
-  if (!has_case(docket)) return done(Ok{});
-  done = doubting_on_failure(docket, std::move(done));
-  ask_by_page(docket, InquiryStep::examine,
-              on_success<Ok>(done, [this, &docket, done](Ok) { ask_by_page(docket, InquiryStep::remove, done); }));
+void LinkedWitness::remove_elsewhere(TombstoneBatch& batch, Callback<Ok> done) {
+  if (!has_case(batch)) return done(Ok{});
+  done = doubting_on_failure(batch, std::move(done));
+  ask_by_page(batch, InquiryStep::examine,
+              on_success<Ok>(done, [this, &batch, done](Ok) { ask_by_page(batch, InquiryStep::remove, done); }));
 }
 
-void LinkedWitness::ask_by_page(Docket& docket, InquiryStep step, Callback<Ok> done) {
-  const auto one_page = [this, &docket, step](std::size_t page, const Callback<Ok>& next) {
+void LinkedWitness::ask_by_page(TombstoneBatch& batch, InquiryStep step, Callback<Ok> done) {
+  const auto one_page = [this, &batch, step](std::size_t page, const Callback<Ok>& next) {
     Inquiry request = inquiry(step);
     std::vector<std::size_t> asked;
-    for (std::size_t index = page * kPageKeys; index < std::min(docket.keys.size(), (page + 1) * kPageKeys); ++index) {
-      if (!submitted_[index] || docket.doubted[index]) continue;
-      const Result<OpenCopy> copy = store_.open_copy(docket.keys[index].key);
+    for (std::size_t index = page * kPageKeys; index < std::min(batch.keys.size(), (page + 1) * kPageKeys); ++index) {
+      if (!submitted_[index] || batch.deferred[index]) continue;
+      const Result<OpenCopy> copy = store_.open_copy(batch.keys[index].key);
       if (!copy) return next(copy.error());
-      docket.doubted[index] = !copy->header || copy->header->version.digest != docket.keys[index].digest;
-      if (docket.doubted[index]) continue;
+      batch.deferred[index] = !copy->header || copy->header->version.digest != batch.keys[index].digest;
+      if (batch.deferred[index]) continue;
       asked.push_back(index);
-      request.keys.push_back(docket.keys[index]);
+      request.keys.push_back(batch.keys[index]);
       std::vector<Dot>& dots = request.dots.emplace_back();
       for (const Sibling& sibling : copy->object.siblings) dots.push_back(sibling.dot);
-      if (step == InquiryStep::remove) request.removal[slot_of(docket.keys[index].key.bucket)].add(copy->object);
+      if (step == InquiryStep::remove) request.removal[slot_of(batch.keys[index].key.bucket)].add(copy->object);
     }
     if (asked.empty()) return next(Ok{});
-    inquire(border_, std::move(request), on_success<Findings>(next, [&docket, asked, next](const Findings& findings) {
-              for (const std::uint32_t place : findings.doubted) {
-                if (place < asked.size()) docket.doubted[asked[place]] = true;
+    inquire(border_, std::move(request), on_success<Findings>(next, [&batch, asked, next](const Findings& findings) {
+              for (const std::uint32_t place : findings.deferred) {
+                if (place < asked.size()) batch.deferred[asked[place]] = true;
               }
               next(Ok{});
             }));
   };
-  for_each_index((docket.keys.size() + kPageKeys - 1) / kPageKeys, kPagesAtOnce, one_page, std::move(done));
+  for_each_index((batch.keys.size() + kPageKeys - 1) / kPageKeys, kPagesAtOnce, one_page, std::move(done));
 }
 
 }  // namespace kindred::replication

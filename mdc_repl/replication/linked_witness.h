@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mdc_repl/replication/inquiry.h"
-#include "node/repair/witness.h"
+#include "node/repair/remote_settlement.h"
 
 namespace kindred::replication {
 
@@ -12,23 +12,23 @@ namespace kindred::replication {
 // does not answer, only the tombstones of buckets that are not replicated go.
 //
 // For clusters that are linked later, it keeps the records of removal_records.h.
-class LinkedWitness final : public Witness {
+class LinkedWitness final : public RemoteSettlement {
  public:
   LinkedWitness(Border& border, Store& store) : border_(border), store_(store) {}
 
-  void confirm(Docket& docket, Callback<Ok> done) override;
-  void testify(Docket& docket, Callback<Ok> done) override;
-  void release(Docket& docket, Callback<Ok> done) override;
+  void confirm(TombstoneBatch& batch, Callback<Ok> done) override;
+  void report_strays(TombstoneBatch& batch, Callback<Ok> done) override;
+  void release(TombstoneBatch& batch, Callback<Ok> done) override;
 
  private:
-  [[nodiscard]] bool concerns(const Docket& docket, std::size_t index);
-  [[nodiscard]] bool has_case(Docket& docket);
+  [[nodiscard]] bool concerns(const TombstoneBatch& batch, std::size_t index);
+  [[nodiscard]] bool has_case(TombstoneBatch& batch);
   [[nodiscard]] Inquiry inquiry(InquiryStep step) const;
-  [[nodiscard]] Callback<Ok> doubting_on_failure(Docket& docket, Callback<Ok> done);
-  void examine_elsewhere(Docket& docket, Callback<Ok> done);
-  void record(Docket& docket, const Callback<Ok>& done);
-  void remove_elsewhere(Docket& docket, Callback<Ok> done);
-  void ask_by_page(Docket& docket, InquiryStep step, Callback<Ok> done);
+  [[nodiscard]] Callback<Ok> doubting_on_failure(TombstoneBatch& batch, Callback<Ok> done);
+  void examine_elsewhere(TombstoneBatch& batch, Callback<Ok> done);
+  void record(TombstoneBatch& batch, const Callback<Ok>& done);
+  void remove_elsewhere(TombstoneBatch& batch, Callback<Ok> done);
+  void ask_by_page(TombstoneBatch& batch, InquiryStep step, Callback<Ok> done);
 
   Border& border_;
   Store& store_;

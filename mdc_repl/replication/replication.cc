@@ -16,12 +16,12 @@ namespace kindred::replication {
 struct Replication::ShardDuties {
   ShardDuties(Border& border, ShardParts& parts)
       : intake(border, *parts.store, parts.replica),
-        feeds(border, *parts.store, parts.outbox, parts.replica, intake, parts.refiler),
+        feeds(border, *parts.store, parts.outbox, parts.replica, intake, parts.reindexer),
         witness(border, *parts.store) {
     serve_definitions(border);
     serve_inquiries(border, *parts.store);
     serve_leftovers(border, *parts.store);
-    parts.reaper.set_witness(witness);
+    parts.reaper.set_remote(witness);
   }
 
   Intake intake;

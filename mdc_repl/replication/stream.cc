@@ -68,15 +68,17 @@ void Stream::send_wave() {
   std::vector<ObjectKey> keys;
   keys.reserve(entries.size());
   for (const auto& [key, entry] : entries) keys.push_back(key);
-  destination_.sender().push(std::move(keys), [this, wave, entries = std::move(entries)](const Result<Sent>& sent) {
-    if (sent) {
-      for (const auto& [key, entry] : entries) outbox_.clear(destination_.outbox_name(), {key, entry});
-    } else {
-      fall_behind(*wave);
-    }
-    waves_.erase(wave);
-    schedule_wave();
-  });
+  destination_.sender()
+      .push(std::move(keys))
+      .then([this, wave, entries = std::move(entries)](const Result<Sent>& sent) {
+        if (sent) {
+          for (const auto& [key, entry] : entries) outbox_.clear(destination_.outbox_name(), {key, entry});
+        } else {
+          fall_behind(*wave);
+        }
+        waves_.erase(wave);
+        schedule_wave();
+      });
 }
 
 // Only the first one wakes the routine, which would otherwise never back off.
@@ -89,7 +91,7 @@ void Stream::fall_behind(WallTime since) {
 void Stream::find_backlog() {
   if (destination_.backlog(destination_.outbox_name()) == 0) return;
   fall_behind(shard_.loop.wall_time());
-  outbox_.read(destination_.outbox_name(), {}, 4 * kWaveKeys, [this](const Result<std::vector<OwedKey>>& page) {
+  outbox_.read(destination_.outbox_name(), {}, 4 * kWaveKeys).then([this](const Result<std::vector<OwedKey>>& page) {
     if (!page) return;
     for (const OwedKey& owed : *page) fall_behind(owed.entry.since);
   });
@@ -127,7 +129,7 @@ void Stream::drain(const std::string& name, const Callback<Ok>& done) {
   const auto wanted = [this](const ObjectKey& key) {
     return destination_.link() != nullptr && store_.group_of(key.bucket).replicated;
   };
-  destination_.sender().drain(outbox_, name, wanted, on_success<Sent>(done, [done](const Sent&) { done(Ok{}); }));
+  destination_.sender().drain(outbox_, name, wanted).then(on_success<Sent>(done, [done](const Sent&) { done(Ok{}); }));
 }
 
 Duration Stream::lag() const {

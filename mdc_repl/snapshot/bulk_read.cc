@@ -14,13 +14,7 @@ namespace {
 constexpr std::uint64_t kListingBytes = 16 * kMiB;  // For all shards together.
 constexpr std::size_t kFetchesAtOnce = 32;
 
-std::string prefix_of(const Scope& scope) {
-  if (!scope.type) return "";
-  RowName name(Table::live);
-  return (scope.bucket ? std::move(name).bucket({*scope.type, *scope.bucket}) : std::move(name).part(*scope.type))
-      .tail()
-      .substr(1);
-}
+std::string prefix_of(const Scope& scope) { return scope.type ? sort_prefix(*scope.type, scope.bucket) : ""; }
 
 // The numbers of copies that keys in the scope can have.
 std::set<std::uint32_t> copy_counts(const CopyCounts& copies, const Scope& scope) {
@@ -135,7 +129,7 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
   }
 
   Status add_entry(Sightings copies) {
-    Entry& entry = page_.entries.emplace_back(Entry{RowParts(copies.front().copy.name).key()});
+    Entry& entry = page_.entries.emplace_back(Entry{key_with_sort_name(copies.front().copy.name)});
     for (auto sighting = copies.begin(); sighting != copies.end(); ++sighting) {
       ListedCopy& copy = sighting->copy;
       if (std::any_of(copies.begin(), sighting, [&](const Sighting& s) { return s.copy.digest == copy.digest; })) {

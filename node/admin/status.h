@@ -5,19 +5,11 @@
 #include <vector>
 
 #include "base/time.h"
+#include "node/repair/transfer_status.h"
 #include "node/runtime/shard_context.h"
 #include "ring/arc_set.h"
 
 namespace kindred {
-
-// The arcs that a node is still receiving, for a move or to refill.
-struct TransferStatus {
-  std::uint64_t arcs_left = 0;
-  std::uint64_t arcs_total = 0;
-  std::uint64_t bytes = 0;  // Received so far.
-  std::optional<Duration> time_left;
-  std::vector<std::string> waiting_for;  // Members that it cannot finish without.
-};
 
 // What a node says of itself.
 struct NodeFigures {

@@ -7,7 +7,7 @@
 #include "node/coordinator/route.h"
 #include "node/peer/rpc.h"
 #include "node/replica/replica.h"
-#include "node/storage/rows.h"
+#include "node/storage/object_header.h"
 #include "ring/tally.h"
 
 namespace kindred {
@@ -28,13 +28,14 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
         done_(std::move(done)) {}
 
   void start() {
-    sparing_ = !hedge_.is_turn_to_ask_everyone();
+    stage_ = hedge_.is_turn_to_ask_everyone() ? Stage::asking_everyone : Stage::asking_quorum;
     advance();
-    if (sparing_ && done_) hedge_.watch(weak_from_this());
+    if (stage_ == Stage::asking_quorum) hedge_.watch(weak_from_this());
   }
 
   void ask_everyone() override {
-    if (!done_ || !std::exchange(sparing_, false)) return;
+    if (stage_ != Stage::asking_quorum) return;
+    stage_ = Stage::asking_everyone;
     for (const Asked& asked : asked_) {
       if (asked.answer == Answer::due) hedge_.note_slow(asked.node);
     }
@@ -42,6 +43,14 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   }
 
  private:
+  // A read goes through these in order, and may skip any but the last.
+  enum class Stage {
+    asking_quorum,    // Only as many owners as the quorum needs, for as long as they agree.
+    asking_everyone,  // Every owner, or its stand-in.
+    repairing,        // The client has its answer. Owners whose replies show that they lack something are sent it.
+    finished,
+  };
+
   struct Asked {
     NodeId node{};
     Answer answer = Answer::due;
@@ -51,21 +60,31 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
 
   // Looks at all that has been heard, by the present view, and does whatever comes next.
   void advance() {
+    if (stage_ == Stage::finished) return;
+    if (stage_ != Stage::repairing && shard_.loop.now() >= deadline_) {
+      return answer(Error{ErrorCode::timeout, "timeout"}, Stage::finished);
+    }
     const ClusterView& view = *shard_.view;
     const std::vector<RouteEntry> entries =
         route(view, view.config->placement, key_.bucket, arc_, {.sloppy = quorum_.sloppy, .passed_over = unreachable_});
-    if (done_) {
-      if (shard_.loop.now() >= deadline_) return finish(Error{ErrorCode::timeout, "timeout"});
-      if (asked_.empty()) ask_first(entries);
-      sparing_ = sparing_ && all_agree(entries);
-      if (sparing_) decide(entries);
-      sparing_ = sparing_ && (calls_ > 0 || !done_);
-      if (!sparing_) {
-        ask_the_unasked(entries);
-        decide(entries);
-      }
+    if (stage_ == Stage::asking_quorum) hear_quorum(entries);
+    if (stage_ == Stage::asking_everyone) hear_everyone(entries);
+    if (stage_ == Stage::repairing) repair(entries);
+  }
+
+  void hear_quorum(const std::vector<RouteEntry>& entries) {
+    if (asked_.empty()) ask_first(entries);
+    const bool agreed = all_agree(entries);
+    if (agreed) decide(entries);
+    if (stage_ == Stage::asking_quorum && (!agreed || calls_ == 0)) stage_ = Stage::asking_everyone;
+  }
+
+  void hear_everyone(const std::vector<RouteEntry>& entries) {
+    if (asked_.empty()) ask_first(entries);
+    for (const RouteEntry& entry : entries) {
+      if (entry.node && find(*entry.node) == nullptr) ask(*entry.node, false);
     }
-    if (!done_ && !sparing_ && worth_repairing_ && calls_ == 0 && fetch_what_differs()) repair(entries);
+    decide(entries);
   }
 
   Asked* find(NodeId node) {
@@ -78,12 +97,6 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     asked_.reserve(entries.size());
     const std::size_t enough = std::max({quorum_.r, quorum_.pr, quorum_.node_confirms});
     for (const NodeId owner : hedge_.best_owners(shard_.view->self, entries, enough)) ask(owner, asked_.empty());
-  }
-
-  void ask_the_unasked(const std::vector<RouteEntry>& entries) {
-    for (const RouteEntry& entry : entries) {
-      if (entry.node && find(*entry.node) == nullptr) ask(*entry.node, false);
-    }
   }
 
   // Whether every owner is there, and those that have answered are sure of one version.
@@ -141,8 +154,8 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     for (const RouteEntry& entry : entries) {
       if (!entry.node) continue;
       const Asked* asked = find(*entry.node);
-      const Answer answer = asked != nullptr ? asked->answer : Answer::due;
-      votes.push_back({entry.is_owner(), answer == Answer::sure && !entry.is_owner() ? Answer::unsure : answer});
+      const Answer said = asked != nullptr ? asked->answer : Answer::due;
+      votes.push_back({entry.is_owner(), said == Answer::sure && !entry.is_owner() ? Answer::unsure : said});
     }
     const bool found = std::any_of(asked_.begin(), asked_.end(), [](const Asked& a) { return a.digest.has_value(); });
     Verdict verdict = tally_read(quorum_, entries.size(), votes, found);
@@ -154,12 +167,14 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     }
     if (verdict.kind == Verdict::Kind::wait) return;
     if (verdict.kind == Verdict::Kind::unmet) {
-      return finish(Error{ErrorCode::unavailable, verdict.shortfall + failures_});
+      return answer(Error{ErrorCode::unavailable, verdict.shortfall + failures_}, Stage::finished);
     }
-    worth_repairing_ = true;
     const bool minority =
         static_cast<std::size_t>(std::ranges::count(votes, Answer::sure, &Vote::answer)) < majority_of(entries.size());
-    finish(ReadResult{sparing_ ? std::move(merged_) : merged_, verdict.kind == Verdict::Kind::partial, minority});
+    const bool partial = verdict.kind == Verdict::Kind::partial;
+    if (stage_ == Stage::asking_quorum)
+      return answer(ReadResult{std::move(merged_), partial, minority}, Stage::finished);
+    answer(ReadResult{merged_, partial, minority}, Stage::repairing);
   }
 
   // True once every version that was reported has been merged.
@@ -177,7 +192,8 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   }
 
   void repair(const std::vector<RouteEntry>& entries) {
-    worth_repairing_ = false;
+    if (calls_ > 0 || !fetch_what_differs()) return;
+    stage_ = Stage::finished;
     // What was read long ago may since have been deleted, and its tombstone removed.
     if (merged_.siblings.empty() || shard_.loop.now() - began_ > max_message_age(shard_.options)) return;
     const std::uint64_t digest = digest_of(key_, merged_);
@@ -192,7 +208,10 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     }
   }
 
-  void finish(Result<ReadResult> result) { std::exchange(done_, nullptr)(std::move(result)); }
+  void answer(Result<ReadResult> result, Stage next) {
+    stage_ = next;
+    std::exchange(done_, nullptr)(std::move(result));
+  }
 
   ShardContext& shard_;
   Replica& replica_;
@@ -202,16 +221,15 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   ReadQuorum quorum_;
   Instant began_;
   Instant deadline_;
-  Callback<ReadResult> done_;  // Null once the client has its answer.
+  Callback<ReadResult> done_;
 
+  Stage stage_ = Stage::asking_quorum;
   std::vector<Asked> asked_;
   std::vector<NodeId> unreachable_;
   std::string failures_;
   std::size_t calls_ = 0;
   Object merged_;
   std::vector<std::uint64_t> merged_digests_;
-  bool sparing_ = false;  // Only some owners are asked, for as long as they agree.
-  bool worth_repairing_ = false;
 };
 
 }  // namespace

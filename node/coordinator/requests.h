@@ -1,11 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <variant>
-#include <vector>
-
-#include "crdt/datatypes/operation.h"
-#include "crdt/object.h"
+#include "node/cluster/config.h"
+#include "node/replica/mutation.h"
 #include "ring/key.h"
 #include "ring/quorum.h"
 
@@ -25,53 +21,13 @@ struct ReadResult {
   bool minority = false;  // No majority of the owners is, so it may lack writes that a quorum acknowledged.
 };
 
-enum class PartId : std::uint64_t;
-
-// A sibling that has no dot yet.
-struct Draft {
-  Content content;
-  bool deleted = false;
-  std::optional<WallTime> expires;
-  std::optional<std::vector<PartId>> parts;  // Of a chat document that has been read.
-};
-
-// Replaces what `context` covers. With an empty context it also replaces a copy that is nothing but tombstones.
-struct Put {
-  VectorClock context;
-  std::vector<Draft> drafts;
-  bool replace_held = false;     // Also replaces all that the replica holds.
-  bool keep_tombstones = false;  // Even with an empty context.
-  std::string document_kind;     // If it names one, the replica notes lineage, and merges siblings near a limit.
-};
-
-// Merges versions that were written elsewhere. No limit applies.
-struct Absorb {
-  Object object;
-};
-
-// Changes the key's data type value. Applying it twice would count twice.
-struct Update {
-  datatypes::Operation operation;
-  std::optional<WallTime> expires;
-};
-
-// A put that follows a read, and is refused with ErrorCode::conflict if its replica knows of a change since then. It
-// goes to the first owner that is up, so of several that follow the same read, one is applied.
-struct GuardedPut {
-  Put put;
-  VectorClock read_clock;
-  std::vector<Dot> read_live;
-};
-
-// New kinds go at the end, because the position travels between nodes.
-using Mutation = std::variant<Put, Absorb, Update, GuardedPut>;
-
 struct WriteRequest {
   ObjectKey key;
   Mutation mutation;
   WriteQuorum quorum;
   Duration timeout = kDefaultTimeout;
   bool return_object = false;
+  ClusterId origin{};  // The linked cluster that sent this write. Zero for one that was made here.
 };
 
 struct WriteResult {

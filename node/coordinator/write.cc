@@ -37,7 +37,7 @@ class Write : public std::enable_shared_from_this<Write> {
   void start(bool busy) {
     asked_.reserve(kMaxCopies);
     asked_.push_back({shard_.view->self});
-    if (busy) spread_thriftily();
+    if (busy) send_quorum_first();
     advance();  // First, so that its hints are committed with the write.
     replica_.when_durable([self = shared_from_this()](const Status& status) { self->record(0, status); });
   }
@@ -56,8 +56,8 @@ class Write : public std::enable_shared_from_this<Write> {
     return found == asked_.end() ? nullptr : &*found;
   }
 
-  // Where all is well, the copies beyond the quorum go with whatever is next sent their way.
-  void spread_thriftily() {
+  // With every owner up and no move, only the quorum's copies leave at once. The others share a later frame.
+  void send_quorum_first() {
     const ClusterView& view = *shard_.view;
     const std::vector<RouteEntry> entries = route(view, view.config->placement, key_.bucket, arc_, {.sloppy = false});
     if (view.config->other || !std::ranges::all_of(entries, &RouteEntry::is_owner)) return;
@@ -77,12 +77,12 @@ class Write : public std::enable_shared_from_this<Write> {
       failures_ += "; " + status.error().message;
       if (!asked.unreachable && status.error().code != ErrorCode::timeout) refusal_ = status.error().code;
     }
-    if (status && !done_ && spread_under_ == shard_.view->config->version) return;
-    if (status && done_ && asked.haste == Haste::can_wait) note_the_overtaken();
+    if (status && !done_ && sent_under_ == shard_.view->config->version) return;
+    if (status && done_ && asked.haste == Haste::can_wait) note_slow_owners();
     advance();
   }
 
-  void note_the_overtaken() {
+  void note_slow_owners() {
     constexpr Duration kSlow = std::chrono::milliseconds(2);
     for (const Asked& asked : std::span(asked_).subspan(1)) {
       const bool overtaken = asked.answer == Answer::due && asked.haste == Haste::now;
@@ -93,10 +93,10 @@ class Write : public std::enable_shared_from_this<Write> {
   // Looks at all that has been heard, by the present view, and does whatever comes next.
   void advance() {
     const ClusterConfig& config = *shard_.view->config;
-    spread_under_ = config.version;
-    Verdict verdict = spread_and_tally(config.placement);
+    sent_under_ = config.version;
+    Verdict verdict = send_and_tally(config.placement);
     if (config.other) {
-      Verdict second = spread_and_tally(*config.other);
+      Verdict second = send_and_tally(*config.other);
       if (verdict.kind == Verdict::Kind::met || second.kind == Verdict::Kind::unmet) verdict = std::move(second);
     }
     if (!done_) return;
@@ -120,7 +120,7 @@ class Write : public std::enable_shared_from_this<Write> {
     });
   }
 
-  Verdict spread_and_tally(const Placement& placement) {
+  Verdict send_and_tally(const Placement& placement) {
     const std::vector<RouteEntry> entries =
         route(*shard_.view, placement, key_.bucket, arc_,
               {.sloppy = quorum_.sloppy, .self_first = true, .passed_over = failed_});
@@ -178,8 +178,8 @@ class Write : public std::enable_shared_from_this<Write> {
   WriteResult result_;
   Callback<WriteResult> done_;  // Null once the client has its answer.
 
-  std::vector<Asked> asked_;        // This node is the first.
-  std::uint64_t spread_under_ = 0;  // The configuration's version.
+  std::vector<Asked> asked_;      // This node is the first.
+  std::uint64_t sent_under_ = 0;  // The configuration's version.
   std::vector<NodeId> failed_;
   std::vector<NodeId> hinted_;
   std::string failures_;
@@ -190,7 +190,7 @@ class Write : public std::enable_shared_from_this<Write> {
 }  // namespace
 
 void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
-  Result<AppliedWrite> applied = context.replica.apply(request.key, std::move(request.mutation));
+  Result<AppliedWrite> applied = context.replica.apply(request.key, std::move(request.mutation), request.origin);
   if (!applied) return done(applied.error());
   std::make_shared<Write>(context, std::move(request), std::move(*applied), std::move(done))
       ->start(context.under_way >= kBusy);

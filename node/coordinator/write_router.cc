@@ -76,19 +76,19 @@ void WriteRouter::try_next(const std::shared_ptr<Attempt>& attempt) {
   std::vector<NodeId> owners;
   for (const RouteEntry& entry : route(view, view.config->placement, request.key.bucket, attempt->arc,
                                        {.sloppy = false, .passed_over = attempt->passed_over})) {
-    if (entry.node == view.self) return entrust(attempt, view.self);
+    if (entry.node == view.self) return forward(attempt, view.self);
     if (entry.node) owners.push_back(*entry.node);
     if (entry.node && goes_to_first_owner(request)) break;
   }
   for (const NodeId owner : owners) {
-    if (shard_.rpc.heard_from(owner, kJustNow)) return entrust(attempt, owner);
+    if (shard_.rpc.heard_from(owner, kJustNow)) return forward(attempt, owner);
   }
   if (!owners.empty()) return probe(attempt, owners);
 
   const std::vector<NodeId>& passed_over = attempt->passed_over;
   const bool overloaded = attempt->refusal && attempt->refusal->code == ErrorCode::overload;
   if (request.quorum.sloppy && !overloaded && std::count(passed_over.begin(), passed_over.end(), view.self) == 0) {
-    return entrust(attempt, view.self);
+    return forward(attempt, view.self);
   }
   attempt->done(attempt->refusal.value_or(
       Error{ErrorCode::unavailable, fmt::format("{{w_val_unsatisfied,{},0}}", request.quorum.w)}));
@@ -101,7 +101,7 @@ void WriteRouter::probe(const std::shared_ptr<Attempt>& attempt, const std::vect
     const auto answered = [this, attempt, silent, owner](const Status& status) {
       if (*silent == 0) return;
       *silent = status ? 0 : *silent - 1;
-      if (status) return entrust(attempt, owner);
+      if (status) return forward(attempt, owner);
       attempt->passed_over.push_back(owner);
       if (*silent == 0) try_next(attempt);
     };
@@ -110,7 +110,7 @@ void WriteRouter::probe(const std::shared_ptr<Attempt>& attempt, const std::vect
   }
 }
 
-void WriteRouter::entrust(const std::shared_ptr<Attempt>& attempt, NodeId node) {
+void WriteRouter::forward(const std::shared_ptr<Attempt>& attempt, NodeId node) {
   const Duration time_left = attempt->deadline - shard_.loop.now();
   attempt->message.request.timeout = time_left;
   const auto answered = [this, attempt, node](Result<WriteOutcome> outcome) {

@@ -24,7 +24,7 @@ class WriteRouter {
   [[nodiscard]] Status can_apply() const;
   void try_next(const std::shared_ptr<Attempt>& attempt);
   void probe(const std::shared_ptr<Attempt>& attempt, const std::vector<NodeId>& owners);
-  void entrust(const std::shared_ptr<Attempt>& attempt, NodeId node);
+  void forward(const std::shared_ptr<Attempt>& attempt, NodeId node);
 
   ShardContext& shard_;
   CoordinatorContext& context_;

@@ -74,7 +74,7 @@ void Activity::merge(const Activity& other) {
 
 void serve_activity(ShardContext& shard, const Traffic& traffic, Census& census, Store& store) {
   shard.rpc.serve<GetActivity>([&](NodeId, GetActivity, const Callback<Activity>& reply) {
-    census.report([&shard, &traffic, &store, reply](const Outliers& outliers) {
+    census.report().then(on_success<Outliers>(reply, [&shard, &traffic, &store, reply](const Outliers& outliers) {
       const Instant now = shard.loop.now();
       reply(Activity{.reads = traffic.meter(Traffic::get_micros).last_slice(now),
                      .writes = traffic.meter(Traffic::put_micros).last_slice(now),
@@ -83,8 +83,8 @@ void serve_activity(ShardContext& shard, const Traffic& traffic, Census& census,
                      .latest_failure = traffic.latest_failure(),
                      .hot_keys = traffic.hot_keys().hottest(kHotKeysSent),
                      .outliers = outliers,
-                     .disk_free_bytes = store.database().free_bytes()});
-    });
+                     .disk_free_bytes = store.free_disk_bytes()});
+    }));
   });
 }
 

@@ -1,23 +1,16 @@
 #include "node/monitor/census.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "crdt/chat/envelope.h"
 #include "node/cluster/stored_properties.h"
 #include "node/replica/replica.h"
-#include "proto/codec.h"
 
 namespace kindred {
 namespace {
 
 constexpr std::uint64_t kCheckedBytesPerSecond = 4 * kMiB;
-
-struct Check {
-  Outliers found;
-  std::uint64_t bytes = 0;
-};
 
 // A sibling with a lineage was read when it was stored.
 std::size_t unreadable_siblings(const ClusterView& view, const ObjectKey& key, const Object& object) {
@@ -28,51 +21,46 @@ std::size_t unreadable_siblings(const ClusterView& view, const ObjectKey& key, c
   });
 }
 
-Check measure_again(const Outliers& known, const ClusterView& view, Cursor& cursor) {
-  std::set<std::string> rows;
-  for (const Ranking* ranking : {&known.largest, &known.most_siblings, &known.unreadable}) {
-    for (const RankedKey& ranked : ranking->keys) rows.insert(RowName(Table::live).key(ranked.key));
-  }
-  Check check;
-  for (const std::string& row : rows) {
-    cursor.seek(row);
-    if (!cursor.valid()) break;
-    Census::examine(cursor, view, check.found);
-    check.bytes += cursor.value().size();
-  }
-  return check;
+// The visitor runs off the loop, so it shares `found` and copies the view.
+ObjectVisitor measuring(const ClusterView& view, std::shared_ptr<Outliers> found) {
+  return [view, found = std::move(found)](const ObjectKey& key, const Object& object) {
+    found->offer(key, object);
+    if (const std::size_t count = unreadable_siblings(view, key, object)) found->unreadable.offer(key, count);
+  };
 }
 
 }  // namespace
 
 Census::Census(ShardContext& shard, Store& store, Replica& replica) : shard_(shard), store_(store) {
-  replica.on_applied([this](const ObjectKey& key, const OpenCopy& copy) { news_.offer(key, copy.object); });
+  replica.on_applied([this](const ObjectKey& key, const OpenCopy& copy, ClusterId) { news_.offer(key, copy.object); });
+  shard_.view.subscribe([this](const ClusterView& before) {
+    const ClusterView& view = *shard_.view;
+    if (!view.ready() || (before.ready() && before.settings == view.settings && before.config == view.config)) return;
+    if (const std::string kinds = document_kinds(view); std::exchange(document_kinds_, kinds) != kinds)
+      on_scrub_wanted_();
+  });
 }
 
-void Census::examine(const Cursor& cursor, const ClusterView& view, Outliers& found) {
-  if (!cursor.row().starts_with(static_cast<char>(Table::live))) return;
-  const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
-  if (!value) return;
-  const Result<Object> object = codec::decode<Object>(value->object);
-  if (!object) return;
-  const ObjectKey key = RowParts(cursor.row().substr(1)).key();
-  found.offer(key, *object);
-  if (const std::size_t count = unreadable_siblings(view, key, *object)) found.unreadable.offer(key, count);
+Async<ScrubStep> Census::scrub_and_measure(std::string position, std::uint64_t bytes) {
+  const auto found = std::make_shared<Outliers>();
+  ScrubStep step = co_await scrub(store_, std::move(position), bytes, measuring(*shard_.view, found));
+  news_.merge(*found);
+  co_return step;
 }
 
-void Census::report(const std::function<void(const Outliers&)>& done) {
-  if (checking_) return done(known_);
-  known_.merge(std::exchange(news_, {}));
-  if (shard_.loop.now() < next_check_ || store_.halted()) return done(known_);
-  checking_ = true;
-  const auto finish = [this, done](const Result<Check>& check) {
-    checking_ = false;
-    if (check) known_ = check->found;
-    next_check_ = shard_.loop.now() + Duration((check ? check->bytes : 0) * 1'000'000 / kCheckedBytesPerSecond);
-    done(known_);
-  };
-  store_.database().scan<Check>(
-      [known = known_, view = *shard_.view](Cursor& cursor) { return measure_again(known, view, cursor); }, finish);
+Async<Outliers> Census::report() {
+  if (next_check_ != Instant::max()) known_.merge(std::exchange(news_, {}));
+  if (shard_.loop.now() < next_check_) co_return known_;
+  next_check_ = Instant::max();
+  std::vector<ObjectKey> keys;
+  for (const Ranking* ranking : {&known_.largest, &known_.most_siblings, &known_.unreadable}) {
+    for (const RankedKey& ranked : ranking->keys) keys.push_back(ranked.key);
+  }
+  const auto found = std::make_shared<Outliers>();
+  const Result<std::uint64_t> bytes = co_await attempt(visit_objects(store_, keys, measuring(*shard_.view, found)));
+  if (bytes) known_ = *found;
+  next_check_ = shard_.loop.now() + Duration((bytes ? *bytes : 0) * 1'000'000 / kCheckedBytesPerSecond);
+  co_return known_;
 }
 
 }  // namespace kindred

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "node/monitor/ranking.h"
-#include "node/storage/store.h"
+#include "node/storage/sweeps.h"
 
 namespace kindred {
 
@@ -13,21 +13,24 @@ class Census {
  public:
   Census(ShardContext& shard, Store& store, Replica& replica);
 
-  // Offers the row under the cursor to `found`, if it is a live object.
-  static void examine(const Cursor& cursor, const ClusterView& view, Outliers& found);
-  void add(const Outliers& found) { news_.merge(found); }
+  // One step of the scrub, whose objects are measured.
+  Async<ScrubStep> scrub_and_measure(std::string position, std::uint64_t bytes);
 
   // Measures the known ones again first, since they may have shrunk or gone. However often it is asked, that reads
   // only so many bytes a second, and meanwhile it gives what it knows.
-  void report(const std::function<void(const Outliers&)>& done);
+  Async<Outliers> report();
+
+  // Told when a scrub may find something new: a bucket that is given a document_kind may hold other values.
+  void on_scrub_wanted(Task listener) { on_scrub_wanted_ = std::move(listener); }
 
  private:
   ShardContext& shard_;
   Store& store_;
+  Task on_scrub_wanted_;
+  std::string document_kinds_;
   Outliers known_;
-  Outliers news_;  // Kept apart, so that a check under way does not overwrite it.
-  bool checking_ = false;
-  Instant next_check_{};
+  Outliers news_;         // Kept apart, so that a check under way does not overwrite it.
+  Instant next_check_{};  // Instant::max() while one is under way.
 };
 
 }  // namespace kindred

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "node/peer/rpc.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 
 namespace kindred {
 namespace {
@@ -31,7 +30,7 @@ Comparison::Comparison(ShardContext& shard, Store& store, Throttle& throttle)
       store_(store),
       throttle_(throttle),
       routine_(shard.loop, shard.log, "comparison", shard.options.repair_interval,
-               [this](Callback<Ok> done) { compare_with_all(std::move(done)); }) {
+               [this] { return compare_with_all(); }) {
   shard_.rpc.serve<CompareArcs>(
       [this](NodeId from, const CompareArcs& request, const Callback<std::vector<Arc>>& reply) {
         const Member* peer = shard_.view->config->member(from);
@@ -60,55 +59,49 @@ Summary Comparison::shared_with(Seat peer, Arc arc) const {
   return store_.summaries().of(arc, later + 1, kMaxCopies);
 }
 
-void Comparison::compare_with_all(Callback<Ok> done) {
+Async<Ok> Comparison::compare_with_all() {
   this_round_ = {};
-  if (!shard_.view->ready()) return done(Ok{});
-  std::vector<Target> peers = shards_of_members_up(*shard_.view);
-  std::erase_if(peers, [this](Target peer) { return peer.node == shard_.view->self; });
-  // One peer's trouble must not keep the others from being compared.
-  auto outcome = std::make_shared<Status>(Ok{});
-  const auto compare = [this, peers, outcome](std::size_t index, const Callback<Ok>& next) {
-    compare_with(peers[index].node, peers[index].slot, [outcome, next](const Status& status) {
-      if (!status) *outcome = status;
-      next(Ok{});
-    });
-  };
-  for_each_index(peers.size(), 1, compare, [outcome, done = std::move(done)](const Status&) { done(*outcome); });
+  Status outcome = Ok{};
+  if (!shard_.view->ready()) co_return outcome;
+  const std::vector<Target> shards = shards_of_members_up(*shard_.view);
+  for (const Target peer : shards) {
+    if (peer.node == shard_.view->self) continue;
+    // One peer's trouble must not keep the others from being compared.
+    const Status compared = co_await attempt(compare_with(peer));
+    if (!compared) outcome = compared;
+  }
+  co_return outcome;
 }
 
-void Comparison::compare_with(NodeId peer, std::uint32_t peer_shard, const Callback<Ok>& done) {
-  const Member* member = shard_.view->config->member(peer);
-  if (member == nullptr) return done(Ok{});
+Async<Ok> Comparison::compare_with(Target peer) {
+  const Member* member = shard_.view->config->member(peer.node);
+  if (member == nullptr) co_return Ok{};
+  const Seat seat = member->seat;
   CompareArcs request;
   for (const Arc arc : arcs_of(shard_)) {
-    if (arc % member->shards != peer_shard) continue;
-    const Summary summary = shared_with(member->seat, arc);
+    if (arc % member->shards != peer.slot) continue;
+    const Summary summary = shared_with(seat, arc);
     if (summary.keys() > 0) request.digests.push_back({arc, summary.digest});
   }
-  if (request.digests.empty()) return done(Ok{});
+  if (request.digests.empty()) co_return Ok{};
   const std::uint64_t bytes = codec::encode(request).size();
   this_round_.digest_bytes += bytes;
   shard_.counters.comparison_bytes += bytes;
-  shard_.rpc.call({peer, peer_shard}, request,
-                  on_success<std::vector<Arc>>(done, [this, peer, seat = member->seat, done](std::vector<Arc> arcs) {
-                    std::erase_if(arcs, [](Arc arc) { return arc >= kArcCount; });
-                    reconcile(peer, seat, std::move(arcs), done);
-                  }));
+
+  std::vector<Arc> differing = co_await async_call(shard_.rpc, peer, std::move(request));
+  std::erase_if(differing, [](Arc arc) { return arc >= kArcCount; });
+  co_return co_await for_each_index(differing.size(), kArcsComparedAtOnce,
+                                    [&](std::size_t index) { return reconcile(peer.node, seat, differing[index]); });
 }
 
-void Comparison::reconcile(NodeId peer, Seat seat, std::vector<Arc> arcs, Callback<Ok> done) {
+Async<Ok> Comparison::reconcile(NodeId peer, Seat seat, Arc arc) {
   const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, peer)};
-  const std::size_t count = arcs.size();
-  const auto one_arc = [this, sender, seat, arcs = std::move(arcs)](std::size_t index, const Callback<Ok>& next) {
-    const auto peer_owns = [this, seat, arc = arcs[index]](const ObjectKey& key) {
-      return shard_.view->config->placement.owns(seat, key.bucket, arc);
-    };
-    sender.reconcile_arc(arcs[index], peer_owns, on_success<Sent>(next, [this, next](const Sent& sent) {
-                           this_round_ += sent;
-                           next(Ok{});
-                         }));
+  const auto peer_owns = [&](const ObjectKey& key) {
+    return shard_.view->config->placement.owns(seat, key.bucket, arc);
   };
-  for_each_index(count, kArcsComparedAtOnce, one_arc, std::move(done));
+  const Sent sent = co_await sender.reconcile_arc(arc, peer_owns);
+  this_round_ += sent;
+  co_return Ok{};
 }
 
 }  // namespace kindred

@@ -20,9 +20,9 @@ class Comparison {
 
  private:
   [[nodiscard]] Summary shared_with(Seat peer, Arc arc) const;
-  void compare_with_all(Callback<Ok> done);
-  void compare_with(NodeId peer, std::uint32_t peer_shard, const Callback<Ok>& done);
-  void reconcile(NodeId peer, Seat seat, std::vector<Arc> arcs, Callback<Ok> done);
+  Async<Ok> compare_with_all();
+  Async<Ok> compare_with(Target peer);
+  Async<Ok> reconcile(NodeId peer, Seat seat, Arc arc);
 
   ShardContext& shard_;
   Store& store_;

@@ -48,11 +48,11 @@ std::shared_ptr<Destination> member_as_destination(ShardContext& shard, NodeId m
 
 void serve_offers(ShardContext& shard, Store& store) {
   shard.rpc.serve<Offer>([&store](NodeId, Offer offer, const Callback<Positions>& reply) {
-    const auto vouch = [&store, reply, durability = offer.durability, rewinds = store.rewinds()](Positions lacking) {
+    const auto confirm = [&store, reply, durability = offer.durability, rewinds = store.rewinds()](Positions lacking) {
       if (store.rewinds() != rewinds) return reply(Error{ErrorCode::unavailable, "the store has just lost writes"});
-      store.database().when_durable(durability, then_say(std::move(lacking), reply));
+      store.when_durable(durability, then_say(std::move(lacking), reply));
     };
-    find_lacking(store, offer.arc, std::move(offer.versions), on_success<Positions>(reply, vouch));
+    find_lacking(store, offer.arc, std::move(offer.versions)).then(on_success<Positions>(reply, confirm));
   });
 }
 

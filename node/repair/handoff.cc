@@ -44,7 +44,7 @@ void Handoff::start_pass(const std::string& destination, NodeId member) {
   };
   turns_[member].next = Instant::max();
   const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, member)};
-  sender.drain(outbox_, destination, still_holds, [this, member](const Result<Sent>& sent) {
+  sender.drain(outbox_, destination, still_holds).then([this, member](const Result<Sent>& sent) {
     if (sent) shard_.counters.hints_delivered += sent->objects;
     Turn& turn = turns_[member];
     turn.back_off = sent ? Duration::zero() : longer_back_off(turn.back_off);

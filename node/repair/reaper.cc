@@ -1,35 +1,14 @@
 #include "node/repair/reaper.h"
 
 #include <algorithm>
-#include <array>
+
+#include "node/peer/async_call.h"
+#include "node/storage/sweeps.h"
 
 namespace kindred {
 namespace {
 
 constexpr std::size_t kPageKeys = 256;
-
-struct DeadRow {
-  DeadKey dead;
-  WallTime since;
-};
-
-struct DeadPage {
-  std::vector<DeadRow> rows;
-  std::string next;
-};
-
-Result<DeadPage> read_dead(Cursor& cursor, const std::string& start) {
-  const std::string table = RowName(Table::dead).tail();
-  DeadPage page;
-  for (cursor.seek(table + start); cursor.within(table) && page.rows.size() < 4 * kPageKeys; cursor.next()) {
-    const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
-    if (!value) return value.error();
-    page.rows.push_back(
-        {{RowParts(cursor.row().substr(1)).key(), value->header.version.digest}, value->header.filed_at});
-  }
-  if (cursor.within(table)) page.next = cursor.row().substr(1);
-  return page;
-}
 
 }  // namespace
 
@@ -40,130 +19,139 @@ Reaper::Reaper(ShardContext& shard, Store& store, Throttle& throttle)
       message_age_(max_message_age(shard.options)),
       routine_(shard.loop, shard.log, "tombstone removal",
                std::max(shard.options.tombstone_grace / 4, shard.options.heartbeat_interval),
-               [this](const Callback<Ok>& done) { run(done); }) {
+               [this] { return run_round(); }) {
   shard_.view.subscribe([this](const ClusterView&) { interrupted_ = interrupted_ || !shard_.view->all_up(); });
 }
 
-void Reaper::run(const Callback<Ok>& done) {
-  const ClusterView& view = *shard_.view;
-  if (!view.ready() || !view.all_up() || view.config->phase != MovePhase::none ||
-      store_.summaries().total().dead == 0) {
-    return done(Ok{});
-  }
-  config_ = view.config;
+Async<Ok> Reaper::run_round() {
+  const bool quiet = shard_.view->ready() && shard_.view->all_up() && shard_.view->config->phase == MovePhase::none;
+  if (!quiet || store_.summaries().total().dead == 0) co_return Ok{};
   interrupted_ = false;
-  static constexpr std::array<Step, 8> kSteps{&Reaper::consult<&Witness::confirm>, &Reaper::confirm,
-                                              &Reaper::wait_out_messages,          &Reaper::hear_members,
-                                              &Reaper::consult<&Witness::testify>, &Reaper::wait_out_messages,
-                                              &Reaper::consult<&Witness::release>, &Reaper::remove};
-  const auto take_step = [this](std::size_t index, const Callback<Ok>& next) {
-    if (shard_.view->config != config_) return next(Error{ErrorCode::conflict, "the cluster has changed"});
-    // An owner that restarted may have been rolled back since it confirmed, and no mark would show that yet.
-    if (interrupted_) return next(Error{ErrorCode::unavailable, "a member has been down"});
-    std::count(docket_.doubted.begin(), docket_.doubted.end(), false) == 0 ? next(Ok{}) : (this->*kSteps[index])(next);
-  };
-  const Callback<Ok> end_round = [this, done](const Status& status) {
-    docket_ = {};
-    bytes_ = 0;
-    if (status && !position_.empty()) routine_.wake();
-    done(status);
-  };
-  repeat(
-      shard_.loop, [this](const Callback<Next>& next) { collect(next); },
-      on_success<Ok>(end_round, [this, take_step, end_round](Ok) {
-        docket_.doubted.assign(docket_.keys.size(), false);
-        for_each_index(kSteps.size(), 1, take_step, end_round);
-      }));
+  Round round{shard_.view->config};
+  co_await collect(round);
+
+  // Every owner holds the tombstones, fsynced.
+  if (co_await can_go_on(round)) co_await ask_remote(round, &RemoteSettlement::confirm);
+  if (co_await can_go_on(round)) co_await confirm(round);
+  // Messages that carry an older value have arrived, or are too old to be accepted.
+  if (co_await can_go_on(round)) co_await wait_out_messages(round);
+  // No member holds a stray in their arcs, and all remember each store's epoch, by which a rollback is recognised.
+  if (co_await can_go_on(round)) co_await check_strays(round);
+  if (co_await can_go_on(round)) co_await ask_remote(round, &RemoteSettlement::report_strays);
+  // The same for what former holders of strays had sent.
+  if (co_await can_go_on(round)) co_await wait_out_messages(round);
+  // Linked clusters remove the tombstones first, and then the owners here.
+  if (co_await can_go_on(round)) co_await ask_remote(round, &RemoteSettlement::release);
+  if (co_await can_go_on(round)) co_await remove(round);
+
+  if (!position_.empty()) routine_.wake();
+  co_return Ok{};
 }
 
-void Reaper::collect(const Callback<Next>& next) {
-  const auto choose = [this, next](DeadPage page) {
+Result<bool> Reaper::can_go_on(const Round& round) const {
+  if (shard_.view->config != round.config) return Error{ErrorCode::conflict, "the cluster has changed"};
+  // An owner that restarted may have been rolled back since it confirmed, and no epoch would show that yet.
+  if (interrupted_) return Error{ErrorCode::unavailable, "a member has been down"};
+  return std::find(round.batch.deferred.begin(), round.batch.deferred.end(), false) != round.batch.deferred.end();
+}
+
+// Takes tombstones that are older than the grace period, as many as fit in a share of the memory.
+Async<Ok> Reaper::collect(Round& round) {
+  std::size_t bytes = 0;
+  do {
+    TombstonePage page = co_await read_tombstones(store_, position_, 4 * kPageKeys);
     const WallTime now = shard_.earliest_time();
-    for (DeadRow& row : page.rows) {
-      const ObjectKey& key = row.dead.key;
+    for (StoredTombstone& tombstone : page.tombstones) {
+      const ObjectKey& key = tombstone.key;
       // It was filed by a clock that has since been put back, so it may not have expired after all.
-      if (row.since > now) {
-        if (const Status refiled = store_.refile(key); !refiled) return next(refiled.error());
-      }
-      if (now - row.since < shard_.options.tombstone_grace) continue;
-      if (config_->placement.rank(shard_.view->seat, config_->arc_of(key)) != 0) continue;
-      bytes_ += sizeof(DeadKey) + key.bucket.type.size() + key.bucket.name.size() + key.name.size();
-      docket_.keys.push_back(std::move(row.dead));
+      if (tombstone.since > now) co_await store_.reindex(key);
+      if (now - tombstone.since < shard_.options.tombstone_grace) continue;
+      if (round.config->placement.rank(shard_.view->seat, round.config->arc_of(key)) != 0) continue;
+      bytes += sizeof(DeadKey) + key.bucket.type.size() + key.bucket.name.size() + key.name.size();
+      round.batch.keys.push_back({std::move(tombstone.key), tombstone.digest});
     }
     position_ = std::move(page.next);
-    const bool full = bytes_ > shard_.options.memory_bytes / shard_.shard_count / 32;
-    next(position_.empty() || full ? Next::stop : Next::again);
-  };
-  store_.database().scan<DeadPage>([start = position_](Cursor& cursor) { return read_dead(cursor, start); },
-                                   on_success<DeadPage>(next, choose));
+  } while (!position_.empty() && bytes <= shard_.options.memory_bytes / shard_.shard_count / 32);
+  round.batch.deferred.assign(round.batch.keys.size(), false);
+  co_return Ok{};
 }
 
-void Reaper::with_owners(OwnerVisit visit, Callback<Ok> done) {
-  const auto one_page = [this, visit = std::move(visit)](std::size_t page, Callback<Ok> next) {
-    if (shard_.view->config != config_) return next(Error{ErrorCode::conflict, "the cluster has changed"});
+Async<Ok> Reaper::ask_remote(Round& round, RemoteStep step) {
+  if (remote_ == nullptr) return ready<Ok>(Ok{});
+  return Async<Ok>([this, &round, step](Callback<Ok> done) { (remote_->*step)(round.batch, std::move(done)); });
+}
+
+Async<Ok> Reaper::with_owners(Round& round, std::function<Async<Ok>(Target, std::vector<std::size_t>)> visit) {
+  const TombstoneBatch& batch = round.batch;
+  for (std::size_t first = 0; first < batch.keys.size(); first += kPageKeys) {
+    if (shard_.view->config != round.config) co_return Error{ErrorCode::conflict, "the cluster has changed"};
     std::vector<std::size_t> chosen;
-    for (std::size_t index = page * kPageKeys; index < std::min(docket_.keys.size(), (page + 1) * kPageKeys); ++index) {
-      if (!docket_.doubted[index]) chosen.push_back(index);
+    for (std::size_t index = first; index < std::min(batch.keys.size(), first + kPageKeys); ++index) {
+      if (!batch.deferred[index]) chosen.push_back(index);
     }
-    for_each_owner(*config_, docket_.keys, chosen, visit, std::move(next));
-  };
-  for_each_index((docket_.keys.size() + kPageKeys - 1) / kPageKeys, 1, one_page, std::move(done));
+    const std::vector<OwnerPart> parts = split_by_owner(*round.config, batch.keys, chosen);
+    co_await for_each_index(parts.size(), parts.size(),
+                            [&](std::size_t part) { return visit(parts[part].owner, parts[part].positions); });
+  }
+  co_return Ok{};
+}
+
+Async<Ok> Reaper::confirm(Round& round) {
+  return with_owners(round, std::bind_front(&Reaper::confirm_with, this, std::ref(round)));
 }
 
 // An owner that lacks a tombstone is sent it, to be confirmed in a later round.
-void Reaper::confirm(const Callback<Ok>& done) {
-  const auto ask = [this](Target owner, const std::vector<std::size_t>& part, const Callback<Ok>& next) {
-    ConfirmTombstones request;
-    for (const std::size_t index : part) request.keys.push_back(docket_.keys[index]);
-    const auto doubt = [this, owner, part, next](const std::vector<std::uint32_t>& lacking) {
-      std::vector<ObjectKey> keys;
-      for (const std::uint32_t position : lacking) {
-        if (position >= part.size()) continue;
-        docket_.doubted[part[position]] = true;
-        keys.push_back(docket_.keys[part[position]].key);
-      }
-      const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, owner.node)};
-      sender.push(std::move(keys), on_success<Sent>(next, [next](const Sent&) { next(Ok{}); }));
-    };
-    shard_.rpc.call(owner, request, on_success<std::vector<std::uint32_t>>(next, doubt));
-  };
-  with_owners(ask, done);
+Async<Ok> Reaper::confirm_with(Round& round, Target owner, std::vector<std::size_t> positions) {
+  ConfirmTombstones request;
+  for (const std::size_t index : positions) request.keys.push_back(round.batch.keys[index]);
+  const std::vector<std::uint32_t> lacking = co_await async_call(shard_.rpc, owner, std::move(request));
+  std::vector<ObjectKey> keys;
+  for (const std::uint32_t position : lacking) {
+    if (position >= positions.size()) continue;
+    round.batch.deferred[positions[position]] = true;
+    keys.push_back(round.batch.keys[positions[position]].key);
+  }
+  const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, owner.node)};
+  co_await sender.push(std::move(keys));
+  co_return Ok{};
 }
 
 // A coordinator may go on sending a value for one message age, and the message may then take another.
-void Reaper::wait_out_messages(const Callback<Ok>& done) {
-  if (config_->members.size() == 1 && docket_.foreign_message_age == Duration::zero()) return done(Ok{});
-  shard_.loop.after(2 * std::max(message_age_, docket_.foreign_message_age) + kLongestHold, [done] { done(Ok{}); });
+Async<Ok> Reaper::wait_out_messages(const Round& round) {
+  const Duration remote_age = round.batch.remote_message_age;
+  if (round.config->members.size() == 1 && remote_age == Duration::zero()) return ready<Ok>(Ok{});
+  return sleep_for(shard_.loop, 2 * std::max(message_age_, remote_age) + kLongestHold);
 }
 
-void Reaper::hear_members(const Callback<Ok>& done) {
-  const auto weigh = [this, done](const Testimony& testimony) {
-    if (testimony.max_message_age > message_age_) {
-      message_age_ = testimony.max_message_age;
-      return done(Error{ErrorCode::conflict, "a member accepts older messages than were waited for"});
-    }
-    for (std::size_t key = 0; key < docket_.keys.size(); ++key) {
-      if (testimony.unclean.contains(config_->arc_of(docket_.keys[key].key))) docket_.doubted[key] = true;
-    }
-    done(Ok{});
-  };
-  kindred::hear_members(shard_, {}, on_success<Testimony>(done, weigh));
+Async<Ok> Reaper::check_strays(Round& round) {
+  const Settings nothing_else;
+  const StrayReport report = co_await collect_stray_reports(shard_, nothing_else);
+  if (report.max_message_age > message_age_) {
+    message_age_ = report.max_message_age;
+    co_return Error{ErrorCode::conflict, "a member accepts older messages than were waited for"};
+  }
+  TombstoneBatch& batch = round.batch;
+  for (std::size_t index = 0; index < batch.keys.size(); ++index) {
+    if (report.unclean.contains(round.config->arc_of(batch.keys[index].key))) batch.deferred[index] = true;
+  }
+  co_return Ok{};
+}
+
+Async<Ok> Reaper::remove(Round& round) {
+  return with_owners(round, std::bind_front(&Reaper::remove_at, this, std::ref(round)));
 }
 
 // Owners are told the dots, so that one which has merged a new write meanwhile drops just the tombstones beside it.
-void Reaper::remove(const Callback<Ok>& done) {
-  const auto tell = [this](Target owner, const std::vector<std::size_t>& part, Callback<Ok> next) {
-    RemoveTombstones request;
-    for (const std::size_t index : part) {
-      const Result<OpenCopy> copy = store_.open_copy(docket_.keys[index].key);
-      if (!copy) return next(copy.error());
-      if (!copy->header || copy->header->version.digest != docket_.keys[index].digest) continue;
-      SettledKey& settled = request.keys.emplace_back(SettledKey{docket_.keys[index].key});
-      for (const Sibling& sibling : copy->object.siblings) settled.dots.push_back(sibling.dot);
-    }
-    shard_.rpc.call(owner, request, std::move(next));
-  };
-  with_owners(tell, done);
+Async<Ok> Reaper::remove_at(Round& round, Target owner, std::vector<std::size_t> positions) {
+  RemoveTombstones request;
+  for (const std::size_t index : positions) {
+    const DeadKey& dead = round.batch.keys[index];
+    const OpenCopy copy = co_await store_.open_copy(dead.key);
+    if (!copy.header || copy.header->version.digest != dead.digest) continue;
+    SettledKey& settled = request.keys.emplace_back(SettledKey{dead.key});
+    for (const Sibling& sibling : copy.object.siblings) settled.dots.push_back(sibling.dot);
+  }
+  co_return co_await async_call(shard_.rpc, owner, std::move(request));
 }
 
 }  // namespace kindred

@@ -1,59 +1,49 @@
 #pragma once
 
-#include "node/repair/witness.h"
-#include "node/runtime/async.h"
+#include "node/repair/remote_settlement.h"
 
 namespace kindred {
 
 // Removes the tombstones of the arcs whose first owner is this shard, once nothing could bring back what they
 // replaced. It works only while every member is up and nothing moves, so an outage costs disk space and no more.
-//
-// A round takes tombstones that are older than the grace period, and then:
-//  1. has every owner confirm that it holds them fsynced;
-//  2. waits until messages that carry an older value have arrived or are too old to be accepted;
-//  3. has every shard of every member testify that it holds no stray in their arcs;
-//  4. has every member remember the marks of those shards, by which a rolled-back store is recognised;
-//  5. waits again, for what former holders of strays had sent;
-//  6. has every owner remove them.
-// A witness does the same for other clusters, beside steps 1, 3 and 6.
+// run_round() has the steps.
 class Reaper {
  public:
   Reaper(ShardContext& shard, Store& store, Throttle& throttle);
 
   // It must live as long as the node.
-  void set_witness(Witness& witness) { witness_ = &witness; }
+  void set_remote(RemoteSettlement& remote) { remote_ = &remote; }
 
  private:
-  using Step = void (Reaper::*)(const Callback<Ok>&);
+  struct Round {
+    std::shared_ptr<const ClusterConfig> config;
+    TombstoneBatch batch;
+  };
+  using RemoteStep = void (RemoteSettlement::*)(TombstoneBatch&, Callback<Ok>);
 
-  void run(const Callback<Ok>& done);
-  void collect(const Callback<Next>& next);
-  void confirm(const Callback<Ok>& done);
-  void wait_out_messages(const Callback<Ok>& done);
-  void hear_members(const Callback<Ok>& done);
-  void remove(const Callback<Ok>& done);
+  Async<Ok> run_round();
+  Async<Ok> collect(Round& round);
+  Async<Ok> confirm(Round& round);
+  Async<Ok> confirm_with(Round& round, Target owner, std::vector<std::size_t> positions);
+  Async<Ok> wait_out_messages(const Round& round);
+  Async<Ok> check_strays(Round& round);
+  Async<Ok> remove(Round& round);
+  Async<Ok> remove_at(Round& round, Target owner, std::vector<std::size_t> positions);
+  Async<Ok> ask_remote(Round& round, RemoteStep step);
 
-  template <void (Witness::*step)(Docket&, Callback<Ok>)>
-  void consult(const Callback<Ok>& done) {
-    witness_ == nullptr ? done(Ok{}) : (witness_->*step)(docket_, done);
-  }
+  // An error if the cluster has changed under the round, and false if no key of it is left.
+  [[nodiscard]] Result<bool> can_go_on(const Round& round) const;
 
-  // Calls `visit` for each owner's shard with its part of each page of the round's keys, as positions in the docket.
-  void with_owners(OwnerVisit visit, Callback<Ok> done);
+  // Calls `visit` for each owner's shard with its part of each page of the keys that are not deferred.
+  Async<Ok> with_owners(Round& round, std::function<Async<Ok>(Target, std::vector<std::size_t>)> visit);
 
   ShardContext& shard_;
   Store& store_;
   Throttle& throttle_;
-  Witness* witness_ = nullptr;
-  std::string position_;  // In the table of tombstones. Empty at its start.
-  Duration message_age_;  // The longest that any member has said it accepts.
-
-  // The round under way.
-  std::shared_ptr<const ClusterConfig> config_;
-  Docket docket_;
-  std::size_t bytes_ = 0;
-  bool interrupted_ = false;
-
+  RemoteSettlement* remote_ = nullptr;
+  std::string position_;      // In the table of tombstones. Empty at its start.
+  Duration message_age_;      // The longest that any member has said it accepts.
+  bool interrupted_ = false;  // A member has been down since the round began.
   Routine routine_;
 };
 

@@ -1,28 +1,31 @@
 #pragma once
 
-#include "node/monitor/census.h"
-#include "node/runtime/async.h"
 #include "node/runtime/routine.h"
 #include "node/runtime/throttle.h"
-#include "node/storage/store.h"
+#include "node/storage/sweeps.h"
 
 namespace kindred {
 
-// Slowly reads the whole store, over and over, so that damage is found even where no client looks. The census
-// is told what it passes.
+// Slowly reads the whole store, over and over, so that damage is found even where no client looks. Reading is all it
+// takes: LevelDB checks each block's checksum, and the database reports a failure to the store.
 class Scrubber {
  public:
-  Scrubber(ShardContext& shard, Store& store, Census& census);
+  // Reads one slice with scrub() of node/storage/sweeps.h, and may look at the objects in it.
+  using ReadSlice = std::function<Async<ScrubStep>(std::string position, std::uint64_t bytes)>;
+
+  Scrubber(ShardContext& shard, Store& store, ReadSlice read_slice);
+
+  // Has a pass start soon.
+  void wake() { routine_.wake(); }
 
  private:
-  void read_slice(const Callback<Next>& next);
+  Async<Ok> run_pass();
 
   ShardContext& shard_;
   Store& store_;
-  Census& census_;
+  ReadSlice read_slice_;
   Throttle throttle_;
   std::string position_;
-  std::string document_kinds_;
   Routine routine_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "node/runtime/async.h"
-
 namespace kindred {
 namespace {
 
@@ -13,48 +11,97 @@ constexpr std::uint64_t kWaveBytes = kMiB;
 constexpr Duration kWaveLoading = std::chrono::milliseconds(2);  // The loop reads them, perhaps from a cold disk.
 constexpr std::size_t kOutboxPage = 1024;
 
-struct Push {
-  Sender sender;
-  std::vector<ObjectKey> keys;
-  std::size_t next = 0;
-  Sent sent;
+struct Wave {
+  std::vector<std::pair<const ObjectKey*, std::string>> objects;  // Encoded.
+  std::uint64_t bytes = 0;
 };
 
-void send_wave(const std::shared_ptr<Push>& push, const Callback<Next>& next) {
-  struct Loaded {
-    std::size_t key;
-    std::string object;
-  };
-  const Sender& sender = push->sender;
-  // Whoever asked may have given up and asked again. Sending for both would run up a debt that is never paid.
-  push->sent.complete = sender.shard.loop.now() < sender.deadline;
-  if (!push->sent.complete) return next(Next::stop);
-
-  auto wave = std::make_shared<std::vector<Loaded>>();
-  const std::size_t end = std::min(push->keys.size(), push->next + kWaveObjects);
-  std::uint64_t bytes = 0;
+// Loads from `keys[next]` on, and moves `next` past what it has taken.
+Result<Wave> load_wave(const Sender& sender, const std::vector<ObjectKey>& keys, std::size_t& next) {
+  Wave wave;
+  const std::size_t end = std::min(keys.size(), next + kWaveObjects);
   const Instant time_up = sender.shard.loop.now() + kWaveLoading;
-  for (const std::uint64_t most = sender.throttle.step(kWaveBytes); push->next < end && bytes < most; ++push->next) {
-    if (!wave->empty() && sender.shard.loop.now() > time_up) break;
-    const Result<std::optional<StoredCopy>> copy = sender.store.load(push->keys[push->next]);
-    if (!copy) return next(copy.error());
+  for (const std::uint64_t most = sender.throttle.step(kWaveBytes); next < end && wave.bytes < most; ++next) {
+    if (!wave.objects.empty() && sender.shard.loop.now() > time_up) break;
+    const Result<std::optional<StoredCopy>> copy = sender.store.load(keys[next]);
+    if (!copy) return copy.error();
     if (!*copy) continue;
-    bytes += (*copy)->object.size();
-    wave->push_back({push->next, std::string((*copy)->object)});
+    wave.bytes += (*copy)->object.size();
+    wave.objects.emplace_back(&keys[next], (*copy)->object);
   }
-  sender.throttle.spend(bytes);
-  push->sent += {.objects = wave->size(), .object_bytes = bytes};
-  if (!wave->empty()) push->sent.last_key = push->keys[wave->back().key];
-  const auto deliver = [push, wave](std::size_t index, Callback<Ok> delivered) {
-    push->sender.destination->deliver(push->keys[(*wave)[index].key], (*wave)[index].object, std::move(delivered));
-  };
-  for_each_index(wave->size(), wave->size(), deliver,
-                 then_say(push->next < push->keys.size() ? Next::again : Next::stop, next));
+  return wave;
 }
 
-// A callback that ends with what `total` has come to by then.
-Callback<Ok> report(std::shared_ptr<const Sent> total, const Callback<Sent>& done) {
-  return on_success<Ok>(done, [total = std::move(total), done](Ok) { done(*total); });
+Async<Ok> deliver_wave(Destination& destination, const Wave& wave) {
+  return Async<Ok>([&destination, &wave](Callback<Ok> done) {
+    const auto deliver = [&destination, &wave](std::size_t index, Callback<Ok> delivered) {
+      destination.deliver(*wave.objects[index].first, wave.objects[index].second, std::move(delivered));
+    };
+    for_each_index(wave.objects.size(), wave.objects.size(), deliver, std::move(done));
+  });
+}
+
+Async<Sent> push_keys(Sender sender, std::vector<ObjectKey> keys) {
+  Sent sent;
+  for (std::size_t next = 0; next < keys.size();) {
+    co_await sender.throttle.wait(sender.deadline);
+    // Past the deadline the receiver may have asked again, and two senders would exceed the throttle for good.
+    sent.complete = sender.shard.loop.now() < sender.deadline;
+    if (!sent.complete) break;
+    const Wave wave = co_await load_wave(sender, keys, next);
+    sender.throttle.spend(wave.bytes);
+    sent.objects += wave.objects.size();
+    sent.object_bytes += wave.bytes;
+    if (!wave.objects.empty()) sent.last_key = *wave.objects.back().first;
+    co_await deliver_wave(*sender.destination, wave);
+  }
+  co_return sent;
+}
+
+Async<Sent> reconcile_versions(Sender sender, Arc arc, std::vector<KeyVersion> versions) {
+  if (versions.empty()) co_return Sent{};
+  std::vector<VersionId> ids;
+  ids.reserve(versions.size());
+  for (const KeyVersion& version : versions) ids.push_back({hash_of(version.key), version.version.digest});
+  const std::uint64_t digest_bytes = ids.size() * sizeof(VersionId);
+  sender.shard.counters.comparison_bytes += digest_bytes;
+
+  const std::vector<std::uint32_t> lacking = co_await Async<std::vector<std::uint32_t>>(
+      [&](auto done) { sender.destination->offer(arc, std::move(ids), std::move(done)); });
+  std::vector<ObjectKey> keys;
+  for (const std::uint32_t position : lacking) {
+    if (position < versions.size()) keys.push_back(versions[position].key);
+  }
+  Sent sent = co_await sender.push(std::move(keys));
+  sender.shard.counters.comparison_objects += sent.objects;
+  sent.digest_bytes += digest_bytes;
+  co_return sent;
+}
+
+Async<Sent> reconcile_pages(Sender sender, Arc arc, Sender::KeyFilter wanted) {
+  Sent total;
+  for (std::optional<std::string> start = ""; start;) {
+    VersionPage page = co_await read_versions(sender.store, arc, *start);
+    start = std::move(page.next);
+    std::erase_if(page.versions, [&](const KeyVersion& version) { return !wanted(version.key); });
+    total += co_await sender.reconcile(arc, std::move(page.versions));
+  }
+  co_return total;
+}
+
+Async<Sent> drain_outbox(Sender sender, Outbox& outbox, std::string name, Sender::KeyFilter wanted) {
+  Sent total;
+  for (std::optional<ObjectKey> after;;) {
+    const std::vector<OwedKey> page = co_await outbox.read(name, after, kOutboxPage);
+    std::vector<ObjectKey> keys;
+    for (const OwedKey& owed : page) {
+      if (wanted(owed.key)) keys.push_back(owed.key);
+    }
+    total += co_await sender.push(std::move(keys));
+    for (const OwedKey& owed : page) outbox.clear(name, owed);
+    if (page.size() < kOutboxPage) co_return total;
+    after = page.back().key;
+  }
 }
 
 }  // namespace
@@ -68,85 +115,19 @@ Sent& Sent::operator+=(const Sent& more) {
   return *this;
 }
 
-void Sender::push(std::vector<ObjectKey> keys, Callback<Sent> done) const {
-  if (keys.empty()) return done(Sent{});
-  auto push = std::make_shared<Push>(Push{*this, std::move(keys)});
-  const auto step = [push](const Callback<Next>& next) {
-    const auto wake = [push, next, woken = std::make_shared<bool>(false)] {
-      if (!std::exchange(*woken, true)) send_wave(push, next);
-    };
-    const Sender& sender = push->sender;
-    sender.throttle.when_paid(wake);
-    if (sender.deadline != Instant::max()) sender.shard.loop.after(sender.deadline - sender.shard.loop.now(), wake);
-  };
-  repeat(shard.loop, step, report({push, &push->sent}, done));
+// Each coroutine takes a copy of the sender, since this one may be gone before the work ends.
+Async<Sent> Sender::push(std::vector<ObjectKey> keys) const { return push_keys(*this, std::move(keys)); }
+
+Async<Sent> Sender::reconcile(Arc arc, std::vector<KeyVersion> versions) const {
+  return reconcile_versions(*this, arc, std::move(versions));
 }
 
-void Sender::reconcile(Arc arc, std::vector<KeyVersion> versions, Callback<Sent> done) const {
-  if (versions.empty()) return done(Sent{});
-  std::vector<VersionId> ids;
-  ids.reserve(versions.size());
-  for (const KeyVersion& version : versions) ids.push_back({hash_of(version.key), version.version.digest});
-  const std::uint64_t digest_bytes = ids.size() * sizeof(VersionId);
-  shard.counters.comparison_bytes += digest_bytes;
-
-  auto push_lacking = [*this, versions = std::move(versions), digest_bytes,
-                       done](const std::vector<std::uint32_t>& lacking) {
-    std::vector<ObjectKey> keys;
-    for (const std::uint32_t position : lacking) {
-      if (position < versions.size()) keys.push_back(versions[position].key);
-    }
-    push(std::move(keys), on_success<Sent>(done, [&counters = shard.counters, digest_bytes, done](Sent sent) {
-           counters.comparison_objects += sent.objects;
-           done(sent += {.digest_bytes = digest_bytes});
-         }));
-  };
-  destination->offer(arc, std::move(ids), on_success<std::vector<std::uint32_t>>(done, std::move(push_lacking)));
+Async<Sent> Sender::reconcile_arc(Arc arc, KeyFilter wanted) const {
+  return reconcile_pages(*this, arc, std::move(wanted));
 }
 
-void Sender::reconcile_arc(Arc arc, std::function<bool(const ObjectKey&)> wanted, Callback<Sent> done) const {
-  auto total = std::make_shared<Sent>();
-  const auto visit = [*this, arc, wanted = std::move(wanted), total](std::vector<KeyVersion> versions,
-                                                                     const Callback<Ok>& next) {
-    std::erase_if(versions, [&](const KeyVersion& version) { return !wanted(version.key); });
-    reconcile(arc, std::move(versions), on_success<Sent>(next, [total, next](const Sent& sent) {
-                *total += sent;
-                next(Ok{});
-              }));
-  };
-  for_each_version_page(shard.loop, store, arc, visit, report(total, done));
-}
-
-void Sender::drain(Outbox& outbox, std::string name, std::function<bool(const ObjectKey&)> wanted,
-                   Callback<Sent> done) const {
-  struct Pass {
-    Sender sender;
-    std::string name;
-    std::function<bool(const ObjectKey&)> wanted;
-    std::vector<OwedKey> page;
-    Sent total;
-  };
-  auto pass = std::make_shared<Pass>(Pass{*this, std::move(name), std::move(wanted)});
-  const auto send_page = [&outbox, pass](const Callback<Next>& next) {
-    std::vector<ObjectKey> keys;
-    for (const OwedKey& owed : pass->page) {
-      if (pass->wanted(owed.key)) keys.push_back(owed.key);
-    }
-    pass->sender.push(std::move(keys), on_success<Sent>(next, [&outbox, pass, next](const Sent& sent) {
-                        pass->total += sent;
-                        for (const OwedKey& owed : pass->page) outbox.clear(pass->name, owed);
-                        next(pass->page.size() == kOutboxPage ? Next::again : Next::stop);
-                      }));
-  };
-  const auto step = [&outbox, pass, send_page](const Callback<Next>& next) {
-    const auto after = pass->page.empty() ? std::nullopt : std::optional(pass->page.back().key);
-    outbox.read(pass->name, after, kOutboxPage,
-                on_success<std::vector<OwedKey>>(next, [pass, send_page, next](std::vector<OwedKey> page) {
-                  pass->page = std::move(page);
-                  send_page(next);
-                }));
-  };
-  repeat(shard.loop, step, report({pass, &pass->total}, done));
+Async<Sent> Sender::drain(Outbox& outbox, std::string name, KeyFilter wanted) const {
+  return drain_outbox(*this, outbox, std::move(name), std::move(wanted));
 }
 
 }  // namespace kindred

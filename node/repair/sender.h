@@ -19,6 +19,8 @@ struct Sent {
 // Sends a shard's copies to one destination, no faster than a throttle allows. Handoff, repair, moves and
 // replication all send this way. It is a handle: a copy of it travels with the work, which may outlive it.
 struct Sender {
+  using KeyFilter = std::function<bool(const ObjectKey&)>;
+
   ShardContext& shard;
   Store& store;
   Throttle& throttle;
@@ -26,16 +28,16 @@ struct Sender {
   Instant deadline = Instant::max();
 
   // Sends each key's state as it is when its turn comes. A key that is gone is passed over.
-  void push(std::vector<ObjectKey> keys, Callback<Sent> done) const;
+  Async<Sent> push(std::vector<ObjectKey> keys) const;
 
   // Offers these versions of one arc, and pushes the keys that the destination lacks.
-  void reconcile(Arc arc, std::vector<KeyVersion> versions, Callback<Sent> done) const;
+  Async<Sent> reconcile(Arc arc, std::vector<KeyVersion> versions) const;
 
   // Reconciles all of an arc's keys that are `wanted`.
-  void reconcile_arc(Arc arc, std::function<bool(const ObjectKey&)> wanted, Callback<Sent> done) const;
+  Async<Sent> reconcile_arc(Arc arc, KeyFilter wanted) const;
 
   // One pass over what the outbox owes to `name`. Entries that are no longer `wanted` are cleared unsent.
-  void drain(Outbox& outbox, std::string name, std::function<bool(const ObjectKey&)> wanted, Callback<Sent> done) const;
+  Async<Sent> drain(Outbox& outbox, std::string name, KeyFilter wanted) const;
 };
 
 }  // namespace kindred

@@ -1,7 +1,7 @@
 #include "node/repair/settlement.h"
 
 #include "node/cluster/messages.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 
 namespace kindred {
 namespace {
@@ -16,27 +16,27 @@ void confirm(Store& store, const ConfirmTombstones& request, const Callback<Posi
     if (!*copy || (*copy)->live || (*copy)->header.version.digest != request.keys[index].digest)
       lacking.push_back(index);
   }
-  store.database().when_durable(Durability::fsynced, then_say(std::move(lacking), reply));
+  store.when_durable(Durability::fsynced, then_say(std::move(lacking), reply));
 }
 
-void testify(ShardContext& shard, Store& store, const Releaser& releaser, const Refiler& refiler,
-             const Callback<Testimony>& reply) {
+void report_strays(ShardContext& shard, Store& store, const StrayCleaner& stray_cleaner, const Reindexer& reindexer,
+                   const Callback<StrayReport>& reply) {
   if (store.halted()) return reply(*store.halted());
-  if (shard.view->config->phase != MovePhase::none || !refiler.groups_are_right()) {
+  if (shard.view->config->phase != MovePhase::none || !reindexer.groups_are_right()) {
     return reply(Error{ErrorCode::conflict, "keys are moving"});
   }
-  store.change_state([](StoreState& state) { ++state.mark; });
-  Testimony testimony{.mark = store.state().mark, .max_message_age = max_message_age(shard.options)};
+  store.change_state([](StoreState& state) { ++state.epoch; });
+  StrayReport report{.epoch = store.state().epoch, .max_message_age = max_message_age(shard.options)};
   for (const Arc arc : arcs_of(shard)) {
-    if (releaser.strays(arc) > 0 || store.state().unfilled.contains(arc)) testimony.unclean.insert(arc);
+    if (stray_cleaner.strays(arc) > 0 || store.state().unfilled.contains(arc)) report.unclean.insert(arc);
   }
-  store.database().when_durable(Durability::fsynced, then_say(std::move(testimony), reply));
+  store.when_durable(Durability::fsynced, then_say(std::move(report), reply));
 }
 
-void check_mark(ShardContext& shard, Store& store) {
+void check_epoch(ShardContext& shard, Store& store) {
   const auto& entries = shard.view->settings->entries;
-  const auto remembered = entries.find(mark_setting(shard.view->self, shard.index));
-  if (store.halted() || remembered == entries.end() || remembered->second.stamp <= store.state().mark) return;
+  const auto remembered = entries.find(epoch_setting(shard.view->self, shard.index));
+  if (store.halted() || remembered == entries.end() || remembered->second.stamp <= store.state().epoch) return;
   const std::string why = "its data folder is older than the other members remember, so it may hold deleted values";
   store.halt({ErrorCode::unavailable, shard.options.name + " is starting afresh: " + why});
   shard.rpc.call({shard.view->self, 0}, StartAfresh{why}, [](const Status&) {});
@@ -44,7 +44,7 @@ void check_mark(ShardContext& shard, Store& store) {
 
 }  // namespace
 
-Testimony& Testimony::operator+=(const Testimony& other) {
+StrayReport& StrayReport::operator+=(const StrayReport& other) {
   for (Arc arc = 0; arc < kArcCount; ++arc) {
     if (other.unclean.contains(arc)) unclean.insert(arc);
   }
@@ -52,71 +52,62 @@ Testimony& Testimony::operator+=(const Testimony& other) {
   return *this;
 }
 
-SettingKey mark_setting(NodeId node, std::uint32_t shard) {
+SettingKey epoch_setting(NodeId node, std::uint32_t shard) {
   return {"mark", std::to_string(static_cast<std::uint64_t>(node)), std::to_string(shard)};
 }
 
-void hear_members(ShardContext& shard, Settings also, Callback<Testimony> done) {
-  struct Hearing {
-    std::shared_ptr<const ClusterConfig> config;
-    SpreadSettings marks;
-    std::vector<Target> shards;
-    Testimony sum;
-  };
-  auto hearing = std::make_shared<Hearing>(Hearing{shard.view->config, {std::move(also)}});
-  for (const Member& member : hearing->config->members) {
-    for (const Target witness : shards_of(member)) hearing->shards.push_back(witness);
+Async<StrayReport> collect_stray_reports(ShardContext& shard, Settings also) {
+  const std::shared_ptr<const ClusterConfig> config = shard.view->config;
+  std::vector<Target> shards;
+  for (const Member& member : config->members) {
+    for (const Target target : shards_of(member)) shards.push_back(target);
   }
-  const auto ask = [&shard, hearing](std::size_t index, const Callback<Ok>& next) {
-    const auto weigh = [hearing, witness = hearing->shards[index], next](const Testimony& testimony) {
-      hearing->marks.settings.entries[mark_setting(witness.node, witness.slot)] = {testimony.mark, ""};
-      hearing->sum += testimony;
-      next(Ok{});
-    };
-    shard.rpc.call(hearing->shards[index], Testify{}, on_success<Testimony>(next, weigh));
-  };
-  const auto tell = [&shard, hearing](std::size_t index, Callback<Ok> next) {
-    shard.rpc.call({hearing->config->members[index].id, 0}, hearing->marks, std::move(next));
-  };
-  for_each_index(hearing->shards.size(), hearing->shards.size(), ask, on_success<Ok>(done, [hearing, tell, done](Ok) {
-                   const std::size_t members = hearing->config->members.size();
-                   for_each_index(members, members, tell, then_say(hearing->sum, done));
-                 }));
+  const std::vector<StrayReport> reports = co_await gather_all<StrayReport>(
+      shards.size(), [&](std::size_t index) { return async_call(shard.rpc, shards[index], ReportStrays{}); });
+
+  StrayReport sum;
+  SpreadSettings epochs{std::move(also)};
+  for (std::size_t index = 0; index < shards.size(); ++index) {
+    epochs.settings.entries[epoch_setting(shards[index].node, shards[index].slot)] = {reports[index].epoch, ""};
+    sum += reports[index];
+  }
+  const auto tell = [&](std::size_t index) { return async_call(shard.rpc, {config->members[index].id, 0}, epochs); };
+  co_await for_each_index(config->members.size(), config->members.size(), tell);
+  co_return sum;
 }
 
-void for_each_owner(const ClusterConfig& config, const std::vector<DeadKey>& keys,
-                    const std::vector<std::size_t>& chosen, const OwnerVisit& visit, Callback<Ok> done) {
-  std::map<Target, std::vector<std::size_t>> parts;
+std::vector<OwnerPart> split_by_owner(const ClusterConfig& config, const std::vector<DeadKey>& keys,
+                                      const std::vector<std::size_t>& chosen) {
+  std::map<Target, std::vector<std::size_t>> positions;
   for (const std::size_t index : chosen) {
     const Arc arc = config.arc_of(keys[index].key);
     for (const Seat seat : config.placement.owners(keys[index].key.bucket, arc)) {
       const Member& owner = *config.member(seat);
-      parts[{owner.id, arc % owner.shards}].push_back(index);
+      positions[{owner.id, arc % owner.shards}].push_back(index);
     }
   }
-  const std::vector<std::pair<Target, std::vector<std::size_t>>> list(parts.begin(), parts.end());
-  const auto one_owner = [visit, list](std::size_t part, Callback<Ok> visited) {
-    visit(list[part].first, list[part].second, std::move(visited));
-  };
-  for_each_index(list.size(), list.size(), one_owner, std::move(done));
+  std::vector<OwnerPart> parts;
+  for (auto& [owner, owned] : positions) parts.push_back({owner, std::move(owned)});
+  return parts;
 }
 
-void take_part_in_settlement(ShardContext& shard, Store& store, Replica& replica, const Releaser& releaser,
-                             const Refiler& refiler) {
+void serve_settlement(ShardContext& shard, Store& store, Replica& replica, const StrayCleaner& stray_cleaner,
+                      const Reindexer& reindexer) {
   shard.rpc.serve<ConfirmTombstones>([&](NodeId, const ConfirmTombstones& request, const Callback<Positions>& reply) {
     confirm(store, request, reply);
   });
-  shard.rpc.serve<Testify>(
-      [&](NodeId, Testify, const Callback<Testimony>& reply) { testify(shard, store, releaser, refiler, reply); });
+  shard.rpc.serve<ReportStrays>([&](NodeId, ReportStrays, const Callback<StrayReport>& reply) {
+    report_strays(shard, store, stray_cleaner, reindexer, reply);
+  });
   shard.rpc.serve<RemoveTombstones>([&](NodeId, const RemoveTombstones& request, const Callback<Ok>& reply) {
     for (const SettledKey& settled : request.keys) {
       if (const Status dropped = replica.drop_tombstones(settled.key, settled.dots); !dropped) return reply(dropped);
     }
-    store.database().when_durable(Durability::configured, reply);
+    store.when_durable(Durability::configured, reply);
   });
-  check_mark(shard, store);
+  check_epoch(shard, store);
   shard.view.subscribe([&](const ClusterView& before) {
-    if (before.settings != shard.view->settings) check_mark(shard, store);
+    if (before.settings != shard.view->settings) check_epoch(shard, store);
   });
 }
 

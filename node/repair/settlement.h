@@ -1,8 +1,8 @@
 #pragma once
 
 #include "node/peer/rpc.h"
-#include "node/repair/refiler.h"
-#include "node/repair/releaser.h"
+#include "node/repair/reindexer.h"
+#include "node/repair/stray_cleaner.h"
 
 // What every shard answers when another is settling tombstones. reaper.h tells the order of events.
 namespace kindred {
@@ -20,18 +20,18 @@ struct ConfirmTombstones {
   std::vector<DeadKey> keys;
 };
 
-struct Testimony {
-  ArcSet unclean;          // Arcs in which it holds a stray, or which it is refilling.
-  std::uint64_t mark = 0;  // Its store has this mark, fsynced, from now on.
+struct StrayReport {
+  ArcSet unclean;           // Arcs in which it holds a stray, or which it is refilling.
+  std::uint64_t epoch = 0;  // Its store has this epoch, fsynced, from now on.
   Duration max_message_age{};
 
-  // Takes the worse of the two. The mark stays.
-  Testimony& operator+=(const Testimony& other);
+  // Takes the worse of the two. The epoch stays.
+  StrayReport& operator+=(const StrayReport& other);
 };
 
-struct Testify {
+struct ReportStrays {
   static constexpr MessageKind kKind{31};
-  using Reply = Testimony;
+  using Reply = StrayReport;
 };
 
 struct SettledKey {
@@ -46,22 +46,26 @@ struct RemoveTombstones {
   std::vector<SettledKey> keys;
 };
 
-// Has every shard of every member testify, and every member remember their marks, and `also`. Gives the sum of what
-// they said. It fails unless all of them answer.
-void hear_members(ShardContext& shard, Settings also, Callback<Testimony> done);
+// Has every shard of every member report its strays, and every member remember their epochs, and `also`. Gives the sum
+// of the reports. It fails unless all of them answer.
+Async<StrayReport> collect_stray_reports(ShardContext& shard, Settings also);
 
-// Calls `visit` at once for each shard that owns any of the `chosen` keys, with the positions of those that it owns.
-// No seat may be empty, as none is while nothing moves.
-using OwnerVisit = std::function<void(Target, const std::vector<std::size_t>&, Callback<Ok>)>;
-void for_each_owner(const ClusterConfig& config, const std::vector<DeadKey>& keys,
-                    const std::vector<std::size_t>& chosen, const OwnerVisit& visit, Callback<Ok> done);
+// A shard that owns some keys of a list, and their positions in it.
+struct OwnerPart {
+  Target owner;
+  std::vector<std::size_t> positions;
+};
 
-// Where all members remember a store's last mark. The setting's stamp is the mark, so the highest wins.
-[[nodiscard]] SettingKey mark_setting(NodeId node, std::uint32_t shard);
+// Of the `chosen` positions. No seat may be empty, as none is while nothing moves.
+[[nodiscard]] std::vector<OwnerPart> split_by_owner(const ClusterConfig& config, const std::vector<DeadKey>& keys,
+                                                    const std::vector<std::size_t>& chosen);
 
-// Serves the three messages. It also watches the store's own mark: a store that is behind the mark which the
-// members remember was rolled back, and may hold values whose tombstones are gone, so the node starts afresh.
-void take_part_in_settlement(ShardContext& shard, Store& store, Replica& replica, const Releaser& releaser,
-                             const Refiler& refiler);
+// Where all members remember a store's last epoch. The setting's stamp is the epoch, so the highest wins.
+[[nodiscard]] SettingKey epoch_setting(NodeId node, std::uint32_t shard);
+
+// Serves the three messages. It also watches the store's own epoch: a store that is behind the one which the members
+// remember was rolled back, and may hold values whose tombstones are gone, so the node starts afresh.
+void serve_settlement(ShardContext& shard, Store& store, Replica& replica, const StrayCleaner& stray_cleaner,
+                      const Reindexer& reindexer);
 
 }  // namespace kindred

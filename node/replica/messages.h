@@ -4,8 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/result.h"
 #include "node/peer/envelope.h"
-#include "node/storage/database.h"
+#include "node/runtime/durability.h"
+#include "ring/key.h"
 
 namespace kindred {
 

@@ -1,23 +1,55 @@
 #pragma once
 
-#include "base/result.h"
-#include "node/coordinator/requests.h"
-#include "node/options.h"
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
 
+#include "crdt/datatypes/operation.h"
+#include "crdt/object.h"
+
+// What a write asks of the replica that applies it.
 namespace kindred {
 
-// What a write takes from the replica that applies it.
-struct Issuer {
-  ActorId actor{};
-  std::uint64_t& counter;  // The last that this actor used, on any key.
-  WallTime now;            // At the earliest, which decides what has expired.
-  const Limits& limits;
-  WallTime latest;  // The time at the latest, which stamps the write.
+enum class PartId : std::uint64_t;
 
-  [[nodiscard]] Dot next_dot(const VectorClock& seen) const;
+// A sibling that has no dot yet.
+struct Draft {
+  Content content;
+  bool deleted = false;
+  std::optional<WallTime> expires;
+  std::optional<std::vector<PartId>> parts;  // Of a chat document that has been read.
 };
 
-// Applies a client's write to a replica's object. After an error the object must be thrown away.
-Status apply(const ObjectKey& key, Mutation mutation, const Issuer& issuer, Object& object);
+// Replaces what `context` covers. With an empty context it also replaces a copy that is nothing but tombstones.
+struct Put {
+  VectorClock context;
+  std::vector<Draft> drafts;
+  bool replace_held = false;     // Also replaces all that the replica holds.
+  bool keep_tombstones = false;  // Even with an empty context.
+  std::string document_kind;     // If it names one, the replica notes lineage, and merges siblings near a limit.
+};
+
+// Merges versions that were written elsewhere. No limit applies.
+struct Absorb {
+  Object object;
+};
+
+// Changes the key's data type value. Applying it twice would count twice.
+struct Update {
+  datatypes::Operation operation;
+  std::optional<WallTime> expires;
+};
+
+// A put that follows a read, and is refused with ErrorCode::conflict if its replica knows of a change since then. It
+// goes to the first owner that is up, so of several that follow the same read, one is applied.
+struct GuardedPut {
+  Put put;
+  VectorClock read_clock;
+  std::vector<Dot> read_live;
+};
+
+// New kinds go at the end, because the position travels between nodes.
+using Mutation = std::variant<Put, Absorb, Update, GuardedPut>;
 
 }  // namespace kindred

@@ -5,7 +5,8 @@
 
 #include "node/peer/rpc.h"
 #include "node/replica/actors.h"
-#include "node/replica/mutation.h"
+#include "node/replica/apply.h"
+#include "ring/quorum.h"
 
 namespace kindred {
 namespace {
@@ -41,7 +42,7 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox) : shard_(sha
   });
   shard_.rpc.serve<MergeCopy>([this](NodeId, const MergeCopy& request, Callback<Ok> reply) {
     if (const Status merged = merge(request); !merged) return reply(merged);
-    store_.database().when_durable(request.durability, std::move(reply));
+    store_.when_durable(request.durability, std::move(reply));
   });
 }
 
@@ -52,10 +53,10 @@ void Replica::renew_actor() {
 
 Status Replica::can_apply() const {
   if (store_.halted()) return Error{ErrorCode::unavailable, "the store is being set aside"};
-  return store_.database().has_room();
+  return store_.has_room();
 }
 
-Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
+Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation, ClusterId origin) {
   ++shard_.counters.replica_writes;
   Result<OpenCopy> copy = store_.open_copy(key);
   if (!copy) return copy.error();
@@ -68,7 +69,7 @@ Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation) {
   warn_if_large(key, copy->object);
   std::string encoded = codec::encode(copy->object);
   store_.save(key, *copy, encoded);
-  for (const WriteListener& listener : write_listeners_) listener(key, *copy);
+  for (const WriteListener& listener : write_listeners_) listener(key, *copy, origin);
   return AppliedWrite{std::move(copy->object), std::move(encoded)};
 }
 
@@ -98,7 +99,7 @@ Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
 }
 
 Status Replica::merge(const MergeCopy& request) {
-  if (Status room = store_.database().has_room(); !room) return room;
+  if (Status room = store_.has_room(); !room) return room;
   ++shard_.counters.replica_writes;
   Result<Object> incoming = codec::decode<Object>(request.object);
   if (!incoming) return incoming.error();

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "node/coordinator/requests.h"
 #include "node/replica/messages.h"
+#include "node/replica/mutation.h"
 #include "node/storage/outbox.h"
 
 namespace kindred {
@@ -24,14 +24,14 @@ class Replica {
   [[nodiscard]] Status can_apply() const;
 
   // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones.
-  Result<AppliedWrite> apply(const ObjectKey& key, Mutation mutation);
+  Result<AppliedWrite> apply(const ObjectKey& key, Mutation mutation, ClusterId origin);
 
   // Told of each write that apply() takes, in the same task, so that what the listener stores is committed with it.
   // The copy has the new object and the old header.
-  using WriteListener = std::function<void(const ObjectKey&, const OpenCopy&)>;
+  using WriteListener = std::function<void(const ObjectKey&, const OpenCopy&, ClusterId origin)>;
   void on_applied(WriteListener listener) { write_listeners_.push_back(std::move(listener)); }
 
-  void when_durable(Callback<Ok> done) { store_.database().when_durable(Durability::configured, std::move(done)); }
+  void when_durable(Callback<Ok> done) { store_.when_durable(Durability::configured, std::move(done)); }
 
   // Notes that an absent owner is to be sent the key.
   void hint(NodeId owner, const ObjectKey& key);

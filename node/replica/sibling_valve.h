@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "node/replica/mutation.h"
+#include "node/replica/apply.h"
 
 namespace kindred {
 

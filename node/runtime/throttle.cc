@@ -43,8 +43,8 @@ std::uint64_t Throttle::step(std::uint64_t most) {
   return rate_ == 0 ? most : std::min(most, rate_ / kStepsASecond + 1);
 }
 
-void Throttle::when_paid(Task task) {
-  loop_.after(std::max(paid_at_ - loop_.now(), Duration::zero()), std::move(task));
+Async<Ok> Throttle::wait(Instant deadline) {
+  return sleep_for(loop_, std::max(std::min(paid_at_, deadline) - loop_.now(), Duration::zero()));
 }
 
 }  // namespace kindred

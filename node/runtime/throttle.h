@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "node/runtime/coroutine.h"
 #include "node/runtime/shard_context.h"
 
 namespace kindred {
@@ -21,7 +22,8 @@ class Throttle {
   // How much to do between waits, so that the flow is smooth.
   [[nodiscard]] std::uint64_t step(std::uint64_t most);
 
-  void when_paid(Task task);
+  // Ends when what has been spent is within the rate again, or at `deadline` if that is sooner.
+  Async<Ok> wait(Instant deadline = Instant::max());
 
  private:
   [[nodiscard]] bool is_giving_way();

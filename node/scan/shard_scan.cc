@@ -1,124 +1,16 @@
 #include "node/scan/shard_scan.h"
 
 #include "node/peer/rpc.h"
-#include "node/runtime/async.h"
 
 namespace kindred {
-namespace {
-
-constexpr std::size_t kSliceBytes = kMiB;
-constexpr std::size_t kBucketsInPage = 256;
-
-// The rows from `first` up to but not including `end`.
-struct Bounds {
-  std::string prefix;
-  std::string first;
-  std::string end;
-};
-
-Bounds bounds_of(const ScanRequest& request) {
-  const bool keys = request.index.empty();
-  Bounds bounds;
-  bounds.prefix = keys ? RowName(Table::live).bucket(request.bucket).tail()
-                       : RowName(Table::index).bucket(request.bucket).part(request.index).tail();
-  const auto row_of = [&](const std::string& bound) {
-    return bounds.prefix + scan_order(request.index, keys ? ScanPosition{"", bound} : ScanPosition{bound, ""});
-  };
-  bounds.first = request.first ? row_of(*request.first) : bounds.prefix;
-  bounds.end = !request.last ? end_of(bounds.prefix)
-               : keys        ? row_of(*request.last) + '\0'
-                             : end_of(row_of(*request.last));
-  if (request.after) {
-    const std::string after = bounds.prefix + scan_order(request.index, *request.after);
-    if (request.backwards) bounds.end = std::min(bounds.end, after);
-    if (!request.backwards) bounds.first = std::max(bounds.first, after + '\0');
-  }
-  return bounds;
-}
-
-bool is_first_owner_up(const ClusterView& view, const ObjectKey& key) {
-  return view.is_first_up_among(view.config->placement.owners(key.bucket, view.config->arc_of(key)));
-}
-
-Result<ListedRow> list_row(const ScanRequest& request, const ClusterView& view, WallTime now, std::string_view name,
-                           std::string_view bytes) {
-  if (!request.index.empty()) {
-    Result<IndexValue> value = codec::decode<IndexValue>(bytes);
-    if (!value) return value.error();
-    RowParts parts(name);
-    parts.part();
-    return ListedRow{{std::move(value->term), std::string(parts.tail())}, 0, value->listing.plain(now)};
-  }
-  const Result<ObjectValue> value = codec::decode<ObjectValue>(bytes);
-  if (!value) return value.error();
-  ListedRow row{{"", std::string(name)}, value->header.version.digest, value->header.listing.plain(now)};
-  if (request.with_objects && is_first_owner_up(view, {request.bucket, row.position.key})) row.object = value->object;
-  return row;
-}
-
-Result<ShardListing> list_rows(Cursor& cursor, const ScanRequest& request, const ClusterView& view, WallTime now) {
-  const Bounds bounds = bounds_of(request);
-  const auto inside = [&] { return cursor.valid() && cursor.row() >= bounds.first && cursor.row() < bounds.end; };
-  ShardListing listing;
-  std::size_t bytes = 0;
-  request.backwards ? cursor.seek_before(bounds.end) : cursor.seek(bounds.first);
-  for (; inside(); request.backwards ? cursor.previous() : cursor.next()) {
-    Result<ListedRow> row = list_row(request, view, now, cursor.row().substr(bounds.prefix.size()), cursor.value());
-    if (!row) return row.error();
-    listing.rows.push_back(std::move(*row));
-    bytes += cursor.row().size() + cursor.value().size();
-    // Looking for one more row could mean stepping over every deleted one that follows.
-    listing.more = listing.rows.size() >= request.limit || bytes > kSliceBytes;
-    if (listing.more) break;
-  }
-  return listing;
-}
-
-Result<ShardListing> list_buckets(Cursor& cursor, const ListShardBuckets& request) {
-  const std::string prefix = RowName(Table::live).part(request.type).tail();
-  const auto past = [&](const std::string& name) {
-    return end_of(RowName(Table::live).bucket({request.type, name}).tail());
-  };
-  ShardListing listing;
-  cursor.seek(request.after ? past(*request.after) : prefix);
-  for (; cursor.within(prefix) && listing.rows.size() < kBucketsInPage;
-       cursor.seek(past(listing.rows.back().position.key))) {
-    listing.rows.push_back({{"", RowParts(cursor.row().substr(prefix.size())).part()}});
-  }
-  listing.more = cursor.within(prefix);
-  return listing;
-}
-
-void answer(Store& store, std::function<Result<ShardListing>(Cursor&)> walk, const Callback<ShardListing>& reply) {
-  if (store.halted()) return reply(*store.halted());
-  store.database().scan<ShardListing>(
-      std::move(walk),
-      on_success<ShardListing>(reply, [reply, unfilled = store.state().unfilled](ShardListing listing) {
-        listing.unfilled = unfilled;
-        reply(std::move(listing));
-      }));
-}
-
-}  // namespace
-
-std::string scan_order(const std::string& index, const ScanPosition& position) {
-  return index.empty() ? position.key : RowName(Table::index).term(index, position.term).tail(position.key).substr(1);
-}
 
 void serve_scans(ShardContext& shard, Store& store) {
-  shard.rpc.serve<ScanShard>([&](NodeId, ScanShard message, const Callback<ShardListing>& reply) {
-    answer(
-        store,
-        [request = std::move(message.request), view = *shard.view, now = shard.earliest_time()](Cursor& cursor) {
-          return list_rows(cursor, request, view, now);
-        },
-        reply);
+  shard.rpc.serve<ScanShard>([&](NodeId, ScanShard message, Callback<ShardListing> reply) {
+    list_range(shard, store, std::move(message.request)).then(std::move(reply));
   });
-  shard.rpc.serve<ListShardBuckets>(
-      [&store](NodeId, const ListShardBuckets& request, const Callback<ShardListing>& reply) {
-        answer(
-            store, [request](Cursor& cursor) { return list_buckets(cursor, request); }, reply);
-      });
+  shard.rpc.serve<ListShardBuckets>([&store](NodeId, const ListShardBuckets& request, Callback<ShardListing> reply) {
+    list_buckets(store, request.type, request.after).then(std::move(reply));
+  });
 }
 
 }  // namespace kindred

@@ -1,5 +1,6 @@
 #include "node/storage/outbox.h"
 
+#include "node/storage/reading.h"
 #include "proto/codec.h"
 
 namespace kindred {
@@ -56,8 +57,8 @@ void Outbox::clear(const std::string& destination, const OwedKey& owed) {
   set_backlog(destination, std::max<std::uint64_t>(backlog_[destination], 1) - 1);
 }
 
-void Outbox::read(const std::string& destination, const std::optional<ObjectKey>& after, std::size_t limit,
-                  Callback<std::vector<OwedKey>> done) {
+Async<std::vector<OwedKey>> Outbox::read(const std::string& destination, const std::optional<ObjectKey>& after,
+                                         std::size_t limit) {
   const std::string prefix = rows_for(destination).tail();
   const std::string start = after ? rows_for(destination).key(*after) + '\0' : prefix;
   const auto walk = [prefix, start, limit](Cursor& cursor) -> Result<std::vector<OwedKey>> {
@@ -69,7 +70,7 @@ void Outbox::read(const std::string& destination, const std::optional<ObjectKey>
     }
     return owed;
   };
-  store_.database().scan<std::vector<OwedKey>>(walk, std::move(done));
+  return scan<std::vector<OwedKey>>(store_, walk);
 }
 
 }  // namespace kindred

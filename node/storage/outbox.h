@@ -31,8 +31,8 @@ class Outbox {
   void clear(const std::string& destination, const OwedKey& owed);
 
   // The entries after the key `after`, in order of key.
-  void read(const std::string& destination, const std::optional<ObjectKey>& after, std::size_t limit,
-            Callback<std::vector<OwedKey>> done);
+  Async<std::vector<OwedKey>> read(const std::string& destination, const std::optional<ObjectKey>& after,
+                                   std::size_t limit);
 
   // The number of entries for each destination that has any.
   [[nodiscard]] const std::map<std::string, std::uint64_t>& backlog() const { return backlog_; }

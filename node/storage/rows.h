@@ -1,13 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "crdt/object.h"
-#include "ring/key.h"
+#include "node/storage/object_header.h"
 
-// The names and values of the rows in a shard's store, as docs/formats.md describes them.
+// The names and values of the rows in a shard's store, as docs/formats.md describes them. Only this folder uses them.
 namespace kindred {
 
 // The first byte of a row's name.
@@ -23,33 +21,6 @@ enum class Table : char {
   version = 'v',       // arc, hash of the key, key -> VersionValue
 };
 
-// What decides who holds a key. Digests are kept apart by it.
-struct Group {
-  std::uint8_t copies = 0;
-  bool replicated = true;
-
-  bool operator==(const Group&) const = default;
-};
-
-// Whether a scan can list a key without looking at its object.
-struct Listing {
-  bool several_siblings = false;
-  std::optional<WallTime> next_expiry;  // Of a sibling that was live when the row was written.
-
-  [[nodiscard]] bool plain(WallTime now) const { return !several_siblings && !(next_expiry && *next_expiry <= now); }
-};
-
-struct VersionValue {
-  std::uint64_t digest = 0;
-  Group group;
-};
-
-struct ObjectHeader {
-  VersionValue version;
-  WallTime filed_at;  // Siblings count as live or dead in this store's tables as they did at this time.
-  Listing listing;
-};
-
 struct ObjectValue {
   ObjectHeader header;
   std::string_view object;  // An encoded Object.
@@ -59,9 +30,6 @@ struct IndexValue {
   std::string term;
   Listing listing;
 };
-
-// Covers the key and the siblings' dots. Clocks are left out, since equal siblings need no repair.
-[[nodiscard]] std::uint64_t digest_of(const ObjectKey& key, const Object& object);
 
 // Builds a row's name so that names sort as their parts do.
 class RowName {

@@ -4,13 +4,16 @@
 #include <memory>
 
 #include "node/cluster/view.h"
+#include "node/runtime/coroutine.h"
+#include "node/runtime/durability.h"
 #include "node/runtime/shard_context.h"
-#include "node/storage/database.h"
 #include "node/storage/generations.h"
 #include "node/storage/summaries.h"
 #include "ring/arc_set.h"
 
 namespace kindred {
+
+class Database;
 
 // One key as a store holds it.
 struct StoredCopy {
@@ -32,7 +35,7 @@ struct OpenCopy {
 struct StoreState {
   std::uint32_t format = 1;
   NodeId owner{};
-  std::uint64_t mark = 0;   // Rises each time that it vouches for tombstones. Other members remember it.
+  std::uint64_t epoch = 0;  // Rises in each round of tombstone removal. Other members remember it.
   ArcSet unfilled;          // Arcs for which it cannot say "not found", because it began empty or lost writes.
   std::uint64_t move = 0;   // The move that `moved_in` is about.
   ArcSet moved_in;          // Arcs that it has received for that move.
@@ -54,7 +57,7 @@ class Store {
   void save(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded);
 
   // Saves the copy unchanged, in the tables and group where it now belongs.
-  Status refile(const ObjectKey& key);
+  Status reindex(const ObjectKey& key);
 
   [[nodiscard]] Group group_of(const BucketId& bucket);
   [[nodiscard]] const Summaries& summaries() const { return summaries_; }
@@ -62,7 +65,23 @@ class Store {
   [[nodiscard]] const StoreState& state() const { return state_; }
   void change_state(const std::function<void(StoreState&)>& change);
 
-  // Another one after the store has been set aside, so keep no reference across tasks.
+  // A small value that a layer above keeps with this store's data. It is committed like any change.
+  [[nodiscard]] std::optional<std::string> note(std::string_view name);
+  void set_note(std::string_view name, std::string value);
+
+  // Why new data should be refused now, if it should: a full or failing disk, or a long queue for it.
+  [[nodiscard]] Status has_room() const;
+
+  // Waits for all changes made so far, even if the caller made none.
+  void when_durable(Durability durability, Callback<Ok> done);
+
+  [[nodiscard]] std::uint64_t free_disk_bytes() const;
+
+  // One of LevelDB's own figures, such as "leveldb.stats". Empty if there is none.
+  [[nodiscard]] std::string engine_property(const std::string& name) const;
+
+  // For the other files of this folder. It is another one after the store has been set aside, so keep no reference
+  // across tasks.
   Database& database() { return *database_; }
 
   // Told when the store may have lost writes that it showed earlier.

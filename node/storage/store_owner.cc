@@ -1,6 +1,6 @@
 #include "node/storage/store_owner.h"
 
-#include "node/storage/store.h"
+#include "node/storage/reading.h"
 #include "proto/codec.h"
 
 namespace kindred {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "node/storage/database.h"
+#include "node/storage/rows.h"
 #include "proto/codec.h"
 
 namespace kindred {

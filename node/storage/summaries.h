@@ -2,10 +2,12 @@
 
 #include <vector>
 
-#include "node/storage/database.h"
-#include "node/storage/rows.h"
+#include "base/result.h"
+#include "node/storage/object_header.h"
 
 namespace kindred {
+
+class Database;
 
 // Stands for a set of keys. Two replicas whose digests are equal hold the same siblings of the same keys.
 struct Summary {

@@ -1,6 +1,6 @@
 #include "node/storage/versions.h"
 
-#include "node/runtime/async.h"
+#include "node/storage/reading.h"
 #include "proto/codec.h"
 
 namespace kindred {
@@ -22,9 +22,8 @@ void advance_to(Cursor& cursor, const std::string& row) {
 
 }  // namespace
 
-void read_versions(Store& store, Arc arc, const std::string& start, Callback<VersionPage> done) {
-  if (store.halted()) return done(*store.halted());
-  if (store.summaries().of(arc, 1, kMaxCopies).keys() == 0) return done(VersionPage{});
+Async<VersionPage> read_versions(Store& store, Arc arc, const std::string& start) {
+  if (!store.halted() && store.summaries().of(arc, 1, kMaxCopies).keys() == 0) return ready<VersionPage>(VersionPage{});
   const auto walk = [prefix = rows_of(arc).tail(), start](Cursor& cursor) -> Result<VersionPage> {
     VersionPage page;
     std::size_t bytes = 0;
@@ -43,27 +42,23 @@ void read_versions(Store& store, Arc arc, const std::string& start, Callback<Ver
     }
     return page;
   };
-  store.database().scan<VersionPage>(walk, std::move(done));
+  return scan<VersionPage>(store, walk);
 }
 
 std::string position_after(const ObjectKey& key) {
   return RowName(Table::version).number(hash_of(key), 8).key(key).substr(1) + '\0';
 }
 
-void for_each_version_page(Loop& loop, Store& store, Arc arc,
-                           std::function<void(std::vector<KeyVersion>, Callback<Ok>)> visit, Callback<Ok> done) {
-  auto start = std::make_shared<std::string>();
-  const auto step = [&store, arc, start, visit = std::move(visit)](const Callback<Next>& next) {
-    read_versions(store, arc, *start, on_success<VersionPage>(next, [start, visit, next](VersionPage page) {
-                    *start = page.next.value_or("");
-                    visit(std::move(page.versions), then_say(page.next ? Next::again : Next::stop, next));
-                  }));
-  };
-  repeat(loop, step, std::move(done));
+Async<Ok> for_each_version_page(Store& store, Arc arc, std::function<Async<Ok>(std::vector<KeyVersion>)> visit) {
+  for (std::optional<std::string> start = ""; start;) {
+    VersionPage page = co_await read_versions(store, arc, *start);
+    start = std::move(page.next);
+    co_await visit(std::move(page.versions));
+  }
+  co_return Ok{};
 }
 
-void find_lacking(Store& store, Arc arc, std::vector<VersionId> offered, Callback<std::vector<std::uint32_t>> done) {
-  if (store.halted()) return done(*store.halted());
+Async<std::vector<std::uint32_t>> find_lacking(Store& store, Arc arc, std::vector<VersionId> offered) {
   auto walk = [arc, offered = std::move(offered)](Cursor& cursor) -> Result<std::vector<std::uint32_t>> {
     std::vector<std::uint32_t> lacking;
     for (std::uint32_t index = 0; index < offered.size(); ++index) {
@@ -76,7 +71,7 @@ void find_lacking(Store& store, Arc arc, std::vector<VersionId> offered, Callbac
     }
     return lacking;
   };
-  store.database().scan<std::vector<std::uint32_t>>(std::move(walk), std::move(done));
+  return scan<std::vector<std::uint32_t>>(store, std::move(walk));
 }
 
 }  // namespace kindred

@@ -18,14 +18,13 @@ struct VersionPage {
 };
 
 // `start` is empty for the first page.
-void read_versions(Store& store, Arc arc, const std::string& start, Callback<VersionPage> done);
+Async<VersionPage> read_versions(Store& store, Arc arc, const std::string& start);
 
 // The `start` of a page that follows this key.
 [[nodiscard]] std::string position_after(const ObjectKey& key);
 
 // Hands `visit` each page of the arc in turn.
-void for_each_version_page(Loop& loop, Store& store, Arc arc,
-                           std::function<void(std::vector<KeyVersion>, Callback<Ok>)> visit, Callback<Ok> done);
+Async<Ok> for_each_version_page(Store& store, Arc arc, std::function<Async<Ok>(std::vector<KeyVersion>)> visit);
 
 // A version without its key's name.
 struct VersionId {
@@ -34,6 +33,6 @@ struct VersionId {
 };
 
 // The positions in `offered`, which is in order of hash, of the versions that the store does not hold.
-void find_lacking(Store& store, Arc arc, std::vector<VersionId> offered, Callback<std::vector<std::uint32_t>> done);
+Async<std::vector<std::uint32_t>> find_lacking(Store& store, Arc arc, std::vector<VersionId> offered);
 
 }  // namespace kindred

@@ -7,7 +7,7 @@
 
 #include "crdt/chat/kinds.h"
 #include "crdt/chat/roster.h"
-#include "node/replica/mutation.h"
+#include "node/replica/apply.h"
 
 namespace kindred {
 namespace {

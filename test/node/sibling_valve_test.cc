@@ -2,7 +2,7 @@
 
 #include "crdt/chat/gzip.h"
 #include "crdt/chat/roster.h"
-#include "node/replica/mutation.h"
+#include "node/replica/apply.h"
 
 namespace kindred {
 namespace {

@@ -43,12 +43,12 @@ struct Reading {
 
 Reading take_reading(Shard& shard) {
   const Traffic& traffic = *shard.traffic();
-  const Database& database = shard.store().database();
+  const Store& store = shard.store();
   Reading reading{.errors = traffic.errors(),
                   .pb_connections = traffic.pb_connections,
                   .figures = shard.figures(),
-                  .leveldb_levels = database.property("leveldb.stats")};
-  std::istringstream(database.property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
+                  .leveldb_levels = store.engine_property("leveldb.stats")};
+  std::istringstream(store.engine_property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
   for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
     reading.samples[measure] = traffic.meter(static_cast<Traffic::Measure>(measure)).since_start();
   }

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "node/admin/status.h"
 #include "node/repair/sender.h"
+#include "node/repair/transfer_status.h"
 #include "node/runtime/routine.h"
 
 namespace kindred {
@@ -12,9 +12,9 @@ namespace kindred {
 // Brings in the arcs that a shard gains in a move, and refills those of a store that began empty or lost writes.
 // It has each arc sent by every member that held it, since a write may be on only some of them; all but the first
 // cost only digests. The arcs that are done are in the store, so either side can restart.
-class Filler {
+class ArcTransfer {
  public:
-  Filler(ShardContext& shard, Store& store, Throttle& throttle);
+  ArcTransfer(ShardContext& shard, Store& store, Throttle& throttle);
 
   [[nodiscard]] bool has_moved_in() const;
   [[nodiscard]] TransferStatus status() const;
@@ -24,10 +24,9 @@ class Filler {
   [[nodiscard]] std::vector<Arc> arcs_left() const;
   [[nodiscard]] std::vector<NodeId> sources_left(Arc arc) const;
   void start_over();
-  void run(const Callback<Ok>& done);
-  void fill(Arc arc, const Callback<Ok>& done);
-  void pull(Arc arc, NodeId source, Callback<Ok> done);
-  void serve_arcs();
+  Async<Ok> run();
+  Async<Ok> fill(Arc arc);
+  Async<Ok> pull(Arc arc, NodeId source);
 
   ShardContext& shard_;
   Store& store_;

@@ -8,9 +8,9 @@ namespace kindred {
 
 // Drops strays: copies of keys that this node does not own, because it stood in, or owned them before a move. A
 // stray goes only when every owner has it, or what replaced it, fsynced.
-class Releaser {
+class StrayCleaner {
  public:
-  Releaser(ShardContext& shard, Store& store, Replica& replica, Throttle& throttle);
+  StrayCleaner(ShardContext& shard, Store& store, Replica& replica, Throttle& throttle);
 
   // Zero while two placements count, when nothing is released.
   [[nodiscard]] std::uint64_t strays(Arc arc) const;
@@ -18,8 +18,9 @@ class Releaser {
 
  private:
   [[nodiscard]] std::vector<NodeId> owners_up(Arc arc) const;
-  void run(Callback<Ok> done);
-  void release(Arc arc, std::vector<KeyVersion> versions, const Callback<Ok>& done);
+  Async<Ok> run();
+  Async<Ok> release(Arc arc, std::vector<KeyVersion> strays);
+  Async<Ok> hand_over(NodeId owner, Arc arc, std::vector<KeyVersion> versions);
 
   ShardContext& shard_;
   Store& store_;

@@ -1,4 +1,4 @@
-#include "node/replica/mutation.h"
+#include "node/replica/apply.h"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,9 @@
-#include "node/repair/filler.h"
+#include "node/repair/arc_transfer.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "node/peer/rpc.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 
 namespace kindred {
 namespace {
@@ -28,15 +27,32 @@ struct SendArc {
   [[nodiscard]] bool well_formed() const { return arc < kArcCount; }
 };
 
+Async<ArcProgress> send_page(Sender sender, NodeId receiver, SendArc request) {
+  VersionPage page = co_await read_versions(sender.store, request.arc, request.start);
+  const std::shared_ptr<const ClusterConfig> config = sender.shard.view->config;
+  const Member* member = config->member(receiver);
+  std::erase_if(page.versions, [&](const KeyVersion& version) {
+    return member == nullptr || !config->holds(member->seat, version.key.bucket, request.arc);
+  });
+  sender.deadline = sender.shard.loop.now() + kSendingTime;
+  const Sent sent = co_await sender.reconcile(request.arc, std::move(page.versions));
+  // An unfinished page goes on after the last key sent. From its start it might never end, since a key that is newer
+  // at the receiver is always found lacking, and such keys could use up each request's time.
+  if (!sent.complete) page.next = sent.last_key ? position_after(*sent.last_key) : request.start;
+  co_return ArcProgress{std::move(page.next), sent.object_bytes};
+}
+
 }  // namespace
 
-Filler::Filler(ShardContext& shard, Store& store, Throttle& throttle)
+ArcTransfer::ArcTransfer(ShardContext& shard, Store& store, Throttle& throttle)
     : shard_(shard),
       store_(store),
       throttle_(throttle),
-      routine_(shard.loop, shard.log, "filling", std::chrono::minutes(1),
-               [this](const Callback<Ok>& done) { run(done); }) {
-  serve_arcs();
+      routine_(shard.loop, shard.log, "filling", std::chrono::minutes(1), [this] { return run(); }) {
+  shard_.rpc.serve<SendArc>([this](NodeId from, SendArc request, Callback<ArcProgress> reply) {
+    send_page({shard_, store_, throttle_, member_as_destination(shard_, from)}, from, std::move(request))
+        .then(std::move(reply));
+  });
   store_.on_rewound([this] { start_over(); });
   shard_.view.subscribe([this](const ClusterView& before) {
     const ClusterView& view = *shard_.view;
@@ -50,54 +66,32 @@ Filler::Filler(ShardContext& shard, Store& store, Throttle& throttle)
   });
 }
 
-void Filler::serve_arcs() {
-  shard_.rpc.serve<SendArc>([this](NodeId from, const SendArc& request, const Callback<ArcProgress>& reply) {
-    const auto send = [this, from, request, reply](VersionPage page) {
-      const ClusterConfig& config = *shard_.view->config;
-      const Member* asker = config.member(from);
-      std::erase_if(page.versions, [&](const KeyVersion& version) {
-        return asker == nullptr || !config.holds(asker->seat, version.key.bucket, request.arc);
-      });
-      const Sender sender{shard_, store_, throttle_, member_as_destination(shard_, from),
-                          shard_.loop.now() + kSendingTime};
-      // Starting an unfinished page again would not do: a key that is newer at the receiver is always found lacking,
-      // and might use up each request's time.
-      const auto report = [reply, start = request.start, next = page.next](const Sent& sent) {
-        const std::string reached = sent.last_key ? position_after(*sent.last_key) : start;
-        reply(ArcProgress{sent.complete ? next : reached, sent.object_bytes});
-      };
-      sender.reconcile(request.arc, std::move(page.versions), on_success<Sent>(reply, report));
-    };
-    read_versions(store_, request.arc, request.start, on_success<VersionPage>(reply, send));
-  });
-}
-
-void Filler::start_over() {
+void ArcTransfer::start_over() {
   ++attempt_;
   pulled_.clear();
   routine_.wake();
 }
 
-bool Filler::is_gaining(Arc arc) const {
+bool ArcTransfer::is_gaining(Arc arc) const {
   const ClusterConfig& config = *shard_.view->config;
   const StoreState& state = store_.state();
   return config.sources_of_gain(shard_.view->seat, arc) > 0 &&
          !(state.move == config.move_began_in && state.moved_in.contains(arc));
 }
 
-bool Filler::has_moved_in() const {
+bool ArcTransfer::has_moved_in() const {
   const std::vector<Arc> arcs = arcs_of(shard_);
   return std::none_of(arcs.begin(), arcs.end(), [this](Arc arc) { return is_gaining(arc); });
 }
 
-std::vector<Arc> Filler::arcs_left() const {
+std::vector<Arc> ArcTransfer::arcs_left() const {
   if (shard_.view->config->member(shard_.view->self) == nullptr) return {};
   std::vector<Arc> arcs = arcs_of(shard_);
   std::erase_if(arcs, [this](Arc arc) { return !store_.state().unfilled.contains(arc) && !is_gaining(arc); });
   return arcs;
 }
 
-std::vector<NodeId> Filler::sources_left(Arc arc) const {
+std::vector<NodeId> ArcTransfer::sources_left(Arc arc) const {
   const ClusterView& view = *shard_.view;
   const ClusterConfig& config = *view.config;
   const auto pulled = pulled_.find(arc);
@@ -119,62 +113,50 @@ std::vector<NodeId> Filler::sources_left(Arc arc) const {
   return sources;
 }
 
-void Filler::run(const Callback<Ok>& done) {
+Async<Ok> ArcTransfer::run() {
   const std::vector<Arc> arcs = shard_.view->ready() ? arcs_left() : std::vector<Arc>();
-  if (arcs.empty()) {
-    began_.reset();
-    return done(Ok{});
-  }
-  if (!began_) {
+  if (!arcs.empty() && !began_) {
     began_ = shard_.loop.now();
     arcs_done_ = bytes_ = 0;
   }
-  for_each_index(
-      arcs.size(), kArcsFilledAtOnce,
-      [this, arcs](std::size_t index, const Callback<Ok>& next) { fill(arcs[index], next); },
-      on_success<Ok>(done, [this, done](Ok) {
-        if (arcs_left().empty()) began_.reset();
-        done(Ok{});
-      }));
+  co_await for_each_index(arcs.size(), kArcsFilledAtOnce, [&](std::size_t index) { return fill(arcs[index]); });
+  if (arcs.empty() || arcs_left().empty()) began_.reset();
+  co_return Ok{};
 }
 
 // Pulls from each source that is up. With one down, the arc stays unfinished until the view changes.
-void Filler::fill(Arc arc, const Callback<Ok>& done) {
-  const auto step = [this, arc](const Callback<Next>& next) {
-    const std::vector<NodeId> sources = sources_left(arc);
-    const auto source =
-        std::find_if(sources.begin(), sources.end(), [this](NodeId n) { return shard_.view->is_up(n); });
-    if (source != sources.end()) return pull(arc, *source, then_say(Next::again, next));
-    if (!sources.empty()) return next(Next::stop);
-    if (const Status room = store_.database().has_room(); !room) return next(room.error());
-    pulled_.erase(arc);
-    ++arcs_done_;
-    store_.change_state([&, move = shard_.view->config->move_began_in](StoreState& state) {
-      if (std::exchange(state.move, move) != move) state.moved_in = {};
-      state.moved_in.insert(arc);
-      state.unfilled.erase(arc);
-    });
-    next(Next::stop);
-  };
-  repeat(shard_.loop, step, done);
+Async<Ok> ArcTransfer::fill(Arc arc) {
+  for (std::vector<NodeId> sources = sources_left(arc); !sources.empty(); sources = sources_left(arc)) {
+    const auto source = std::ranges::find_if(sources, [this](NodeId node) { return shard_.view->is_up(node); });
+    if (source == sources.end()) co_return Ok{};
+    co_await pull(arc, *source);
+  }
+  co_await store_.has_room();
+  pulled_.erase(arc);
+  ++arcs_done_;
+  store_.change_state([arc, move = shard_.view->config->move_began_in](StoreState& state) {
+    if (std::exchange(state.move, move) != move) state.moved_in = {};
+    state.moved_in.insert(arc);
+    state.unfilled.erase(arc);
+  });
+  co_return Ok{};
 }
 
-void Filler::pull(Arc arc, NodeId source, Callback<Ok> done) {
-  auto request = std::make_shared<SendArc>(SendArc{arc});
-  const auto step = [this, request, source, attempt = attempt_](const Callback<Next>& next) {
-    const auto received = [this, request, source, attempt, next](const ArcProgress& progress) {
-      if (attempt != attempt_) return next(Next::stop);
-      bytes_ += progress.bytes;
-      request->start = progress.next.value_or("");
-      if (!progress.next) pulled_[request->arc].insert(source);
-      next(progress.next ? Next::again : Next::stop);
-    };
-    shard_.rpc.call({source, request->arc}, *request, on_success<ArcProgress>(next, received), 2 * kCallTimeout);
-  };
-  repeat(shard_.loop, step, std::move(done));
+Async<Ok> ArcTransfer::pull(Arc arc, NodeId source) {
+  const std::uint64_t attempt = attempt_;
+  const Target holder{source, arc};
+  for (SendArc request{arc};;) {
+    ArcProgress progress = co_await async_call(shard_.rpc, holder, request, 2 * kCallTimeout);
+    if (attempt != attempt_) co_return Ok{};
+    bytes_ += progress.bytes;
+    if (!progress.next) break;
+    request.start = *std::move(progress.next);
+  }
+  pulled_[arc].insert(source);
+  co_return Ok{};
 }
 
-TransferStatus Filler::status() const {
+TransferStatus ArcTransfer::status() const {
   const std::vector<Arc> arcs = arcs_left();
   if (arcs.empty()) return {};
   TransferStatus status{.arcs_left = arcs.size(), .arcs_total = arcs.size()};
