@@ -63,7 +63,7 @@ test-package: package ## Install those packages in a sandbox and use them; needs
 
 lint: configure ## Check format, include direction, and what the linters say
 	@$(NEED) lint
-	@$(NINJA) kindred_riak
+	@$(NINJA) kindred_proto_riak
 	scripts/lint.sh $(BUILD)
 
 format: ## Format the C++ sources

@@ -27,4 +27,7 @@ template <typename Integer>
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+// Whether the text is not empty, and has only letters, digits and these other characters.
+[[nodiscard]] bool is_made_of(std::string_view text, std::string_view punctuation);
+
 }  // namespace kindred

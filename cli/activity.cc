@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/table.h"
-#include "cli/units.h"
 #include "ring/key.h"
 
 namespace kindred {

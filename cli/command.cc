@@ -4,7 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
-#include "cli/units.h"
+#include "base/units.h"
 
 namespace kindred {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/snapshot/bulk_api.h"
 #include "cli/snapshot/verified.h"
 #include "mdc_repl/snapshot/json_lines.h"
-#include "node/replica/lineage.h"
+#include "node/service/lineage.h"
 
 namespace kindred::snapshot {
 namespace {

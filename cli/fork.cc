@@ -5,13 +5,13 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/data_folder.h"
+#include "delivery/destination.h"
+#include "host/folder_lock.h"
+#include "host/real_host.h"
 #include "mdc_repl/replication/removal_marks.h"
-#include "node/cluster/addresses.h"
 #include "node/cluster/cluster_state.h"
-#include "node/delivery/destination.h"
-#include "node/runtime/real/folder_lock.h"
-#include "node/runtime/real/real_host.h"
+#include "node/view/addresses.h"
+#include "server/data_folder.h"
 
 namespace kindred {
 namespace {
@@ -59,7 +59,7 @@ void print_outcome(const NodeRecords& records, const std::string& folder) {
 
 Status fork_folder(const std::string& folder, const Fork& fork, bool force) {
   const std::unique_ptr<Log> log = make_stderr_log("fork", LogLevel::error);
-  RealHost host({.data_dir = folder}, *log, [] {});
+  RealHost host(HostOptions{.data_dir = folder}, *log, [] {});
   const Result<std::unique_ptr<NodeRecords>> opened = NodeRecords::open_existing(host, folder);
   if (!opened) return opened.error();
   NodeRecords& records = **opened;

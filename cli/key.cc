@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "host/keyring.h"
 #include "mdc_repl/snapshot/file.h"
-#include "node/runtime/real/keyring.h"
 
 namespace kindred {
 namespace {

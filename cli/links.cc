@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/output.h"
 #include "cli/table.h"
-#include "cli/units.h"
 #include "ring/key.h"
 
 namespace kindred {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <memory>
 
-#include "node/api/security/passwords.h"
+#include "api/security/passwords.h"
 
 namespace kindred {
 namespace {

@@ -6,12 +6,12 @@
 #include <boost/beast/http/string_body.hpp>
 #include <limits>
 
+#include "api/http/escaping.h"
 #include "base/ascii.h"
 #include "base/input_buffer.h"
 #include "base/text.h"
-#include "cli/units.h"
+#include "base/units.h"
 #include "client/detail/dialer.h"
-#include "node/api/http/escaping.h"
 #include "proto/base64.h"
 
 namespace kindred {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/links.h"
 #include "cli/output.h"
-#include "cli/units.h"
 
 namespace kindred {
 namespace {

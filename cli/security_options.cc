@@ -28,7 +28,7 @@ bool is_only_loopback(const Address& address) {
 }
 
 // Those that would serve anybody, each with its way out.
-std::vector<std::string> unguarded_ports(const ServeOptions& options) {
+std::vector<std::string> unguarded_ports(const ServerOptions& options) {
   std::vector<std::string> ports;
   const auto note = [&](const char* flag, const Address& address, bool guarded, const char* guard) {
     if (guarded || (!options.security.insecure && is_only_loopback(address))) return;
@@ -51,7 +51,7 @@ std::vector<Option> security_flags() {
            OptionKind::flag}};
 }
 
-Status read_security(const Arguments& arguments, ServeOptions& options) {
+Status read_security(const Arguments& arguments, ServerOptions& options) {
   for (const char* flag : {"--tls-cert", "--tls-key", "--root-password-file"}) {
     if (arguments.find(flag) == "")
       return Error{ErrorCode::invalid, fmt::format("{} is empty: give a file's path", flag)};

@@ -11,6 +11,6 @@ namespace kindred {
 
 // Sets `options.security`, once the rest is read. It fails if a port would be open beyond this machine with nothing
 // to guard it, unless --insecure was given.
-Status read_security(const Arguments& arguments, ServeOptions& options);
+Status read_security(const Arguments& arguments, ServerOptions& options);
 
 }  // namespace kindred

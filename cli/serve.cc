@@ -5,21 +5,11 @@
 #include <atomic>
 
 #include "cli/commands.h"
-#include "cli/data_folder.h"
-#include "cli/replication_report.h"
-#include "cli/replication_routes.h"
 #include "cli/serve_options.h"
 #include "cli/signals.h"
-#include "cli/snapshot/routes.h"
-#include "node/api/api_server.h"
-#include "node/api/courier/http_courier.h"
-#include "node/api/delivery/report.h"
-#include "node/api/delivery/routes.h"
-#include "node/delivery/delivery.h"
-#include "node/node.h"
-#include "node/runtime/real/folder_lock.h"
-#include "node/runtime/real/real_host.h"
-#include "node/runtime/real/stderr_log.h"
+#include "host/folder_lock.h"
+#include "server/data_folder.h"
+#include "server/server.h"
 
 namespace kindred {
 namespace {
@@ -45,58 +35,23 @@ void prepare_process() {
   ::setrlimit(RLIMIT_NOFILE, &open_files);
 }
 
-Result<std::unique_ptr<ApiServer>> open_client_ports(const ServeOptions& options, Node& node,
-                                                     replication::Replication& links, RealHost& host) {
-  std::vector<boost::asio::io_context*> loops;
-  for (std::size_t shard = 0; shard < node.shard_count(); ++shard) loops.push_back(&host.io_context(shard));
-  Routes routes = standard_routes();
-  http::add_cluster_routes(routes.http, node);
-  snapshot::serve_bulk_requests(node, routes.http);
-  add_replication_routes(routes.http, node, links);
-  http::add_monitoring_routes(routes.http, node, {replication_reporter(links), delivery::reporter(node)});
-  delivery::add_routes(routes);
-  return ApiServer::listen(node, loops, options.pb, options.http, std::move(routes), options.security);
-}
-
-Ending await_ending(const Signals& signals, const std::atomic<bool>& restart_wanted) {
+Result<Ending> run_node(const ServerOptions& options, Log& log, const Signals& signals) {
+  std::atomic<bool> restart_wanted = false;
+  const auto server = Server::start(options, log, [&restart_wanted, main_thread = ::pthread_self()] {
+    restart_wanted = true;
+    ::pthread_kill(main_thread, kWakeSignal);
+  });
+  if (!server) return server.error();
   while (signals.wait().value_or(kWakeSignal) == kWakeSignal) {
     if (restart_wanted) return Ending::restart;
   }
   return Ending::stopped;
 }
 
-Result<Ending> run_node(const ServeOptions& options, Log& log, const Signals& signals) {
-  std::atomic<bool> restart_wanted = false;
-  RealHost host(options.node, log, [&restart_wanted, main_thread = ::pthread_self()] {
-    restart_wanted = true;
-    ::pthread_kill(main_thread, kWakeSignal);
-  });
-  if (const Status listening = host.listen_for_peers(options.peer, options.link_key, options.security.peer_trust());
-      !listening)
-    return listening.error();
-  const Result<std::unique_ptr<Node>> node = Node::open(options.node, host, folder_id(options.node.data_dir));
-  if (!node) return node.error();
-  replication::Replication links(**node);
-  const delivery::Delivery deliveries(**node, [&host](std::size_t shard) {
-    return delivery::make_http_courier(host.io_context(shard), host.loop(shard));
-  });
-
-  const Result<std::unique_ptr<ApiServer>> api = open_client_ports(options, **node, links, host);
-  Result<Ending> ending = api ? Result<Ending>(Ending::stopped) : api.error();
-  if (api) {
-    log.info("listening: protobuf {}, HTTP {}, peers {}; data in {}", options.pb.text(), options.http.text(),
-             options.peer.text(), options.node.data_dir);
-    host.start();
-    ending = await_ending(signals, restart_wanted);
-  }
-  host.stop();  // Before the node and its ports go, since the loops' tasks point at them.
-  return ending;
-}
-
 Outcome serve(const Arguments& arguments) {
   const Signals signals{SIGINT, SIGTERM, kWakeSignal};
   prepare_process();
-  Result<ServeOptions> options = read_serve_options(arguments);
+  Result<ServerOptions> options = read_serve_options(arguments);
   if (!options) return WrongUsage{options.error().message};
   const Result<FolderLock> lock = FolderLock::acquire(options->node.data_dir);
   if (!lock) return lock.error();

@@ -4,9 +4,9 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/config_file.h"
 #include "cli/security_options.h"
-#include "cli/units.h"
 
 namespace kindred {
 namespace {
@@ -71,7 +71,7 @@ std::vector<Tunable> tunables(NodeOptions& node) {
 }
 
 // This node's entry in --members supplies whichever of --name and --peer was left out.
-Status find_own_place(const Arguments& arguments, ServeOptions& options) {
+Status find_own_place(const Arguments& arguments, ServerOptions& options) {
   NodeOptions& node = options.node;
   if (node.founders.empty()) return Ok{};
   const bool by_address = !arguments.given("--name");
@@ -93,7 +93,7 @@ Status find_own_place(const Arguments& arguments, ServeOptions& options) {
   return Ok{};
 }
 
-Status advertise(const Arguments& arguments, ServeOptions& options) {
+Status advertise(const Arguments& arguments, ServerOptions& options) {
   NodeOptions& node = options.node;
   if (const auto host = arguments.find("--advertise"))
     node.peer_address = fmt::format("{}:{}", *host, options.peer.port);
@@ -112,7 +112,7 @@ Status advertise(const Arguments& arguments, ServeOptions& options) {
   return Ok{};
 }
 
-Status read_identity(const Arguments& arguments, ServeOptions& options) {
+Status read_identity(const Arguments& arguments, ServerOptions& options) {
   for (const char* flag : {"--name", "--cluster", "--zone"}) {
     const std::string name = arguments.find(flag).value_or("");
     if (name.empty() && flag == std::string_view("--zone")) continue;
@@ -197,16 +197,16 @@ std::vector<Option> serve_flags() {
   return flags;
 }
 
-Result<ServeOptions> read_serve_options(Arguments arguments) {
+Result<ServerOptions> read_serve_options(Arguments arguments) {
   if (const auto path = arguments.find("--config")) {
     if (const Status status = add_config_file(*path, serve_flags(), arguments); !status) return status.error();
   }
-  ServeOptions options{.log_level = static_cast<LogLevel>(std::ranges::find(kLogLevels, arguments.text("--log-level")) -
-                                                          kLogLevels.begin()),
-                       .pb = arguments.address("--pb"),
-                       .http = arguments.address("--http"),
-                       .peer = arguments.address("--peer"),
-                       .link_key = arguments.find("--link-key").value_or("")};
+  ServerOptions options{.log_level = static_cast<LogLevel>(
+                            std::ranges::find(kLogLevels, arguments.text("--log-level")) - kLogLevels.begin()),
+                        .pb = arguments.address("--pb"),
+                        .http = arguments.address("--http"),
+                        .peer = arguments.address("--peer"),
+                        .link_key = arguments.find("--link-key").value_or("")};
   if (arguments.given("--link-key") && options.link_key.empty()) {
     return Error{ErrorCode::invalid, "--link-key is empty: give the path of the key file"};
   }

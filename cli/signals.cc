@@ -1,6 +1,6 @@
 #include "cli/signals.h"
 
-#include "cli/units.h"
+#include "base/units.h"
 
 namespace kindred {
 

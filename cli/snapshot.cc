@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -8,7 +9,6 @@
 #include "cli/snapshot/restore.h"
 #include "cli/snapshot/verified.h"
 #include "cli/table.h"
-#include "cli/units.h"
 #include "mdc_repl/snapshot/pruning.h"
 #include "mdc_repl/snapshot/writer.h"
 

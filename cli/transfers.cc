@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "cli/units.h"
+#include "base/units.h"
 
 namespace kindred {
 namespace {

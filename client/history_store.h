@@ -3,8 +3,8 @@
 #include <mutex>
 #include <set>
 
+#include "chat/message.h"
 #include "client/document_store.h"
-#include "crdt/chat/message.h"
 
 namespace kindred::client {
 

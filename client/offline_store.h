@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "chat/mailbox.h"
 #include "client/document_store.h"
-#include "crdt/chat/mailbox.h"
 
 namespace kindred::client {
 

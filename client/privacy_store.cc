@@ -1,7 +1,7 @@
 #include "client/privacy_store.h"
 
+#include "chat/jid.h"
 #include "client/detail/typed_update.h"
-#include "crdt/chat/jid.h"
 
 namespace kindred::client {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "chat/privacy.h"
 #include "client/roster_store.h"
-#include "crdt/chat/privacy.h"
 
 namespace kindred::client {
 

@@ -1,8 +1,8 @@
 #include "client/roster_store.h"
 
 #include "base/text.h"
+#include "chat/jid.h"
 #include "client/detail/typed_update.h"
-#include "crdt/chat/jid.h"
 
 namespace kindred::client {
 

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "chat/roster.h"
 #include "client/document_store.h"
-#include "crdt/chat/roster.h"
 
 namespace kindred::client {
 

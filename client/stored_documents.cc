@@ -1,6 +1,6 @@
 #include "client/stored_documents.h"
 
-#include "crdt/chat/kinds.h"
+#include "chat/kinds.h"
 
 namespace kindred::client {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "chat/envelope.h"
 #include "client/client.h"
-#include "crdt/chat/envelope.h"
 
 // Between chat documents and the client's requests and replies. Every store uses these.
 namespace kindred::client {

@@ -5,12 +5,12 @@ include(GNUInstallDirs)
 
 # The client library.
 
-set(client_folders base client crdt ring tls proto/riak)
+set(client_folders base chat client crdt ring tls proto/riak)
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/kindred)
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Kindred)
 set(library_flags)
 foreach(folder IN LISTS client_folders)
-  cmake_path(GET folder FILENAME name)
+  string(REPLACE / _ name ${folder})
   set_target_properties(kindred_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS kindred_${name} EXPORT KindredTargets COMPONENT library INCLUDES DESTINATION ${header_folder})
   install(DIRECTORY ${folder}/ DESTINATION ${header_folder}/${folder} COMPONENT library FILES_MATCHING PATTERN *.h)
@@ -40,8 +40,8 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kindred COMPONEN
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kindred COMPONENT program)
 
 foreach(unit kindred.service kindred-backup.service kindred-backup.timer)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scripts/systemd/${unit})
-  file(READ scripts/systemd/${unit} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/systemd/${unit})
+  file(READ deploy/systemd/${unit} text)
   string(REPLACE /usr/ ${CMAKE_INSTALL_PREFIX}/ text "${text}")
   file(WRITE ${PROJECT_BINARY_DIR}/systemd/${unit} "${text}")
   install(FILES ${PROJECT_BINARY_DIR}/systemd/${unit} DESTINATION lib/systemd/system COMPONENT program)

@@ -33,20 +33,14 @@ function(kindred_defaults target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 endfunction()
 
-# Makes kindred_<name> from the sources in and below `folder`, linked to the remaining arguments. A
-# folder below that has a CMakeLists.txt of its own is left to that.
+# Makes a library of the sources in and below `folder`, linked to the remaining arguments. node/store gives
+# kindred_node_store. A folder below that is a library already is left to that.
 function(kindred_library folder)
-  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
-  string(REGEX REPLACE "/$" "" folder ${folder})
-  cmake_path(GET folder FILENAME name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  file(GLOB_RECURSE lists ${folder}/CMakeLists.txt)
-  list(REMOVE_ITEM lists ${folder}/CMakeLists.txt)
-  foreach(list IN LISTS lists)
-    cmake_path(GET list PARENT_PATH apart)
-    file(GLOB_RECURSE theirs ${apart}/*.cc)
-    list(REMOVE_ITEM sources ${theirs})
-  endforeach()
+  string(REPLACE / _ name ${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+  get_property(taken GLOBAL PROPERTY KINDRED_SOURCES)
+  list(REMOVE_ITEM sources ${taken} ${PROJECT_SOURCE_DIR}/cli/main.cc)
+  set_property(GLOBAL APPEND PROPERTY KINDRED_SOURCES ${sources})
   add_library(kindred_${name} STATIC ${sources})
   kindred_defaults(kindred_${name})
   target_link_libraries(kindred_${name} PUBLIC ${ARGN})

@@ -17,7 +17,7 @@ struct Sibling {
   std::optional<WallTime> expires;
   bool deleted = false;
   Content content;
-  std::string lineage;  // For a chat document, which write first stored each part. See node/replica/lineage.h.
+  std::string lineage;  // For a chat document, which write first stored each part. See node/service/lineage.h.
 
   // An expired sibling counts as a tombstone.
   [[nodiscard]] bool is_tombstone(WallTime now) const { return deleted || (expires && *expires <= now); }

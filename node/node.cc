@@ -5,10 +5,11 @@
 #include "base/text.h"
 #include "node/admin/control.h"
 #include "node/cluster/folder_flags.h"
-#include "node/peer/switchboard.h"
+#include "node/extension.h"
+#include "node/peer/shard_router.h"
 #include "node/shard.h"
 #include "node/shard_parts.h"
-#include "node/storage/store_owner.h"
+#include "node/store/store_owner.h"
 
 namespace kindred {
 namespace {
@@ -56,20 +57,25 @@ Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host, std::s
   if (const Status finished = finish_fork(host, node->options_, identity); !finished) return finished.error();
 
   const std::uint32_t shard_count = identity.shards;
-  node->switchboard_ = std::make_unique<Switchboard>(node->options_, host, shard_count, view);
-  Switchboard& board = *node->switchboard_;
+  node->router_ = std::make_unique<ShardRouter>(node->options_, host, shard_count, view);
+  ShardRouter& router = *node->router_;
   for (std::uint32_t index = 0; index < shard_count; ++index) {
-    Result<std::unique_ptr<Store>> store = Store::open(host, board.context(index));
+    Result<std::unique_ptr<Store>> store = Store::open(host, router.context(index));
     if (!store) return store.error();
     node->shards_.push_back(
-        std::make_unique<Shard>(std::make_unique<ShardParts>(board.context(index), std::move(*store))));
+        std::make_unique<Shard>(std::make_unique<ShardParts>(router.context(index), std::move(*store))));
   }
-  node->control_ = std::make_unique<Control>(board.context(0), *node->records_, board.links(), std::move(folder_id),
-                                             [&board](const ClusterView& next) { board.publish(next); });
+  node->control_ = std::make_unique<Control>(router.context(0), *node->records_, router.links(), std::move(folder_id),
+                                             [&router](const ClusterView& next) { router.publish(next); });
   return node;
 }
 
 Admin& Node::admin() { return *control_; }
-Links& Node::links() { return switchboard_->links(); }
+
+ExtensionPoints Node::extension_points() {
+  ExtensionPoints points{.links = router_->links()};
+  for (const std::unique_ptr<Shard>& shard : shards_) points.shards.push_back(shard->extension());
+  return points;
+}
 
 }  // namespace kindred

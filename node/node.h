@@ -4,17 +4,17 @@
 #include <vector>
 
 #include "base/result.h"
-#include "node/options.h"
 #include "node/runtime/host.h"
+#include "node/view/options.h"
 
 namespace kindred {
 
 class Admin;
 class Control;
-class Links;
 class NodeRecords;
 class Shard;
-class Switchboard;
+class ShardRouter;
+struct ExtensionPoints;
 
 // One member of a cluster: its shards, and the control duties that share the first shard's loop. It does no I/O but
 // through its Host, whose loops must be stopped before the node is destroyed.
@@ -30,16 +30,18 @@ class Node {
   // Each is used on its own loop only.
   Shard& shard(std::size_t index) { return *shards_[index]; }
 
-  // These are used on the first shard's loop only.
+  // Used on the first shard's loop only.
   Admin& admin();
-  Links& links();
+
+  // See node/extension.h.
+  ExtensionPoints extension_points();
 
  private:
   explicit Node(NodeOptions options);
 
   NodeOptions options_;
   std::unique_ptr<NodeRecords> records_;
-  std::unique_ptr<Switchboard> switchboard_;
+  std::unique_ptr<ShardRouter> router_;
   std::vector<std::unique_ptr<Shard>> shards_;
   std::unique_ptr<Control> control_;
 };

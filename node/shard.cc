@@ -1,10 +1,12 @@
 #include "node/shard.h"
 
-#include "node/cluster/messages.h"
-#include "node/cluster/moves.h"
+#include "node/admin/status.h"
+#include "node/extension.h"
 #include "node/monitor/activity.h"
+#include "node/peer/control_messages.h"
 #include "node/scan/shard_scan.h"
 #include "node/shard_parts.h"
+#include "node/view/moves.h"
 
 namespace kindred {
 namespace {
@@ -63,10 +65,10 @@ NodeFigures figures_of(const ShardParts& parts) {
 }  // namespace
 
 ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : context(shard), store(std::move(opened)) {
-  census.on_scrub_wanted([this] { scrubber.wake(); });
+  outlier_tracker.on_scrub_wanted([this] { scrubber.wake(); });
   serve_offers(context, *store);
   serve_scans(context, *store);
-  serve_activity(context, *traffic, census, *store);
+  serve_activity(context, *traffic, outlier_tracker, *store);
   serve_settlement(context, *store, replica, stray_cleaner, reindexer);
   context.rpc.serve<GetFigures>(
       [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
@@ -83,10 +85,17 @@ Shard::Shard(std::unique_ptr<ShardParts> parts) : parts_(std::move(parts)) {}
 Shard::~Shard() = default;
 
 ShardContext& Shard::context() { return parts_->context; }
+Service& Shard::service() { return parts_->service; }
 Coordinator& Shard::coordinator() { return parts_->coordinator; }
 Scanner& Shard::scanner() { return parts_->scanner; }
 Store& Shard::store() { return *parts_->store; }
 const std::shared_ptr<Traffic>& Shard::traffic() const { return parts_->traffic; }
 NodeFigures Shard::figures() const { return figures_of(*parts_); }
+
+ExtensionShard Shard::extension() {
+  ShardParts& parts = *parts_;
+  return {parts.context,   *parts.store,        parts.outbox,  parts.coordinator, parts.scanner,
+          parts.reindexer, parts.stray_cleaner, parts.service, parts.replica,     parts.reaper};
+}
 
 }  // namespace kindred

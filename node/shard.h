@@ -2,14 +2,16 @@
 
 #include <memory>
 
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 
 class Coordinator;
 class Scanner;
+class Service;
 class Store;
 class Traffic;
+struct ExtensionShard;
 struct NodeFigures;
 struct ShardParts;
 
@@ -21,12 +23,13 @@ class Shard {
   ~Shard();
 
   ShardContext& context();
+  Service& service();
   Coordinator& coordinator();
   Scanner& scanner();
   Store& store();
   [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const;
   [[nodiscard]] NodeFigures figures() const;
-  ShardParts& parts() { return *parts_; }
+  ExtensionShard extension();
 
  private:
   std::unique_ptr<ShardParts> parts_;

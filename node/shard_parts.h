@@ -1,7 +1,7 @@
 #pragma once
 
 #include "node/coordinator/coordinator.h"
-#include "node/monitor/census.h"
+#include "node/monitor/outlier_tracker.h"
 #include "node/monitor/traffic.h"
 #include "node/repair/arc_transfer.h"
 #include "node/repair/comparison.h"
@@ -9,6 +9,8 @@
 #include "node/repair/reaper.h"
 #include "node/repair/scrubber.h"
 #include "node/scan/scanner.h"
+#include "node/service/documents.h"
+#include "node/service/service.h"
 
 namespace kindred {
 
@@ -19,11 +21,12 @@ struct ShardParts {
   ShardContext& context;
   std::unique_ptr<Store> store;
   Outbox outbox{context, *store};
-  Replica replica{context, *store, outbox};
+  Replica replica{context, *store, outbox, kChatDocumentRules};
   Coordinator coordinator{context, replica};
   Scanner scanner{context, coordinator};
-  Census census{context, *store, replica};
+  OutlierTracker outlier_tracker{context, *store, replica};
   std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>(context);
+  Service service{context, coordinator, scanner, traffic};
 
   Throttle transfers{context, context.options.transfer_bytes_per_second / context.shard_count};
   Handoff handoff{context, *store, outbox, transfers};
@@ -32,7 +35,7 @@ struct ShardParts {
   StrayCleaner stray_cleaner{context, *store, replica, transfers};
   Reindexer reindexer{context, *store};
   Reaper reaper{context, *store, transfers};
-  Scrubber scrubber{context, *store, std::bind_front(&Census::scrub_and_measure, &census)};
+  Scrubber scrubber{context, *store, std::bind_front(&OutlierTracker::scrub_and_measure, &outlier_tracker)};
 };
 
 }  // namespace kindred

@@ -1,60 +1,121 @@
 #!/usr/bin/env python3
-"""Fails if a source file includes something from a layer above it, or a library that its layer must do without."""
+"""Fails if a source file includes something that its folder may not use, or if folders include each other in a cycle.
 
+docs/architecture.md has the same table in words.
+"""
+
+import graphlib
 import re
 import sys
 from pathlib import Path
 from typing import Iterator
 
-# The folders whose headers each folder may include, besides its own.
-MAY_USE: dict[str, set[str]] = {
-    "base": set(),
-    "crdt": {"base"},
-    "ring": {"base"},
-    "proto": {"base", "crdt", "ring"},
-    "tls": {"base"},
-    "client": {"base", "crdt", "ring", "proto", "tls"},
-    "node": {"base", "crdt", "ring", "proto", "tls"},
-    "mdc_repl": {"base", "crdt", "ring", "proto", "node"},
-    "cli": {"base", "crdt", "ring", "proto", "node", "mdc_repl", "client", "tls"},
+NODE_CORE = ["node/coordinator", "node/scan", "node/repair"]
+NODE_RULES = ["node/service", "node/admin", "node/monitor"]
+
+# A folder may include those that it names here, and whatever they may. Sub-folders without a row share their parent's.
+MAY_USE: dict[str, list[str]] = {
+    "base": [],
+    "tls": ["base"],
+    "ring": ["base"],
+    "crdt": ["base"],
+    "chat": ["crdt"],
+    "proto": ["crdt", "ring"],
+    "node/runtime": ["base"],
+    "node/view": ["ring", "proto", "node/runtime"],
+    "node/db": ["proto", "node/runtime"],
+    "node/peer": ["node/view"],
+    "node/store": ["node/db", "node/view"],
+    "node/replica": ["node/store", "node/peer"],
+    "node/coordinator": ["node/replica"],
+    "node/scan": ["node/coordinator"],
+    "node/repair": ["node/replica"],
+    "node/cluster": ["node/db", "node/peer"],
+    "node/monitor": [*NODE_CORE, "chat"],
+    "node/admin": [*NODE_CORE, "node/cluster"],
+    "node/service": [*NODE_CORE, "node/cluster", "node/monitor"],
+    "node": NODE_RULES,
+    "host": ["node/runtime"],
+    "api": ["node", "tls"],
+    "delivery": ["node"],
+    "delivery/http": ["delivery", "api"],
+    "mdc_repl": ["node"],
+    "mdc_repl/http": ["mdc_repl", "api"],
+    "server": ["host", "delivery/http", "mdc_repl/http"],
+    "client": ["proto", "chat", "tls"],
+    "tools": ["client"],
+    "cli": ["tools", "server"],
 }
 
-SERVER_ONLY = ("boost/", "zmq", "leveldb/", "spdlog/")
-INPUT_OUTPUT = ("boost/asio", "boost/beast", "zmq", "spdlog/", "sys/", "netinet/", "unistd.h", "fcntl.h", "fstream",
-                "iostream", "filesystem", "thread")
-PROTOCOL_CODE = INPUT_OUTPUT + ("node/runtime/real/", "node/api/", "tls/")
-
-# What the files below a path may not include. The longest path that matches counts.
-BARRED: dict[str, tuple[str, ...]] = {
-    "base/": SERVER_ONLY + INPUT_OUTPUT,
-    "crdt/": SERVER_ONLY + INPUT_OUTPUT,
-    "ring/": SERVER_ONLY + INPUT_OUTPUT,
-    "proto/": INPUT_OUTPUT,
-    "proto/riak/": SERVER_ONLY + INPUT_OUTPUT,
-    "tls/": SERVER_ONLY,
-    "client/": SERVER_ONLY + ("openssl/",),
-    "node/": PROTOCOL_CODE,
-    "node/api/": (),
-    "node/runtime/real/": (),
+# Headers that only these folders may include, whatever the table allows.
+PRIVATE: dict[str, list[str]] = {
+    "node/store/rows.h": ["node/store"],
+    "node/store/reading.h": ["node/store"],
+    "node/shard_parts.h": ["node"],
+    "node/shard.h": ["node", "api", "delivery/http", "mdc_repl/http"],  # Features use node/extension.h.
+    "node/db/": ["node/db", "node/store", "node/cluster"],
 }
+
+# The folders that may do I/O. The others get clocks, files and the network through interfaces, or need none.
+DOES_IO = {"tls", "host", "api", "delivery/http", "mdc_repl/http", "server", "client", "tools", "cli"}
+INPUT_OUTPUT = ("boost/asio", "boost/beast", "zmq", "curl/", "spdlog/", "sys/", "netinet/", "linux/", "unistd.h",
+                "fcntl.h", "fstream", "iostream", "filesystem", "thread")
+IO_EXCEPTIONS = ("mdc_repl/snapshot/", "base/thread_pool.")  # A snapshot's files are written by the command line.
+
+# The client library and what it links must do without the server's libraries.
+CLIENT_SIDE = {"base", "tls", "ring", "crdt", "chat", "client"}
+SERVER_ONLY = ("boost/", "zmq", "leveldb/", "spdlog/", "curl/")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 
-def violations(path: str, text: str) -> Iterator[str]:
-    layer = path.split("/")[0]
-    barred = BARRED.get(max((prefix for prefix in BARRED if path.startswith(prefix)), key=len, default=""), ())
-    above = tuple(f"{folder}/" for folder in {*MAY_USE, "test"} - MAY_USE[layer] - {layer})
-    for number, line in enumerate(text.splitlines(), 1):
-        found = INCLUDE.match(line)
-        if found and found[1].startswith((*barred, *above, "../")):
-            yield f"{path}:{number}: {Path(path).parent}/ may not include {found[1]}"
+def row_of(path: str) -> str | None:
+    return max((row for row in MAY_USE if path.startswith(row + "/")), key=len, default=None)
+
+
+def reach(row: str) -> set[str]:
+    return {row}.union(*map(reach, MAY_USE[row]))
+
+
+def is_allowed(path: str, row: str, header: str) -> bool:
+    if header.startswith(("../", "test/")):
+        return False
+    if header.startswith(INPUT_OUTPUT) and row not in DOES_IO and not path.startswith(IO_EXCEPTIONS):
+        return False
+    if header.startswith(SERVER_ONLY) and (row in CLIENT_SIDE or path.startswith("proto/riak/")):
+        return False
+    if header.startswith("openssl/") and row == "client":
+        return False
+    if any(header.startswith(private) and row not in rows for private, rows in PRIVATE.items()):
+        return False
+    theirs = row_of(header)
+    return theirs is None or theirs in reach(row)
+
+
+def includes(root: Path) -> Iterator[tuple[str, int, str]]:
+    for top in sorted({row.partition("/")[0] for row in MAY_USE}):
+        for file in sorted(path for path in (root / top).rglob("*") if path.suffix in (".h", ".cc")):
+            for number, line in enumerate(file.read_text().splitlines(), 1):
+                if found := INCLUDE.match(line):
+                    yield str(file.relative_to(root)), number, found[1]
+
+
+def violations(root: Path) -> Iterator[str]:
+    folders: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for path, number, header in includes(root):
+        row = row_of(path)
+        if row is None or not is_allowed(path, row, header):
+            yield f"{path}:{number}: {Path(path).parent}/ may not include {header}"
+        elif row_of(header) and Path(header).parent != Path(path).parent:
+            folders.add(str(Path(path).parent), str(Path(header).parent))
+    try:
+        folders.prepare()
+    except graphlib.CycleError as error:
+        yield "these folders include each other in a cycle: " + " <- ".join(error.args[1])
 
 
 def main() -> int:
-    root = Path(__file__).resolve().parents[1]
-    files = sorted(path for layer in MAY_USE for path in (root / layer).rglob("*") if path.suffix in (".h", ".cc"))
-    found = [line for path in files for line in violations(str(path.relative_to(root)), path.read_text())]
+    found = list(violations(Path(__file__).resolve().parents[1]))
     for line in found:
         print(line, file=sys.stderr)
     return 1 if found else 0

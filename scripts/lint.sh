@@ -17,7 +17,7 @@ check() {
 
 scripts/check_includes.py || failed+=(includes)
 check 'clang-format --dry-run --Werror' '*.cc' '*.h'
-check shellcheck '*.sh' .ci/run 'scripts/debian/*'
+check shellcheck '*.sh' .ci/run 'deploy/debian/*'
 check flake8 '*.py'
 check mypy '*.py' ':!test/'
 

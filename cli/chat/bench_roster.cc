@@ -1,11 +1,11 @@
 #include <random>
 
+#include "chat/gzip.h"
+#include "chat/json.h"
 #include "cli/chat/commands.h"
 #include "cli/chat/session.h"
 #include "cli/chat/timing.h"
 #include "client/roster_store.h"
-#include "crdt/chat/gzip.h"
-#include "crdt/chat/json.h"
 
 namespace kindred {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include "chat/calendar.h"
 #include "cli/chat/commands.h"
 #include "cli/chat/session.h"
 #include "cli/output.h"
 #include "client/offline_store.h"
-#include "crdt/chat/calendar.h"
 
 namespace kindred {
 namespace {

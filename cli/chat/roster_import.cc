@@ -11,10 +11,10 @@
 
 #include "base/text.h"
 #include "cli/chat/commands.h"
-#include "cli/chat/rosterusers.h"
 #include "cli/chat/session.h"
 #include "cli/output.h"
 #include "client/roster_store.h"
+#include "tools/roster_import/rosterusers.h"
 
 namespace kindred {
 namespace {

@@ -3,11 +3,11 @@
 #include <map>
 
 #include "base/text.h"
+#include "chat/jid.h"
+#include "chat/roster_format.h"
 #include "client/options.h"
-#include "crdt/chat/jid.h"
-#include "crdt/chat/roster_format.h"
 #include "mdc_repl/snapshot/reader.h"
-#include "node/replica/lineage.h"
+#include "node/service/lineage.h"
 
 namespace kindred {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
-#include "cli/units.h"
-#include "node/delivery/destination.h"
+#include "base/units.h"
+#include "delivery/destination.h"
 
 namespace kindred {
 namespace {

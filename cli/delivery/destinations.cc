@@ -1,14 +1,15 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/delivery/commands.h"
 #include "cli/delivery/definition.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/table.h"
-#include "cli/units.h"
-#include "node/delivery/destination.h"
-#include "node/delivery/figures.h"
+#include "delivery/destination.h"
+#include "delivery/figures.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 namespace {
@@ -65,7 +66,7 @@ void print_destination(const Json& entry) {
 }
 
 Outcome add_destination(const Arguments& arguments) {
-  if (const Status name = delivery::check_destination_name(arguments.text("NAME")); !name) {
+  if (const Status name = check_destination_name(arguments.text("NAME")); !name) {
     return WrongUsage{name.error().message};
   }
   const Result<Json> definition = definition_in(arguments);

@@ -10,7 +10,7 @@
 #include <deque>
 #include <random>
 
-#include "cli/units.h"
+#include "base/units.h"
 #include "client/detail/dialer.h"
 
 namespace kindred {

@@ -19,12 +19,12 @@ ClusterComparison::ClusterComparison(Border& border, Store& store, Intake& intak
       store_(store),
       intake_(intake),
       destination_(destination),
-      routine_(shard_.loop, shard_.log, "comparison with another cluster", shard_.options.repair_interval,
-               [this](const Callback<Ok>& done) { run(done); }) {}
+      job_(shard_.loop, shard_.log, "comparison with another cluster", shard_.options.repair_interval,
+           [this](const Callback<Ok>& done) { run(done); }) {}
 
 void ClusterComparison::compare(bool every_arc, Callback<Sent> done) {
   every_arc_wanted_ = every_arc_wanted_ || every_arc;
-  routine_.run_then(on_success<Ok>(done, [this, done](Ok) {
+  job_.run_then(on_success<Ok>(done, [this, done](Ok) {
     if (const Status open = destination_.open(); !open) return done(open.error());
     if (this_pass_.complete) return done(this_pass_);
     done(Error{ErrorCode::unavailable, "some keys have no owner that answers in the other cluster"});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mdc_repl/replication/cluster_destination.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred::replication {
 
@@ -11,7 +11,7 @@ class ClusterComparison {
  public:
   ClusterComparison(Border& border, Store& store, Intake& intake, ClusterDestination& destination);
 
-  void wake() { routine_.wake(); }
+  void wake() { job_.wake(); }
 
   // With `every_arc`, it also compares the arcs of which it is a later owner.
   void compare(bool every_arc, Callback<Sent> done);
@@ -56,7 +56,7 @@ class ClusterComparison {
   ArcSet reached_;
   std::optional<Instant> last_complete_;
   std::optional<Instant> last_clean_;
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred::replication

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
 #include "node/runtime/async.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
+#include "node/view/addresses.h"
 
 namespace kindred::replication {
 

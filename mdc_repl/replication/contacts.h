@@ -58,7 +58,7 @@ class Contacts {
   std::map<NodeId, Contact> contacts_;
   std::map<ClusterId, std::string> obstacles_;
   std::map<std::uint64_t, std::optional<Result<ClusterConfig>>> probes_;
-  Seldom warnings_;
+  LogLimiter warnings_;
   bool beating_ = false;
 };
 

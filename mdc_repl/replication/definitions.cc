@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "mdc_repl/replication/removal_records.h"
 #include "node/cluster/changes.h"
-#include "node/cluster/stored_properties.h"
 #include "node/runtime/async.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred::replication {
 namespace {

@@ -104,7 +104,7 @@ class Feeds::Feed {
   std::string definitions_sent_;
   std::string definitions_problem_;
   std::size_t failed_attempts_ = 0;
-  Routine defining_;
+  PeriodicJob defining_;
 };
 
 Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Reindexer& reindexer)

@@ -2,6 +2,7 @@
 
 #include "mdc_repl/replication/border.h"
 #include "node/coordinator/context.h"
+#include "node/coordinator/requests.h"
 #include "node/replica/replica.h"
 
 namespace kindred::replication {

@@ -5,7 +5,7 @@
 
 #include "mdc_repl/replication/removal_records.h"
 #include "node/peer/async_call.h"
-#include "node/storage/versions.h"
+#include "node/store/versions.h"
 
 namespace kindred::replication {
 namespace {

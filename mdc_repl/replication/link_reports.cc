@@ -4,7 +4,7 @@
 #include "mdc_repl/replication/gateway.h"
 #include "mdc_repl/replication/replication.h"
 #include "node/runtime/async.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred::replication {
 namespace {

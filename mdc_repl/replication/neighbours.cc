@@ -1,7 +1,7 @@
 #include "mdc_repl/replication/neighbours.h"
 
 #include "base/ascii.h"
-#include "node/cluster/messages.h"
+#include "node/peer/control_messages.h"
 #include "node/peer/rpc.h"
 #include "node/runtime/async.h"
 

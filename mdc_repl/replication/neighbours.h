@@ -6,9 +6,9 @@
 #include <string>
 
 #include "base/result.h"
-#include "node/cluster/config.h"
-#include "node/cluster/settings.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/config.h"
+#include "node/view/settings.h"
+#include "node/view/shard_context.h"
 
 // What a cluster remembers about the clusters that it is linked with. It is all kept in settings.
 namespace kindred::replication {

@@ -4,8 +4,8 @@
 
 #include "base/result.h"
 #include "mdc_repl/replication/horizon.h"
-#include "node/cluster/view.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
+#include "node/view/view.h"
 
 // How far the removal of tombstones has got. A copy of the data from before a removal may hold keys that were deleted.
 namespace kindred::replication {

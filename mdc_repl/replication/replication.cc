@@ -7,20 +7,18 @@
 #include "mdc_repl/replication/leftovers.h"
 #include "mdc_repl/replication/linked_witness.h"
 #include "mdc_repl/replication/removal_records.h"
-#include "node/node.h"
-#include "node/shard.h"
-#include "node/shard_parts.h"
+#include "node/extension.h"
 
 namespace kindred::replication {
 
 struct Replication::ShardDuties {
-  ShardDuties(Border& border, ShardParts& parts)
-      : intake(border, *parts.store, parts.replica),
-        feeds(border, *parts.store, parts.outbox, parts.replica, intake, parts.reindexer),
-        witness(border, *parts.store) {
+  ShardDuties(Border& border, const ExtensionShard& parts)
+      : intake(border, parts.store, parts.replica),
+        feeds(border, parts.store, parts.outbox, parts.replica, intake, parts.reindexer),
+        witness(border, parts.store) {
     serve_definitions(border);
-    serve_inquiries(border, *parts.store);
-    serve_leftovers(border, *parts.store);
+    serve_inquiries(border, parts.store);
+    serve_leftovers(border, parts.store);
     parts.reaper.set_remote(witness);
   }
 
@@ -29,12 +27,12 @@ struct Replication::ShardDuties {
   LinkedWitness witness;
 };
 
-Replication::Replication(Node& node) {
+Replication::Replication(const ExtensionPoints& node) {
   std::vector<ShardContext*> contexts;
-  for (std::size_t shard = 0; shard < node.shard_count(); ++shard) contexts.push_back(&node.shard(shard).context());
-  gateway_ = std::make_unique<Gateway>(contexts, node.links());
-  for (std::size_t shard = 0; shard < node.shard_count(); ++shard) {
-    shards_.push_back(std::make_unique<ShardDuties>(gateway_->border(shard), node.shard(shard).parts()));
+  for (const ExtensionShard& shard : node.shards) contexts.push_back(&shard.context);
+  gateway_ = std::make_unique<Gateway>(contexts, node.links);
+  for (std::size_t shard = 0; shard < node.shards.size(); ++shard) {
+    shards_.push_back(std::make_unique<ShardDuties>(gateway_->border(shard), node.shards[shard]));
   }
   record_earlier_removals(gateway_->border(0));
 }

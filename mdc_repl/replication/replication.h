@@ -9,7 +9,7 @@
 #include "mdc_repl/replication/status.h"
 
 namespace kindred {
-class Node;
+struct ExtensionPoints;
 }
 
 namespace kindred::replication {
@@ -21,7 +21,7 @@ class Gateway;
 // first shard's loop, and each acts for the whole cluster.
 class Replication {
  public:
-  explicit Replication(Node& node);
+  explicit Replication(const ExtensionPoints& node);
   ~Replication();
 
   // Links to the cluster that has a member at this peer address, which must answer. For a link that exists, it sets

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "mdc_repl/replication/cluster_destination.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred::replication {
 
@@ -52,8 +52,8 @@ class Stream {
   std::optional<WallTime> in_this_pass_;
   std::optional<WallTime> for_next_pass_;
   bool deferred_ = false;  // Since that pass began.
-  Routine catching_up_;
-  Routine retrying_refused_;
+  PeriodicJob catching_up_;
+  PeriodicJob retrying_refused_;
 };
 
 }  // namespace kindred::replication

@@ -2,8 +2,8 @@
 #include "mdc_repl/snapshot/bulk.h"
 
 #include "mdc_repl/replication/removal_records.h"
-#include "node/cluster/stored_properties.h"
 #include "node/service/service.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred::snapshot {
 

@@ -1,14 +1,14 @@
-#include "crdt/chat/kinds.h"
+#include "chat/kinds.h"
 #include "mdc_repl/replication/removal_records.h"
 #include "mdc_repl/snapshot/bulk.h"
 #include "mdc_repl/snapshot/rewind.h"
 #include "mdc_repl/snapshot/write_plan.h"
-#include "node/cluster/view.h"
 #include "node/coordinator/coordinator.h"
 #include "node/replica/actors.h"
 #include "node/runtime/async.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
+#include "node/view/view.h"
 
 namespace kindred::snapshot {
 namespace {

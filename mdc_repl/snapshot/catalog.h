@@ -6,7 +6,7 @@
 
 #include "base/result.h"
 #include "mdc_repl/replication/horizon.h"
-#include "node/cluster/config.h"
+#include "node/view/config.h"
 
 namespace kindred::snapshot {
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "node/peer/envelope.h"
-#include "node/storage/copies.h"
+#include "node/store/copies.h"
 
 namespace kindred {
-class Shard;
+struct ExtensionPoints;
 }
 
 // One shard's part in reading a page of entries: it lists its copies, tombstones and strays included.
@@ -20,7 +20,6 @@ struct ListCopies {
   bool strays_only = false;
 };
 
-// Call it before the shard's loop starts.
-void serve_copy_listings(Shard& shard);
+void serve_copy_listings(const ExtensionPoints& node);
 
 }  // namespace kindred::snapshot

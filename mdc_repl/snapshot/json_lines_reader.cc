@@ -4,8 +4,8 @@
 #include <charconv>
 
 #include "base/text.h"
-#include "crdt/chat/gzip.h"
-#include "crdt/chat/json.h"
+#include "chat/gzip.h"
+#include "chat/json.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "mdc_repl/snapshot/rewind.h"
 #include "proto/base64.h"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "crdt/chat/gzip.h"
-#include "crdt/chat/json.h"
+#include "chat/gzip.h"
+#include "chat/json.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "proto/base64.h"
 

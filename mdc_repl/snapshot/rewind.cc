@@ -8,7 +8,7 @@
 #include "crdt/datatypes/encoding.h"
 #include "crdt/datatypes/marks.h"
 #include "crdt/datatypes/siblings.h"
-#include "node/replica/lineage.h"
+#include "node/service/lineage.h"
 #include "proto/codec.h"
 
 namespace kindred::snapshot {

@@ -5,7 +5,7 @@
 #include "mdc_repl/replication/horizon.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "mdc_repl/snapshot/rewind.h"
-#include "node/replica/lineage.h"
+#include "node/service/lineage.h"
 
 namespace kindred::snapshot {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "node/admin/planning.h"
 #include "node/admin/survey.h"
-#include "node/cluster/addresses.h"
 #include "node/cluster/changes.h"
 #include "node/cluster/folder_flags.h"
 #include "node/peer/rpc.h"
 #include "node/repair/comparison.h"
+#include "node/view/addresses.h"
 
 namespace kindred {
 namespace {
@@ -24,8 +24,8 @@ Control::Control(ShardContext& shard, NodeRecords& records, Links& links, std::s
       move_check_(shard, records, state_, links, std::move(folder_id)),
       gossip_(shard, records, state_, links, admission_, move_check_),
       agreement_(shard, records, state_),
-      registrar_(shard, records, state_, agreement_),
-      steward_(shard, agreement_, gossip_, admission_) {}
+      settings_service_(shard, records, state_, agreement_),
+      move_driver_(shard, agreement_, gossip_, admission_) {}
 
 template <typename T>
 void Control::as_member(const Callback<T>& done, Task work) {
@@ -33,7 +33,7 @@ void Control::as_member(const Callback<T>& done, Task work) {
 }
 
 void Control::status(Callback<ClusterStatus> done) {
-  survey_cluster(shard_, admission_, steward_, notes_on_identity(), std::move(done));
+  survey_cluster(shard_, admission_, move_driver_, notes_on_identity(), std::move(done));
 }
 
 std::vector<std::string> Control::notes_on_identity() const {
@@ -49,7 +49,7 @@ std::vector<std::string> Control::notes_on_identity() const {
 void Control::confirm_move(Callback<Ok> done) {
   as_member(done, [this, done] {
     if (!is_move_unconfirmed(*shard_.view->settings)) return done(Ok{});
-    registrar_.spread(unconfirmed_move(*shard_.view->settings, false), done);
+    settings_service_.spread(unconfirmed_move(*shard_.view->settings, false), done);
   });
 }
 
@@ -103,26 +103,27 @@ void Control::plan(Callback<MembershipPlan> done) {
 
 void Control::commit(bool force, Callback<MembershipPlan> done) {
   // What is staged now is what the operator means, even if another commit ends while the members are asked.
-  with_unfilled_arcs(done, [this, force, done, staged = staged(),
-                            plans = shard_.view->config->plans](const UnfilledArcs& unfilled) {
-    const Applicants applicants = admission_.applicants();
-    auto plan = std::make_shared<MembershipPlan>(plan_changes(*shard_.view, applicants, unfilled, staged).plan);
-    if (plan->changes.empty()) return done(*plan);
-    const auto change = [this, force, plan, applicants, unfilled, staged,
-                         plans](const ClusterConfig& config) -> Result<ClusterConfig> {
-      if (config.plans != plans) {
-        return Error{
-            ErrorCode::conflict,
-            "another plan was committed first; look at `kindred status`, and stage again what is still needed"};
-      }
-      PlannedChange planned = plan_changes(*shard_.view, applicants, unfilled, staged);
-      *plan = std::move(planned.plan);
-      if (planned.config && (force || !plan->refusal)) return std::move(*planned.config);
-      return Error{ErrorCode::conflict, plan->refusal.value_or("nothing is left to commit")};
-    };
-    agreement_.propose({.change = change, .force = force},
-                       on_success<Ok>(done, [this, plan, done](Ok) { registrar_.spread({}, then_say(*plan, done)); }));
-  });
+  with_unfilled_arcs(
+      done, [this, force, done, staged = staged(), plans = shard_.view->config->plans](const UnfilledArcs& unfilled) {
+        const Applicants applicants = admission_.applicants();
+        auto plan = std::make_shared<MembershipPlan>(plan_changes(*shard_.view, applicants, unfilled, staged).plan);
+        if (plan->changes.empty()) return done(*plan);
+        const auto change = [this, force, plan, applicants, unfilled, staged,
+                             plans](const ClusterConfig& config) -> Result<ClusterConfig> {
+          if (config.plans != plans) {
+            return Error{
+                ErrorCode::conflict,
+                "another plan was committed first; look at `kindred status`, and stage again what is still needed"};
+          }
+          PlannedChange planned = plan_changes(*shard_.view, applicants, unfilled, staged);
+          *plan = std::move(planned.plan);
+          if (planned.config && (force || !plan->refusal)) return std::move(*planned.config);
+          return Error{ErrorCode::conflict, plan->refusal.value_or("nothing is left to commit")};
+        };
+        agreement_.propose({.change = change, .force = force}, on_success<Ok>(done, [this, plan, done](Ok) {
+                             settings_service_.spread({}, then_say(*plan, done));
+                           }));
+      });
 }
 
 void Control::repair(Callback<RepairSummary> done) {

@@ -2,8 +2,8 @@
 
 #include "node/admin/admin.h"
 #include "node/admin/planning.h"
-#include "node/cluster/registrar.h"
-#include "node/cluster/steward.h"
+#include "node/cluster/move_driver.h"
+#include "node/cluster/settings_service.h"
 
 namespace kindred {
 
@@ -38,8 +38,8 @@ class Control final : public Admin {
   MoveCheck move_check_;
   Gossip gossip_;
   Agreement agreement_;
-  Registrar registrar_;
-  Steward steward_;
+  SettingsService settings_service_;
+  MoveDriver move_driver_;
 };
 
 }  // namespace kindred

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "node/cluster/moves.h"
+#include "node/view/moves.h"
 #include "ring/planner.h"
 
 namespace kindred {

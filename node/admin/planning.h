@@ -3,7 +3,7 @@
 #include <map>
 
 #include "node/admin/plan.h"
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 #include "ring/arc_set.h"
 
 // Turns staged membership changes into a configuration. Pure.

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "base/time.h"
+#include "node/peer/envelope.h"
 #include "node/repair/transfer_status.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 #include "ring/arc_set.h"
 
 namespace kindred {
@@ -21,6 +22,11 @@ struct NodeFigures {
   std::vector<std::string> problems;  // In plain words, such as a full disk.
   ShardCounters counters;             // Summed over its shards.
   ArcSet unfilled;                    // Arcs that it owns and has yet to refill.
+};
+
+struct GetFigures {
+  static constexpr MessageKind kKind{55};
+  using Reply = NodeFigures;
 };
 
 struct MemberStatus {

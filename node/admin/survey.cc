@@ -6,11 +6,11 @@
 #include <array>
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
-#include "node/cluster/messages.h"
-#include "node/cluster/moves.h"
-#include "node/cluster/stored_properties.h"
+#include "node/peer/control_messages.h"
 #include "node/peer/rpc.h"
+#include "node/view/addresses.h"
+#include "node/view/moves.h"
+#include "node/view/stored_properties.h"
 #include "ring/planner.h"
 
 namespace kindred {
@@ -68,7 +68,8 @@ std::string describe_applicant(const ClusterView& view, const Member& applicant)
       address, name);
 }
 
-void add_notes(const ClusterView& view, const Admission& admission, const Steward& steward, ClusterStatus& status) {
+void add_notes(const ClusterView& view, const Admission& admission, const MoveDriver& move_driver,
+               ClusterStatus& status) {
   std::vector<std::string>& notes = status.notes;
   for (const MemberStatus& node : status.nodes) {
     if (!node.up)
@@ -83,7 +84,7 @@ void add_notes(const ClusterView& view, const Admission& admission, const Stewar
   if (2 * view.up.size() <= view.config->members.size()) {
     notes.emplace_back("Without a majority of the members, none can join or leave and no bucket type can be created.");
   }
-  if (const std::vector<std::string> awaited = steward.awaited(); !status.move.empty() && !awaited.empty()) {
+  if (const std::vector<std::string> awaited = move_driver.awaited(); !status.move.empty() && !awaited.empty()) {
     notes.push_back(fmt::format("A move is {} and waits for {}.", status.move, fmt::join(awaited, ", ")));
   }
   const std::size_t seats = view.config->placement.layout.seats.size();
@@ -115,7 +116,7 @@ void add_figures(NodeFigures& sum, const NodeFigures& shard) {
   });
 }
 
-void survey_cluster(ShardContext& shard, const Admission& admission, const Steward& steward,
+void survey_cluster(ShardContext& shard, const Admission& admission, const MoveDriver& move_driver,
                     std::vector<std::string> notes, Callback<ClusterStatus> done) {
   static constexpr std::array<const char*, 4> kPhases{"", "filling", "switching", "releasing"};
   const ClusterView view = *shard.view;
@@ -134,7 +135,7 @@ void survey_cluster(ShardContext& shard, const Admission& admission, const Stewa
   };
   gather<NodeFigures>(
       shards.size(), ask,
-      [&admission, &steward, view, shards, status,
+      [&admission, &move_driver, view, shards, status,
        done = std::move(done)](const std::vector<Result<NodeFigures>>& replies) mutable {
         for (std::size_t index = 0; index < shards.size(); ++index) {
           MemberStatus& node = status.nodes[view.config->member(shards[index].node) - view.config->members.data()];
@@ -142,7 +143,7 @@ void survey_cluster(ShardContext& shard, const Admission& admission, const Stewa
           node.up = node.up && replies[index].ok();
         }
         add_totals(view, status);
-        add_notes(view, admission, steward, status);
+        add_notes(view, admission, move_driver, status);
         std::sort(status.nodes.begin(), status.nodes.end(), [](auto& a, auto& b) { return a.name < b.name; });
         done(std::move(status));
       });

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 #include "ring/planner.h"
 
 namespace kindred {

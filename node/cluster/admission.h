@@ -5,7 +5,7 @@
 
 #include "node/cluster/cluster_state.h"
 #include "node/cluster/hello.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 

@@ -4,7 +4,7 @@
 
 #include "node/cluster/cluster_state.h"
 #include "node/runtime/async.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 

@@ -1,6 +1,6 @@
 #include "node/cluster/changes.h"
 
-#include "node/cluster/messages.h"
+#include "node/peer/control_messages.h"
 #include "node/peer/rpc.h"
 #include "node/runtime/async.h"
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "base/result.h"
-#include "node/cluster/config.h"
-#include "node/cluster/settings.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/config.h"
+#include "node/view/settings.h"
+#include "node/view/shard_context.h"
 
 // How any shard changes what the whole cluster knows. Each call succeeds once every reachable member has the change
 // on disk and in the view of each of its shards.

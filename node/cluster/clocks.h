@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 
 namespace kindred {
 

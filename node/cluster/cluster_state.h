@@ -4,7 +4,7 @@
 
 #include "node/cluster/clocks.h"
 #include "node/cluster/records.h"
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 
 namespace kindred {
 

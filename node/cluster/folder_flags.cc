@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 
 namespace kindred {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "node/cluster/records.h"
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 
 // Compares the flags that a node is started with against what its data folder says. --members and --join may stay in a
 // configuration file while the cluster grows, shrinks and moves, so the folder remembers them, and only what has

@@ -7,7 +7,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 #include "proto/codec.h"
 
 namespace kindred {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "node/cluster/records.h"
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 
 // Turns a copy of a member's data folder into a member of a new cluster. The new ids follow from the old ones and from
 // the Fork alone, so folders that are forked apart, on different hosts, arrive at the same.

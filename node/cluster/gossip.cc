@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 #include "proto/codec.h"
 
 namespace kindred {

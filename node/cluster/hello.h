@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "base/time.h"
-#include "node/cluster/config.h"
-#include "node/cluster/settings.h"
+#include "node/view/config.h"
+#include "node/view/settings.h"
 
 namespace kindred {
 

@@ -1,8 +1,8 @@
 #include "node/cluster/move_check.h"
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
 #include "node/cluster/folder_flags.h"
+#include "node/view/addresses.h"
 #include "proto/codec.h"
 
 namespace kindred {

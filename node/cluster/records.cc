@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "node/cluster/addresses.h"
-#include "node/storage/generations.h"
+#include "node/db/generations.h"
+#include "node/view/addresses.h"
 #include "proto/codec.h"
 
 namespace kindred {

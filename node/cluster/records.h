@@ -2,9 +2,10 @@
 
 #include <memory>
 
-#include "node/cluster/config.h"
-#include "node/cluster/settings.h"
-#include "node/storage/database.h"
+#include "node/db/database.h"
+#include "node/view/config.h"
+#include "node/view/options.h"
+#include "node/view/settings.h"
 
 namespace kindred {
 

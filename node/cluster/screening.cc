@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 
 namespace kindred {
 namespace {

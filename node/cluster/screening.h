@@ -53,7 +53,7 @@ class Screening {
   std::map<std::pair<NodeId, std::string>, Claim> claims_;  // By member and claimed address.
   std::map<std::string, Note> notes_;                       // By address.
   std::map<NodeId, std::uint64_t> starts_;                  // What each member last said.
-  Seldom warnings_;
+  LogLimiter warnings_;
   std::uint64_t beats_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "node/coordinator/hedge.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 

@@ -1,8 +1,8 @@
 #include "node/coordinator/coordinator.h"
 
-#include "node/cluster/view.h"
 #include "node/coordinator/shared_reads.h"
 #include "node/coordinator/write_router.h"
+#include "node/view/view.h"
 
 namespace kindred {
 

@@ -4,7 +4,7 @@
 
 #include "base/result.h"
 #include "node/coordinator/requests.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 

@@ -7,7 +7,7 @@
 #include "node/coordinator/route.h"
 #include "node/peer/rpc.h"
 #include "node/replica/replica.h"
-#include "node/storage/object_header.h"
+#include "node/store/object_header.h"
 #include "ring/tally.h"
 
 namespace kindred {

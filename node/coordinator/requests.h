@@ -1,7 +1,7 @@
 #pragma once
 
-#include "node/cluster/config.h"
 #include "node/replica/mutation.h"
+#include "node/view/config.h"
 #include "ring/key.h"
 #include "ring/quorum.h"
 

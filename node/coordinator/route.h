@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 
 namespace kindred {
 

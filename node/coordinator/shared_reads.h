@@ -5,7 +5,7 @@
 
 #include "base/result.h"
 #include "node/coordinator/fetch.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 

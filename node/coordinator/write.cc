@@ -48,7 +48,7 @@ class Write : public std::enable_shared_from_this<Write> {
     Answer answer = Answer::due;
     bool unreachable = false;
     std::optional<NodeId> stands_in_for;
-    Haste haste = Haste::now;
+    Priority priority = Priority::now;
   };
 
   const Asked* find(NodeId node) const {
@@ -64,7 +64,7 @@ class Write : public std::enable_shared_from_this<Write> {
     const std::vector<NodeId> needed =
         hedge_.best_owners(view.self, entries, std::max({quorum_.w, quorum_.pw, quorum_.node_confirms}));
     for (const RouteEntry& entry : entries) {
-      if (entry.node != view.self) send(entry, contains(needed, *entry.node) ? Haste::now : Haste::can_wait);
+      if (entry.node != view.self) send(entry, contains(needed, *entry.node) ? Priority::now : Priority::can_wait);
     }
   }
 
@@ -78,14 +78,14 @@ class Write : public std::enable_shared_from_this<Write> {
       if (!asked.unreachable && status.error().code != ErrorCode::timeout) refusal_ = status.error().code;
     }
     if (status && !done_ && sent_under_ == shard_.view->config->version) return;
-    if (status && done_ && asked.haste == Haste::can_wait) note_slow_owners();
+    if (status && done_ && asked.priority == Priority::can_wait) note_slow_owners();
     advance();
   }
 
   void note_slow_owners() {
     constexpr Duration kSlow = std::chrono::milliseconds(2);
     for (const Asked& asked : std::span(asked_).subspan(1)) {
-      const bool overtaken = asked.answer == Answer::due && asked.haste == Haste::now;
+      const bool overtaken = asked.answer == Answer::due && asked.priority == Priority::now;
       if (overtaken && shard_.loop.now() - began_ > kSlow) hedge_.note_slow(asked.node);
     }
   }
@@ -127,7 +127,7 @@ class Write : public std::enable_shared_from_this<Write> {
     std::vector<Vote> votes;
     votes.reserve(entries.size());
     for (const RouteEntry& entry : entries) {
-      if (entry.node && find(*entry.node) == nullptr) send(entry, Haste::now);
+      if (entry.node && find(*entry.node) == nullptr) send(entry, Priority::now);
       const Asked* asked = entry.node ? find(*entry.node) : nullptr;
       if (entry.owner && !entry.is_owner() && (asked == nullptr || asked->stands_in_for != entry.owner)) {
         hint(*entry.owner);
@@ -143,11 +143,11 @@ class Write : public std::enable_shared_from_this<Write> {
     return tally_write(quorum_, entries.size(), votes);
   }
 
-  void send(const RouteEntry& entry, Haste haste) {
+  void send(const RouteEntry& entry, Priority priority) {
     // By now the object may have been deleted and its tombstone removed. A hint sends only what is current.
     if (shard_.loop.now() - began_ > max_message_age(shard_.options)) return entry.owner ? hint(*entry.owner) : void();
     MergeCopy message{key_, encoded_};
-    Asked& asked = asked_.emplace_back(Asked{.node = *entry.node, .haste = haste});
+    Asked& asked = asked_.emplace_back(Asked{.node = *entry.node, .priority = priority});
     if (entry.owner && !entry.is_owner()) {
       asked.stands_in_for = entry.owner;
       message.owed_to = {*entry.owner};
@@ -155,7 +155,7 @@ class Write : public std::enable_shared_from_this<Write> {
     shard_.rpc.call(
         {*entry.node, arc_}, message,
         [self = shared_from_this(), index = asked_.size() - 1](const Status& status) { self->record(index, status); },
-        std::min(kCallTimeout, deadline_ - shard_.loop.now()), haste);
+        std::min(kCallTimeout, deadline_ - shard_.loop.now()), priority);
   }
 
   void hint(NodeId owner) {

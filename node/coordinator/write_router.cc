@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "node/cluster/moves.h"
 #include "node/coordinator/route.h"
 #include "node/coordinator/write.h"
 #include "node/peer/rpc.h"
 #include "node/replica/replica.h"
+#include "node/view/moves.h"
 
 namespace kindred {
 namespace {

@@ -1,6 +1,6 @@
 #include "node/monitor/activity.h"
 
-#include "node/monitor/census.h"
+#include "node/monitor/outlier_tracker.h"
 #include "node/monitor/traffic.h"
 #include "node/peer/rpc.h"
 #include "node/runtime/async.h"
@@ -72,19 +72,20 @@ void Activity::merge(const Activity& other) {
   disk_free_bytes = std::min(disk_free_bytes, other.disk_free_bytes);
 }
 
-void serve_activity(ShardContext& shard, const Traffic& traffic, Census& census, Store& store) {
+void serve_activity(ShardContext& shard, const Traffic& traffic, OutlierTracker& outlier_tracker, Store& store) {
   shard.rpc.serve<GetActivity>([&](NodeId, GetActivity, const Callback<Activity>& reply) {
-    census.report().then(on_success<Outliers>(reply, [&shard, &traffic, &store, reply](const Outliers& outliers) {
-      const Instant now = shard.loop.now();
-      reply(Activity{.reads = traffic.meter(Traffic::get_micros).last_slice(now),
-                     .writes = traffic.meter(Traffic::put_micros).last_slice(now),
-                     .slow_requests = traffic.meter(Traffic::slow_requests).last_minute(now).count,
-                     .failures = traffic.meter(Traffic::failures).last_minute(now).count,
-                     .latest_failure = traffic.latest_failure(),
-                     .hot_keys = traffic.hot_keys().hottest(kHotKeysSent),
-                     .outliers = outliers,
-                     .disk_free_bytes = store.free_disk_bytes()});
-    }));
+    outlier_tracker.report().then(
+        on_success<Outliers>(reply, [&shard, &traffic, &store, reply](const Outliers& outliers) {
+          const Instant now = shard.loop.now();
+          reply(Activity{.reads = traffic.meter(Traffic::get_micros).last_slice(now),
+                         .writes = traffic.meter(Traffic::put_micros).last_slice(now),
+                         .slow_requests = traffic.meter(Traffic::slow_requests).last_minute(now).count,
+                         .failures = traffic.meter(Traffic::failures).last_minute(now).count,
+                         .latest_failure = traffic.latest_failure(),
+                         .hot_keys = traffic.hot_keys().hottest(kHotKeysSent),
+                         .outliers = outliers,
+                         .disk_free_bytes = store.free_disk_bytes()});
+        }));
   });
 }
 

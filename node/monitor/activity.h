@@ -7,12 +7,12 @@
 #include "base/histogram.h"
 #include "node/monitor/hot_keys.h"
 #include "node/monitor/ranking.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 
 // What clients are doing to the cluster just now.
 namespace kindred {
 
-class Census;
+class OutlierTracker;
 class Store;
 class Traffic;
 
@@ -40,7 +40,7 @@ struct ClusterActivity {
 };
 
 // Has the shard answer surveys.
-void serve_activity(ShardContext& shard, const Traffic& traffic, Census& census, Store& store);
+void serve_activity(ShardContext& shard, const Traffic& traffic, OutlierTracker& outlier_tracker, Store& store);
 
 // Asks every shard of every member that is up.
 void survey_activity(ShardContext& shard, Callback<ClusterActivity> done);

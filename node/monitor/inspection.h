@@ -5,7 +5,7 @@
 
 #include "base/result.h"
 #include "crdt/object.h"
-#include "node/runtime/shard_context.h"
+#include "node/view/shard_context.h"
 #include "ring/key.h"
 
 namespace kindred {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "node/cluster/stored_properties.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 

@@ -7,8 +7,8 @@
 #include "node/coordinator/requests.h"
 #include "node/monitor/hot_keys.h"
 #include "node/monitor/meter.h"
-#include "node/runtime/seldom.h"
-#include "node/runtime/shard_context.h"
+#include "node/runtime/log_limiter.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 
@@ -63,8 +63,8 @@ class Traffic {
   HotKeys hot_keys_;
   std::map<ErrorCode, std::uint64_t> errors_;
   std::string latest_failure_;
-  Seldom slow_keys_;  // A stalled disk makes every request slow at once.
-  Seldom refused_keys_;
+  LogLimiter slow_keys_;  // A stalled disk makes every request slow at once.
+  LogLimiter refused_keys_;
 };
 
 }  // namespace kindred

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "node/options.h"
+#include "node/view/options.h"
 #include "ring/layout.h"
 
 namespace kindred {

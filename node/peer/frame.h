@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/time.h"
-#include "node/cluster/config.h"
+#include "node/view/config.h"
 
 // A frame between nodes is a version byte, a FrameKind byte, a Stamp, and what that kind carries. Only that
 // last part may differ between versions, so any two releases can tell each other which versions they speak.

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 #include "proto/codec.h"
 
 namespace kindred {

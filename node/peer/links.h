@@ -3,12 +3,12 @@
 #include <functional>
 #include <map>
 
-#include "node/cluster/view.h"
 #include "node/peer/envelope.h"
 #include "node/peer/pulse.h"
-#include "node/runtime/seldom.h"
-#include "node/runtime/shard_context.h"
+#include "node/runtime/log_limiter.h"
 #include "node/runtime/transport.h"
+#include "node/view/shard_context.h"
+#include "node/view/view.h"
 
 namespace kindred {
 
@@ -103,7 +103,7 @@ class Links {
   std::vector<EarlyFrame> early_;
   std::uint64_t beats_ = 0;
   Task on_change_;
-  Seldom warnings_;
+  LogLimiter warnings_;
 };
 
 }  // namespace kindred

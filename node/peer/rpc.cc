@@ -29,7 +29,7 @@ void Rpc::add_handler(MessageKind kind, Handler handler) {
   if (!handlers_.emplace(kind, std::move(handler)).second) throw std::logic_error("two messages have one number");
 }
 
-void Rpc::start_call(Target to, MessageKind kind, std::string body, Duration timeout, Haste haste,
+void Rpc::start_call(Target to, MessageKind kind, std::string body, Duration timeout, Priority priority,
                      Callback<std::string_view> done) {
   calls_.emplace(++last_call_, Call{to.node, loop_.now() + timeout, std::move(done)});
   send({.peer = to.node,
@@ -37,7 +37,7 @@ void Rpc::start_call(Target to, MessageKind kind, std::string body, Duration tim
         .slot = to.slot,
         .call = last_call_,
         .body = std::move(body),
-        .can_wait = haste == Haste::can_wait});
+        .can_wait = priority == Priority::can_wait});
   if (!watching_) watch_deadlines();
 }
 

@@ -3,9 +3,9 @@
 #include <memory>
 #include <unordered_map>
 
-#include "node/cluster/view.h"
 #include "node/peer/envelope.h"
 #include "node/runtime/loop.h"
+#include "node/view/view.h"
 #include "proto/codec.h"
 
 namespace kindred {
@@ -21,7 +21,7 @@ struct Target {
 // Long enough for the largest object on a busy disk. A peer that stops answering ends its calls much sooner.
 inline constexpr Duration kCallTimeout = std::chrono::seconds(10);
 
-enum class Haste : bool { now, can_wait };
+enum class Priority : bool { now, can_wait };
 
 class Batcher;
 
@@ -43,9 +43,9 @@ class Rpc {
   // `done` is never called before this returns. ErrorCode::unavailable means that the peer is down or restarted.
   template <typename Request>
   void call(Target to, const Request& request, Callback<typename Request::Reply> done, Duration timeout = kCallTimeout,
-            Haste haste = Haste::now) {
+            Priority priority = Priority::now) {
     using Reply = typename Request::Reply;
-    start_call(to, Request::kKind, codec::encode(request), timeout, haste,
+    start_call(to, Request::kKind, codec::encode(request), timeout, priority,
                [done = std::move(done)](const Result<std::string_view>& body) {
                  done(body ? codec::decode<Reply>(*body) : Result<Reply>(body.error()));
                });
@@ -85,7 +85,7 @@ class Rpc {
   };
   using Handler = std::function<void(const Caller&, std::string_view)>;
 
-  void start_call(Target to, MessageKind kind, std::string body, Duration timeout, Haste haste,
+  void start_call(Target to, MessageKind kind, std::string body, Duration timeout, Priority priority,
                   Callback<std::string_view> done);
   void add_handler(MessageKind kind, Handler handler);
   void answer(const Caller& caller, MessageKind kind, std::string body);

@@ -48,7 +48,7 @@ ArcTransfer::ArcTransfer(ShardContext& shard, Store& store, Throttle& throttle)
     : shard_(shard),
       store_(store),
       throttle_(throttle),
-      routine_(shard.loop, shard.log, "filling", std::chrono::minutes(1), [this] { return run(); }) {
+      job_(shard.loop, shard.log, "filling", std::chrono::minutes(1), [this] { return run(); }) {
   shard_.rpc.serve<SendArc>([this](NodeId from, SendArc request, Callback<ArcProgress> reply) {
     send_page({shard_, store_, throttle_, member_as_destination(shard_, from)}, from, std::move(request))
         .then(std::move(reply));
@@ -62,14 +62,14 @@ ArcTransfer::ArcTransfer(ShardContext& shard, Store& store, Throttle& throttle)
       store_.change_state([](StoreState& state) { state.unfilled = {}; });
     }
     if (before.config->move_began_in != view.config->move_began_in) start_over();
-    if (before.config != view.config || before.up != view.up || before.readiness != view.readiness) routine_.wake();
+    if (before.config != view.config || before.up != view.up || before.readiness != view.readiness) job_.wake();
   });
 }
 
 void ArcTransfer::start_over() {
   ++attempt_;
   pulled_.clear();
-  routine_.wake();
+  job_.wake();
 }
 
 bool ArcTransfer::is_gaining(Arc arc) const {

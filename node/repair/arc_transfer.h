@@ -5,7 +5,7 @@
 
 #include "node/repair/sender.h"
 #include "node/repair/transfer_status.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred {
 
@@ -36,7 +36,7 @@ class ArcTransfer {
   std::optional<Instant> began_;
   std::uint64_t arcs_done_ = 0;
   std::uint64_t bytes_ = 0;
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred

@@ -29,8 +29,7 @@ Comparison::Comparison(ShardContext& shard, Store& store, Throttle& throttle)
     : shard_(shard),
       store_(store),
       throttle_(throttle),
-      routine_(shard.loop, shard.log, "comparison", shard.options.repair_interval,
-               [this] { return compare_with_all(); }) {
+      job_(shard.loop, shard.log, "comparison", shard.options.repair_interval, [this] { return compare_with_all(); }) {
   shard_.rpc.serve<CompareArcs>(
       [this](NodeId from, const CompareArcs& request, const Callback<std::vector<Arc>>& reply) {
         const Member* peer = shard_.view->config->member(from);
@@ -43,13 +42,13 @@ Comparison::Comparison(ShardContext& shard, Store& store, Throttle& throttle)
         reply(std::move(differing));
       });
   shard_.rpc.serve<CompareNow>([this](NodeId, CompareNow, const Callback<Sent>& reply) {
-    routine_.run_then(on_success<Ok>(reply, [this, reply](Ok) { reply(this_round_); }));
+    job_.run_then(on_success<Ok>(reply, [this, reply](Ok) { reply(this_round_); }));
   });
   // A member that comes back may lack writes whose hints were lost in a crash. The others' hints get a head start.
   shard_.view.subscribe([this](const ClusterView& before) {
     const std::vector<NodeId>& up = shard_.view->up;
     if (std::includes(before.up.begin(), before.up.end(), up.begin(), up.end())) return;
-    shard_.loop.after(shard_.options.repair_interval / 10, [this] { routine_.wake(); });
+    shard_.loop.after(shard_.options.repair_interval / 10, [this] { job_.wake(); });
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include "node/peer/envelope.h"
 #include "node/repair/sender.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred {
 
@@ -28,7 +28,7 @@ class Comparison {
   Store& store_;
   Throttle& throttle_;
   Sent this_round_;
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "node/storage/versions.h"
+#include "node/store/versions.h"
 
 namespace kindred {
 

@@ -9,13 +9,12 @@ Handoff::Handoff(ShardContext& shard, Store& store, Outbox& outbox, Throttle& th
       store_(store),
       outbox_(outbox),
       throttle_(throttle),
-      routine_(shard.loop, shard.log, "handoff", 2 * shard.options.heartbeat_interval,
-               [this](const Callback<Ok>& done) {
-                 start_passes();
-                 done(Ok{});
-               }) {
+      job_(shard.loop, shard.log, "handoff", 2 * shard.options.heartbeat_interval, [this](const Callback<Ok>& done) {
+        start_passes();
+        done(Ok{});
+      }) {
   shard_.view.subscribe([this](const ClusterView& before) {
-    if (before.up != shard_.view->up) routine_.wake();
+    if (before.up != shard_.view->up) job_.wake();
   });
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "node/repair/sender.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred {
 
@@ -29,7 +29,7 @@ class Handoff {
   Outbox& outbox_;
   Throttle& throttle_;
   std::map<NodeId, Turn> turns_;
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "node/peer/async_call.h"
-#include "node/storage/sweeps.h"
+#include "node/store/sweeps.h"
 
 namespace kindred {
 namespace {
@@ -17,9 +17,9 @@ Reaper::Reaper(ShardContext& shard, Store& store, Throttle& throttle)
       store_(store),
       throttle_(throttle),
       message_age_(max_message_age(shard.options)),
-      routine_(shard.loop, shard.log, "tombstone removal",
-               std::max(shard.options.tombstone_grace / 4, shard.options.heartbeat_interval),
-               [this] { return run_round(); }) {
+      job_(shard.loop, shard.log, "tombstone removal",
+           std::max(shard.options.tombstone_grace / 4, shard.options.heartbeat_interval),
+           [this] { return run_round(); }) {
   shard_.view.subscribe([this](const ClusterView&) { interrupted_ = interrupted_ || !shard_.view->all_up(); });
 }
 
@@ -44,7 +44,7 @@ Async<Ok> Reaper::run_round() {
   if (co_await can_go_on(round)) co_await ask_remote(round, &RemoteSettlement::release);
   if (co_await can_go_on(round)) co_await remove(round);
 
-  if (!position_.empty()) routine_.wake();
+  if (!position_.empty()) job_.wake();
   co_return Ok{};
 }
 

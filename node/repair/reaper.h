@@ -44,7 +44,7 @@ class Reaper {
   std::string position_;      // In the table of tombstones. Empty at its start.
   Duration message_age_;      // The longest that any member has said it accepts.
   bool interrupted_ = false;  // A member has been down since the round began.
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred

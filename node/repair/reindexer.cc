@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "node/cluster/stored_properties.h"
-#include "node/storage/sweeps.h"
+#include "node/store/sweeps.h"
+#include "node/view/stored_properties.h"
 #include "proto/codec.h"
 
 namespace kindred {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "node/runtime/routine.h"
-#include "node/storage/versions.h"
+#include "node/runtime/periodic_job.h"
+#include "node/store/versions.h"
 
 namespace kindred {
 
@@ -24,8 +24,8 @@ class Reindexer {
   Store& store_;
   std::string wanted_;
   std::uint64_t changes_ = 0;
-  Routine regrouping_;
-  Routine expiring_;
+  PeriodicJob regrouping_;
+  PeriodicJob expiring_;
 };
 
 }  // namespace kindred

@@ -7,7 +7,7 @@ Scrubber::Scrubber(ShardContext& shard, Store& store, ReadSlice read_slice)
       store_(store),
       read_slice_(std::move(read_slice)),
       throttle_(shard.loop, shard.options.scrub_bytes_per_second / shard.shard_count),
-      routine_(shard.loop, shard.log, "scrub", shard.options.repair_interval, [this] { return run_pass(); }) {}
+      job_(shard.loop, shard.log, "scrub", shard.options.repair_interval, [this] { return run_pass(); }) {}
 
 Async<Ok> Scrubber::run_pass() {
   if (shard_.options.scrub_bytes_per_second == 0 || store_.damage()) co_return Ok{};

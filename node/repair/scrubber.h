@@ -1,8 +1,8 @@
 #pragma once
 
-#include "node/runtime/routine.h"
-#include "node/runtime/throttle.h"
-#include "node/storage/sweeps.h"
+#include "node/repair/throttle.h"
+#include "node/runtime/periodic_job.h"
+#include "node/store/sweeps.h"
 
 namespace kindred {
 
@@ -10,13 +10,13 @@ namespace kindred {
 // takes: LevelDB checks each block's checksum, and the database reports a failure to the store.
 class Scrubber {
  public:
-  // Reads one slice with scrub() of node/storage/sweeps.h, and may look at the objects in it.
+  // Reads one slice with scrub() of node/store/sweeps.h, and may look at the objects in it.
   using ReadSlice = std::function<Async<ScrubStep>(std::string position, std::uint64_t bytes)>;
 
   Scrubber(ShardContext& shard, Store& store, ReadSlice read_slice);
 
   // Has a pass start soon.
-  void wake() { routine_.wake(); }
+  void wake() { job_.wake(); }
 
  private:
   Async<Ok> run_pass();
@@ -26,7 +26,7 @@ class Scrubber {
   ReadSlice read_slice_;
   Throttle throttle_;
   std::string position_;
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "node/repair/destination.h"
-#include "node/runtime/throttle.h"
-#include "node/storage/outbox.h"
+#include "node/repair/throttle.h"
+#include "node/store/outbox.h"
 
 namespace kindred {
 

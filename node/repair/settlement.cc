@@ -1,7 +1,7 @@
 #include "node/repair/settlement.h"
 
-#include "node/cluster/messages.h"
 #include "node/peer/async_call.h"
+#include "node/peer/control_messages.h"
 
 namespace kindred {
 namespace {

@@ -12,9 +12,9 @@ StrayCleaner::StrayCleaner(ShardContext& shard, Store& store, Replica& replica, 
       store_(store),
       replica_(replica),
       throttle_(throttle),
-      routine_(shard.loop, shard.log, "releasing", 5 * shard.options.heartbeat_interval, [this] { return run(); }) {
+      job_(shard.loop, shard.log, "releasing", 5 * shard.options.heartbeat_interval, [this] { return run(); }) {
   shard_.view.subscribe([this](const ClusterView& before) {
-    if (before.config != shard_.view->config) routine_.wake();
+    if (before.config != shard_.view->config) job_.wake();
   });
 }
 

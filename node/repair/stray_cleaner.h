@@ -2,7 +2,7 @@
 
 #include "node/repair/sender.h"
 #include "node/replica/replica.h"
-#include "node/runtime/routine.h"
+#include "node/runtime/periodic_job.h"
 
 namespace kindred {
 
@@ -26,7 +26,7 @@ class StrayCleaner {
   Store& store_;
   Replica& replica_;
   Throttle& throttle_;
-  Routine routine_;
+  PeriodicJob job_;
 };
 
 }  // namespace kindred

@@ -4,10 +4,7 @@
 
 #include <algorithm>
 
-#include "crdt/chat/kinds.h"
 #include "crdt/datatypes/siblings.h"
-#include "node/replica/lineage.h"
-#include "node/replica/sibling_valve.h"
 
 namespace kindred {
 namespace {
@@ -49,14 +46,14 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
     Sibling& sibling = written.emplace_back(
         Sibling{issuer.next_dot(seen), time, draft.expires, draft.deleted, std::move(draft.content)});
     if (draft.deleted) object.erased.join({read, {{sibling.dot}}});
-    const chat::Format* format = chat::format_named(put.document_kind);
-    if (format == nullptr || !(draft.deleted || draft.parts)) continue;
+    if (put.document_kind.empty() || !(draft.deleted || draft.parts)) continue;
     const std::vector<PartId> parts = std::move(draft.parts).value_or(std::vector<PartId>());
-    sibling.lineage = lineage_of({*format, read, put.context, parts, sibling.dot, issuer.now}, object).encode();
+    sibling.lineage =
+        issuer.documents.lineage_of({put.document_kind, read, put.context, parts, sibling.dot, issuer.now}, object);
   }
   if (written.empty()) return Error{ErrorCode::invalid, "a write of " + describe(key) + " has no value"};
   object.put(put.context, std::move(written));
-  merge_if_crowded(put.document_kind, seen, issuer, object);
+  issuer.documents.merge_if_crowded(put.document_kind, seen, issuer, object);
   return check_limits(key, issuer.limits, siblings_before, bytes_before, object);
 }
 

@@ -11,7 +11,8 @@
 // What a write asks of the replica that applies it.
 namespace kindred {
 
-enum class PartId : std::uint64_t;
+// Names one part of a chat document, such as a contact, by a hash, so that a tombstone names nobody.
+enum class PartId : std::uint64_t {};
 
 // A sibling that has no dot yet.
 struct Draft {

@@ -5,7 +5,6 @@
 
 #include "node/peer/rpc.h"
 #include "node/replica/actors.h"
-#include "node/replica/apply.h"
 #include "ring/quorum.h"
 
 namespace kindred {
@@ -27,7 +26,8 @@ bool has_majority(const ClusterView& view) { return view.up.size() >= majority_o
 // An actor may issue a dot only while its store holds all that it wrote to the key before. Otherwise the new clock
 // would cover a sibling that the write never saw, and merging would drop it. Whenever that is in doubt, the replica
 // becomes a new actor.
-Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox) : shard_(shard), store_(store), outbox_(outbox) {
+Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox, const DocumentRules& documents)
+    : shard_(shard), store_(store), outbox_(outbox), documents_(documents) {
   renew_actor();
   store_.on_rewound([this] { renew_actor(); });
   shard_.view.subscribe([this](const ClusterView& before) {
@@ -62,7 +62,8 @@ Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation, Clu
   if (!copy) return copy.error();
   // Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
   if (std::max(copy->object.clock.counter_of(actor_), claimed_by(mutation, actor_)) > counter_) renew_actor();
-  const Issuer issuer{actor_, counter_, shard_.earliest_time(), shard_.options.limits, shard_.latest_time()};
+  const Issuer issuer{actor_,    counter_, shard_.earliest_time(), shard_.options.limits, shard_.latest_time(),
+                      documents_};
   if (const Status applied = kindred::apply(key, std::move(mutation), issuer, copy->object); !applied) {
     return applied.error();
   }

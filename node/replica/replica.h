@@ -2,9 +2,9 @@
 
 #include <span>
 
+#include "node/replica/apply.h"
 #include "node/replica/messages.h"
-#include "node/replica/mutation.h"
-#include "node/storage/outbox.h"
+#include "node/store/outbox.h"
 
 namespace kindred {
 
@@ -16,7 +16,7 @@ struct AppliedWrite {
 // One shard's copies of keys, as coordinators and peers use them. It is also the actor that gives writes their dots.
 class Replica {
  public:
-  Replica(ShardContext& shard, Store& store, Outbox& outbox);
+  Replica(ShardContext& shard, Store& store, Outbox& outbox, const DocumentRules& documents);
 
   Result<CopyReport> report(const ObjectKey& key, bool with_object);
 
@@ -50,6 +50,7 @@ class Replica {
   ShardContext& shard_;
   Store& store_;
   Outbox& outbox_;
+  const DocumentRules& documents_;
   std::vector<WriteListener> write_listeners_;
   ActorId actor_{};
   std::uint64_t counter_ = 0;

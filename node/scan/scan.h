@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "crdt/object.h"
-#include "node/storage/scan_request.h"
+#include "node/store/scan_request.h"
 
 namespace kindred {
 

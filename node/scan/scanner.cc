@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "node/cluster/stored_properties.h"
 #include "node/coordinator/coordinator.h"
 #include "node/runtime/async.h"
 #include "node/scan/listings.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 namespace {

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "base/result.h"
-#include "node/runtime/shard_context.h"
 #include "node/scan/scan.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 

@@ -2,7 +2,7 @@
 
 #include "node/peer/envelope.h"
 #include "node/scan/scan.h"
-#include "node/storage/listing.h"
+#include "node/store/listing.h"
 
 // One shard's part in a scan: it lists what it holds, and leaves the judging to the Scanner.
 namespace kindred {

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "node/cluster/changes.h"
-#include "node/cluster/view.h"
 #include "node/service/listings.h"
 #include "node/service/property_schema.h"
 #include "node/service/service.h"
+#include "node/view/view.h"
 
 namespace kindred {
 

@@ -1,7 +1,6 @@
 #include "node/service/conditional_write.h"
 
 #include "node/coordinator/coordinator.h"
-#include "node/service/announced_write.h"
 #include "node/service/request_options.h"
 #include "node/service/service.h"
 #include "ring/layout.h"
@@ -42,7 +41,7 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
     attempts->request.read.timeout = attempts->time_left();
     read_first(attempts);
   };
-  write_announced(attempts->service, attempts->request.destination, std::move(write), judge);
+  attempts->service.write(attempts->request.destination, std::move(write), judge);
 }
 
 void read_first(const std::shared_ptr<Attempts>& attempts) {

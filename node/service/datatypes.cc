@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "crdt/datatypes/siblings.h"
 #include "node/coordinator/coordinator.h"
-#include "node/service/announced_write.h"
 #include "node/service/service.h"
 #include "proto/context.h"
 
@@ -89,7 +88,7 @@ void update_value(Service& service, UpdateRequest request, Callback<ShownValue> 
     service.traffic()->note_write(target.key, start, written);
     done(written ? show_value(target, written->object, service.shard().earliest_time()) : written.error());
   };
-  write_announced(service, rules->destination, *std::move(write), std::move(answer));
+  service.write(rules->destination, *std::move(write), std::move(answer));
 }
 
 }  // namespace kindred

@@ -1,13 +1,13 @@
 #include "node/service/document_bucket.h"
 
 #include "base/text.h"
-#include "crdt/chat/gzip.h"
-#include "crdt/chat/kinds.h"
-#include "crdt/chat/message.h"
-#include "node/cluster/stored_properties.h"
+#include "chat/gzip.h"
+#include "chat/kinds.h"
+#include "chat/message.h"
 #include "node/service/properties.h"
 #include "node/service/range_read.h"
 #include "node/service/service.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 namespace {

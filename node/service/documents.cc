@@ -4,9 +4,10 @@
 
 #include <memory>
 
-#include "crdt/chat/kinds.h"
-#include "node/options.h"
-#include "node/replica/lineage.h"
+#include "chat/kinds.h"
+#include "node/service/lineage.h"
+#include "node/service/sibling_valve.h"
+#include "node/view/options.h"
 
 namespace kindred {
 namespace {
@@ -25,6 +26,8 @@ Status note_parts(const ObjectKey& key, const chat::Format& format, std::size_t 
 }
 
 }  // namespace
+
+const DocumentRules kChatDocumentRules{lineage_of, merge_if_crowded};
 
 void read_document(Loop& loop, const ObjectKey& key, Put put, Callback<Put> done) {
   const chat::Format& format = *chat::format_named(put.document_kind);

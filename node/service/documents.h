@@ -1,9 +1,12 @@
 #pragma once
 
 #include "node/coordinator/requests.h"
+#include "node/replica/apply.h"
 #include "node/runtime/loop.h"
 
 namespace kindred {
+
+extern const DocumentRules kChatDocumentRules;
 
 // Reads the value of a put to a bucket with a `document_kind`, and notes its parts in the draft. A value that the
 // bucket's readers could not load is ErrorCode::invalid. A large one is read off the loop.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "node/options.h"
+#include "node/view/options.h"
 #include "proto/erlang_term.h"
 
 namespace kindred {

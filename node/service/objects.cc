@@ -1,7 +1,6 @@
 #include "node/service/objects.h"
 
 #include "node/coordinator/coordinator.h"
-#include "node/service/announced_write.h"
 #include "node/service/conditional_write.h"
 #include "node/service/documents.h"
 #include "node/service/service.h"
@@ -80,7 +79,7 @@ void write_put(Service& service, ObjectKey key, Result<Put> put, PutRequest requ
     done(PutReply{std::move(key), std::move(shown)});
   };
   if (!request.conditions.any()) {
-    return write_announced(service, rules.destination, *std::move(write), std::move(answer));
+    return service.write(rules.destination, *std::move(write), std::move(answer));
   }
 
   if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
@@ -106,7 +105,7 @@ void write_tombstone(Service& service, Deletion deletion, DeleteReply reply) {
     service.traffic()->note_write(key, start, write);
     write ? done(reply) : done(write.error());
   };
-  write_announced(service, deletion.destination, std::move(deletion.write), std::move(written));
+  service.write(deletion.destination, std::move(deletion.write), std::move(written));
 }
 
 void delete_what_was_read(Service& service, Deletion deletion, ReadResult read) {

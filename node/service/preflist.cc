@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "node/cluster/view.h"
 #include "node/service/service.h"
+#include "node/view/view.h"
 
 namespace kindred {
 

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "node/cluster/changes.h"
-#include "node/cluster/stored_properties.h"
 #include "node/service/property_schema.h"
 #include "node/service/service.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 namespace {

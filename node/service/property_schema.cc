@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "crdt/chat/kinds.h"
-#include "node/cluster/stored_properties.h"
-#include "node/delivery/destination.h"
+#include "chat/kinds.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 namespace {
+
+static_assert(kDocumentKindProperty == chat::kKindProperty);
 
 constexpr std::int64_t kDefaultHllPrecision = 14;
 
@@ -53,7 +54,7 @@ constexpr ValueKind kDatatype{[](const Json& v) {
 constexpr ValueKind kDocumentKind{
     [](const Json& v) { return v == chat::kNoKind || chat::format_named(v.text()) != nullptr; },
     R"("roster", "privacy", "offline", "message" or "none")"};
-constexpr ValueKind kDestination{[](const Json& v) { return v == "" || delivery::check_destination_name(v.text()); },
+constexpr ValueKind kDestination{[](const Json& v) { return v == "" || check_destination_name(v.text()); },
                                  R"(the name of a destination, or "" for none)"};
 
 // Features that Kindred does not have. Their properties can only be switched off.
@@ -175,7 +176,7 @@ Json with_defaults(const std::string& type, const Properties& stored) {
     texts.emplace("allow_mult", "true");
     texts.emplace("dvv_enabled", "true");
   }
-  if (document_format(stored) != nullptr) {
+  if (!document_kind(stored).empty()) {
     texts["allow_mult"] = "true";
     texts["last_write_wins"] = "false";
   }

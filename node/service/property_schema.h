@@ -3,8 +3,8 @@
 #include <string>
 
 #include "base/json.h"
-#include "node/cluster/config.h"
 #include "node/service/bucket_rules.h"
+#include "node/view/config.h"
 
 // Which bucket properties there are, their defaults, and what may be set. Pure.
 namespace kindred {

@@ -1,9 +1,10 @@
 #include "node/service/service.h"
 
 #include "base/text.h"
-#include "node/cluster/stored_properties.h"
+#include "node/coordinator/coordinator.h"
 #include "node/service/property_schema.h"
 #include "node/service/validation.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred {
 namespace {
@@ -44,6 +45,11 @@ Result<BucketRules> Service::rules_for(const BucketId& bucket) {
 Result<BucketRules> Service::rules_for(const ObjectKey& key) {
   if (Status name = check_name("Key", key.name, shard_.options.limits); !name) return name.error();
   return rules_for(key.bucket);
+}
+
+void Service::write(const std::string& destination, WriteRequest request, Callback<WriteResult> done) {
+  if (destination.empty()) return coordinator_.write(std::move(request), std::move(done));
+  write_events_(destination, std::move(request), std::move(done));
 }
 
 std::string Service::make_key() {

@@ -6,8 +6,8 @@
 
 #include "base/result.h"
 #include "node/monitor/traffic.h"
-#include "node/runtime/shard_context.h"
 #include "node/service/bucket_rules.h"
+#include "node/view/shard_context.h"
 #include "ring/key.h"
 
 namespace kindred {
@@ -36,6 +36,13 @@ class Service {
   Result<BucketRules> rules_for(const BucketId& bucket);
   Result<BucketRules> rules_for(const ObjectKey& key);
 
+  // Makes a client's write. With a destination, that is left to the write events.
+  void write(const std::string& destination, WriteRequest request, Callback<WriteResult> done);
+
+  // It makes the write with the coordinator, and tells the destination of it.
+  using WriteEvents = std::function<void(const std::string& destination, WriteRequest, Callback<WriteResult>)>;
+  void set_write_events(WriteEvents events) { write_events_ = std::move(events); }
+
   // For a write that names no key.
   [[nodiscard]] std::string make_key();
 
@@ -47,6 +54,7 @@ class Service {
   Coordinator& coordinator_;
   Scanner& scanner_;
   std::shared_ptr<Traffic> traffic_;
+  WriteEvents write_events_;
 
   // The cache holds for this configuration and these settings.
   std::map<BucketId, BucketRules> cache_;

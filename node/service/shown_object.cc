@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "crdt/vtag.h"
-#include "node/replica/lineage.h"
+#include "node/service/lineage.h"
 #include "proto/context.h"
 
 namespace kindred {

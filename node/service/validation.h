@@ -5,7 +5,7 @@
 
 #include "base/result.h"
 #include "crdt/content.h"
-#include "node/options.h"
+#include "node/view/options.h"
 
 // What names, values and index entries may be. Pure.
 namespace kindred {

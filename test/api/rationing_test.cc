@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 #include <memory>
 
-#include "node/api/request_memory.h"
-#include "node/api/security/login_limiter.h"
+#include "api/request_memory.h"
+#include "api/security/login_limiter.h"
 
 namespace kindred {
 namespace {

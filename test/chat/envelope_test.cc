@@ -1,5 +1,5 @@
-#include "crdt/chat/gzip.h"
-#include "crdt/chat/json.h"
+#include "chat/gzip.h"
+#include "chat/json.h"
 #include "test/chat/support.h"
 
 namespace kindred::chat {

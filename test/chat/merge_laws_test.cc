@@ -1,10 +1,10 @@
 #include <array>
 #include <random>
 
-#include "crdt/chat/gzip.h"
-#include "crdt/chat/mailbox.h"
-#include "crdt/chat/message.h"
-#include "crdt/chat/privacy.h"
+#include "chat/gzip.h"
+#include "chat/mailbox.h"
+#include "chat/message.h"
+#include "chat/privacy.h"
 #include "test/chat/support.h"
 
 namespace kindred::chat {

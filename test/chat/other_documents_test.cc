@@ -1,6 +1,6 @@
-#include "crdt/chat/mailbox.h"
-#include "crdt/chat/message.h"
-#include "crdt/chat/privacy.h"
+#include "chat/mailbox.h"
+#include "chat/message.h"
+#include "chat/privacy.h"
 #include "test/chat/support.h"
 
 namespace kindred::chat {

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "crdt/chat/kinds.h"
-#include "crdt/chat/roster.h"
+#include "chat/kinds.h"
+#include "chat/roster.h"
 
 namespace kindred::chat {
 

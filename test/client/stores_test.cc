@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include "chat/gzip.h"
 #include "client/login.h"
-#include "crdt/chat/gzip.h"
 #include "proto/riak/chat.pb.h"
 #include "proto/riak/objects.pb.h"
 #include "test/client/fake_node.h"

@@ -5,26 +5,26 @@ find_package(fmt REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${sources})
 kindred_defaults(fuzz_targets)
-target_link_libraries(fuzz_targets PUBLIC kindred_proto kindred_riak fmt::fmt)
+target_link_libraries(fuzz_targets PUBLIC kindred_chat kindred_proto kindred_proto_riak fmt::fmt)
 
 if(KINDRED_FUZZ)
   find_package(Boost 1.81 REQUIRED COMPONENTS url)
   pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
   find_package(Snappy REQUIRED)
-  foreach(user_of_rapidjson kindred_base kindred_crdt)
+  foreach(user_of_rapidjson kindred_base kindred_chat)
     target_compile_options(${user_of_rapidjson} PRIVATE -fsanitize-blacklist=${CMAKE_CURRENT_SOURCE_DIR}/ignored.txt)
   endforeach()
 
   # Only the parsers of the upper layers, because the whole server takes long to build with sanitizers.
   set(parsers
-      cli/chat/dates.cc cli/chat/delimited.cc cli/chat/rosterusers.cc
+      tools/roster_import/dates.cc tools/roster_import/delimited.cc tools/roster_import/rosterusers.cc
       mdc_repl/snapshot/entry.cc mdc_repl/snapshot/file.cc mdc_repl/snapshot/json_lines_reader.cc
       mdc_repl/snapshot/json_lines_writer.cc mdc_repl/snapshot/manifest.cc mdc_repl/snapshot/reader.cc
       mdc_repl/snapshot/segment.cc mdc_repl/snapshot/writer.cc
-      node/api/http/accept.cc node/api/http/conditional_headers.cc node/api/http/content_headers.cc
-      node/api/http/datatype_json.cc node/api/http/escaping.cc node/api/http/header_rules.cc
-      node/api/http/input_check.cc node/api/http/message.cc node/api/http/multipart.cc
-      node/cluster/config.cc node/service/mapreduce_job.cc)
+      api/http/accept.cc api/http/conditional_headers.cc api/http/content_headers.cc
+      api/http/datatype_json.cc api/http/escaping.cc api/http/header_rules.cc
+      api/http/input_check.cc api/http/message.cc api/http/multipart.cc
+      node/view/config.cc node/service/mapreduce_job.cc)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(kindred_fuzz EXCLUDE_FROM_ALL ${parsers})
   kindred_defaults(kindred_fuzz)

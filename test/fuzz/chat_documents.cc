@@ -2,11 +2,11 @@
 #include <array>
 
 #include "base/ascii.h"
-#include "crdt/chat/jid.h"
-#include "crdt/chat/kinds.h"
-#include "crdt/chat/mailbox.h"
-#include "crdt/chat/message.h"
-#include "crdt/chat/privacy.h"
+#include "chat/jid.h"
+#include "chat/kinds.h"
+#include "chat/mailbox.h"
+#include "chat/message.h"
+#include "chat/privacy.h"
 #include "test/fuzz/target.h"
 
 namespace kindred::fuzz {

@@ -1,6 +1,6 @@
 // The stored bytes of Riak's data types, which a client can forge, and their operations in JSON.
+#include "api/http/datatype_json.h"
 #include "crdt/datatypes/encoding.h"
-#include "node/api/http/datatype_json.h"
 #include "test/fuzz/target.h"
 
 namespace kindred::fuzz {

@@ -1,13 +1,13 @@
 // The headers whose values Kindred parses itself, and the multipart bodies that it writes from stored bytes.
 #include <algorithm>
 
+#include "api/http/accept.h"
+#include "api/http/conditional_headers.h"
+#include "api/http/content_headers.h"
+#include "api/http/escaping.h"
+#include "api/http/header_rules.h"
+#include "api/http/input_check.h"
 #include "base/ascii.h"
-#include "node/api/http/accept.h"
-#include "node/api/http/conditional_headers.h"
-#include "node/api/http/content_headers.h"
-#include "node/api/http/escaping.h"
-#include "node/api/http/header_rules.h"
-#include "node/api/http/input_check.h"
 #include "proto/base64.h"
 #include "proto/codec.h"
 #include "test/fuzz/target.h"

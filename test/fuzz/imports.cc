@@ -1,7 +1,7 @@
 // The files that `kindred import` and `kindred roster import` read.
-#include "cli/chat/rosterusers.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "test/fuzz/target.h"
+#include "tools/roster_import/rosterusers.h"
 
 namespace kindred::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include "mdc_repl/replication/inquiry.h"
 #include "mdc_repl/replication/intake.h"
 #include "node/cluster/hello.h"
-#include "node/cluster/messages.h"
+#include "node/peer/control_messages.h"
 #include "node/peer/frame.h"
 #include "node/replica/messages.h"
 #include "node/scan/shard_scan.h"

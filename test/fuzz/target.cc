@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "crdt/chat/gzip.h"
+#include "chat/gzip.h"
 
 namespace kindred::fuzz {
 

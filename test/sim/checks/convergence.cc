@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "node/cluster/stored_properties.h"
+#include "node/view/stored_properties.h"
 #include "test/sim/checks/copies.h"
 #include "test/sim/world/requests.h"
 

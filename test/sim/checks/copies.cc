@@ -1,7 +1,7 @@
 #include "test/sim/checks/copies.h"
 
 #include "node/shard.h"
-#include "node/storage/reading.h"
+#include "node/store/reading.h"
 #include "proto/codec.h"
 #include "test/sim/world/failure.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 #include "test/sim/faults/faults.h"
 
 namespace kindred::sim {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 
 namespace kindred::sim {
 

@@ -1,8 +1,8 @@
-#include "node/storage/database.h"
+#include "node/db/database.h"
 
 #include <catch2/catch.hpp>
 
-#include "node/storage/engine.h"
+#include "node/db/engine.h"
 #include "test/sim/scenarios/scenario.h"
 #include "test/sim/world/disk_env.h"
 

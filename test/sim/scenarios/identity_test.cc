@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "node/cluster/addresses.h"
+#include "node/view/addresses.h"
 #include "test/sim/scenarios/scenario.h"
 
 namespace kindred::sim {

@@ -1,10 +1,10 @@
 #include <catch2/catch.hpp>
 
 #include "node/cluster/changes.h"
-#include "node/cluster/messages.h"
-#include "node/cluster/stored_properties.h"
+#include "node/peer/control_messages.h"
 #include "node/peer/rpc.h"
 #include "node/shard.h"
+#include "node/view/stored_properties.h"
 #include "test/sim/scenarios/scenario.h"
 
 namespace kindred::sim {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "node/cluster/view.h"
+#include "node/view/view.h"
 #include "test/sim/world/machine.h"
 
 namespace kindred::sim {

@@ -19,7 +19,7 @@ T operate(World& world, Cluster& cluster, std::function<void(Replication&, Callb
 }  // namespace
 
 ClusterSpec linkable(ClusterSpec spec) {
-  spec.extension = [](Node& node, Host&) { return std::make_shared<Replication>(node); };
+  spec.extension = [](Node& node, Host&) { return std::make_shared<Replication>(node.extension_points()); };
   return spec;
 }
 

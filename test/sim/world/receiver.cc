@@ -1,7 +1,8 @@
 #include "test/sim/world/receiver.h"
 
-#include "node/delivery/archive.h"
-#include "node/delivery/delivery.h"
+#include "delivery/archive.h"
+#include "delivery/delivery.h"
+#include "node/extension.h"
 #include "node/shard.h"
 #include "test/sim/checks/copies.h"
 #include "test/sim/world/failure.h"
@@ -44,8 +45,9 @@ class Receiver::Sender final : public delivery::Courier, public delivery::Line {
 
 ClusterSpec Receiver::served_by(ClusterSpec spec) {
   spec.extension = [this](Node& node, Host&) {
-    return std::make_shared<delivery::Delivery>(
-        node, [&](std::size_t shard) { return std::make_unique<Sender>(*this, node.shard(shard).context()); });
+    return std::make_shared<delivery::Delivery>(node.extension_points(), [&](std::size_t shard) {
+      return std::make_unique<Sender>(*this, node.shard(shard).context());
+    });
   };
   return spec;
 }

@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "node/delivery/admin.h"
-#include "node/delivery/courier.h"
-#include "node/delivery/submit.h"
+#include "delivery/admin.h"
+#include "delivery/courier.h"
+#include "delivery/submit.h"
 #include "test/sim/world/cluster.h"
 
 namespace kindred::sim {

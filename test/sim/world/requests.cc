@@ -1,9 +1,9 @@
 #include "test/sim/world/requests.h"
 
 #include "node/cluster/changes.h"
-#include "node/cluster/stored_properties.h"
 #include "node/coordinator/coordinator.h"
 #include "node/shard.h"
+#include "node/view/stored_properties.h"
 
 namespace kindred::sim {
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "api/http/message.h"
+#include "api/session.h"
+
+namespace kindred {
+class Service;
+}
+
+namespace kindred::http {
+
+// What the request's own framing asks of its response.
+struct Framing {
+  bool keep_alive = false;
+  bool knows_chunks = true;  // HTTP/1.0 does not.
+};
+
+// One HTTP request, until it is answered by one respond(), finish() or fail().
+class Exchange {
+ public:
+  Exchange(Service& service, std::shared_ptr<Channel> channel, Request request, Framing framing)
+      : service_(service), channel_(std::move(channel)), request_(std::move(request)), framing_(framing) {}
+
+  Service& service() { return service_; }
+  Caller& caller() { return channel_->caller(); }
+  Request& request() { return request_; }
+
+  void respond(const Response& response);
+
+  // Once part of a stream has gone, all that this can do is cut it short, which clients see as an error.
+  void fail(const Error& error);
+
+  // For streams. The head goes out with the first bytes, and each call's bytes are one chunk. See Channel.
+  void begin_stream(Response head) { unsent_head_ = std::move(head); }
+  void send(std::string_view bytes, Task more);
+  void finish(std::string_view bytes);
+
+ private:
+  [[nodiscard]] std::string head_of(const Response& response, std::string_view length_line) const;
+  [[nodiscard]] std::string next_chunk(std::string_view bytes);
+  void end(std::string bytes);
+
+  Service& service_;
+  std::shared_ptr<Channel> channel_;
+  Request request_;
+  Framing framing_;
+  std::optional<Response> unsent_head_;
+  bool streaming_ = false;
+};
+
+using ExchangePtr = std::shared_ptr<Exchange>;
+
+// Answers success with 204.
+[[nodiscard]] Callback<Ok> acknowledging(ExchangePtr exchange);
+
+}  // namespace kindred::http

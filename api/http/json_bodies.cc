@@ -1,0 +1,38 @@
+#include "api/http/json_bodies.h"
+
+#include "api/security/property_rights.h"
+#include "node/service/property_schema.h"
+
+namespace kindred::http {
+namespace {
+
+Result<Json> properties_document(const Request& request) {
+  return request.body.size() > kLargestProperties ? properties_too_large() : Json::parse(request.body);
+}
+
+}  // namespace
+
+void respond_with_properties(Exchange& exchange, const Result<Json>& properties) {
+  if (!properties) return exchange.fail(properties.error());
+  exchange.respond(json_response(Json::Object{{"props", *properties}}));
+}
+
+std::optional<Json> properties_in(Exchange& exchange) {
+  const Request& request = exchange.request();
+  if (request.media_type() != kJson) {
+    exchange.respond(text_response(415, "properties must be sent with Content-Type: application/json"));
+    return std::nullopt;
+  }
+  const Result<Json> body = properties_document(request);
+  if (body) return (*body)["props"];
+  exchange.fail(body.error());
+  return std::nullopt;
+}
+
+Rights rights_to_set_properties(const Request& request) {
+  const Result<Json> body = properties_document(request);
+  return rights_for_properties({Access::administer, request.type(), request.bucket().name},
+                               body ? (*body)["props"] : Json());
+}
+
+}  // namespace kindred::http

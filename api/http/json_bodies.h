@@ -1,0 +1,32 @@
+#pragma once
+
+#include "api/access.h"
+#include "api/http/exchange.h"
+#include "api/replies.h"
+
+// JSON that several routes read or write alike.
+namespace kindred::http {
+
+// Answers {"props":{...}}, or the error.
+void respond_with_properties(Exchange& exchange, const Result<Json>& properties);
+
+// What a body of {"props":{...}} holds. If there is none, the request has been answered.
+[[nodiscard]] std::optional<Json> properties_in(Exchange& exchange);
+
+// For a route that takes such a body, and sets the properties of the {bucket} or else the {type} in its pattern.
+[[nodiscard]] Rights rights_to_set_properties(const Request& request);
+
+// Answers with one JSON document that holds a list of any length, which is sent as its pages come. `opening` is the
+// text before the list, `closing(last_page)` gives that after it, and `render(item)` gives an item's.
+template <typename Item, typename Render, typename Closing>
+void send_json_list(const ExchangePtr& exchange, Pages<Item> pages, std::string opening, Render render,
+                    Closing closing) {
+  exchange->begin_stream(typed_response(kJson));
+  send_pages(exchange, std::move(pages), [opening = opening + '[', render, closing](Page<Item> page) mutable {
+    std::string text;
+    for (const Item& item : page.items) text += (opening.empty() ? "," : std::exchange(opening, {})) + render(item);
+    return page.last ? text + opening + ']' + closing(page) : text;
+  });
+}
+
+}  // namespace kindred::http

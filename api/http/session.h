@@ -1,0 +1,13 @@
+#pragma once
+
+#include "api/http/router.h"
+#include "api/session.h"
+
+namespace kindred::http {
+
+[[nodiscard]] std::unique_ptr<Session> new_session(Service& service, const Router& router);
+
+// Such as "Not Found".
+[[nodiscard]] std::string_view reason_for(int status);
+
+}  // namespace kindred::http

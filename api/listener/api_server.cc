@@ -1,0 +1,178 @@
+#include "api/listener/api_server.h"
+
+#include <netinet/tcp.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <deque>
+#include <list>
+
+#include "api/http/session.h"
+#include "api/listener/connection.h"
+#include "api/pb/session.h"
+#include "base/thread_pool.h"
+#include "node/node.h"
+#include "node/service/service.h"
+#include "node/shard.h"
+
+namespace kindred {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Socket = Wire::Socket;
+
+constexpr Duration kCertificateCheckInterval = std::chrono::seconds(1);
+
+// Serving a request makes several copies of it.
+std::size_t request_pool_bytes(const NodeOptions& options) { return options.memory_bytes / 32; }
+
+// Whoever has one IPv6 address has its whole network of 64 bits.
+std::string source_of(const Socket& socket) {
+  error_code ignored;
+  const asio::ip::address address = socket.remote_endpoint(ignored).address();
+  if (address.is_v4() || address.is_loopback() || address.to_v6().is_v4_mapped()) return address.to_string();
+  asio::ip::address_v6::bytes_type network = address.to_v6().to_bytes();
+  std::fill(network.begin() + 8, network.end(), 0);
+  return asio::ip::address_v6(network).to_string() + "/64";
+}
+
+void tune(Socket& socket) {
+  error_code ignored;
+  socket.set_option(tcp::no_delay(true), ignored);
+  socket.set_option(asio::socket_base::keep_alive(true), ignored);
+  // The kernel would otherwise take megabytes of a stream that nobody reads, and the node would work to produce them.
+  const int most_unsent_bytes = 64 * kKiB;
+  ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes, sizeof most_unsent_bytes);
+}
+
+Result<std::optional<User>> root_user(const SecurityOptions& options) {
+  if (options.root_password.empty()) return std::optional<User>();
+  Result<std::string> hash = hash_password(options.root_password);
+  if (!hash) return hash.error();
+  return std::optional(User{.name = std::string(kRootUser), .password_hash = *hash, .grants = {{Access::administer}}});
+}
+
+class Listener final : public ApiServer {
+ public:
+  Listener(Node& node, std::vector<ApiLoop> loops, Routes routes, SecurityOptions security)
+      : loops_(std::move(loops)),
+        routes_(std::move(routes)),
+        security_(std::move(security)),
+        commons_{Certificate(security_, node.shard(0).context().log),
+                 RequestMemory(request_pool_bytes(node.shard(0).context().options)),
+                 RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
+    for (std::size_t index = 0; index < node.shard_count(); ++index) {
+      services_.push_back(&node.shard(index).service());
+    }
+    add_list_of_routes(routes_);
+  }
+
+  Status open_gates() {
+    const Result<std::optional<User>> root = root_user(security_);
+    if (!root) return root.error();
+    for (const auto& service : services_) {
+      gates_.emplace_back(service->shard(), security_, *root, worker_);
+    }
+    if (!security_.is_on()) return Ok{};
+    services_.front()->shard().loop.post([this] { watch_certificate(); });
+    return commons_.certificate.load();
+  }
+
+  Status open_ports(const Address& for_pb, const Address& for_http) {
+    Status opened = open("protobuf", "--pb", for_pb, TlsStart::on_request,
+                         [this](Service& s) { return pb::new_session(s, routes_.pb); });
+    if (!opened) return opened;
+    return open("HTTP", "--http", for_http, TlsStart::at_once,
+                [this](Service& s) { return http::new_session(s, routes_.http); });
+  }
+
+ private:
+  using NewSession = std::function<std::unique_ptr<Session>(Service&)>;
+
+  struct Port {
+    tcp::acceptor acceptor;
+    NewSession new_session;
+    TlsStart tls_start;
+    bool on_loopback;
+    std::size_t accepted = 0;
+    bool failing = false;
+  };
+
+  void watch_certificate() {
+    Loop& loop = services_.front()->shard().loop;
+    loop.after(kCertificateCheckInterval, [this, &loop] {
+      worker_.add([this, &loop] {
+        commons_.certificate.refresh();
+        loop.post([this] { watch_certificate(); });
+      });
+    });
+  }
+
+  Status open(std::string_view protocol, std::string_view flag, const Address& address, TlsStart tls_start,
+              NewSession new_session) {
+    asio::io_context& io = *loops_.front().io;
+    try {
+      const auto found = tcp::resolver(io).resolve(address.is_ipv6() ? tcp::v6() : tcp::v4(), address.host,
+                                                   std::to_string(address.port), tcp::resolver::numeric_service);
+      const tcp::endpoint endpoint = found.begin()->endpoint();
+      accept(ports_.emplace_back(
+          Port{tcp::acceptor(io, endpoint), std::move(new_session), tls_start, endpoint.address().is_loopback()}));
+    } catch (const boost::system::system_error& failure) {
+      return Error{ErrorCode::io, fmt::format("cannot listen for {} clients on {}: {}; choose another address with {}",
+                                              protocol, address.text(), failure.code().message(), flag)};
+    }
+    return Ok{};
+  }
+
+  void accept(Port& port) {
+    const std::size_t shard = port.accepted++ % services_.size();
+    port.acceptor.async_accept(*loops_[shard].io, [this, &port, shard](error_code error, Socket socket) {
+      if (error) return pause(port, error);
+      port.failing = false;
+      tune(socket);
+      services_[shard]->shard().loop.post(
+          [this, shard, &port, socket = std::make_shared<Socket>(std::move(socket))] { admit(port, shard, socket); });
+      accept(port);
+    });
+  }
+
+  // On that shard's loop.
+  void admit(Port& port, std::size_t shard, const std::shared_ptr<Socket>& socket) {
+    loops_[shard].check_local_user(socket->native_handle(), [this, &port, shard, socket](Status local_user) {
+      Caller caller(gates_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback,
+                    std::move(local_user));
+      serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,
+                       services_[shard]->shard(), commons_);
+    });
+  }
+
+  // Usually there are too many open files, and trying again at once would spin.
+  void pause(Port& port, error_code error) {
+    ShardContext& shard = services_.front()->shard();
+    if (!std::exchange(port.failing, true)) shard.log.warning("cannot accept clients for now: {}", error.message());
+    shard.loop.after(std::chrono::milliseconds(100), [this, &port] { accept(port); });
+  }
+
+  std::vector<ApiLoop> loops_;
+  Routes routes_;
+  SecurityOptions security_;
+  Commons commons_;
+  std::vector<Service*> services_;
+  std::deque<Gate> gates_;
+  std::list<Port> ports_;
+  Worker worker_{"security"};  // Last, so that it ends while the rest is whole.
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ApiServer>> ApiServer::listen(Node& node, std::vector<ApiLoop> loops, const Address& pb,
+                                                     const Address& http, Routes routes, SecurityOptions security) {
+  auto server = std::make_unique<Listener>(node, std::move(loops), std::move(routes), std::move(security));
+  if (Status opened = server->open_gates(); !opened) return opened.error();
+  if (Status opened = server->open_ports(pb, http); !opened) return opened.error();
+  return std::unique_ptr<ApiServer>(std::move(server));
+}
+
+}  // namespace kindred

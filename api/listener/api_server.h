@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "api/listener/routes.h"
+#include "api/security/options.h"
+#include "base/address.h"
+#include "base/result.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace kindred {
+
+class Node;
+
+// What the ports need of the machine for one shard.
+struct ApiLoop {
+  boost::asio::io_context* io = nullptr;  // What the shard's loop runs.
+
+  // Says on that loop whether the local user at the other end of a socket may be served without a login.
+  std::function<void(int socket, Callback<Ok> done)> check_local_user;
+};
+
+// A node's protobuf and HTTP ports. Connections are dealt to its shards in turn.
+class ApiServer {
+ public:
+  // No loop may be running yet. They must be stopped, and their handlers dropped, before the server is destroyed.
+  static Result<std::unique_ptr<ApiServer>> listen(Node& node, std::vector<ApiLoop> loops, const Address& pb,
+                                                   const Address& http, Routes routes, SecurityOptions security);
+
+  virtual ~ApiServer() = default;
+};
+
+}  // namespace kindred

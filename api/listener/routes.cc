@@ -1,0 +1,48 @@
+#include "api/listener/routes.h"
+
+#include "api/security/users.h"
+
+namespace kindred {
+
+Routes standard_routes() {
+  Routes routes;
+  http::add_object_routes(routes.http);
+  http::add_bucket_routes(routes.http);
+  http::add_datatype_routes(routes.http);
+  http::add_index_routes(routes.http);
+  http::add_link_routes(routes.http);
+  http::add_mapreduce_routes(routes.http);
+  http::add_front_routes(routes.http);
+  http::add_type_routes(routes.http);
+  http::add_user_routes(routes.http);
+
+  pb::add_connection_messages(routes.pb);
+  pb::add_cluster_map_messages(routes.pb);
+  pb::add_object_messages(routes.pb);
+  pb::add_datatype_messages(routes.pb);
+  pb::add_property_messages(routes.pb);
+  pb::add_listing_messages(routes.pb);
+  pb::add_merge_messages(routes.pb);
+  pb::add_index_messages(routes.pb);
+  pb::add_mapreduce_messages(routes.pb);
+  return routes;
+}
+
+void add_list_of_routes(Routes& routes) {
+  routes.http.add("GET", "/admin/routes", Access::administer, [&routes](const http::ExchangePtr& exchange) {
+    Json::Array paths;
+    for (const http::Router::Route& route : routes.http.all()) {
+      std::string path;
+      for (const std::string& segment : route.pattern) path += '/' + segment;
+      paths.emplace_back(Json::Object{
+          {"method", route.method}, {"path", path.empty() ? "/" : path}, {"access", name_of(route.demand.access)}});
+    }
+    Json::Array messages;
+    for (const auto& [code, route] : routes.pb.all()) {
+      messages.emplace_back(Json::Object{{"code", static_cast<int>(code)}, {"access", name_of(route.access)}});
+    }
+    exchange->respond(http::json_response(Json::Object{{"http", paths}, {"protobuf", messages}}));
+  });
+}
+
+}  // namespace kindred

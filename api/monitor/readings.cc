@@ -1,0 +1,16 @@
+#include "api/monitor/readings.h"
+
+#include <unistd.h>
+
+#include <fstream>
+
+namespace kindred::http {
+
+std::uint64_t resident_bytes() {
+  std::uint64_t mapped_pages = 0;
+  std::uint64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
+}  // namespace kindred::http

@@ -1,0 +1,88 @@
+#include "api/pb/messages.h"
+#include "api/pb/routes.h"
+#include "node/service/index_query.h"
+#include "node/service/range_read.h"
+#include "proto/riak/queries.pb.h"
+
+namespace kindred::pb {
+namespace {
+
+using riak::Code;
+
+template <typename Reply>
+void fill_objects(Reply& reply, std::vector<Row> rows) {
+  for (Row& row : rows) {
+    riak::RpbIndexObject& added = *reply.add_objects();
+    added.set_key(std::move(row.key));
+    fill_object(*added.mutable_object(), std::move(row.object));
+  }
+}
+
+void fill_keys(riak::RpbIndexResp& reply, std::vector<Row> rows) {
+  for (Row& row : rows) reply.add_keys(std::move(row.key));
+}
+
+void fill_terms(riak::RpbIndexResp& reply, std::vector<Row> rows) {
+  for (Row& row : rows) {
+    riak::RpbPair& result = *reply.add_results();
+    result.set_key(std::move(row.term));
+    result.set_value(std::move(row.key));
+  }
+}
+
+void query(const ExchangePtr& exchange, riak::RpbIndexReq& in) {
+  if (in.has_cover_context()) {
+    return exchange->fail({ErrorCode::unsupported, "Kindred has no coverage plans; leave cover_context out"});
+  }
+  const bool is_range = in.qtype() == riak::RpbIndexReq::range;
+  const Result<IndexResults> results =
+      query_index(exchange->service(),
+                  {.bucket = bucket_of(in),
+                   .index = in.index(),
+                   .is_range = is_range,
+                   .first = is_range ? given(in.has_range_min(), in.range_min()) : given(in.has_key(), in.key()),
+                   .last = given(in.has_range_max(), in.range_max()),
+                   .term_regex = given(in.has_term_regex(), in.term_regex()),
+                   .max_results = given(in.has_max_results(), in.max_results()),
+                   .continuation = in.continuation(),
+                   .return_terms = in.return_terms(),
+                   .with_objects = in.return_body(),
+                   .timeout = options_of(in).timeout});
+  if (!results) return exchange->fail(results.error());
+  if (in.return_body()) {
+    return reply_with_pages<riak::RpbIndexBodyResp>(exchange, Code::index_body_resp, in.stream(), results->rows,
+                                                    fill_objects<riak::RpbIndexBodyResp>);
+  }
+  reply_with_pages<riak::RpbIndexResp>(exchange, Code::index_resp, in.stream(), results->rows,
+                                       results->with_terms ? fill_terms : fill_keys);
+}
+
+void range(const ExchangePtr& exchange, riak::RangeReq& in) {
+  RangeRead request{.bucket = bucket_of(in),
+                    .first = given(in.has_first(), in.first()),
+                    .last = given(in.has_last(), in.last()),
+                    .after = given(in.has_after(), in.after()),
+                    .backwards = in.backwards(),
+                    .limit = given(in.has_limit(), in.limit()),
+                    .options = options_of(in)};
+  const auto answer = [](Exchange& client, RangeReply found) {
+    riak::RangeResp reply;
+    fill_objects(reply, std::move(found.rows));
+    if (found.more) reply.set_more(true);
+    client.reply(Code::range_resp, reply);
+  };
+  read_range(exchange->service(), std::move(request), answering<RangeReply>(exchange, answer));
+}
+
+Result<Rights> rights_for_range(const riak::RangeReq& in, Access /*access*/) {
+  return Rights{{Access::list, type_of(in), in.bucket()}, {Access::read, type_of(in), in.bucket()}};
+}
+
+}  // namespace
+
+void add_index_messages(Router& messages) {
+  messages.add(Code::index_req, Access::list, decoded(query));
+  messages.add(Code::range_req, Access::list, decoded(range, rights_for_range));
+}
+
+}  // namespace kindred::pb

@@ -1,0 +1,52 @@
+#include "api/pb/messages.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/message_lite.h>
+
+#include "node/view/options.h"
+
+namespace kindred::pb {
+namespace {
+
+// A field of two bytes can become an object of fifty. The bytes of strings are not in the arena, and do not count.
+constexpr std::uint64_t kLargestArena = 32 * kMiB;
+constexpr std::size_t kSliceBytes = 64 * kKiB;
+
+// Feeds the parser a slice at a time, for as long as what it has built stays small.
+class Rationed final : public google::protobuf::io::CopyingInputStream {
+ public:
+  Rationed(std::string_view bytes, const google::protobuf::Arena& arena) : rest_(bytes), arena_(arena) {}
+
+  [[nodiscard]] bool over_budget() const { return arena_.SpaceAllocated() > kLargestArena; }
+
+  int Read(void* buffer, int size) override {
+    if (over_budget()) return -1;
+    const std::size_t copied = rest_.copy(static_cast<char*>(buffer), static_cast<std::size_t>(size));
+    rest_.remove_prefix(copied);
+    return static_cast<int>(copied);
+  }
+
+ private:
+  std::string_view rest_;
+  const google::protobuf::Arena& arena_;
+};
+
+Error malformed(const google::protobuf::MessageLite& message) {
+  const std::string name = message.GetTypeName();
+  return {ErrorCode::invalid, fmt::format("the request is no {}: it is malformed, or lacks a required field",
+                                          name.substr(name.rfind('.') + 1))};
+}
+
+}  // namespace
+
+Status parse_request(std::string_view body, google::protobuf::MessageLite& message) {
+  if (body.size() <= kSliceBytes) return riak::parse(body, message) ? Status(Ok{}) : malformed(message);
+  Rationed input(body, *message.GetArena());
+  google::protobuf::io::CopyingInputStreamAdaptor stream(&input, kSliceBytes);
+  const bool parsed = message.ParsePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(body.size()));
+  if (input.over_budget()) return Error{ErrorCode::too_large, "the request has too many fields; send less at once"};
+  return parsed && message.IsInitialized() ? Status(Ok{}) : malformed(message);
+}
+
+}  // namespace kindred::pb

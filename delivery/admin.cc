@@ -1,0 +1,213 @@
+#include "delivery/admin.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "delivery/messages.h"
+#include "node/cluster/changes.h"
+#include "node/peer/rpc.h"
+#include "node/runtime/async.h"
+#include "node/view/stored_properties.h"
+
+namespace kindred::delivery {
+namespace {
+
+constexpr std::size_t kMostDestinations = 1000;
+constexpr std::uint32_t kLongestQueuesShown = 20;
+constexpr Duration kDescribeTimeout = std::chrono::seconds(2);
+
+// A batch stays in the store for a moment after its last job has ended.
+constexpr Duration kLetFinishedJobsGo = std::chrono::milliseconds(300);
+
+Status check_not_removing(const ClusterView& view, const std::string& name) {
+  if (mode_of(*view.settings, name) != Mode::removing) return Ok{};
+  return Error{ErrorCode::conflict,
+               fmt::format("destination {} is being removed; `kindred delivery remove {}` finishes that", name, name)};
+}
+
+Status check_unnamed(const ClusterView& view, const std::string& name) {
+  const std::string property(kDestinationProperty);
+  const std::string json = Json(name).dump();
+  const auto refusal = [&](const std::string& user) {
+    return Error{ErrorCode::conflict,
+                 fmt::format(R"({} sends its writes to destination {}; set its {} to "" first)", user, name, property)};
+  };
+  for (const auto& [type, record] : view.config->types) {
+    if (!record.deleted && stored_properties(view, type)[property] == json)
+      return refusal("bucket type " + quote(type));
+  }
+  // The rest of each key is a type, its incarnation, a bucket and a property.
+  for (const auto& [key, value] : view.settings->below({"bucket"})) {
+    if (key.size() != 4 || key[3] != property || value != json) continue;
+    const BucketId bucket{key[0], key[2]};
+    const bool exists = bucket.type == kDefaultType || view.config->active_type(bucket.type) != nullptr;
+    if (exists && stored_properties(view, bucket)[property] == json) return refusal(describe(bucket));
+  }
+  return Ok{};
+}
+
+// A job may be on two nodes only. If both were down, a removal would neither see it nor delete it.
+Status check_every_job_is_reachable(const ClusterView& view, const std::string& name) {
+  const std::size_t down = view.config->members.size() - view.up.size();
+  if (down < 2) return Ok{};
+  return Error{ErrorCode::unavailable,
+               fmt::format("{} members are down, and may hold jobs of destination {}; remove it when they are back, "
+                           "and pause it meanwhile",
+                           down, name)};
+}
+
+// The store is asked and not the driver, which may have yet to find some.
+void check_no_jobs(const Ledger& ledger, const Callback<Ok>& done) {
+  const auto refusal = [name = ledger.destination()](const char* kind) {
+    return Error{ErrorCode::conflict, fmt::format("destination {} has {} jobs; --force deletes them", name, kind)};
+  };
+  const auto check_archive = [ledger, refusal, done](Ok) {
+    ledger.for_each<ArchivedJob>([refusal](JobId, const Callback<Ok>& next) { next(refusal("archived")); }, done);
+  };
+  ledger.for_each<Batch>([refusal](JobId, const Callback<Ok>& next) { next(refusal("unfinished")); },
+                         on_success<Ok>(done, check_archive));
+}
+
+template <typename Record>
+void erase_all(const Ledger& ledger, Callback<Ok> done) {
+  const auto erase = [ledger](JobId id, const Callback<Ok>& next) {
+    ledger.read<Record>(id, on_success<Stored<Record>>(next, [ledger, next](Stored<Record> stored) {
+                          ledger.erase<Record>(stored.id, std::move(stored.clock), next);
+                        }));
+  };
+  ledger.for_each<Record>(erase, std::move(done));
+}
+
+// The definition goes last, so that a removal that is cut short still shows. Histories expire by themselves.
+void remove_with_jobs(const Ledger& ledger, const Callback<Ok>& done) {
+  const auto step = [ledger](std::size_t index, Callback<Ok> next) {
+    const std::string& name = ledger.destination();
+    switch (index) {
+      case 0:
+        return change_settings(ledger.shard(), {{mode_setting(name), std::string(name_of(Mode::removing))}}, next);
+      case 1:
+        return erase_all<Batch>(ledger, next);
+      case 2:
+        return erase_all<ArchivedJob>(ledger, next);
+      default:
+        return change_settings(ledger.shard(), {{definition_setting(name), {}}, {mode_setting(name), {}}}, next);
+    }
+  };
+  for_each_index(4, 1, step, done);
+}
+
+// Jobs are taken until the mode has changed, so only a look after that can show that there are none.
+void remove_if_still_empty(const Ledger& ledger, const Callback<Ok>& done) {
+  const SettingKey mode = mode_setting(ledger.destination());
+  SettingChange undo{mode};
+  if (const std::string* former = ledger.shard().view->settings->find(mode)) undo.value = *former;
+  const Callback<Ok> decide = [ledger, undo, done](const Status& empty) {
+    if (empty) return remove_with_jobs(ledger, done);
+    change_settings(ledger.shard(), {undo}, on_success<Ok>(done, [empty, done](Ok) { done(empty); }));
+  };
+  change_settings(ledger.shard(), {{mode, std::string(name_of(Mode::removing))}},
+                  on_success<Ok>(decide, [ledger, decide](Ok) { check_no_jobs(ledger, decide); }));
+}
+
+void describe_with(ShardContext& shard, const std::string& name, std::uint32_t longest_queues,
+                   Callback<DestinationStatus> done) {
+  const ClusterView& view = *shard.view;
+  const Result<Destination> destination = find_destination(*view.settings, name);
+  if (!destination) return done(destination.error());
+  DestinationStatus status{.name = name,
+                           .origin = destination->endpoint.origin(),
+                           .signs = !destination->secret.empty(),
+                           .policy = destination->policy,
+                           .mode = mode_of(*view.settings, name)};
+  for (const auto& [header, value] : destination->headers) status.header_names.push_back(header);
+  const Status kept = check_not_removing(view, name);
+  const Result<Target> driver = kept ? driver_of(view, name) : kept.error();
+  if (!driver) {
+    status.problem = driver.error().message;
+    return done(std::move(status));
+  }
+  status.driver = view.name_of(driver->node);
+  auto answered = [status = std::move(status), done = std::move(done)](Result<Figures> figures) mutable {
+    if (figures) {
+      status.figures = *std::move(figures);
+    } else {
+      status.problem = figures.error().message;
+    }
+    done(std::move(status));
+  };
+  shard.rpc.call(*driver, Describe{name, longest_queues}, std::move(answered), kDescribeTimeout);
+}
+
+}  // namespace
+
+void define_destination(ShardContext& shard, Destination destination, Callback<Ok> done) {
+  const Settings& settings = *shard.view->settings;
+  if (Status valid = check_destination(destination); !valid) return done(valid);
+  if (Status kept = check_not_removing(*shard.view, destination.name); !kept) return done(kept);
+  const Result<Destination> namesake = find_destination(settings, destination.name);
+  if (!namesake && destination_names(settings).size() >= kMostDestinations) {
+    return done(Error{ErrorCode::too_large, fmt::format("a cluster may have {} destinations", kMostDestinations)});
+  }
+  destination.salt = namesake ? namesake->salt : shard.loop.random();
+  change_settings(shard, {{definition_setting(destination.name), codec::encode(destination)}}, std::move(done));
+}
+
+void change_destination(ShardContext& shard, const std::string& name,
+                        const std::function<Result<Destination>(std::optional<Destination>)>& change,
+                        Callback<Ok> done) {
+  // A node that is cut off may hold an old definition, or none, and would write that over the present one.
+  if (const Result<Target> driver = driver_of(*shard.view, name); !driver) return done(driver.error());
+  const Result<Destination> present = find_destination(*shard.view->settings, name);
+  if (!present && present.error().code != ErrorCode::not_found) return done(present.error());
+  Result<Destination> changed = change(present ? std::optional(*present) : std::nullopt);
+  if (!changed) return done(changed.error());
+  define_destination(shard, *std::move(changed), std::move(done));
+}
+
+void set_paused(ShardContext& shard, const std::string& name, bool paused, Callback<Ok> done) {
+  if (const Result<Destination> known = find_destination(*shard.view->settings, name); !known)
+    return done(known.error());
+  if (Status kept = check_not_removing(*shard.view, name); !kept) return done(kept);
+  SettingChange change{mode_setting(name)};
+  if (paused) change.value = name_of(Mode::paused);
+  change_settings(shard, {change}, std::move(done));
+}
+
+void remove_destination(const Ledger& ledger, bool force, const Callback<Ok>& done) {
+  const ClusterView& view = *ledger.shard().view;
+  const std::string& name = ledger.destination();
+  if (const Result<Destination> known = find_destination(*view.settings, name); !known) return done(known.error());
+  if (Status unnamed = check_unnamed(view, name); !unnamed) return done(unnamed);
+  if (Status reachable = check_every_job_is_reachable(view, name); !reachable) return done(reachable);
+  if (force) return remove_with_jobs(ledger, done);
+  ledger.shard().loop.after(kLetFinishedJobsGo, [ledger, done] {
+    check_no_jobs(ledger, on_success<Ok>(done, [ledger, done](Ok) { remove_if_still_empty(ledger, done); }));
+  });
+}
+
+void describe_destination(ShardContext& shard, const std::string& name, Callback<DestinationStatus> done) {
+  describe_with(shard, name, kLongestQueuesShown, std::move(done));
+}
+
+void list_destinations(ShardContext& shard, Driven driven, Callback<Statuses> done) {
+  const ClusterView& view = *shard.view;
+  std::vector<std::string> names = destination_names(*view.settings);
+  std::erase_if(names, [&](const std::string& name) {
+    const Result<Target> driver = driver_of(view, name);
+    return driven == Driven::by_this_node && (!driver || driver->node != view.self);
+  });
+  gather<DestinationStatus>(
+      names.size(),
+      [&shard, names](std::size_t index, Callback<DestinationStatus> next) {
+        describe_with(shard, names[index], 0, std::move(next));
+      },
+      [names, done = std::move(done)](std::vector<Result<DestinationStatus>> results) {
+        Statuses all;
+        for (Result<DestinationStatus>& result : results) {
+          all.push_back(result ? *std::move(result)
+                               : DestinationStatus{.name = names[all.size()], .problem = result.error().message});
+        }
+        done(std::move(all));
+      });
+}
+
+}  // namespace kindred::delivery

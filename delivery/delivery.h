@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "delivery/courier.h"
+
+namespace kindred {
+struct ExtensionPoints;
+}
+
+namespace kindred::delivery {
+
+// Makes a node take jobs and deliver them. With no destination it sets no timer and sends no message.
+//
+// Requests reach it through submit.h, admin.h and archive.h.
+class Delivery {
+ public:
+  Delivery(const ExtensionPoints& node, const std::function<std::unique_ptr<Courier>(std::size_t shard)>& make_courier);
+  ~Delivery();
+
+ private:
+  class Office;
+
+  std::vector<std::unique_ptr<Office>> offices_;
+};
+
+}  // namespace kindred::delivery

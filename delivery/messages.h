@@ -1,0 +1,66 @@
+#pragma once
+
+#include "delivery/figures.h"
+#include "delivery/job.h"
+#include "delivery/submit.h"
+#include "node/peer/envelope.h"
+
+namespace kindred::delivery {
+
+// From a shard to itself, so that front ends need no part of delivery but its messages.
+struct Submit {
+  static constexpr MessageKind kKind{60};
+  using Reply = Receipt;
+
+  Submission submission;
+};
+
+// Each of the others is for a destination's driver. A shard that knows of a better one passes it on.
+
+struct Offer {
+  Job job;
+  bool away = false;      // Its id does not name this batch, so it needs Whereabouts, and may have them already.
+  bool replayed = false;  // It is taken even if it has.
+  bool promised = false;  // It is taken even if the backlog is full.
+};
+
+struct Verdict {
+  bool repeated = false;
+  std::optional<Error> refusal;  // ErrorCode::conflict if the same id is just being stored.
+};
+
+// A batch's id is offered only once, so that its record never changes.
+struct TakeJobs {
+  static constexpr MessageKind kKind{61};
+  using Reply = std::vector<Verdict>;
+
+  std::string destination;
+  BatchId batch;
+  std::vector<Offer> offers;
+};
+
+struct CheckRoom {
+  static constexpr MessageKind kKind{62};
+  using Reply = Verdict;
+
+  std::string destination;
+  std::string source;
+};
+
+// Says that the store may hold jobs which another driver took.
+struct Survey {
+  static constexpr MessageKind kKind{63};
+  using Reply = Ok;
+
+  std::string destination;
+};
+
+struct Describe {
+  static constexpr MessageKind kKind{64};
+  using Reply = Figures;
+
+  std::string destination;
+  std::uint32_t longest_queues = 0;
+};
+
+}  // namespace kindred::delivery

@@ -1,0 +1,45 @@
+#include "delivery/submit.h"
+
+#include "delivery/destination.h"
+#include "delivery/messages.h"
+#include "node/peer/rpc.h"
+
+namespace kindred::delivery {
+namespace {
+
+Status check_submission(const Submission& submission) {
+  const Job& job = submission.job;
+  if (job.payload.size() > kLargestPayload) {
+    return Error{ErrorCode::too_large,
+                 fmt::format("the payload is {} bytes, over a job's limit of {}", job.payload.size(), kLargestPayload)};
+  }
+  if (job.source.empty()) return Error{ErrorCode::invalid, "a job needs a source, such as the player who caused it"};
+  const std::pair<const char*, const std::string&> labels[] = {{"source", job.source},
+                                                               {"idempotency key", submission.idempotency_key},
+                                                               {"content type", job.content_type},
+                                                               {"content encoding", job.content_encoding}};
+  for (const auto& [what, text] : labels) {
+    if (text.size() <= kLongestLabel) continue;
+    return Error{ErrorCode::invalid, fmt::format("a job's {} may be up to {} bytes long", what, kLongestLabel)};
+  }
+  return Ok{};
+}
+
+}  // namespace
+
+void submit(ShardContext& shard, Submission submission, Callback<Receipt> done) {
+  if (const Status valid = check_submission(submission); !valid) return done(valid.error());
+  shard.rpc.call({shard.view->self, shard.index}, Submit{std::move(submission)}, std::move(done), 6 * kCallTimeout);
+}
+
+void check_room(ShardContext& shard, const std::string& destination, const std::string& source, Callback<Ok> done) {
+  if (const Result<Destination> open = find_open_destination(*shard.view, destination); !open)
+    return done(open.error());
+  // A driver that does not answer is about to be replaced, which is no reason to refuse.
+  shard.rpc.call(*driver_of(*shard.view, destination), CheckRoom{destination, source},
+                 [done = std::move(done)](const Result<Verdict>& verdict) {
+                   done(verdict && verdict->refusal ? Status(*verdict->refusal) : Status(Ok{}));
+                 });
+}
+
+}  // namespace kindred::delivery

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "host/handshakes.h"
+#include "host/keyring.h"
+#include "host/local_users.h"
+
+namespace kindred {
+
+// Keeps a DEALER socket connected to one address. ZeroMQ alone would give up for good after some failed handshakes,
+// and can expect only one key of the other end, which has several while a key is being changed.
+class Dialler {
+ public:
+  struct Keys {
+    KeyPair own;
+    std::vector<std::string> theirs;  // The other end must prove one of these. With none, nothing is dialled.
+  };
+
+  // Unless `users` is null, nothing is sent to a listener until they have found its user to be trusted.
+  // This and the functions below throw zmq::error_t if the address is malformed or no descriptors are left.
+  Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys, LocalUsers* users);
+
+  // False if there is no connection, or its queue is full.
+  bool send(zmq::message_t& message) {
+    return line_ && (users_ == nullptr || line_->trusted) &&
+           zmq_msg_send(message.handle(), line_->socket.handle(), ZMQ_DONTWAIT) >= 0;
+  }
+
+  // Dials again if that is due. To be called now and then, and often while nothing can be sent.
+  void check(Instant now);
+
+  // Hangs up unless the other end's key is among these.
+  void expect(std::vector<std::string> theirs);
+
+  // Why handshakes keep failing, or the listener is not trusted. Empty otherwise.
+  [[nodiscard]] std::string obstacle() const;
+
+ private:
+  struct Line {
+    explicit Line(zmq::context_t& context) : socket(context, zmq::socket_type::dealer), handshakes(context, socket) {}
+
+    zmq::socket_t socket;
+    Handshakes handshakes;
+
+    // For checking the listener's user. Such a line connects only once, so that one verdict holds for all its frames.
+    int descriptor = -1;
+    bool closed = false;
+    bool trusted = false;
+    std::optional<Instant> deadline;
+    std::shared_ptr<std::optional<Status>> verdict = std::make_shared<std::optional<Status>>();
+  };
+
+  void dial();
+  [[nodiscard]] std::optional<Handshake> take_events();
+  void check_listener(Instant now);
+  void hang_up(Instant next_dial);
+  [[nodiscard]] std::size_t choices() const { return keys_ ? keys_->theirs.size() : 1; }
+
+  zmq::context_t& context_;
+  std::string address_;
+  std::optional<Keys> keys_;
+  LocalUsers* users_;
+  std::size_t choice_ = 0;  // Among their keys.
+  std::unique_ptr<Line> line_;
+  Instant next_dial_{};
+
+  // Since the last handshake that succeeded.
+  std::size_t failures_ = 0;
+  Handshake cause_ = Handshake::succeeded;
+
+  // Since a line last ended in any other way.
+  std::size_t untrusted_listeners_ = 0;
+  std::string why_untrusted_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/address.h"
+#include "base/result.h"
+#include "host/local_trust.h"
+#include "host/options.h"
+#include "node/runtime/host.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace kindred {
+
+class AsioLoop;
+class ZmqTransport;
+
+// The machine itself: a thread for each shard, ZeroMQ and the file system. It serves one run of one node: listen,
+// open the node and its front ends, start(), stop(), destroy them, and then destroy this.
+class RealHost final : public Host {
+ public:
+  // `log` outlives the host. `on_restart` is called, on any thread, when the node asks to be opened again.
+  RealHost(const HostOptions& options, Log& log, Task on_restart);
+  ~RealHost() override;
+
+  // With a key file, links to peers are authenticated and encrypted. Without one, peers are whom `trust` names.
+  Status listen_for_peers(const Address& address, const std::string& key_file = "",
+                          LocalTrust trust = LocalTrust::own_group);
+
+  Loop& loop(std::size_t shard) override;
+  Transport& transport() override;
+  Log& log() override { return log_; }
+  leveldb::Env& files() override;
+  [[nodiscard]] std::uint64_t free_disk_bytes() override;
+  void restart() override { on_restart_(); }
+
+  // What that shard's loop runs, for sockets that belong to it.
+  boost::asio::io_context& io_context(std::size_t shard);
+
+  void start();
+
+  // Ends every thread, then destroys all tasks and Asio handlers that were waiting.
+  void stop();
+
+ private:
+  AsioLoop& asio_loop(std::size_t shard);
+
+  std::string data_dir_;
+  Log& log_;
+  Task on_restart_;
+  std::vector<std::unique_ptr<AsioLoop>> loops_;
+  std::unique_ptr<ZmqTransport> transport_;
+};
+
+}  // namespace kindred

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <zmq.hpp>
+
+#include "base/address.h"
+#include "base/result.h"
+#include "host/doorkeeper.h"
+#include "host/local_peers.h"
+#include "host/options.h"
+#include "host/peer_link.h"
+#include "node/runtime/transport.h"
+
+namespace kindred {
+
+// Frames come in through one ROUTER socket, and go out through links to each address.
+class ZmqTransport final : public Transport {
+ public:
+  ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options);
+
+  // Has every connection authenticated and encrypted. To be called before anything else.
+  Status use_keys(const std::string& key_file);
+
+  // `trust` says whom it talks to if it has no keys.
+  Status listen(const Address& address, LocalTrust trust);
+
+  void send(const std::string& address, std::string frame) override;
+  void send_abroad(const std::string& address, const std::string& cluster, std::string frame) override;
+  void disconnect(const std::string& address) override { links_.erase(address); }
+  void on_frame(Receiver receive) override { receive_ = std::move(receive); }
+  [[nodiscard]] std::string obstacle(const std::string& address) const override;
+
+ private:
+  // Whom a link is for.
+  struct Route {
+    std::optional<std::string> cluster;  // As in send_abroad(). None for a member.
+    bool bypass = false;
+
+    auto operator<=>(const Route&) const = default;
+  };
+
+  void receive(zmq::message_t& part);
+  void note_inbound(const LinkEvent& event);
+  void send(const std::string& address, const Route& route, std::string frame);
+  PeerLink& link_for(const std::string& address, const Route& route);
+  [[nodiscard]] std::vector<std::string> keys_for(const Route& route) const;
+  void flush(const std::string& address, PeerLink& link);
+  void flush_soon();
+  void tend();
+
+  AsioLoop& loop_;
+  Log& log_;
+  std::uint64_t max_frame_bytes_;
+  std::uint64_t max_queued_bytes_;
+  Receiver receive_;
+  LogLimiter warnings_;
+
+  zmq::context_t context_;
+  zmq::socket_t inbound_;
+  SocketWatch inbound_watch_;
+  Handshakes handshakes_;
+  SocketWatch handshakes_watch_;
+  std::unique_ptr<Doorkeeper> doorkeeper_;   // Null without keys.
+  std::unique_ptr<LocalPeers> local_peers_;  // Null with keys.
+  std::unordered_map<std::string, std::map<Route, PeerLink>> links_;
+  bool flush_scheduled_ = false;
+};
+
+}  // namespace kindred

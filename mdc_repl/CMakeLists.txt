@@ -1,3 +1,0 @@
-find_package(Snappy REQUIRED)
-
-kindred_library(. kindred_node Snappy::snappy)

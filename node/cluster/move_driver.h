@@ -1,0 +1,33 @@
+#pragma once
+
+#include "node/cluster/agreement.h"
+#include "node/cluster/gossip.h"
+#include "node/runtime/periodic_job.h"
+
+namespace kindred {
+
+// Makes the changes that need no operator. Each member reports its progress in a move. The first that is up also
+// gives wiped members their places back, starts a move when an `n_val` has changed, and ends each phase.
+class MoveDriver {
+ public:
+  MoveDriver(ShardContext& shard, Agreement& agreement, Gossip& gossip, const Admission& admission);
+
+  // The members that have not done their part of the present phase.
+  [[nodiscard]] std::vector<std::string> awaited() const;
+
+ private:
+  void report_progress(const Callback<Ok>& done);
+  void act(const Callback<Ok>& done);
+  [[nodiscard]] std::optional<Proposal> replace_the_wiped() const;
+  [[nodiscard]] std::optional<ClusterConfig> next_step() const;
+
+  ShardContext& shard_;
+  Agreement& agreement_;
+  Gossip& gossip_;
+  const Admission& admission_;
+  CopyCounts wanted_copies_;
+  PeriodicJob reporting_;
+  PeriodicJob acting_;
+};
+
+}  // namespace kindred

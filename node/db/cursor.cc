@@ -1,0 +1,70 @@
+#include "node/db/cursor.h"
+
+#include <leveldb/env.h>
+#include <leveldb/iterator.h>
+
+namespace kindred {
+namespace {
+
+// About what it takes to step over two thousand markers.
+constexpr std::uint64_t kSlowStepMicros = 300;
+constexpr std::size_t kLargeValue = std::size_t{64} * 1024;
+
+}  // namespace
+
+Error to_error(const leveldb::Status& status) {
+  // A file that LevelDB expects and cannot find is damage too. A missing key never comes this way.
+  if (status.IsCorruption() || status.IsNotFound()) return {ErrorCode::damaged, status.ToString()};
+  const bool full = status.ToString().find("No space left") != std::string::npos;
+  return {full ? ErrorCode::disk_full : ErrorCode::io, status.ToString()};
+}
+
+Cursor::Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock) : rows_(std::move(rows)), clock_(clock) {}
+Cursor::~Cursor() = default;
+
+template <typename Step>
+bool Cursor::is_slow(Step step) {
+  const std::uint64_t start = clock_.NowMicros();
+  step();
+  return clock_.NowMicros() - start > kSlowStepMicros && !littered_ && rows_->status().ok();
+}
+
+// A step can also be slow because the disk or the processor was busy, or the row is large. Only one that is slow again
+// counts. This leaves the cursor at the first row from `first` on.
+void Cursor::check_for_litter(std::string first) {
+  if (!is_slow([&] { rows_->Seek(first); }) || (valid() && value().size() > kLargeValue)) return;
+  littered_ = {std::move(first), valid() ? std::optional<std::string>(row()) : std::nullopt};
+}
+
+void Cursor::seek(std::string_view row) {
+  if (is_slow([&] { rows_->Seek({row.data(), row.size()}); })) check_for_litter(std::string(row));
+}
+
+void Cursor::seek_before(std::string_view row) {
+  seek(row);
+  if (valid()) return previous();
+  rows_->SeekToLast();
+}
+
+void Cursor::next() {
+  left_ = row();
+  if (is_slow([&] { rows_->Next(); })) check_for_litter(left_ + '\0');
+}
+
+void Cursor::previous() {
+  if (!is_slow([&] { rows_->Prev(); }) || !valid()) return;
+  const std::string reached(row());
+  check_for_litter(reached + '\0');
+  rows_->Seek(reached);
+}
+
+bool Cursor::valid() const { return rows_->Valid(); }
+std::string_view Cursor::row() const { return {rows_->key().data(), rows_->key().size()}; }
+std::string_view Cursor::value() const { return {rows_->value().data(), rows_->value().size()}; }
+
+Status Cursor::status() const {
+  const leveldb::Status status = rows_->status();
+  return status.ok() ? Status(Ok{}) : Status(to_error(status));
+}
+
+}  // namespace kindred

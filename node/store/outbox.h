@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "node/store/store.h"
+
+namespace kindred {
+
+struct OutboxEntry {
+  std::uint64_t token = 0;  // New each time that the key is owed again.
+  WallTime since;           // When it was first owed.
+};
+
+struct OwedKey {
+  ObjectKey key;
+  OutboxEntry entry;
+};
+
+// Which keys are owed to which destination: an absent owner, or another cluster. It holds names and no data, since
+// what is sent is the key's state at the time. An entry made in the same task as a write is committed with it.
+class Outbox {
+ public:
+  Outbox(ShardContext& shard, Store& store);
+
+  OutboxEntry owe(const std::string& destination, const ObjectKey& key);
+
+  // Call this when a state that was loaded after the entry was read has arrived. If the key has been owed again
+  // since, the entry stays.
+  void clear(const std::string& destination, const OwedKey& owed);
+
+  // The entries after the key `after`, in order of key.
+  Async<std::vector<OwedKey>> read(const std::string& destination, const std::optional<ObjectKey>& after,
+                                   std::size_t limit);
+
+  // The number of entries for each destination that has any.
+  [[nodiscard]] const std::map<std::string, std::uint64_t>& backlog() const { return backlog_; }
+
+ private:
+  void load_backlog();
+  std::optional<OutboxEntry> find(const std::string& row);
+  void set_backlog(const std::string& destination, std::uint64_t entries);
+
+  ShardContext& shard_;
+  Store& store_;
+  std::map<std::string, std::uint64_t> backlog_;
+};
+
+}  // namespace kindred

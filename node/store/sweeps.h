@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "node/store/store.h"
+
+// The passes that background jobs make over a store, a page at a time. A position is empty at the start and after the
+// last page.
+namespace kindred {
+
+struct StoredTombstone {
+  ObjectKey key;
+  std::uint64_t digest = 0;
+  WallTime since;  // When this store filed the key as having no live sibling.
+};
+
+struct TombstonePage {
+  std::vector<StoredTombstone> tombstones;
+  std::string next;
+};
+
+Async<TombstonePage> read_tombstones(Store& store, std::string position, std::size_t limit);
+
+// Keys with a sibling that has expired since they were stored. They stay until Store::reindex() is called for them.
+Async<std::vector<ObjectKey>> read_expired(Store& store, WallTime now, std::size_t limit);
+
+// It is called off the loop.
+using ObjectVisitor = std::function<void(const ObjectKey&, const Object&)>;
+
+struct ScrubStep {
+  std::uint64_t bytes = 0;
+  std::string next;
+};
+
+// Reads about this many bytes of rows of every kind, so that LevelDB checks their blocks, and visits the live objects.
+Async<ScrubStep> scrub(Store& store, std::string position, std::uint64_t bytes, ObjectVisitor visit);
+
+// Visits those of the keys that are live, and gives the bytes that it read.
+Async<std::uint64_t> visit_objects(Store& store, const std::vector<ObjectKey>& keys, ObjectVisitor visit);
+
+}  // namespace kindred

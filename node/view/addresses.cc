@@ -1,0 +1,33 @@
+#include "node/view/addresses.h"
+
+#include "proto/codec.h"
+
+namespace kindred {
+namespace {
+
+SettingKey key_for(NodeId node) { return {"address", std::to_string(static_cast<std::uint64_t>(node))}; }
+
+}  // namespace
+
+Addresses addresses_of(const ClusterView& view, const Member& member) {
+  const std::string* setting = view.settings->find(key_for(member.id));
+  Addresses addresses;
+  return setting != nullptr && codec::Reader(*setting).read(addresses) ? addresses : Addresses{member.address};
+}
+
+SettingChange announce_addresses(NodeId node, const Addresses& addresses) {
+  return {key_for(node), codec::encode(addresses)};
+}
+
+bool is_move_unconfirmed(const Settings& settings) { return settings.find({kUnconfirmedMove}) != nullptr; }
+
+Settings unconfirmed_move(const Settings& present, bool unconfirmed) {
+  const SettingKey key{kUnconfirmedMove};
+  const auto held = present.entries.find(key);
+  Settings change;
+  change.entries[key].stamp = held == present.entries.end() ? 1 : held->second.stamp + 1;
+  if (unconfirmed) change.entries[key].value = "";
+  return change;
+}
+
+}  // namespace kindred

@@ -1,0 +1,123 @@
+#include "node/view/stored_properties.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "base/ascii.h"
+#include "base/text.h"
+
+namespace kindred {
+namespace {
+
+// Settings are filed under this too, so that a type that is made again does not inherit its namesake's.
+std::string incarnation(const ClusterConfig& config, const std::string& type) {
+  const auto found = config.types.find(type);
+  return std::to_string(found == config.types.end() ? 0 : found->second.created_in);
+}
+
+void overlay(Properties& properties, const Settings& settings, const SettingKey& prefix) {
+  for (auto& [rest, value] : settings.below(prefix)) {
+    if (rest.size() == 1) properties[rest.front()] = std::move(value);
+  }
+}
+
+std::optional<std::uint32_t> copies_in(std::string_view json) {
+  std::uint32_t copies = 0;
+  std::from_chars(json.data(), json.data() + json.size(), copies);
+  return copies >= 1 && copies <= kMaxCopies ? std::optional(copies) : std::nullopt;
+}
+
+}  // namespace
+
+Status check_destination_name(std::string_view name) {
+  constexpr std::size_t kLongestName = 64;
+  if (name.size() <= kLongestName && is_made_of(name, "-_.") && name.front() != '.') return Ok{};
+  return Error{ErrorCode::invalid,
+               fmt::format("{} cannot name a destination; use up to {} letters, digits, hyphens, underscores and dots",
+                           quote(name), kLongestName)};
+}
+
+SettingKey type_settings(const ClusterConfig& config, const std::string& type) {
+  return {"type", type, incarnation(config, type)};
+}
+
+SettingKey bucket_settings(const ClusterConfig& config, const BucketId& bucket) {
+  return {"bucket", bucket.type, incarnation(config, bucket.type), bucket.name};
+}
+
+Properties stored_properties(const ClusterView& view, const std::string& type) {
+  const auto record = view.config->types.find(type);
+  Properties properties = record == view.config->types.end() ? Properties{} : record->second.initial;
+  overlay(properties, *view.settings, type_settings(*view.config, type));
+  return properties;
+}
+
+Properties stored_properties(const ClusterView& view, const BucketId& bucket) {
+  Properties properties = stored_properties(view, bucket.type);
+  overlay(properties, *view.settings, bucket_settings(*view.config, bucket));
+  return properties;
+}
+
+CopyCounts wanted_copies(const ClusterView& view) {
+  CopyCounts wanted;
+  const auto want = [&wanted](const BucketId& scope, std::string_view json) {
+    const std::optional<std::uint32_t> copies = copies_in(json);
+    if (copies && *copies != wanted.of(scope)) wanted.overrides[scope] = *copies;
+  };
+  for (const auto& [type, record] : view.config->types) want({type, ""}, stored_properties(view, type)["n_val"]);
+  for (const auto& [key, json] : view.settings->below({"bucket"})) {
+    if (key.size() == 4 && key[3] == "n_val" && key[1] == incarnation(*view.config, key[0])) {
+      want({key[0], key[2]}, json);
+    }
+  }
+  return wanted;
+}
+
+std::string document_kind(const Properties& properties) {
+  const auto json = properties.find(std::string(kDocumentKindProperty));
+  if (json == properties.end() || json->second.size() < 2 || json->second == R"("none")") return "";
+  return json->second.substr(1, json->second.size() - 2);
+}
+
+std::string document_kinds(const ClusterView& view) {
+  std::string kinds;
+  for (const auto& [type, record] : view.config->types) {
+    if (!document_kind(record.initial).empty()) kinds += type + '\n';
+  }
+  for (const auto& [key, setting] : view.settings->entries) {
+    if (!key.empty() && key.back() == kDocumentKindProperty) kinds += std::to_string(setting.stamp) + '\n';
+  }
+  return kinds;
+}
+
+bool keeps_siblings(const ClusterView& view, const BucketId& bucket) {
+  return keeps_siblings(bucket.type, stored_properties(view, bucket));
+}
+
+bool keeps_siblings(const std::string& type, Properties properties) {
+  if (!document_kind(properties).empty()) return true;
+  const std::string& allow_mult = properties["allow_mult"];
+  if (properties["last_write_wins"] == "true" || properties["write_once"] == "true") return false;
+  return allow_mult.empty() ? type != kDefaultType : allow_mult == "true";
+}
+
+bool is_replicated(const ClusterView& view, const BucketId& bucket) {
+  return bucket.type != kInternalType && stored_properties(view, bucket)["repl"] != "false";
+}
+
+std::string replication_choices(const ClusterView& view) {
+  std::string choices;
+  const auto note = [&](const BucketId& scope) {
+    choices += describe(scope) + (is_replicated(view, scope) ? " yes\n" : " no\n");
+  };
+  for (const auto& [type, record] : view.config->types) {
+    if (!is_replicated(view, {type, ""})) note({type, ""});
+  }
+  for (const auto& [key, json] : view.settings->below({"bucket"})) {
+    if (key.size() == 4 && key[3] == "repl") note({key[0], key[2]});
+  }
+  return choices;
+}
+
+}  // namespace kindred

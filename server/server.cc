@@ -1,0 +1,105 @@
+#include "server/server.h"
+
+#include <deque>
+#include <optional>
+
+#include "api/listener/api_server.h"
+#include "delivery/delivery.h"
+#include "delivery/http/http_courier.h"
+#include "delivery/http/report.h"
+#include "delivery/http/routes.h"
+#include "host/local_users.h"
+#include "mdc_repl/http/bulk_routes.h"
+#include "mdc_repl/http/replication_report.h"
+#include "mdc_repl/http/replication_routes.h"
+#include "mdc_repl/snapshot/copies.h"
+#include "node/extension.h"
+#include "node/node.h"
+#include "server/data_folder.h"
+
+namespace kindred {
+namespace {
+
+// Who may use the client ports. With logins, anybody may try one.
+LocalTrust client_trust(const SecurityOptions& security) {
+  return security.is_on() || security.insecure ? LocalTrust::anybody : LocalTrust::own_group;
+}
+
+// Who may use a peer port that has no link key. With logins, it must not be the group's way round them.
+LocalTrust peer_trust(const SecurityOptions& security) {
+  if (security.insecure) return LocalTrust::anybody;
+  return security.is_on() ? LocalTrust::own_user : LocalTrust::own_group;
+}
+
+class RealServer final : public Server {
+ public:
+  RealServer(const ServerOptions& options, Log& log, Task on_restart)
+      : host_(host_options(options.node), log, std::move(on_restart)) {}
+
+  // Before the node and its ports go, since the loops' tasks point at them.
+  ~RealServer() override { host_.stop(); }
+
+  Status start(const ServerOptions& options) {
+    if (Status open = host_.listen_for_peers(options.peer, options.link_key, peer_trust(options.security)); !open) {
+      return open;
+    }
+    Result<std::unique_ptr<Node>> node = Node::open(options.node, host_, folder_id(options.node.data_dir));
+    if (!node) return node.error();
+    node_ = std::move(*node);
+
+    const ExtensionPoints points = node_->extension_points();
+    replication_.emplace(points);
+    snapshot::serve_copy_listings(points);
+    delivery_.emplace(points, [this](std::size_t shard) {
+      return delivery::make_http_courier(host_.io_context(shard), host_.loop(shard));
+    });
+
+    if (Status open = open_client_ports(options); !open) return open;
+    host_.log().info("listening: protobuf {}, HTTP {}, peers {}; data in {}", options.pb.text(), options.http.text(),
+                     options.peer.text(), options.node.data_dir);
+    host_.start();
+    return Ok{};
+  }
+
+ private:
+  Routes all_routes() {
+    Routes routes = standard_routes();
+    http::add_cluster_routes(routes.http, *node_);
+    snapshot::add_bulk_routes(routes.http);
+    add_replication_routes(routes.http, *node_, *replication_);
+    http::add_monitoring_routes(routes.http, *node_, {replication_reporter(*replication_), delivery::reporter(*node_)});
+    delivery::add_routes(routes);
+    return routes;
+  }
+
+  Status open_client_ports(const ServerOptions& options) {
+    std::vector<ApiLoop> loops;
+    for (std::size_t shard = 0; shard < node_->shard_count(); ++shard) {
+      LocalUsers& users = local_users_.emplace_back(host_.loop(shard), client_trust(options.security));
+      loops.push_back({&host_.io_context(shard), std::bind_front(&LocalUsers::check, &users)});
+    }
+    Result<std::unique_ptr<ApiServer>> api =
+        ApiServer::listen(*node_, std::move(loops), options.pb, options.http, all_routes(), options.security);
+    if (!api) return api.error();
+    api_ = std::move(*api);
+    return Ok{};
+  }
+
+  // Each uses those before it.
+  RealHost host_;
+  std::unique_ptr<Node> node_;
+  std::optional<replication::Replication> replication_;
+  std::optional<delivery::Delivery> delivery_;
+  std::unique_ptr<ApiServer> api_;
+  std::deque<LocalUsers> local_users_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::start(const ServerOptions& options, Log& log, Task on_restart) {
+  auto server = std::make_unique<RealServer>(options, log, std::move(on_restart));
+  if (const Status started = server->start(options); !started) return started.error();
+  return std::unique_ptr<Server>(std::move(server));
+}
+
+}  // namespace kindred
