@@ -24,9 +24,9 @@ std::mt19937_64 seeded_generator() {
 AsioLoop::AsioLoop(std::size_t shard)
     : shard_(shard),
       random_(seeded_generator()),
-      lanes_{Worker("commit-" + std::to_string(shard)), Worker("sync-" + std::to_string(shard)),
-             Worker("scan-" + std::to_string(shard)), Worker("flush-" + std::to_string(shard), Urgency::low),
-             Worker("compaction-" + std::to_string(shard), Urgency::low)} {}
+      lanes_{ThreadPool("commit-" + std::to_string(shard)), ThreadPool("sync-" + std::to_string(shard)),
+             ThreadPool("scan-" + std::to_string(shard)), ThreadPool("flush-" + std::to_string(shard), Urgency::low),
+             ThreadPool("compaction-" + std::to_string(shard), Urgency::low)} {}
 
 Instant AsioLoop::now() const { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 
@@ -112,11 +112,11 @@ void AsioLoop::stop() {
   stopped_ = true;
   io_.stop();
   if (thread_.joinable()) thread_.join();
-  for (Worker& lane : lanes_) lane.stop();
+  for (ThreadPool& lane : lanes_) lane.stop();
 }
 
 void AsioLoop::drop_tasks() {
-  for (Worker& lane : lanes_) lane.drop_tasks();
+  for (ThreadPool& lane : lanes_) lane.drop_tasks();
   ready_.clear();
   last_.clear();
   timers_.clear();

@@ -64,7 +64,7 @@ class AsioLoop final : public Loop {
   boost::asio::steady_timer timer_{io_};
   Instant armed_for_ = Instant::max();
 
-  std::array<Worker, kLaneCount> lanes_;
+  std::array<ThreadPool, kLaneCount> lanes_;
   std::thread thread_;
 };
 

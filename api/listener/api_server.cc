@@ -162,7 +162,7 @@ class Listener final : public ApiServer {
   std::vector<Service*> services_;
   std::deque<Gate> gates_;
   std::list<Port> ports_;
-  Worker worker_{"security"};  // Last, so that it ends while the rest is whole.
+  ThreadPool worker_{"security"};  // Last, so that it ends while the rest is whole.
 };
 
 }  // namespace

@@ -13,7 +13,7 @@
 
 namespace kindred {
 
-class Worker;
+class ThreadPool;
 
 struct Credentials {
   std::string user;
@@ -25,7 +25,7 @@ struct Credentials {
 class Gate {
  public:
   // `hasher` must be stopped before the gate is destroyed.
-  Gate(ShardContext& shard, const SecurityOptions& options, std::optional<User> root, Worker& hasher)
+  Gate(ShardContext& shard, const SecurityOptions& options, std::optional<User> root, ThreadPool& hasher)
       : shard_(shard), options_(options), root_(std::move(root)), hasher_(hasher) {}
 
   [[nodiscard]] const SecurityOptions& options() const { return options_; }
@@ -63,7 +63,7 @@ class Gate {
   ShardContext& shard_;
   const SecurityOptions& options_;
   std::optional<User> root_;
-  Worker& hasher_;
+  ThreadPool& hasher_;
 
   std::shared_ptr<const Settings> settings_;  // What `users_` was read from.
   Users users_;
