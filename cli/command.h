@@ -10,7 +10,7 @@
 #include "base/address.h"
 #include "base/result.h"
 #include "base/time.h"
-#include "client/options.h"
+#include "client/types/options.h"
 
 // How a subcommand describes itself, so that only one file needs the option parser.
 namespace kindred {

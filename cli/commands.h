@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 
-// Each of these is defined in the file of its name, and adds that subcommand and those below it.
+// Each of these adds a subcommand and those below it. A group must be added before its members.
 namespace kindred {
 
 void add_serve(Commands& commands);
@@ -23,6 +23,16 @@ void add_import(Commands& commands);
 void add_snapshot(Commands& commands);
 void add_export(Commands& commands);
 void add_replication(Commands& commands);
+void add_delivery(Commands& commands);
+void add_delivery_jobs(Commands& commands);
+void add_roster(Commands& commands);
+void add_roster_import(Commands& commands);
+void add_privacy(Commands& commands);
+void add_offline(Commands& commands);
+void add_history(Commands& commands);
 void add_bench(Commands& commands);
+void add_bench_roster(Commands& commands);
+void add_bench_history(Commands& commands);
+void add_bench_delivery(Commands& commands);
 
 }  // namespace kindred

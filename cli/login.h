@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "client/options.h"
+#include "client/types/options.h"
 
 // How a subcommand learns who to log in as. No password is ever an argument, which other users could see. `side` is
 // empty, or "source-" for a second cluster.

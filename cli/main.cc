@@ -1,7 +1,5 @@
-#include "cli/chat/commands.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
-#include "cli/delivery/commands.h"
 
 // jemalloc reads this. It would otherwise keep the pages of freed large values for ten seconds, and exceed --memory.
 extern "C" const char* const malloc_conf = "oversize_threshold:1048576";

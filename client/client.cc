@@ -20,8 +20,7 @@ using riak::Code;
 // Fills in what every request has, and frames it.
 template <typename Message>
 std::string frame(Code code, Message& message, const BucketId& bucket, Instant deadline) {
-  message.set_bucket(bucket.name);
-  if (bucket.type != kDefaultType) message.set_type(bucket.type);
+  set_bucket(message, bucket);
   message.set_typed_errors(true);
   if constexpr (requires { message.timeout(); }) message.set_timeout(std::max(millis_until(deadline), 1));
   std::string bytes;
@@ -198,10 +197,5 @@ Status Client::document_bucket(const BucketId& bucket, std::string_view kind, bo
 Result<ClusterTime> Client::time(Deadline deadline) { return clock_->read(resolve(deadline)); }
 
 bool Client::enqueue(std::function<void()> task) { return queue_->push(std::move(task)); }
-
-bool is_transient(const Error& error) {
-  return error.code == ErrorCode::unavailable || error.code == ErrorCode::timeout ||
-         error.code == ErrorCode::outcome_unknown || error.code == ErrorCode::overload;
-}
 
 }  // namespace kindred::client

@@ -6,8 +6,7 @@
 #include <type_traits>
 
 #include "base/result.h"
-#include "client/options.h"
-#include "client/requests.h"
+#include "client/key_value.h"
 
 namespace kindred::client {
 
@@ -17,21 +16,21 @@ class WorkQueue;
 
 // A cluster, through Riak's protobuf API. Thread-safe; a process needs one. It connects when it first has to, keeps
 // its connections, sends each key to one of its owners, and moves to another node whenever that is safe.
-class Client {
+class Client : public KeyValue {
  public:
   explicit Client(ClientOptions options = {});
 
   // Finishes the asynchronous work that it has taken, so it must not run in one of that work's callbacks.
-  ~Client();
+  ~Client() override;
 
-  Result<Fetched> get(const Get& request, Deadline deadline = {});
+  Result<Fetched> get(const Get& request, Deadline deadline = {}) override;
 
   // One answer for each request, in their order. All are sent before any is waited for.
-  std::vector<Result<Fetched>> get(std::span<const Get> requests, Deadline deadline = {});
+  std::vector<Result<Fetched>> get(std::span<const Get> requests, Deadline deadline = {}) override;
 
-  Status put(Store request, Deadline deadline = {});
-  Status remove(const Remove& request, Deadline deadline = {});
-  Result<RangePage> range(const Range& request, Deadline deadline = {});
+  Status put(Store request, Deadline deadline = {}) override;
+  Status remove(const Remove& request, Deadline deadline = {}) override;
+  Result<RangePage> range(const Range& request, Deadline deadline = {}) override;
 
   // Gives the job's id once it is durable. ErrorCode::overload if the destination's backlog is full.
   Result<std::string> submit(Job job, Deadline deadline = {});
@@ -41,10 +40,10 @@ class Client {
 
   // ErrorCode::conflict if the bucket is for anything but that kind of chat document, and not_found if it has never
   // been used. With `create`, which needs only the grant to write, it gives the kind to a bucket that has none.
-  Status document_bucket(const BucketId& bucket, std::string_view kind, bool create, Deadline deadline = {});
+  Status document_bucket(const BucketId& bucket, std::string_view kind, bool create, Deadline deadline = {}) override;
 
   // Asks a node once every `refresh_interval`, and counts on with the steady clock. Fails only if none has ever said.
-  Result<ClusterTime> time(Deadline deadline = {});
+  Result<ClusterTime> time(Deadline deadline = {}) override;
 
   // Makes any blocking call asynchronous. `work` takes a Deadline, which counts from now and not from when its turn
   // comes, and returns a Result. `done` gets that on one of the client's threads, or ErrorCode::overload on this one.
@@ -66,7 +65,7 @@ class Client {
   }
 
   // For work of several calls that share one deadline.
-  [[nodiscard]] Instant resolve(Deadline deadline) const { return deadline ? *deadline : from_now(timeout_); }
+  [[nodiscard]] Instant resolve(Deadline deadline) const override { return deadline ? *deadline : from_now(timeout_); }
 
  private:
   bool enqueue(std::function<void()> task);
@@ -76,8 +75,5 @@ class Client {
   std::unique_ptr<ClusterClock> clock_;
   std::unique_ptr<WorkQueue> queue_;  // Last, so that it drains while the rest is whole.
 };
-
-// Whether the failure is the cluster's and may pass, as opposed to being the request's or the data's.
-[[nodiscard]] bool is_transient(const Error& error);
 
 }  // namespace kindred::client

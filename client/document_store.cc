@@ -1,13 +1,12 @@
 #include "client/document_store.h"
 
+#include "chat/changes.h"
+
 namespace kindred::client {
 namespace {
 
 // Fewer old removals than this cost less than the read of every owner that dropping them takes.
 constexpr std::size_t kRemovalsWorthDropping = 16;
-
-// A document with times further ahead than this was written by a wrong clock.
-constexpr Duration kFurthestAhead = std::chrono::minutes(1);
 
 Error without_majority(const ObjectKey& key, const Error& cause) {
   if (!is_transient(cause)) return cause;
@@ -15,38 +14,20 @@ Error without_majority(const ObjectKey& key, const Error& cause) {
                           " must answer, as fewer may have missed a change, and did not: " + cause.message};
 }
 
-// Whether the change might not hold against changes that the copy it was made to lacks. One that altered nothing
-// there has no stamp. And where times are ahead of the clock, a stamp is later only than those that were seen.
-bool depends_on_fresh_copy(const chat::Document& before, const chat::Document& after, WallTime now) {
-  return before.latest > now + kFurthestAhead || (before.entries == after.entries && before.members == after.members);
-}
-
-// Leaves only what differs from `before`, for a write that stands beside the siblings that hold the rest.
-void keep_only_changes(const chat::Document& before, chat::Document& after) {
-  const auto unchanged_in = [](const auto& earlier) {
-    return [&earlier](const auto& part) {
-      const auto found = earlier.find(part.first);
-      return found != earlier.end() && found->second == part.second;
-    };
-  };
-  std::erase_if(after.entries, unchanged_in(before.entries));
-  std::erase_if(after.members, unchanged_in(before.members));
-}
-
 }  // namespace
 
-DocumentStore::DocumentStore(Client& client, BucketId bucket, const chat::Format& format, StoreOptions options,
+DocumentStore::DocumentStore(KeyValue& cluster, BucketId bucket, const chat::Format& format, StoreOptions options,
                              ChangeRules rules)
-    : client_(client), bucket_(std::move(bucket)), format_(format), options_(std::move(options)), rules_(rules) {}
+    : cluster_(cluster), bucket_(std::move(bucket)), format_(format), options_(std::move(options)), rules_(rules) {}
 
 Result<chat::Document> DocumentStore::load(const std::string& key, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
-  return finish_load(key, client_.get(read_of(key), due), due);
+  const Instant due = cluster_.resolve(deadline);
+  return finish_load(key, cluster_.get(read_of(key), due), due);
 }
 
 Result<chat::Document> DocumentStore::load_for_certain(const std::string& key, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
-  return finish_certain_load(key, client_.get(certain_read_of(key), due), due);
+  const Instant due = cluster_.resolve(deadline);
+  return finish_certain_load(key, cluster_.get(certain_read_of(key), due), due);
 }
 
 Get DocumentStore::read_of(const std::string& key) const { return {.key = {bucket_, key}, .keep_siblings = true}; }
@@ -69,19 +50,19 @@ Result<chat::Document> DocumentStore::finish_certain_load(const std::string& key
 }
 
 Status DocumentStore::update(const std::string& key, IfUnread if_unread, const Change& change, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
+  const Instant due = cluster_.resolve(deadline);
   const bool may_go_alone = if_unread == IfUnread::send_alone;
   const bool needs_majority = if_unread == IfUnread::fail_without_majority;
   const Get read = needs_majority ? certain_read_of(key) : read_of(key);
-  auto version = merged(key, client_.get(read, may_go_alone ? halfway_to(due) : due));
+  auto version = merged(key, cluster_.get(read, may_go_alone ? halfway_to(due) : due));
   if (!version && may_go_alone && is_transient(version.error())) version = Version{};
   if (!version) return needs_majority ? without_majority(read.key, version.error()) : version.error();
   return change_and_write(key, *std::move(version), !needs_majority && !rules_.changes_always_hold, change, due);
 }
 
 Status DocumentStore::merge_in(const std::string& key, const chat::Document& more, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
-  auto version = merged(key, client_.get(read_of(key), due));
+  const Instant due = cluster_.resolve(deadline);
+  auto version = merged(key, cluster_.get(read_of(key), due));
   if (!version) return version.error();
   version->document.merge(more);
   return write(key, *version, due);
@@ -89,17 +70,17 @@ Status DocumentStore::merge_in(const std::string& key, const chat::Document& mor
 
 Status DocumentStore::check_bucket(Deadline deadline) {
   if (bucket_checked_) return Ok{};
-  Status checked = client_.document_bucket(bucket_, format_.kind, false, deadline);
+  Status checked = cluster_.document_bucket(bucket_, format_.kind, false, deadline);
   if (checked) bucket_checked_ = true;
   return checked;
 }
 
 Status DocumentStore::create_bucket(Deadline deadline) {
-  return client_.document_bucket(bucket_, format_.kind, true, deadline);
+  return cluster_.document_bucket(bucket_, format_.kind, true, deadline);
 }
 
 ClusterTime DocumentStore::now(Deadline deadline) const {
-  return time_for_store(client_, options_.clock, client_.resolve(deadline));
+  return time_for_store(cluster_, options_.clock, cluster_.resolve(deadline));
 }
 
 Result<DocumentStore::Version> DocumentStore::merged(const std::string& key, Result<Fetched> fetched) const {
@@ -120,7 +101,7 @@ Result<chat::Document> DocumentStore::written_back(const std::string& key, Resul
   if (version->damage && !version->has_sound_sibling) return *version->damage;
   // The merge is right whether or not it can be stored, and the next load tries again.
   if (version->siblings > 1 && !version->damage && options_.write_back) {
-    std::ignore = write(key, *version, client_.resolve(deadline));
+    std::ignore = write(key, *version, cluster_.resolve(deadline));
   }
   return std::move(version->document);
 }
@@ -131,13 +112,13 @@ Status DocumentStore::change_and_write(const std::string& key, Version version, 
   const chat::Document before = may_be_stale || version.damage ? version.document : chat::Document{};
   if (Status changed = change(version.document, time.latest); !changed) return changed;
   Status confirmed = Ok{};
-  if (may_be_stale && depends_on_fresh_copy(before, version.document, time.latest)) {
-    auto fresh = merged(key, client_.get(certain_read_of(key), halfway_to(deadline)));
+  if (may_be_stale && chat::depends_on_fresh_copy(before, version.document, time.latest)) {
+    auto fresh = merged(key, cluster_.get(certain_read_of(key), halfway_to(deadline)));
     if (fresh) return change_and_write(key, *std::move(fresh), false, change, deadline);
     confirmed = without_majority({bucket_, key}, fresh.error());
   }
   if (version.document == chat::Document{}) return confirmed;
-  if (version.damage) keep_only_changes(before, version.document);
+  if (version.damage) chat::keep_only_changes(before, version.document);
   forget_old_removals(key, version, time.earliest, halfway_to(deadline));
   // Written even if nothing changed: what was read may be an earlier try that reached too few nodes.
   const Status written = write(key, version, deadline);
@@ -149,7 +130,7 @@ void DocumentStore::forget_old_removals(const std::string& key, Version& version
   if (version.damage || version.document.removals_before(horizon) < kRemovalsWorthDropping) return;
   Get from_all = read_of(key);
   from_all.all_owners = true;
-  auto whole = merged(key, client_.get(from_all, deadline));
+  auto whole = merged(key, cluster_.get(from_all, deadline));
   if (!whole || whole->damage) return;
   chat::merge_into(format_, whole->document, std::move(version.document));
   version = *std::move(whole);
@@ -165,7 +146,7 @@ void DocumentStore::forget_old_removals(const std::string& key, Version& version
 Status DocumentStore::write(const std::string& key, const Version& version, Instant deadline) {
   auto request = store_of(format_, {bucket_, key}, version.document, version.context, options_.limits);
   if (!request) return request.error();
-  return client_.put(*std::move(request), deadline);
+  return cluster_.put(*std::move(request), deadline);
 }
 
 }  // namespace kindred::client

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 
+#include "client/client.h"  // Not used here: a program that includes a store's header gets Client with it.
 #include "client/stored_documents.h"
 
 namespace kindred::client {
@@ -48,8 +49,8 @@ class DocumentStore {
   // Sets the whole document's next state. If it fails, nothing is written. It may be called again with a fresher copy.
   using Change = std::function<Status(chat::Document& document, WallTime now)>;
 
-  // The client must outlive the store.
-  DocumentStore(Client& client, BucketId bucket, const chat::Format& format, StoreOptions options,
+  // `cluster` must outlive the store.
+  DocumentStore(KeyValue& cluster, BucketId bucket, const chat::Format& format, StoreOptions options,
                 ChangeRules rules = {});
 
   // A missing key is an empty document. It fails if no owner answered, or if every sibling is damaged.
@@ -77,7 +78,7 @@ class DocumentStore {
   // Does to the bucket what the first write would. For setting up: called at every start, it would hide a wrong name.
   Status create_bucket(Deadline deadline = {});
 
-  [[nodiscard]] Client& client() const { return client_; }
+  [[nodiscard]] KeyValue& cluster() const { return cluster_; }
   [[nodiscard]] ClusterTime now(Deadline deadline = {}) const;
 
  private:
@@ -96,7 +97,7 @@ class DocumentStore {
   void forget_old_removals(const std::string& key, Version& version, WallTime now, Instant deadline);
   Status write(const std::string& key, const Version& version, Instant deadline);
 
-  Client& client_;
+  KeyValue& cluster_;
   const BucketId bucket_;
   const chat::Format& format_;
   const StoreOptions options_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "client/detail/random.h"
-#include "client/detail/stored_message.h"
+#include "client/stored_message.h"
 
 namespace kindred::client {
 namespace {
@@ -25,12 +25,12 @@ MessageId shifted(MessageId id, int by) { return MessageId{static_cast<std::uint
 
 static_assert(chat::kWindowPrefix == 4, "kHistoryProperties must name the same prefix");
 
-HistoryStore::HistoryStore(Client& client, HistoryOptions options)
-    : client_(client), options_(std::move(options)), ids_(options_.server_number.value_or(random_number())) {}
+HistoryStore::HistoryStore(KeyValue& cluster, HistoryOptions options)
+    : cluster_(cluster), options_(std::move(options)), ids_(options_.server_number.value_or(random_number())) {}
 
 Result<MessageId> HistoryStore::post(const std::string& channel, std::string_view author, std::string_view text,
                                      Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
+  const Instant due = cluster_.resolve(deadline);
   const MessageId id = next_id(halfway_to(due));
   const auto message = chat::new_message(id, author, text);
   if (!message) return message.error();
@@ -39,26 +39,26 @@ Result<MessageId> HistoryStore::post(const std::string& channel, std::string_vie
 }
 
 MessageId HistoryStore::next_id(Deadline deadline) {
-  return ids_.next(now(client_.resolve(deadline)), options_.server_number ? 0 : random_number());
+  return ids_.next(now(cluster_.resolve(deadline)), options_.server_number ? 0 : random_number());
 }
 
 Status HistoryStore::post_as(const std::string& channel, MessageId id, std::string_view author, std::string_view text,
                              Deadline deadline) {
   const auto message = chat::new_message(id, author, text);
   if (!message) return message.error();
-  return stored(channel, id).add_once(*message, client_.resolve(deadline));
+  return stored(channel, id).add_once(*message, cluster_.resolve(deadline));
 }
 
 Status HistoryStore::edit(const std::string& channel, MessageId id, std::string_view text, Deadline deadline) {
-  return stored(channel, id).edit(text, client_.resolve(deadline));
+  return stored(channel, id).edit(text, cluster_.resolve(deadline));
 }
 
 Status HistoryStore::remove(const std::string& channel, MessageId id, Deadline deadline) {
-  return stored(channel, id).remove(client_.resolve(deadline));
+  return stored(channel, id).remove(cluster_.resolve(deadline));
 }
 
 Result<HistoryStore::Page> HistoryStore::latest(const std::string& channel, std::size_t count, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
+  const Instant due = cluster_.resolve(deadline);
   const MessageId end = chat::last_in_window(chat::first_id_at(now(halfway_to(due)) + kClockSkew));
   return walk(channel, {may_have_ids_after(channel, end, halfway_to(due)) ? kLastId : end, true, count}, due);
 }
@@ -77,7 +77,7 @@ Result<HistoryStore::Page> HistoryStore::after(const std::string& channel, Messa
 
 Result<HistoryStore::Page> HistoryStore::around(const std::string& channel, MessageId id, std::size_t count,
                                                 Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
+  const Instant due = cluster_.resolve(deadline);
   auto page = before(channel, id, count / 2, due);
   if (!page) return page;
   auto rest = walk(channel, {id, false, count - page->size()}, due);
@@ -89,7 +89,7 @@ Result<HistoryStore::Page> HistoryStore::around(const std::string& channel, Mess
 // First the window that it starts in, which one set of owners answers. If that is not enough, all the other windows
 // in one range, so that empty ones cost nothing however many there are.
 Result<HistoryStore::Page> HistoryStore::walk(const std::string& channel, const Walk& walk, Deadline deadline) {
-  const Instant due = client_.resolve(deadline);
+  const Instant due = cluster_.resolve(deadline);
   const MessageId edge = walk.backwards ? chat::first_in_window(walk.from) : chat::last_in_window(walk.from);
   const Range beyond{.bucket = {options_.type, channel},
                      .last = chat::key_of(kLastId),
@@ -112,7 +112,7 @@ Result<HistoryStore::Page> HistoryStore::walk(const std::string& channel, const 
 Status HistoryStore::collect(Range range, std::size_t count, Page& page, Instant deadline) {
   for (bool more = true; more && page.size() < count;) {
     range.limit = static_cast<std::uint32_t>(std::min(count - page.size(), kLongestRead));
-    const auto reply = client_.range(range, deadline);
+    const auto reply = cluster_.range(range, deadline);
     if (!reply) return reply.error();
     for (const RangeRow& row : reply->rows) {
       range.after = row.key;
@@ -121,7 +121,7 @@ Status HistoryStore::collect(Range range, std::size_t count, Page& page, Instant
       if (!id || page.size() >= count) continue;
       if (is_deleted(row.object)) {
         // Finishes the delete, so that the loser's text leaves the disks. If this fails, the next reader tries.
-        std::ignore = client_.remove({.key = key, .context = row.object.context, .keep_siblings = true}, deadline);
+        std::ignore = cluster_.remove({.key = key, .context = row.object.context, .keep_siblings = true}, deadline);
         continue;
       }
       const auto read = read_siblings(chat::kMessageFormat, key, row.object, options_.limits, options_.on_damage);
@@ -145,7 +145,7 @@ bool HistoryStore::may_have_ids_after(const std::string& channel, MessageId id, 
     }
     if (checked_channels_.contains(channel)) return false;
   }
-  const auto later = client_.range(
+  const auto later = cluster_.range(
       {.bucket = {options_.type, channel}, .last = chat::key_of(kLastId), .after = chat::key_of(id), .limit = 1},
       deadline);
   if (later && !later->rows.empty()) return true;
@@ -155,9 +155,9 @@ bool HistoryStore::may_have_ids_after(const std::string& channel, MessageId id, 
 }
 
 StoredMessage HistoryStore::stored(const std::string& channel, MessageId id) const {
-  return {client_, options_, {options_.type, channel}, id};
+  return {cluster_, options_, {options_.type, channel}, id};
 }
 
-WallTime HistoryStore::now(Instant deadline) const { return time_for_store(client_, options_.clock, deadline).latest; }
+WallTime HistoryStore::now(Instant deadline) const { return time_for_store(cluster_, options_.clock, deadline).latest; }
 
 }  // namespace kindred::client

@@ -31,7 +31,7 @@ class HistoryStore {
  public:
   using Page = std::vector<chat::Message>;
 
-  explicit HistoryStore(Client& client, HistoryOptions options = {});
+  explicit HistoryStore(KeyValue& cluster, HistoryOptions options = {});
 
   Result<chat::MessageId> post(const std::string& channel, std::string_view author, std::string_view text,
                                Deadline deadline = {});
@@ -69,7 +69,7 @@ class HistoryStore {
   [[nodiscard]] StoredMessage stored(const std::string& channel, chat::MessageId id) const;
   [[nodiscard]] WallTime now(Instant deadline) const;
 
-  Client& client_;
+  KeyValue& cluster_;
   const HistoryOptions options_;
   chat::IdMaker ids_;
 

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "client/detail/random.h"
-#include "client/detail/typed_update.h"
+#include "client/typed_update.h"
 
 namespace kindred::client {
 namespace {
@@ -30,13 +30,13 @@ Status archive_removals(DocumentStore& store, const std::string& player, const c
 
 using chat::Mailbox;
 
-OfflineStore::OfflineStore(Client& client, BucketId bucket, OfflineRules rules, StoreOptions options)
-    : documents_(client, std::move(bucket), chat::kMailboxFormat, std::move(options),
+OfflineStore::OfflineStore(KeyValue& cluster, BucketId bucket, OfflineRules rules, StoreOptions options)
+    : documents_(cluster, std::move(bucket), chat::kMailboxFormat, std::move(options),
                  {.changes_always_hold = true, .archive = archive_removals}),
       rules_(rules) {}
 
 Result<std::string> OfflineStore::append(const std::string& player, const Letter& letter, Deadline deadline) {
-  const Instant due = documents_.client().resolve(deadline);
+  const Instant due = documents_.cluster().resolve(deadline);
   const OfflineRules rules = letter.rules.value_or(rules_);
   const std::string id = letter.id.empty() ? std::to_string(random_number()) : letter.id;
   const WallTime earliest = documents_.now(halfway_to(due)).earliest;
@@ -57,14 +57,14 @@ Result<std::string> OfflineStore::append(const std::string& player, const Letter
 }
 
 Result<std::vector<chat::OfflineMessage>> OfflineStore::fetch(const std::string& player, Deadline deadline) {
-  const Instant due = documents_.client().resolve(deadline);
+  const Instant due = documents_.cluster().resolve(deadline);
   const auto mailbox = viewed_as<Mailbox>(documents_.load(player, due));
   if (!mailbox) return mailbox.error();
   return mailbox->waiting(documents_.now(halfway_to(due)).earliest);
 }
 
 Status OfflineStore::acknowledge(const std::string& player, std::span<const std::string> ids, Deadline deadline) {
-  const Instant due = documents_.client().resolve(deadline);
+  const Instant due = documents_.cluster().resolve(deadline);
   const WallTime earliest = documents_.now(halfway_to(due)).earliest;
   const auto change = [&](Mailbox& mailbox, WallTime now) -> Status {
     for (const std::string& id : ids) {

@@ -23,7 +23,7 @@ struct Letter {
 // crash between the steps repeats a message and loses none.
 class OfflineStore {
  public:
-  OfflineStore(Client& client, BucketId bucket, OfflineRules rules = {}, StoreOptions options = {});
+  OfflineStore(KeyValue& cluster, BucketId bucket, OfflineRules rules = {}, StoreOptions options = {});
 
   // Gives the message's id. ErrorCode::too_large at the quota, which is not checked if the mailbox cannot be read.
   // ErrorCode::conflict if the id is, or was, another message's.

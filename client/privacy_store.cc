@@ -1,14 +1,14 @@
 #include "client/privacy_store.h"
 
 #include "chat/jid.h"
-#include "client/detail/typed_update.h"
+#include "client/typed_update.h"
 
 namespace kindred::client {
 
 using chat::Privacy;
 
-PrivacyStore::PrivacyStore(Client& client, BucketId bucket, StoreOptions options)
-    : documents_(client, std::move(bucket), chat::kPrivacyFormat, std::move(options)) {}
+PrivacyStore::PrivacyStore(KeyValue& cluster, BucketId bucket, StoreOptions options)
+    : documents_(cluster, std::move(bucket), chat::kPrivacyFormat, std::move(options)) {}
 
 Result<Privacy> PrivacyStore::load(const std::string& player, Deadline deadline) {
   return viewed_as<Privacy>(documents_.load_for_certain(player, deadline));
@@ -43,7 +43,7 @@ Status PrivacyStore::set_default(const std::string& player, std::string_view nam
 Result<PrivacyStore::Verdict> PrivacyStore::check(const std::string& player, const chat::PrivacyQuestion& question,
                                                   RosterStore& rosters, Deadline deadline) {
   if (Status sound = chat::check_jid(question.other_jid); !sound) return sound.error();
-  const Instant due = documents_.client().resolve(deadline);
+  const Instant due = documents_.cluster().resolve(deadline);
   const auto privacy = load(player, due);
   if (!privacy) return privacy.error();
   const auto roster = privacy->needs_roster(question)

@@ -9,7 +9,7 @@ namespace kindred::client {
 // out even if the document cannot be read.
 class PrivacyStore {
  public:
-  PrivacyStore(Client& client, BucketId bucket, StoreOptions options = {});
+  PrivacyStore(KeyValue& cluster, BucketId bucket, StoreOptions options = {});
 
   // Servers decide by what this gives, so it is DocumentStore::load_for_certain().
   Result<chat::Privacy> load(const std::string& player, Deadline deadline = {});

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "chat/jid.h"
-#include "client/detail/typed_update.h"
+#include "client/typed_update.h"
 
 namespace kindred::client {
 
@@ -11,8 +11,8 @@ using chat::Roster;
 using chat::Stanza;
 using chat::Transition;
 
-RosterStore::RosterStore(Client& client, BucketId bucket, chat::RosterRules rules, StoreOptions options)
-    : documents_(client, std::move(bucket), chat::kRosterFormat, std::move(options)), rules_(rules) {}
+RosterStore::RosterStore(KeyValue& cluster, BucketId bucket, chat::RosterRules rules, StoreOptions options)
+    : documents_(cluster, std::move(bucket), chat::kRosterFormat, std::move(options)), rules_(rules) {}
 
 Result<Roster> RosterStore::load(const std::string& player, Deadline deadline) {
   return viewed_as<Roster>(documents_.load(player, deadline), rules_);
@@ -59,7 +59,7 @@ Status RosterStore::edit(const std::string& player, std::string_view jid, const 
 Status RosterStore::befriend(const Player& one, const Player& other, Deadline deadline) {
   if (one.key == other.key) return Error{ErrorCode::invalid, quote(one.key) + " cannot befriend itself"};
   if (Status sound = chat::check_bare_jid(one.jid); !sound) return sound;
-  const Instant due = documents_.client().resolve(deadline);
+  const Instant due = documents_.cluster().resolve(deadline);
   // A refusal that no repeat would get past must come before the first write, or half a friendship would stay.
   if (auto second = load(other.key, halfway_to(due))) {
     if (const auto trial = second->befriend(one.jid, documents_.now(halfway_to(due)).latest); !trial)
@@ -76,7 +76,7 @@ Status RosterStore::befriend(const Player& one, const Player& other, Deadline de
 }
 
 Status RosterStore::unfriend(const Player& one, const Player& other, Deadline deadline) {
-  const Instant due = documents_.client().resolve(deadline);
+  const Instant due = documents_.cluster().resolve(deadline);
   if (const auto first = remove(one.key, other.jid, due); !first) return first.error();
   if (const auto second = remove(other.key, one.jid, due); !second) return second.error();
   return Ok{};

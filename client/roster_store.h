@@ -17,7 +17,7 @@ struct Player {
 // change that seems to be made already is ErrorCode::unavailable unless a majority of the owners confirm that.
 class RosterStore {
  public:
-  RosterStore(Client& client, BucketId bucket, chat::RosterRules rules = {}, StoreOptions options = {});
+  RosterStore(KeyValue& cluster, BucketId bucket, chat::RosterRules rules = {}, StoreOptions options = {});
 
   Result<chat::Roster> load(const std::string& player, Deadline deadline = {});
 

@@ -67,8 +67,8 @@ Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched) {
   return fetched;
 }
 
-ClusterTime time_for_store(Client& client, const std::function<WallTime()>& own_clock, Instant deadline) {
-  const Result<ClusterTime> time = client.time(deadline);
+ClusterTime time_for_store(KeyValue& cluster, const std::function<WallTime()>& own_clock, Instant deadline) {
+  const Result<ClusterTime> time = cluster.time(deadline);
   return time ? *time : ClusterTime{chat::kNever, own_clock()};
 }
 

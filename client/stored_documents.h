@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "chat/envelope.h"
-#include "client/client.h"
+#include "client/key_value.h"
 
 // Between chat documents and the client's requests and replies. Every store uses these.
 namespace kindred::client {
@@ -28,6 +28,6 @@ Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Do
 Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched);
 
 // The cluster's time. If no node has told it yet, changes are stamped by `own_clock` and nothing has expired.
-[[nodiscard]] ClusterTime time_for_store(Client& client, const std::function<WallTime()>& own_clock, Instant deadline);
+[[nodiscard]] ClusterTime time_for_store(KeyValue& cluster, const std::function<WallTime()>& own_clock, Instant deadline);
 
 }  // namespace kindred::client

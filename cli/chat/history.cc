@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "chat/calendar.h"
-#include "cli/chat/commands.h"
+#include "cli/commands.h"
 #include "cli/chat/session.h"
 #include "cli/output.h"
 #include "client/history_store.h"

@@ -5,7 +5,7 @@
 #include <iterator>
 
 #include "base/text.h"
-#include "cli/chat/commands.h"
+#include "cli/commands.h"
 #include "cli/chat/session.h"
 #include "cli/output.h"
 #include "client/privacy_store.h"
@@ -122,7 +122,7 @@ Outcome check(PrivacyStore& store, const Arguments& arguments) {
     if (!privacy) return privacy.error();
     if (privacy->needs_roster(question)) return WrongUsage{"these rules depend on the roster; give --roster-bucket"};
   }
-  client::RosterStore rosters(store.documents().client(),
+  client::RosterStore rosters(store.documents().cluster(),
                               {arguments.text("--type"), arguments.find("--roster-bucket").value_or("")});
   const auto verdict = store.check(player, question, rosters);
   if (!verdict) return verdict.error();

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/ascii.h"
-#include "cli/chat/commands.h"
+#include "cli/commands.h"
 #include "cli/chat/session.h"
 #include "client/roster_store.h"
 

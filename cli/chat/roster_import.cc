@@ -1,51 +1,16 @@
 #include <fmt/core.h>
-#include <iconv.h>
-
-#include <algorithm>
-#include <atomic>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <iostream>
-#include <sstream>
 
 #include "base/text.h"
-#include "cli/chat/commands.h"
 #include "cli/chat/session.h"
+#include "cli/commands.h"
 #include "cli/output.h"
-#include "client/roster_store.h"
-#include "tools/roster_import/rosterusers.h"
+#include "tools/roster_import/import.h"
 
 namespace kindred {
 namespace {
 
-Result<std::string> to_utf8(std::string bytes, const std::string& encoding) {
-  constexpr std::size_t kMostGrowth = 4;
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    return Error{ErrorCode::invalid, "the encoding " + quote(encoding) + " is unknown; `iconv -l` lists them"};
-  }
-  std::string text(bytes.size() * kMostGrowth, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  if (unread == 0) return text;
-  return Error{ErrorCode::invalid,
-               fmt::format("line {} is not {}", std::ranges::count(text, '\n') + 1, quote(encoding))};
-}
-
 Result<Rosterusers> read_file(const Arguments& arguments) {
-  const std::string& path = arguments.text("FILE");
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (file.peek(); file.fail()) return Error{ErrorCode::io, std::strerror(errno)};
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  Result<std::string> text = std::move(bytes).str();
-  if (arguments.given("--encoding")) text = to_utf8(*std::move(text), arguments.text("--encoding"));
+  const Result<std::string> text = read_as_utf8(arguments.text("FILE"), arguments.find("--encoding"));
   if (!text) return text.error();
 
   RosterusersOptions options{.host = arguments.find("--host")};
@@ -58,41 +23,12 @@ Result<Rosterusers> read_file(const Arguments& arguments) {
   return read_rosterusers(*text, options);
 }
 
-struct Tally {
-  std::atomic<std::size_t> imported = 0;
-  std::atomic<std::size_t> left_alone = 0;
-  std::atomic<std::size_t> failed_players = 0;
-};
-
-// A roster that cannot be changed is reported and passed over, but a cluster that is failing ends the import.
-Status store_rosters(const Rosterusers& file, const Arguments& arguments, Tally& tally) {
+Status store_rosters(const Rosterusers& file, const Arguments& arguments, RosterTally& tally) {
   auto options = client_options(arguments, true);
   if (!options) return options.error();
   client::Client client(*std::move(options));
   client::RosterStore store(client, bucket_of(arguments), {}, {.on_damage = warn_of_damage});
-  std::vector<const decltype(file.rosters)::value_type*> rosters;
-  for (const auto& roster : file.rosters) rosters.push_back(&roster);
-  const auto import_one = [&](std::size_t number) -> Status {
-    const auto& [player, contacts] = *rosters[number];
-    const auto added = store.import(player, contacts);
-    if (added) {
-      tally.imported += *added;
-      tally.left_alone += contacts.size() - *added;
-      return Ok{};
-    }
-    const Error& error = added.error();
-    if (error.code != ErrorCode::damaged && error.code != ErrorCode::too_large &&
-        error.code != ErrorCode::unsupported) {
-      return Error{error.code, error.message + "; the import can be run again"};
-    }
-    fmt::print(stderr, "player {}: {}\n", quote(player), error.message);
-    ++tally.failed_players;
-    return Ok{};
-  };
-  if (rosters.empty()) return Ok{};
-  // The first goes alone, so that the bucket is set up once and while it is still empty.
-  if (Status first = import_one(0); !first) return first;
-  return for_each_at_once(rosters.size() - 1, [&](std::size_t number) { return import_one(number + 1); });
+  return import_rosters(file, store, tally);
 }
 
 Status print_contacts(const Rosterusers& file, const Arguments& arguments) {
@@ -115,7 +51,7 @@ Status print_contacts(const Rosterusers& file, const Arguments& arguments) {
                     {"player", "jid", "nick", "sub", "ask", "group", "priority", "created_at", "note", "askm"});
 }
 
-Status print_tally(const Rosterusers& file, const Tally& tally, const Arguments& arguments) {
+Status print_tally(const Rosterusers& file, const RosterTally& tally, const Arguments& arguments) {
   const Json answer = Json::Object{{"players", file.rosters.size()},
                                    {"imported", tally.imported.load()},
                                    {"left_alone", tally.left_alone.load()},
@@ -132,7 +68,7 @@ Outcome import(const Arguments& arguments) {
   if (!file->remark.empty()) fmt::print(stderr, "note: {}\n", file->remark);
   for (const BadRow& row : file->bad_rows) fmt::print(stderr, "line {}: {}\n", row.line, row.problem);
 
-  Tally tally;
+  RosterTally tally;
   Status done =
       arguments.given("--dry-run") ? print_contacts(*file, arguments) : store_rosters(*file, arguments, tally);
   if (done && !arguments.given("--dry-run")) done = print_tally(*file, tally, arguments);

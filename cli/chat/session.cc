@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 
 #include "base/text.h"
 #include "cli/node_api.h"
@@ -16,7 +14,6 @@ namespace kindred {
 namespace {
 
 constexpr Duration kPatience = std::chrono::seconds(30);
-constexpr std::size_t kTasksAtOnce = 32;
 
 // Players wrote these texts, so one that could move the cursor or break the row is quoted.
 std::string cell_for(const Json& value) {
@@ -115,26 +112,6 @@ Status ensure_history_type(const Arguments& arguments, const std::string& type) 
                                  .body = std::string(client::kHistoryProperties)});
   if (created || api.json(show)) return Ok{};  // Somebody else may have been quicker.
   return created.error();
-}
-
-Status for_each_at_once(std::size_t count, const std::function<Status(std::size_t)>& task) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&]() -> Status {
-    for (std::size_t number = next++; number < count; number = next++) {
-      if (Status done = task(number); !done) {
-        next = count;
-        return done;
-      }
-    }
-    return Ok{};
-  };
-  std::vector<std::future<Status>> workers;
-  while (workers.size() < std::min(count, kTasksAtOnce)) workers.push_back(std::async(std::launch::async, work));
-  Status outcome = Ok{};
-  for (auto& worker : workers) {
-    if (Status done = worker.get(); !done) outcome = done;
-  }
-  return outcome;
 }
 
 }  // namespace kindred

@@ -53,7 +53,4 @@ Status print_rows(const Arguments& arguments, const Json::Array& rows, const std
 // Creates the bucket type for channel history, unless it exists.
 Status ensure_history_type(const Arguments& arguments, const std::string& type);
 
-// Calls `task` with each number below `count`, several at a time. Stops at the first failure.
-Status for_each_at_once(std::size_t count, const std::function<Status(std::size_t)>& task);
-
 }  // namespace kindred

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/delivery/commands.h"
+#include "cli/commands.h"
+#include "cli/delivery/paths.h"
 #include "cli/delivery/definition.h"
 #include "cli/node_api.h"
 #include "cli/output.h"

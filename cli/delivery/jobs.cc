@@ -1,7 +1,8 @@
 #include <fmt/chrono.h>
 
 #include "base/text.h"
-#include "cli/delivery/commands.h"
+#include "cli/commands.h"
+#include "cli/delivery/paths.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/table.h"

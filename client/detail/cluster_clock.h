@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/result.h"
-#include "client/requests.h"
+#include "client/types/requests.h"
 
 namespace kindred::client {
 

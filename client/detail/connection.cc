@@ -103,10 +103,32 @@ Status Connection::send(std::string_view bytes, Instant deadline) {
   return Ok{};
 }
 
+Status Connection::send(riak::Code code, const google::protobuf::MessageLite& request, Instant deadline) {
+  std::string frame;
+  riak::append_frame(frame, code, request);
+  return send(frame, deadline);
+}
+
+Result<std::optional<riak::Frame>> Connection::next_frame() {
+  auto frame = reader_.next();
+  if (!frame) return failure(frame.error().message + "; is that its protobuf port?");
+  return frame;
+}
+
+Result<std::optional<riak::Frame>> Connection::receive_ready() {
+  for (;;) {
+    const Result<std::size_t> received = read_ready(reader_.space());
+    if (!received) return received.error();
+    reader_.commit(*received);
+    auto frame = next_frame();
+    if (!frame || *frame || *received == 0 || !has_pending()) return frame;
+  }
+}
+
 Result<riak::Frame> Connection::receive(Instant deadline) {
   for (;;) {
-    const auto frame = reader_.next();
-    if (!frame) return failure(frame.error().message + "; is that its protobuf port?");
+    const auto frame = next_frame();
+    if (!frame) return frame.error();
     if (*frame) return **frame;
     const Result<std::size_t> received = read(reader_.space(), deadline);
     if (!received) return received.error();
@@ -165,6 +187,15 @@ Status Connection::wait_for(short event, Instant deadline) const {
 
 Error Connection::failure(const std::string& cause, ErrorCode code) const {
   return {code, "node " + address_.text() + ": " + cause};
+}
+
+Result<std::string_view> body_of(const riak::Frame& reply, riak::Code expected) {
+  if (reply.code == expected) return reply.body;
+  if (reply.code != riak::Code::error_resp) return Error{ErrorCode::damaged, "a node answered with another kind of message"};
+  Error error = riak::parse_error(reply.body);
+  // It came before the node had read whether errors should be typed.
+  if (error.message.starts_with("Security is enabled")) error.code = ErrorCode::forbidden;
+  return error;
 }
 
 bool is_local(const Address& address) {

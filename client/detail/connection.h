@@ -5,8 +5,9 @@
 #include <string_view>
 
 #include "base/address.h"
-#include "client/options.h"
+#include "client/types/options.h"
 #include "proto/riak/frame.h"
+#include "ring/key.h"
 #include "tls/stream.h"
 
 namespace kindred::client {
@@ -26,8 +27,9 @@ class Connection {
   Status start_tls(const tls::Context& context, Instant deadline);
 
   Status send(std::string_view bytes, Instant deadline);
+  Status send(riak::Code code, const google::protobuf::MessageLite& request, Instant deadline);
 
-  // The frame is valid until the next call.
+  // A frame is valid until the next call.
   Result<riak::Frame> receive(Instant deadline);
 
   // For other protocols: at least one byte, or none at the end of the stream.
@@ -36,15 +38,17 @@ class Connection {
   // False if the node has closed it, or has sent something that nobody asked for.
   [[nodiscard]] bool is_quiet() const;
 
-  // For a caller that watches many connections. It reads when the descriptor is ready or has_pending(), and may find
-  // that nothing has come.
+  // For a caller that watches many connections. It calls one of the last two when the descriptor is ready, and may
+  // find that too little has come. read_ready() is for other protocols, without TLS.
   [[nodiscard]] int descriptor() const { return socket_; }
-  [[nodiscard]] bool has_pending() const { return tls_ && tls_->has_pending(); }
+  Result<std::optional<riak::Frame>> receive_ready();
   Result<std::size_t> read_ready(std::span<char> space);
 
   [[nodiscard]] Error failure(const std::string& cause, ErrorCode code = ErrorCode::unavailable) const;
 
  private:
+  [[nodiscard]] bool has_pending() const { return tls_ && tls_->has_pending(); }
+  Result<std::optional<riak::Frame>> next_frame();
   Result<tls::Step> try_read(std::span<char> space);
   Result<tls::Step> try_write(std::string_view bytes);
   [[nodiscard]] Result<tls::Step> checked(tls::Step step) const;
@@ -60,6 +64,16 @@ class Connection {
   std::optional<tls::Stream> tls_;
   riak::FrameReader reader_;
 };
+
+// The body of a reply of the expected kind. An error frame gives its error, and any other ErrorCode::damaged.
+Result<std::string_view> body_of(const riak::Frame& reply, riak::Code expected);
+
+// Names the bucket in a request. The default type is left out, since a Riak from before bucket types knows none.
+template <typename Request>
+void set_bucket(Request& request, const BucketId& bucket) {
+  request.set_bucket(bucket.name);
+  if (bucket.type != kDefaultType) request.set_type(bucket.type);
+}
 
 // Whether the host is one of this machine's own addresses.
 [[nodiscard]] bool is_local(const Address& address);

@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "client/client.h"
+#include "client/types/requests.h"
 #include "proto/riak/cluster_map.pb.h"
 
 namespace kindred::client {
@@ -28,15 +28,9 @@ Status check_addresses(const std::vector<std::string>& nodes) {
   return Ok{};
 }
 
-Result<std::string> body_of(const riak::Frame& reply, const Call& call) {
-  if (reply.code == riak::Code::error_resp) {
-    Error error = riak::parse_error(reply.body);
-    // It came before the node had read whether errors should be typed.
-    if (error.message.starts_with("Security is enabled")) error.code = ErrorCode::forbidden;
-    return error;
-  }
-  if (reply.code != call.reply_code) return Error{ErrorCode::damaged, "a node answered with another kind of message"};
-  return std::string(reply.body);
+Result<std::string> copy_of_body(const riak::Frame& reply, const Call& call) {
+  const Result<std::string_view> body = body_of(reply, call.reply_code);
+  return body ? Result<std::string>(std::string(*body)) : body.error();
 }
 
 }  // namespace
@@ -81,7 +75,7 @@ Transport::Attempt Transport::attempt(Endpoint& node, const Call& call, Instant 
     if (repeatable || !sent) return {reply.error(), true};  // A node acts on no part of a frame.
     return {Error{ErrorCode::outcome_unknown, reply.error().message + "; the request may have taken effect"}};
   }
-  auto body = body_of(*reply, call);
+  auto body = copy_of_body(*reply, call);
   // A node hangs up on a login that has lapsed.
   if (body || body.error().code != ErrorCode::forbidden) node.give_back(*std::move(connection));
   const bool may_retry = !body && (repeatable ? is_transient(body.error()) : body.error().code == ErrorCode::overload);
@@ -122,7 +116,7 @@ void Transport::pipeline(std::span<const Call> calls, Answers answers, Instant d
   for (auto& [node, share] : shares) {
     for (auto place = share.places.begin(); share.connection && place != share.places.end(); ++place) {
       if (const auto reply = share.connection->receive(patience())) {
-        auto body = body_of(*reply, calls[*place]);
+        auto body = copy_of_body(*reply, calls[*place]);
         if (body || !is_transient(body.error())) answers[*place] = std::move(body);
       } else {
         share.connection.reset();

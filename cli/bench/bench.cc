@@ -1,0 +1,138 @@
+#include <fmt/core.h>
+
+#include "cli/bench/report.h"
+#include "cli/bench/snapshot.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/transfers.h"
+#include "tools/bench/generator.h"
+
+namespace kindred {
+namespace {
+
+// Those that were named, or else the protobuf addresses of the members that are up.
+Result<std::vector<Address>> find_servers(const Arguments& arguments) {
+  if (arguments.given("--redis")) return std::vector{arguments.address("--redis")};
+  std::vector<std::string> listed = split_list(arguments.find("--pb").value_or(""));
+  if (listed.empty()) {
+    const Result<Json> status = fetch_status(NodeApi(arguments));
+    if (!status) return status.error();
+    for (const Json& node : (*status)["nodes"].items()) {
+      if (node["up"].is_true() && node["arcs"].count() > 0) listed.push_back(node["pb"].text());
+    }
+  }
+  std::vector<Address> servers;
+  for (const std::string& text : listed) {
+    const Result<Address> address = Address::parse(text);
+    if (!address) return address.error();
+    servers.push_back(*address);
+  }
+  if (servers.empty()) return Error{ErrorCode::unavailable, "the node that was asked belongs to no cluster yet"};
+  return servers;
+}
+
+Workload workload_for(const Arguments& arguments, std::vector<Address> servers) {
+  using Mode = Workload::Mode;
+  const std::string& mode = arguments.text("--mode");
+  const auto make_dialect = [&arguments] {
+    const std::string& bucket = arguments.text("--bucket");
+    return arguments.given("--redis")
+               ? make_redis_dialect(bucket + ":")
+               : make_riak_dialect(arguments.text("--type"), bucket, arguments.find("--index").value_or(""));
+  };
+  return {.mode = mode == "update" ? Mode::update
+                  : mode == "read" ? Mode::read
+                                   : Mode::fill,
+          .servers = std::move(servers),
+          .login = arguments.given("--redis") ? client::Security() : arguments.login,
+          .make_dialect = make_dialect,
+          .connections = arguments.count("--connections"),
+          .first_key = arguments.count("--first-key"),
+          .keys = arguments.count("--keys"),
+          .value_bytes = arguments.size("--value-size"),
+          .duration = arguments.duration("--duration"),
+          .rate = arguments.count("--rate")};
+}
+
+Json report_to_json(const LoadReport& report) {
+  const double seconds = std::chrono::duration<double>(report.elapsed).count();
+  Json::Array by_second;
+  for (const Histogram& second : report.by_second) by_second.push_back(to_json(second));
+  return Json::Object{{"seconds", seconds},
+                      {"requests_per_second", static_cast<double>(report.all.count) / seconds},
+                      {"errors", report.errors},
+                      {"not_found", report.not_found},
+                      {"all", to_json(report.all)},
+                      {"reads", to_json(report.reads)},
+                      {"writes", to_json(report.writes)},
+                      {"refusals", to_json(report.refusals)},
+                      {"by_second", by_second}};
+}
+
+void print_report(const Json& report) {
+  fmt::print("{:.0f} requests/s for {:.1f} s; {}, {} not found\n\n", report["requests_per_second"].number(),
+             report["seconds"].number(), counted(report["errors"].count(), "error"), report["not_found"].count());
+  std::vector<std::string> kinds{"reads", "writes"};
+  std::erase_if(kinds, [&](const std::string& kind) { return report[kind]["requests"].count() == 0; });
+  print_latencies(report, kinds, 2);
+}
+
+Outcome bench(const Arguments& arguments) {
+  if (arguments.given("--snapshot")) return bench_snapshot(arguments);
+  if (arguments.given("--pb") && arguments.given("--redis")) return WrongUsage{"give --pb or --redis, not both"};
+  Result<std::vector<Address>> servers = find_servers(arguments);
+  if (!servers) return servers.error();
+  const Result<LoadReport> report = generate_load(workload_for(arguments, *std::move(servers)));
+  if (!report) return report.error();
+  const Status printed = print_answer(arguments, report_to_json(*report), print_report);
+  if (report->errors == 0) return printed;
+  return Error{ErrorCode::unavailable,
+               fmt::format("{} failed; the first: {}", counted(report->errors, "request"), report->first_error)};
+}
+
+}  // namespace
+
+void add_bench(Commands& commands) {
+  commands.push_back(
+      {.name = "bench",
+       .summary = "Put a cluster under load, and report throughput and latency",
+       .example =
+           "kindred bench --connections 32 --value-size 1KiB --duration 10s\nkindred bench --mode fill --keys 1000000",
+       .options = {{.name = "--mode",
+                    .help = "Read a random key and write it back, only read it, or write every key once",
+                    .fallback = "update",
+                    .choices = {"update", "read", "fill"}},
+                   {.name = "--connections",
+                    .help = "How many; each has one request under way",
+                    .kind = OptionKind::count,
+                    .fallback = "32",
+                    .least = "1"},
+                   {.name = "--keys",
+                    .help = "How many; they are named key0, key1 and so on",
+                    .kind = OptionKind::count,
+                    .fallback = "10000",
+                    .least = "1"},
+                   {"--first-key", "The number in the first key's name", OptionKind::count, "0"},
+                   {.name = "--value-size",
+                    .help = "The size of each value, which is incompressible",
+                    .kind = OptionKind::size,
+                    .fallback = "1KiB",
+                    .most = "256MiB"},
+                   {.name = "--duration",
+                    .help = "How long to run; a fill ignores it",
+                    .kind = OptionKind::duration,
+                    .fallback = "10s",
+                    .least = "1ms"},
+                   {"--rate", "Requests a second; 0 for as many as are answered", OptionKind::count, "0"},
+                   {"--bucket", "The bucket, whose keys are overwritten", OptionKind::text, "bench"},
+                   {"--type", "The bucket's type", OptionKind::text, "default"},
+                   {"--index", "Also enter each object in this _bin index, with its key as the term"},
+                   {"--pb", "Protobuf addresses, HOST:PORT,... (default: every member that --node sees up)"},
+                   {"--redis", "Drive this Redis primary instead, which needs a replica", OptionKind::address},
+                   {"--snapshot",
+                    "Replay chat traffic among this snapshot's players instead, at --rate or 500 a second"},
+                   {"--roster-bucket", "With --snapshot, where its rosters are (default: wherever there are any)"}},
+       .run = bench});
+}
+
+}  // namespace kindred

@@ -1,0 +1,74 @@
+#include "tools/riak_import/keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "proto/context.h"
+
+namespace kindred::riak_import {
+namespace {
+
+struct Both {
+  Holding source;
+  Holding target;
+};
+
+// The value is read after the siblings, so it is never older than their times say.
+Result<Holding> holding_of(Peer& peer, const ObjectKey& key, std::vector<Sibling> siblings) {
+  Holding holding{.siblings = std::move(siblings)};
+  if (std::ranges::none_of(holding.siblings, is_value)) return holding;
+  Result<std::optional<datatypes::Reading>> value = peer.fetch_value(key);
+  if (!value) return value.error();
+  holding.value = *std::move(value);
+  return holding;
+}
+
+// Kindred is read first. An application that writes to Riak and then to Kindred has then put nothing there that the
+// source's answer lacks.
+Result<Both> read_both(Sides& sides, const ObjectKey& key) {
+  Result<Stored> ours = sides.target.get(key);
+  if (!ours) return ours.error();
+  Result<Holding> target = holding_of(sides.target, key, std::move(ours->siblings));
+  if (!target) return target.error();
+  Result<VectorClock> clock = decode_context(key, ours->context);
+  if (!clock) return clock.error();
+  target->clock = *std::move(clock);
+
+  Result<Stored> theirs = sides.source.get(key);
+  if (!theirs) return theirs.error();
+  Result<Holding> source = holding_of(sides.source, key, std::move(theirs->siblings));
+  if (!source) return source.error();
+  return Both{*std::move(source), *std::move(target)};
+}
+
+}  // namespace
+
+Result<bool> copy_key(Sides& sides, const ObjectKey& key, const Policy& policy) {
+  Result<Both> both = read_both(sides, key);
+  if (!both) return both.error();
+  const Result<std::optional<Object>> object = translate(std::move(both->source), both->target, policy);
+  if (!object) return object.error();
+  if (!*object) return false;
+  if (Status merged = sides.target.merge(key, **object); !merged) return merged.error();
+  return true;
+}
+
+// Riak lists deleted keys for a while. One that Kindred has is for check_in_source() to find.
+Result<bool> compare_key(Sides& sides, const ObjectKey& key, const Policy& policy) {
+  const Result<Both> both = read_both(sides, key);
+  if (!both) return both.error();
+  if (both->source.siblings.empty() || alike(both->source, both->target, policy.hll_precision)) return false;
+  fmt::print(stderr, "{} {}\n", describe(key), both->target.siblings.empty() ? "is missing from Kindred" : "differs");
+  return true;
+}
+
+Result<bool> check_in_source(Sides& sides, const ObjectKey& key) {
+  const Result<Stored> theirs = sides.source.get(key);
+  if (!theirs) return theirs.error();
+  if (!theirs->siblings.empty()) return false;
+  fmt::print(stderr, "{} is only in Kindred\n", describe(key));
+  return true;
+}
+
+}  // namespace kindred::riak_import

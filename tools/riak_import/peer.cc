@@ -1,0 +1,165 @@
+#include "tools/riak_import/peer.h"
+
+#include <thread>
+
+#include "base/text.h"
+#include "client/types/requests.h"
+#include "proto/codec.h"
+#include "proto/riak/content.h"
+#include "proto/riak/datatypes.h"
+#include "proto/riak/datatypes.pb.h"
+#include "proto/riak/listings.pb.h"
+#include "proto/riak/merge.pb.h"
+#include "proto/riak/objects.pb.h"
+#include "proto/riak/properties.pb.h"
+
+namespace kindred::riak_import {
+namespace {
+
+using namespace std::chrono_literals;
+using riak::Code;
+
+constexpr Duration kCallPatience = 70s;  // A little over a server's own.
+
+// Riak walks every key that it has to list one bucket, and may say nothing for most of that time.
+constexpr std::chrono::milliseconds kListingPatience = 24h;
+
+// Riak's errors have no codes.
+bool may_pass(std::string_view message) {
+  const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
+  return message.starts_with("timeout") || message.starts_with("overload") || says("_val_unsatisfied") ||
+         says("insufficient_vnodes") || says("all_nodes_down");
+}
+
+template <typename Request>
+Request about(const BucketId& bucket) {
+  Request request;
+  client::set_bucket(request, bucket);
+  return request;
+}
+
+}  // namespace
+
+Status Peer::list_buckets(const std::string& type, const Names& take) {
+  riak::RpbListBucketsReq request;
+  if (type != kDefaultType) request.set_type(type);
+  request.set_stream(true);
+  request.set_timeout(kListingPatience.count());
+  return stream(Code::list_buckets_req, request, [&]() -> Result<bool> {
+    riak::RpbListBucketsResp reply;
+    Status got = receive(Code::list_buckets_req, reply, kListingPatience);
+    if (got) got = take({reply.buckets().begin(), reply.buckets().end()});
+    return got ? Result<bool>(reply.done()) : got.error();
+  });
+}
+
+Status Peer::list_keys(const BucketId& bucket, const Names& take) {
+  auto request = about<riak::RpbListKeysReq>(bucket);
+  request.set_timeout(kListingPatience.count());
+  return stream(Code::list_keys_req, request, [&]() -> Result<bool> {
+    riak::RpbListKeysResp reply;
+    Status got = receive(Code::list_keys_req, reply, kListingPatience);
+    if (got) got = take({reply.keys().begin(), reply.keys().end()});
+    return got ? Result<bool>(reply.done()) : got.error();
+  });
+}
+
+Result<BucketFacts> Peer::facts(const BucketId& bucket) {
+  riak::RpbGetBucketResp reply;
+  if (Status got = call(Code::get_bucket_req, about<riak::RpbGetBucketReq>(bucket), reply); !got) return got.error();
+  BucketFacts facts{.allow_mult = reply.props().allow_mult(), .datatype = reply.props().datatype()};
+  if (reply.props().has_hll_precision()) facts.hll_precision = static_cast<std::uint8_t>(reply.props().hll_precision());
+  return facts;
+}
+
+Status Peer::allow_siblings(const BucketId& bucket) {
+  auto request = about<riak::RpbSetBucketReq>(bucket);
+  request.mutable_props()->set_allow_mult(true);
+  riak::RpbPutResp empty;
+  return call(Code::set_bucket_req, request, empty);
+}
+
+Result<Stored> Peer::get(const ObjectKey& key) {
+  auto request = about<riak::RpbGetReq>(key.bucket);
+  request.set_key(key.name);
+  request.set_notfound_ok(false);
+  request.set_deletedvclock(true);
+  riak::RpbGetResp reply;
+  if (Status got = call(Code::get_req, request, reply); !got) return got.error();
+  Stored stored{.context = reply.vclock()};
+  for (riak::RpbContent& content : *reply.mutable_content()) stored.siblings.push_back(riak::take_sibling(content));
+  return stored;
+}
+
+Result<std::optional<datatypes::Reading>> Peer::fetch_value(const ObjectKey& key) {
+  auto request = about<riak::DtFetchReq>(key.bucket);
+  request.set_type(key.bucket.type);
+  request.set_key(key.name);
+  request.set_notfound_ok(false);
+  request.set_include_context(false);
+  riak::DtFetchResp reply;
+  if (Status got = call(Code::dt_fetch_req, request, reply); !got) return got.error();
+  return riak::reading_in(reply);
+}
+
+Status Peer::merge(const ObjectKey& key, const Object& object) {
+  auto request = about<riak::MergeReq>(key.bucket);
+  request.set_key(key.name);
+  request.set_format(riak::MergeReq::RECORD_1);
+  request.set_apply_ttl(true);
+  request.set_object(codec::encode(object));
+  request.set_typed_errors(true);
+  riak::RpbPutResp empty;
+  return call(Code::merge_req, request, empty);
+}
+
+Status Peer::call(Code code, const Message& request, Message& reply) {
+  for (Duration pause = 100ms;; pause *= 2) {
+    Status status = send(code, request);
+    if (status) status = receive(code, reply, kCallPatience);
+    if (status || status.error().code != ErrorCode::unavailable || pause > 1s) return status;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Status Peer::stream(Code code, const Message& request, const std::function<Result<bool>()>& take_frame) {
+  if (Status sent = send(code, request); !sent) return sent;
+  Result<bool> done = false;
+  while (done && !*done) done = take_frame();
+  if (done) return Ok{};
+  connection_.reset();
+  return done.error();
+}
+
+Status Peer::send(Code code, const Message& request) {
+  if (!connection_ || !connection_->is_quiet()) {
+    auto opened = dialer_.open(address_, client::from_now(10s));
+    if (!opened && opened.error().code != ErrorCode::timeout) return opened.error();
+    if (!opened) return Error{ErrorCode::unavailable, opened.error().message};
+    connection_ = *std::move(opened);
+  }
+  Status sent = connection_->send(code, request, client::from_now(kCallPatience));
+  if (sent) return sent;
+  connection_.reset();
+  return Error{ErrorCode::unavailable, sent.error().message};
+}
+
+// Every request used here is answered by the next code up.
+Status Peer::receive(Code request_code, Message& reply, Duration patience) {
+  const Result<riak::Frame> frame = connection_->receive(client::from_now(patience));
+  if (!frame) {
+    connection_.reset();
+    return Error{ErrorCode::unavailable, frame.error().message};
+  }
+  const auto body = client::body_of(*frame, static_cast<Code>(static_cast<int>(request_code) + 1));
+  if (body && riak::parse(*body, reply)) return Ok{};
+  if (frame->code == Code::error_resp) {
+    const Error& error = body.error();
+    const bool passing = client::is_transient(error) || error.code == ErrorCode::disk_full || may_pass(error.message);
+    return Error{passing ? ErrorCode::unavailable : error.code, address_.text() + " answered " + quote(error.message)};
+  }
+  connection_.reset();
+  return Error{ErrorCode::damaged, address_.text() + " did not answer as Riak does; is that its protobuf port?"};
+}
+
+}  // namespace kindred::riak_import

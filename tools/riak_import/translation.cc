@@ -1,0 +1,162 @@
+#include "tools/riak_import/translation.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+
+#include "crdt/datatypes/encoding.h"
+#include "crdt/datatypes/siblings.h"
+
+namespace kindred::riak_import {
+namespace {
+
+using datatypes::Edit;
+using datatypes::Kind;
+using datatypes::Reading;
+
+// Riak keeps no order among these.
+Content normalised(Content content) {
+  std::ranges::sort(content.links, {}, [](const Link& link) { return std::tie(link.bucket, link.key, link.tag); });
+  std::ranges::sort(content.metadata, {}, [](const MetadataEntry& entry) { return std::tie(entry.name, entry.value); });
+  std::ranges::sort(content.indexes);
+  return content;
+}
+
+std::vector<Content> plain_contents(const Holding& holding) {
+  std::vector<Content> contents;
+  for (const Sibling& sibling : holding.siblings) {
+    if (!sibling.deleted && !is_value(sibling)) contents.push_back(normalised(sibling.content));
+  }
+  return contents;
+}
+
+bool includes(const std::vector<Content>& all, const std::vector<Content>& some) {
+  return std::ranges::all_of(some, [&](const Content& one) { return std::ranges::find(all, one) != all.end(); });
+}
+
+std::vector<std::string> without(const std::vector<std::string>& members, const std::vector<std::string>& others) {
+  std::vector<std::string> rest;
+  std::ranges::set_difference(members, others, std::back_inserter(rest));
+  return rest;
+}
+
+const Reading* find_field(const Reading& map, const datatypes::Field& field) {
+  const auto found = std::ranges::lower_bound(map.fields, field, {}, &Reading::field);
+  return found != map.fields.end() && found->field == field ? &*found : nullptr;
+}
+
+// The edits that make `held` read as `wanted`.
+void append_edits(const Reading& held, const Reading& wanted, std::uint32_t depth, std::vector<Edit>& edits) {
+  Edit edit{.depth = depth, .field = wanted.field, .text = wanted.text, .enable = wanted.enabled};
+  if (__builtin_sub_overflow(wanted.number, held.number, &edit.increment)) edit.increment = 0;
+  edit.adds = without(wanted.members, held.members);
+  if (wanted.field.kind == Kind::set) edit.removes = without(held.members, wanted.members);
+  edits.push_back(std::move(edit));
+
+  for (const Reading& field : held.fields) {
+    if (find_field(wanted, field.field) != nullptr) continue;
+    edits.push_back({.depth = depth + 1, .field = field.field, .remove = true});
+  }
+  for (const Reading& field : wanted.fields) {
+    const Reading* const before = find_field(held, field.field);
+    if (before == nullptr || *before != field) append_edits(before ? *before : Reading{}, field, depth + 1, edits);
+  }
+}
+
+// Riak shows only a HyperLogLog's estimate. This raises the registers to the spread of ranks that so many members
+// would leave: with `load` members to a register, its rank is at most k with probability exp(-load / 2^k).
+void raise_to(datatypes::HyperLogLog& sketch, std::int64_t count) {
+  if (count <= sketch.estimate()) return;
+  const auto size = static_cast<double>(sketch.registers.size());
+  const double load = static_cast<double>(count) / size;
+  for (std::size_t i = 0; i < sketch.registers.size(); ++i) {
+    const double quantile = (static_cast<double>(i) + 0.5) / size;
+    const double rank = std::clamp<double>(std::ceil(std::log2(load / -std::log(quantile))), 0, sketch.max_rank());
+    sketch.registers[i] = std::max(sketch.registers[i], static_cast<std::uint8_t>(rank));
+  }
+}
+
+// Unless it is to overwrite, it removes only what earlier imports added.
+Result<Content> content_for(const Reading& wanted, const Holding& target, const Sibling& sibling,
+                            const Policy& policy) {
+  const Kind kind = wanted.field.kind;
+  Result<std::optional<datatypes::Value>> held = datatypes::value_in({.siblings = target.siblings}, kind, {});
+  if (!held) return held.error();
+  datatypes::Value value = std::move(*held).value_or(datatypes::Value{.kind = kind});
+  value.clock.join(target.clock);
+  if (policy.overwrite) value.sketch = {};
+
+  datatypes::Operation operation{.context = policy.overwrite ? value.clock : VectorClock{{sibling.dot}},
+                                 .precision = policy.hll_precision};
+  append_edits(value.read(), wanted, 0, operation.edits);
+  if (Status applied = value.apply(operation, sibling.dot, sibling.written); !applied) return applied.error();
+  if (kind == Kind::hll) raise_to(value.sketch, wanted.number);
+  return Content{.value = datatypes::encode(value), .content_type = datatypes::content_type_of(kind)};
+}
+
+// A data type's siblings become one, which comes last so that its dot is the newest.
+std::vector<Sibling> in_order(std::vector<Sibling> siblings, bool has_value) {
+  std::ranges::sort(siblings, {}, [](const Sibling& s) { return std::tie(s.written, s.content.value); });
+  const WallTime latest = siblings.back().written;
+  std::erase_if(siblings, [&](const Sibling& s) { return is_value(s) || (has_value && s.deleted); });
+  if (has_value) siblings.push_back({.written = latest});
+  return siblings;
+}
+
+void give_dots(std::vector<Sibling>& siblings, ActorId importer, std::uint64_t above) {
+  for (Sibling& sibling : siblings) {
+    above = std::max<std::uint64_t>(above + 1, sibling.written.time_since_epoch().count());
+    sibling.dot = {importer, above};
+  }
+}
+
+}  // namespace
+
+bool is_value(const Sibling& sibling) {
+  const auto is_of = [&](Kind kind) { return sibling.content.content_type == datatypes::content_type_of(kind); };
+  return !sibling.deleted &&
+         std::ranges::any_of(std::array{Kind::counter, Kind::set, Kind::map, Kind::gset, Kind::hll}, is_of);
+}
+
+bool alike(const Holding& source, const Holding& target, std::uint8_t hll_precision) {
+  const std::vector<Content> theirs = plain_contents(source);
+  const std::vector<Content> ours = plain_contents(target);
+  if (!includes(theirs, ours) || !includes(ours, theirs)) return false;
+  if (!source.value || !target.value || source.value->field.kind != Kind::hll) return source.value == target.value;
+  const auto count = static_cast<double>(source.value->number);
+  const double standard_error = 1.04 / std::sqrt(std::ldexp(1.0, hll_precision));
+  return std::abs(static_cast<double>(target.value->number) - count) <= 4 * standard_error * count;
+}
+
+Result<std::optional<Object>> translate(Holding source, const Holding& target, const Policy& policy) {
+  const std::optional<Object> nothing;
+  if (source.siblings.empty()) return nothing;
+  const bool same = alike(source, target, policy.hll_precision);
+  const bool overwrite = policy.overwrite && !same;
+  Object object{.siblings = in_order(std::move(source.siblings), source.value.has_value())};
+  give_dots(object.siblings, policy.importer, 0);
+  if (object.siblings.empty() || (!overwrite && target.clock.covers(object.siblings.back().dot))) return nothing;
+
+  if (!same && !overwrite && target.clock.counter_of(policy.importer) == 0 &&
+      object.siblings.back().dot.counter <= policy.deleted_up_to) {
+    return Error{ErrorCode::conflict,
+                 "it may have been imported before, and deleted in Kindred; add --revive-deleted to import it anyway"};
+  }
+
+  // An equal version that was written to both stores is replaced, not doubled.
+  if (same || overwrite) {
+    object.clock = target.clock;
+    give_dots(object.siblings, policy.importer, target.clock.counter_of(policy.importer));
+  }
+  object.clock.add(object.siblings.back().dot);
+  if (source.value) {
+    Sibling& sibling = object.siblings.back();
+    Result<Content> content = content_for(*source.value, target, sibling, {overwrite, policy.hll_precision});
+    if (!content) return content.error();
+    sibling.content = *std::move(content);
+  }
+  return std::optional(std::move(object));
+}
+
+}  // namespace kindred::riak_import

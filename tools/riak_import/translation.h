@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+#include "crdt/datatypes/operation.h"
+#include "crdt/object.h"
+
+// Turns what a key holds in Riak into versions that Kindred merges. Pure.
+//
+// All imports write as one actor, whose counter is the time at which Riak's version was written. So the same version
+// always gets the same dot: importing it again changes nothing, even after Kindred has replaced or deleted it, and a
+// newer one replaces those imported before.
+namespace kindred::riak_import {
+
+// One key on one side.
+struct Holding {
+  std::vector<Sibling> siblings;
+  std::optional<datatypes::Reading> value;  // If a sibling is a data type's.
+  VectorClock clock;                        // Known only on Kindred's side.
+};
+
+[[nodiscard]] bool is_value(const Sibling& sibling);
+
+// Whether a client would find the same on both sides. Two HyperLogLogs need only agree within their error.
+[[nodiscard]] bool alike(const Holding& source, const Holding& target, std::uint8_t hll_precision);
+
+struct Policy {
+  bool overwrite = false;  // Replace what Kindred holds wherever it differs, whoever wrote it.
+  std::uint8_t hll_precision = datatypes::kDefaultPrecision;
+  std::uint64_t deleted_up_to = 0;  // Imported versions up to this counter may have been deleted without trace.
+  ActorId importer{};
+};
+
+// What to merge into the key, or nothing if Kindred has seen the source's version. ErrorCode::conflict if it
+// may have been imported and deleted before.
+Result<std::optional<Object>> translate(Holding source, const Holding& target, const Policy& policy);
+
+}  // namespace kindred::riak_import
