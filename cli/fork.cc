@@ -28,7 +28,8 @@ Outcome run_fork(const Arguments& arguments) {
       "{0} now holds {1} of cluster {2}, whose id is {3:016x}. Every folder of that cluster must show this id.\n"
       "It has no replication links, and its delivery destinations are paused.\n"
       "Start it with --cluster {2} --peer {4}\n",
-      folder, forked->member.name, arguments.text("--cluster"), static_cast<std::uint64_t>(forked->cluster), forked->member.address);
+      folder, forked->member.name, arguments.text("--cluster"), static_cast<std::uint64_t>(forked->cluster),
+      forked->member.address);
   return Ok{};
 }
 

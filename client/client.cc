@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/thread_pool.h"
 #include "client/detail/cluster_clock.h"
 #include "client/detail/transport.h"
-#include "client/detail/work_queue.h"
 #include "proto/riak/chat.pb.h"
 #include "proto/riak/content.h"
 #include "proto/riak/jobs.pb.h"
@@ -72,7 +72,7 @@ Client::Client(ClientOptions options)
     : timeout_(options.timeout),
       transport_(std::make_unique<Transport>(options)),
       clock_(std::make_unique<ClusterClock>(*transport_, options.refresh_interval)),
-      queue_(std::make_unique<WorkQueue>(options.threads, options.max_queued)) {}
+      queue_(std::make_unique<ThreadPool>("kindred-client", options.threads, options.max_queued)) {}
 
 Client::~Client() { queue_->finish(); }
 
@@ -196,6 +196,6 @@ Status Client::document_bucket(const BucketId& bucket, std::string_view kind, bo
 
 Result<ClusterTime> Client::time(Deadline deadline) { return clock_->read(resolve(deadline)); }
 
-bool Client::enqueue(std::function<void()> task) { return queue_->push(std::move(task)); }
+bool Client::enqueue(std::function<void()> task) { return queue_->add(std::move(task)); }
 
 }  // namespace kindred::client

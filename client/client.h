@@ -8,11 +8,14 @@
 #include "base/result.h"
 #include "client/key_value.h"
 
+namespace kindred {
+class ThreadPool;
+}
+
 namespace kindred::client {
 
 class ClusterClock;
 class Transport;
-class WorkQueue;
 
 // A cluster, through Riak's protobuf API. Thread-safe; a process needs one. It connects when it first has to, keeps
 // its connections, sends each key to one of its owners, and moves to another node whenever that is safe.
@@ -73,7 +76,7 @@ class Client : public KeyValue {
   Duration timeout_;
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<ClusterClock> clock_;
-  std::unique_ptr<WorkQueue> queue_;  // Last, so that it drains while the rest is whole.
+  std::unique_ptr<ThreadPool> queue_;  // Last, so that it drains while the rest is whole.
 };
 
 }  // namespace kindred::client

@@ -28,6 +28,7 @@ Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Do
 Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched);
 
 // The cluster's time. If no node has told it yet, changes are stamped by `own_clock` and nothing has expired.
-[[nodiscard]] ClusterTime time_for_store(KeyValue& cluster, const std::function<WallTime()>& own_clock, Instant deadline);
+[[nodiscard]] ClusterTime time_for_store(KeyValue& cluster, const std::function<WallTime()>& own_clock,
+                                         Instant deadline);
 
 }  // namespace kindred::client

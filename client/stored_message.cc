@@ -17,7 +17,8 @@ bool StoredMessage::State::was_deleted() const {
   return !record.siblings.empty() || (!message.context.empty() && is_deleted(message));
 }
 
-StoredMessage::StoredMessage(KeyValue& cluster, const HistoryOptions& options, const BucketId& channel, chat::MessageId id)
+StoredMessage::StoredMessage(KeyValue& cluster, const HistoryOptions& options, const BucketId& channel,
+                             chat::MessageId id)
     : cluster_(cluster),
       options_(options),
       id_(id),

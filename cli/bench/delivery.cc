@@ -1,8 +1,9 @@
+#include "tools/bench/delivery.h"
+
 #include <fmt/core.h>
 
 #include "cli/commands.h"
 #include "cli/delivery/paths.h"
-#include "tools/bench/delivery.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 
@@ -11,7 +12,8 @@ namespace {
 
 DestinationApi destination_api(const NodeApi& api) {
   return [api](const std::string& method, const std::string& name, const std::string& body) {
-    return api.json({.method = method, .target = destination_path(name) + (method == "DELETE" ? "?force=true" : ""), .body = body});
+    return api.json(
+        {.method = method, .target = destination_path(name) + (method == "DELETE" ? "?force=true" : ""), .body = body});
   };
 }
 
@@ -27,12 +29,14 @@ Outcome bench_delivery(const Arguments& arguments) {
   if (arguments.given("--destination") && arguments.count("--crowd") > 0) {
     return WrongUsage{"--crowd needs the bench's own destination"};
   }
-  DeliveryWorkload workload{.nodes = {arguments.address("--node")},
-    .connections = arguments.count("--connections"),
-    .payload_bytes = arguments.size("--size"),
-    .stream = {arguments.find("--destination").value_or(""), "source", arguments.count("--sources"), arguments.count("--jobs"), arguments.count("--rate"), !arguments.given("--destination")},
-    .crowd = arguments.count("--crowd"),
-    .hang = arguments.given("--hang")};
+  DeliveryWorkload workload{
+      .nodes = {arguments.address("--node")},
+      .connections = arguments.count("--connections"),
+      .payload_bytes = arguments.size("--size"),
+      .stream = {arguments.find("--destination").value_or(""), "source", arguments.count("--sources"),
+                 arguments.count("--jobs"), arguments.count("--rate"), !arguments.given("--destination")},
+      .crowd = arguments.count("--crowd"),
+      .hang = arguments.given("--hang")};
   for (const std::string& text : split_list(arguments.find("--also").value_or(""))) {
     const Result<Address> address = Address::parse(text);
     if (!address) return WrongUsage{address.error().message};

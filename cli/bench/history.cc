@@ -7,7 +7,8 @@ namespace kindred {
 namespace {
 
 Outcome bench_history(client::Client& client, const Arguments& arguments) {
-  const HistoryWorkload workload{arguments.text("--type"), arguments.given("--reuse"), arguments.count("--deleted"), arguments.duration("--span"), arguments.count("--rounds")};
+  const HistoryWorkload workload{arguments.text("--type"), arguments.given("--reuse"), arguments.count("--deleted"),
+                                 arguments.duration("--span"), arguments.count("--rounds")};
   if (Status type = ensure_history_type(arguments, workload.type); !type) return type;
   return print_timings(arguments, time_history(client, workload));
 }

@@ -29,15 +29,18 @@ Outcome bench_snapshot(const Arguments& arguments) {
   if (arguments.given("--pb") || arguments.given("--redis")) return WrongUsage{"--snapshot takes only --node"};
   const std::string& path = arguments.text("--snapshot");
   const std::optional<std::string> bucket = arguments.find("--roster-bucket");
-  const auto graph = build_social_graph([&](const ObjectVisitor& visit) { return visit_snapshot(path, bucket, visit); });
+  const auto graph =
+      build_social_graph([&](const ObjectVisitor& visit) { return visit_snapshot(path, bucket, visit); });
   if (!graph) return graph.error();
   if (graph->players.empty()) {
-    return Error{ErrorCode::not_found, "snapshot " + quote(path) + " holds no roster with a contact" + (bucket ? " in bucket " + quote(*bucket) : "")};
+    return Error{ErrorCode::not_found, "snapshot " + quote(path) + " holds no roster with a contact" +
+                                           (bucket ? " in bucket " + quote(*bucket) : "")};
   }
   auto options = client_options(arguments, true);
   if (!options) return options.error();
   client::Client client(*std::move(options));
-  const ChatWorkload workload{bucket_of(arguments), arguments.count("--rate"), arguments.duration("--duration"), arguments.count("--connections")};
+  const ChatWorkload workload{bucket_of(arguments), arguments.count("--rate"), arguments.duration("--duration"),
+                              arguments.count("--connections")};
   return print_timings(arguments, time_chat_traffic(client, *graph, workload));
 }
 

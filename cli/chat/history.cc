@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "chat/calendar.h"
-#include "cli/commands.h"
 #include "cli/chat/session.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "client/history_store.h"
 

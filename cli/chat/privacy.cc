@@ -5,8 +5,8 @@
 #include <iterator>
 
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/chat/session.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "client/privacy_store.h"
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/ascii.h"
-#include "cli/commands.h"
 #include "cli/chat/session.h"
+#include "cli/commands.h"
 #include "client/roster_store.h"
 
 namespace kindred {

@@ -27,7 +27,9 @@ Result<DeletedUpTo> fetch_deleted_up_to(const Arguments& arguments) {
   const bool revives = arguments.given("--overwrite") || arguments.given("--revive-deleted");
   const Result<snapshot::Catalog> catalog = revives ? snapshot::Catalog{} : snapshot::BulkApi(arguments).catalog();
   if (!catalog) return catalog.error();
-  return DeletedUpTo([horizons = catalog->horizons](const BucketId& bucket) { return replication::horizon_of(horizons, bucket).imported; });
+  return DeletedUpTo([horizons = catalog->horizons](const BucketId& bucket) {
+    return replication::horizon_of(horizons, bucket).imported;
+  });
 }
 
 void print_summary(const Json& summary) {
@@ -93,7 +95,8 @@ Outcome run(std::string_view url, const Arguments& arguments) {
     return WrongUsage{source->text() + " is a node of the cluster that --node names; the source must be another"};
   }
   const ImportOptions import{
-      .pass = {*source, *std::move(targets), arguments.count("--jobs"), arguments.count("--rate"), client::Dialer({.security = *source_login}), client::Dialer({.security = arguments.login})},
+      .pass = {*source, *std::move(targets), arguments.count("--jobs"), arguments.count("--rate"),
+               client::Dialer({.security = *source_login}), client::Dialer({.security = arguments.login})},
       .type = arguments.find("--type").value_or(std::string(kDefaultType)),
       .bucket = arguments.find("--bucket"),
       .copy = !arguments.given("--verify-only"),

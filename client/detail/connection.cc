@@ -191,7 +191,8 @@ Error Connection::failure(const std::string& cause, ErrorCode code) const {
 
 Result<std::string_view> body_of(const riak::Frame& reply, riak::Code expected) {
   if (reply.code == expected) return reply.body;
-  if (reply.code != riak::Code::error_resp) return Error{ErrorCode::damaged, "a node answered with another kind of message"};
+  if (reply.code != riak::Code::error_resp)
+    return Error{ErrorCode::damaged, "a node answered with another kind of message"};
   Error error = riak::parse_error(reply.body);
   // It came before the node had read whether errors should be typed.
   if (error.message.starts_with("Security is enabled")) error.code = ErrorCode::forbidden;

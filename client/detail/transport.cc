@@ -135,7 +135,7 @@ void Transport::refresh_if_due() {
   Instant due = refresh_due_;
   if (!options_.learn_members || from_now() < due) return;
   if (refresh_due_.compare_exchange_strong(due, from_now(options_.refresh_interval))) {
-    refresher_.push([this] { refresh(); });
+    refresher_.add([this] { refresh(); });
   }
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/thread_pool.h"
 #include "client/detail/router.h"
-#include "client/detail/work_queue.h"
 
 namespace kindred::client {
 
@@ -56,7 +56,7 @@ class Transport {
   const Status usable_;  // Whether the options are.
   Router router_;
   std::atomic<Instant> refresh_due_{};
-  WorkQueue refresher_{1, 1};  // Last, so that it ends while the rest is whole.
+  ThreadPool refresher_{"kindred-layout", 1, 1};  // Last, so that it ends while the rest is whole.
 };
 
 }  // namespace kindred::client

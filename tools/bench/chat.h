@@ -7,6 +7,9 @@
 // The benchmarks of the chat stores. Each is defined in a file of its own.
 namespace kindred {
 
+// How many requests are under way at once while a benchmark writes its data.
+inline constexpr std::size_t kSetUpThreads = 32;
+
 // Times the loading of a roster of 300 friends, alone and with three siblings. It overwrites keys of the bucket.
 Result<Timings> time_rosters(client::Client& client, const BucketId& bucket, std::size_t rounds);
 

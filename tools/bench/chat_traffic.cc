@@ -5,9 +5,9 @@
 #include <random>
 #include <thread>
 
+#include "base/thread_pool.h"
 #include "client/login.h"
 #include "tools/bench/chat.h"
-#include "tools/parallel.h"
 
 namespace kindred {
 namespace {
@@ -92,12 +92,12 @@ Replay replay(ChatTraffic& traffic, std::uint64_t rate, Duration duration, std::
   std::mutex mutex;
   std::atomic<std::uint64_t> next = 0;
   const Instant start = client::from_now();
-  const auto work = [&](std::uint64_t seed) {
+  const auto work = [&](std::size_t seed) -> Status {
     std::mt19937_64 random(seed);
     for (;;) {
       const std::uint64_t number = next++;
       const Instant due = start + Duration(number * std::micro::den / rate);
-      if (due >= start + duration) return;
+      if (due >= start + duration) return Ok{};
       std::this_thread::sleep_until(due);
       const std::size_t kind = kMix[number % kMix.size()];
       const Status done = (traffic.*kActions[kind])(random);
@@ -105,12 +105,11 @@ Replay replay(ChatTraffic& traffic, std::uint64_t rate, Duration duration, std::
       const std::lock_guard lock(mutex);
       if (done) result.kinds[kind].times.add(taken);
       if (!done && result.errors++ == 0) result.first_error = done.error().message;
-      if (!done && client::from_now() >= start + duration) return;  // A dead cluster is not worth catching up with.
+      if (!done && client::from_now() >= start + duration)
+        return Ok{};  // A dead cluster is not worth catching up with.
     }
   };
-  std::vector<std::jthread> workers;
-  while (workers.size() < threads) workers.emplace_back(work, workers.size());
-  workers.clear();
+  std::ignore = parallel_for(threads, threads, work);  // Failures are counted in the result.
   return result;
 }
 
@@ -123,13 +122,18 @@ Result<Timings> time_chat_traffic(client::Client& client, const SocialGraph& gra
   fmt::print(stderr, "Copying {} rosters...\n", graph.players.size());
   const auto copy = [&](std::size_t number) { return traffic.copy_roster(graph.players[number]); };
   if (Status first = copy(0); !first) return first.error();  // Alone, so that the bucket is set up while it is empty.
-  if (Status copied = for_each_at_once(graph.players.size(), copy); !copied) return copied.error();
+  if (Status copied = parallel_for(graph.players.size(), kSetUpThreads, copy); !copied) return copied.error();
 
   const std::uint64_t rate = workload.rate > 0 ? workload.rate : kDefaultRate;
   const Replay result = replay(traffic, rate, workload.duration, workload.threads);
-  Timings timings{result.kinds, {{"players", graph.players.size()}, {"friendships", graph.friendships}, {"rate", rate}, {"errors", result.errors}}};
+  Timings timings{result.kinds,
+                  {{"players", graph.players.size()},
+                   {"friendships", graph.friendships},
+                   {"rate", rate},
+                   {"errors", result.errors}}};
   if (result.errors > 0) {
-    timings.outcome = Error{ErrorCode::unavailable, fmt::format("{} requests failed; the first: {}", result.errors, result.first_error)};
+    timings.outcome = Error{ErrorCode::unavailable,
+                            fmt::format("{} requests failed; the first: {}", result.errors, result.first_error)};
   }
   return timings;
 }

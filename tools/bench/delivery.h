@@ -8,7 +8,8 @@
 namespace kindred {
 
 // Makes a GET, PUT or DELETE call about the named destination. A DELETE drops the jobs that are waiting.
-using DestinationApi = std::function<Result<Json>(const std::string& method, const std::string& name, const std::string& body)>;
+using DestinationApi =
+    std::function<Result<Json>(const std::string& method, const std::string& name, const std::string& body)>;
 
 struct DeliveryWorkload {
   std::vector<Address> nodes;

@@ -128,7 +128,8 @@ class Generator {
 
     const Instant answered = now();
     record(connection, *reply, answered);
-    if (reply->kind != ReplyKind::refused && connection.state == Connection::State::reading && workload_.mode == Mode::update) {
+    if (reply->kind != ReplyKind::refused && connection.state == Connection::State::reading &&
+        workload_.mode == Mode::update) {
       return send(connection, Connection::State::writing, answered);
     }
     connection.state = Connection::State::idle;

@@ -6,8 +6,8 @@
 
 #include "base/address.h"
 #include "base/histogram.h"
-#include "tools/bench/dialect.h"
 #include "client/types/options.h"
+#include "tools/bench/dialect.h"
 
 namespace kindred {
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "base/thread_pool.h"
 #include "client/history_store.h"
 #include "tools/bench/chat.h"
-#include "tools/parallel.h"
 
 namespace kindred {
 namespace {
@@ -21,12 +21,13 @@ Status fill_channels(client::HistoryStore& store, std::size_t deleted, Duration 
     return store.post_as(channel, id_of(number), "sum1234", "message number " + std::to_string(number));
   };
   for (const std::string channel : {"clean", "purged"}) {
-    if (Status kept = for_each_at_once(kKept, [&](std::size_t number) { return post(channel, number); }); !kept) {
+    if (Status kept = parallel_for(kKept, kSetUpThreads, [&](std::size_t number) { return post(channel, number); });
+        !kept) {
       return kept;
     }
   }
   fmt::print(stderr, "Posting and deleting {} messages...\n", deleted);
-  return for_each_at_once(deleted, [&](std::size_t number) {
+  return parallel_for(deleted, kSetUpThreads, [&](std::size_t number) {
     const Status posted = post("purged", kKept + number);
     return posted ? store.remove("purged", id_of(kKept + number)) : posted;
   });

@@ -1,5 +1,5 @@
-#include "tools/bench/dialect.h"
 #include "proto/riak/objects.pb.h"
+#include "tools/bench/dialect.h"
 
 namespace kindred {
 namespace {

@@ -101,9 +101,9 @@ Result<Timings> time_rosters(client::Client& client, const BucketId& bucket, std
                                        {"unzip_and_parse_one", [&] { return unzip_and_parse(*one); }}};
   if (Status timed = time_in_turns(contenders, rounds); !timed) return timed.error();
   return Timings{contenders,
-                     {{"decode_ratio", slowdown(contenders[2], contenders[3])},
-                      {"decode_ratio_one", slowdown(contenders[4], contenders[5])},
-                      {"stored_bytes", one->front().size()}}};
+                 {{"decode_ratio", slowdown(contenders[2], contenders[3])},
+                  {"decode_ratio_one", slowdown(contenders[4], contenders[5])},
+                  {"stored_bytes", one->front().size()}}};
 }
 
 }  // namespace kindred

@@ -61,8 +61,7 @@ class Import {
   Result<Tally> pass(const std::string& name, Peer& lister, const Visit& visit, const Prepare& prepare = {}) {
     const ObjectKey job{{options_.type, options_.bucket.value_or("")},
                         options_.pass.source.text() + ' ' + options_.target_name};
-    const std::string path =
-        fmt::format("{}/kindred-import-{:016x}.{}", options_.state_dir, hash_of(job), name);
+    const std::string path = fmt::format("{}/kindred-import-{:016x}.{}", options_.state_dir, hash_of(job), name);
     Worklist list(path);
     const Result<bool> resumed = list.open([&](const auto& add) { return list_all(lister, prepare, add); });
     if (!resumed) return resumed.error();

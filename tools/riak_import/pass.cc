@@ -5,6 +5,8 @@
 #include <atomic>
 #include <thread>
 
+#include "base/thread_pool.h"
+
 namespace kindred::riak_import {
 namespace {
 
@@ -16,17 +18,14 @@ class Pass {
       : name_(name), options_(options), list_(list), visit_(visit) {}
 
   Result<Tally> run() {
-    std::vector<std::jthread> threads;
-    for (std::size_t job = 0; job < options_.jobs; ++job) {
-      threads.emplace_back([this, job] {
-        Sides sides = options_.sides(job);
-        const Status worked = work(sides);
-        if (!worked && !stopped_.exchange(true)) status_ = worked;
-      });
-    }
-    threads.clear();
-    if (status_) status_ = list_.close();
-    if (!status_) return status_.error();
+    Status status = parallel_for(options_.jobs, options_.jobs, [this](std::size_t job) {
+      Sides sides = options_.sides(job);
+      Status worked = work(sides);
+      if (!worked) stopped_ = true;
+      return worked;
+    });
+    if (status) status = list_.close();
+    if (!status) return status.error();
     return list_.tally();
   }
 
@@ -77,7 +76,6 @@ class Pass {
   Worklist& list_;
   const Visit& visit_;
   std::atomic<bool> stopped_ = false;
-  Status status_ = Ok{};  // Set by the thread that stops the others.
   std::mutex mutex_;
   Instant last_turn_{};
   Instant next_report_ = client::from_now(kReportInterval);

@@ -10,10 +10,12 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "tools/parallel.h"
+#include "base/thread_pool.h"
 
 namespace kindred {
 namespace {
+
+constexpr std::size_t kRostersAtOnce = 32;
 
 Result<std::string> to_utf8(std::string bytes, const std::string& encoding) {
   constexpr std::size_t kMostGrowth = 4;
@@ -68,7 +70,7 @@ Status import_rosters(const Rosterusers& file, client::RosterStore& store, Roste
   if (rosters.empty()) return Ok{};
   // The first goes alone, so that the bucket is set up once and while it is still empty.
   if (Status first = import_one(0); !first) return first;
-  return for_each_at_once(rosters.size() - 1, [&](std::size_t number) { return import_one(number + 1); });
+  return parallel_for(rosters.size() - 1, kRostersAtOnce, [&](std::size_t number) { return import_one(number + 1); });
 }
 
 }  // namespace kindred
