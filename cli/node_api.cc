@@ -2,56 +2,35 @@
 
 #include <fmt/core.h>
 
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <limits>
-
 #include "api/http/escaping.h"
+#include "api/http_client/transfer.h"
 #include "base/ascii.h"
-#include "base/input_buffer.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "client/detail/dialer.h"
 #include "proto/base64.h"
+#include "tls/context.h"
 
 namespace kindred {
 namespace {
 
-namespace beast = boost::beast;
-
 constexpr Duration kConnectTimeout = std::chrono::seconds(5);
-constexpr std::uint32_t kLongestHeader = 16 << 20;
-constexpr std::size_t kLongestField = 63 << 10;  // Beast throws past 64 KiB.
+constexpr std::size_t kLongestField = 63 << 10;  // A node takes no longer one.
 
-std::string head_for(const HttpCall& call, const Address& address, const client::Security& login) {
-  std::string head = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n", call.method, call.target,
-                                 address.text(), call.body.size());
-  if (!login.user.empty()) head += "Authorization: Basic " + to_base64(login.user + ':' + login.password) + "\r\n";
-  for (const HttpHeader& header : call.headers) head += header.name + ": " + header.value + "\r\n";
-  return head + "\r\n";
-}
-
-Result<HttpAnswer> read_answer(client::Connection& connection, Instant deadline) {
-  beast::http::response_parser<beast::http::string_body> parser;
-  parser.header_limit(kLongestHeader);
-  parser.body_limit(std::numeric_limits<std::uint64_t>::max());
-  parser.eager(true);
-  for (InputBuffer input; !parser.is_done();) {
-    const Result<std::size_t> came = connection.read(input.space(), deadline);
-    if (!came) return came.error();
-    if (*came == 0 && !parser.got_some()) return connection.failure("it closed the connection");
-    input.commit(*came);
-    beast::error_code error;
-    if (*came == 0) {
-      parser.put_eof(error);
-    } else {
-      input.consume(parser.put(boost::asio::buffer(input.unread().data(), input.unread().size()), error));
-    }
-    if (error && error != beast::http::error::need_more) return connection.failure(error.message());
+Error with_advice(const Error& failure, const std::string& node, Duration timeout) {
+  if (failure.code == ErrorCode::timeout) {
+    return {failure.code,
+            fmt::format("no answer from {} within {}; is that a node's HTTP address?", node, format_duration(timeout))};
   }
-  HttpAnswer answer{.status = parser.get().result_int(), .body = std::move(parser.get().body())};
-  for (const auto& field : parser.get()) answer.headers.push_back({field.name_string(), field.value()});
-  return answer;
+  if (failure.code != ErrorCode::unavailable) {
+    return {ErrorCode::io,
+            fmt::format("no HTTP answer from {}: {}; is that a node's HTTP address?", node, failure.message)};
+  }
+  return {failure.code,
+          fmt::format("cannot reach {}: {}; {}", node, failure.message,
+                      failure.message.starts_with("TLS failed")
+                          ? "--node must be a host that its certificate names, and --tls-ca the authority "
+                            "that signed it; a node without TLS takes no --user"
+                          : "give a running node's HTTP address with --node")};
 }
 
 }  // namespace
@@ -72,16 +51,6 @@ Error HttpAnswer::error() const {
   return {status == 404 ? ErrorCode::not_found : ErrorCode::invalid, message};
 }
 
-NodeApi::NodeApi(Address address, const client::Security& login)
-    : address_(std::move(address)),
-      dialer_(std::make_shared<client::Dialer>(client::ClientOptions{.security = login})) {}
-
-NodeApi NodeApi::at(Address address) const {
-  NodeApi other = *this;
-  other.address_ = std::move(address);
-  return other;
-}
-
 Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
   for (const HttpHeader& header : call.headers) {
     if (header.value.find_first_of("\r\n") != std::string::npos || header.value.size() > kLongestField) {
@@ -89,29 +58,23 @@ Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
                                                    quote(header.value), format_size(kLongestField))};
     }
   }
-  if (Status usable = dialer_->status(); !usable) return usable.error();
-  const auto connection = dialer_->open_bare(address_, client::from_now(kConnectTimeout));
-  if (!connection) {
-    const bool about_tls = connection.error().message.find("TLS failed") != std::string::npos;
-    return Error{ErrorCode::unavailable,
-                 fmt::format("cannot reach {}; {}", connection.error().message,
-                             about_tls ? "--node must be a host that its certificate names, and --tls-ca the authority "
-                                         "that signed it; a node without TLS takes no --user"
-                                       : "give a running node's HTTP address with --node")};
+  if (!login_.ca_file.empty()) {
+    if (const Result<tls::Context> usable = tls::Context::for_client(login_.ca_file); !usable) return usable.error();
   }
-
-  Status sent = (*connection)->send(head_for(call, address_, dialer_->security()), client::from_now(call.timeout));
-  if (sent) sent = (*connection)->send(call.body, client::from_now(call.timeout));
-  // A node that refuses a large body says why and closes before all of it is written.
-  const bool stalled = !sent && sent.error().code == ErrorCode::timeout;
-  Result<HttpAnswer> answer = stalled ? sent.error() : read_answer(**connection, client::from_now(call.timeout));
-  if (answer) return answer;
-  if (answer.error().code == ErrorCode::timeout) {
-    return Error{ErrorCode::timeout, fmt::format("no answer from {} within {}; is that a node's HTTP address?",
-                                                 address_.text(), format_duration(call.timeout))};
+  http_client::Transfer transfer({.url = (login_.is_on() ? "https://" : "http://") + address_.text() + call.target,
+                                  .timeout = call.timeout,
+                                  .connect_timeout = std::min(call.timeout, kConnectTimeout),
+                                  .ca_file = login_.ca_file,
+                                  .expect_continue = true});
+  transfer.begin(call.method.c_str(), call.body);
+  if (!login_.user.empty()) {
+    transfer.add_header("Authorization", "Basic " + to_base64(login_.user + ':' + login_.password));
   }
-  return Error{ErrorCode::io,
-               fmt::format("no HTTP answer from {}; is that a node's HTTP address?", answer.error().message)};
+  for (const HttpHeader& header : call.headers) transfer.add_header(header.name, header.value);
+  if (const Status ended = transfer.perform(); !ended) return with_advice(ended.error(), address_.text(), call.timeout);
+  HttpAnswer answer{.status = transfer.status(), .body = transfer.take_body()};
+  transfer.for_each_header([&](const char* name, const char* value) { answer.headers.push_back({name, value}); });
+  return answer;
 }
 
 Result<Json> NodeApi::json(HttpCall call) const {

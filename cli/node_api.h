@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,10 +7,6 @@
 
 #include "base/json.h"
 #include "cli/command.h"
-
-namespace kindred::client {
-class Dialer;
-}
 
 namespace kindred {
 
@@ -43,11 +38,12 @@ struct HttpAnswer {
 // A node's HTTP API. Each call blocks, on a connection of its own.
 class NodeApi {
  public:
-  explicit NodeApi(Address address, const client::Security& login = {});
+  explicit NodeApi(Address address, client::Security login = {})
+      : address_(std::move(address)), login_(std::move(login)) {}
   explicit NodeApi(const Arguments& arguments) : NodeApi(arguments.address("--node"), arguments.login) {}
 
   // Another node's, with the same login.
-  [[nodiscard]] NodeApi at(Address address) const;
+  [[nodiscard]] NodeApi at(Address address) const { return NodeApi(std::move(address), login_); }
 
   // Fails only if no answer came: with ErrorCode::unavailable if the call was never sent.
   Result<HttpAnswer> send(const HttpCall& call) const;
@@ -57,7 +53,7 @@ class NodeApi {
 
  private:
   Address address_;
-  std::shared_ptr<const client::Dialer> dialer_;
+  client::Security login_;
 };
 
 // A name as one segment of a path, or as a value in a query.

@@ -7,6 +7,7 @@ find_package(leveldb REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
@@ -30,17 +31,18 @@ kindred_library(node/service kindred_node_scan kindred_node_cluster kindred_node
 kindred_library(node kindred_node_service kindred_node_admin)
 
 kindred_library(host kindred_node_runtime leveldb::leveldb PkgConfig::sodium PkgConfig::zeromq spdlog::spdlog)
+kindred_library(api/http_client kindred_base fmt::fmt Boost::url PkgConfig::curl)
 kindred_library(api kindred_node kindred_proto_riak kindred_tls Boost::url PkgConfig::prometheus)
 include(cmake/dashboard.cmake)
 
 # The routes are libraries of their own, so that the simulator needs neither sockets nor protobuf.
-kindred_library(delivery/http kindred_delivery kindred_api)
+kindred_library(delivery/http kindred_delivery kindred_api kindred_api_http_client)
 kindred_library(delivery kindred_node)
 kindred_library(mdc_repl/http kindred_mdc_repl kindred_api)
 kindred_library(mdc_repl kindred_node Snappy::snappy)
 
 kindred_library(server kindred_host kindred_delivery_http kindred_mdc_repl_http)
-kindred_library(tools kindred_client fmt::fmt)
+kindred_library(tools kindred_client kindred_proto fmt::fmt)
 kindred_library(cli kindred_server kindred_tools CLI11::CLI11 tomlplusplus::tomlplusplus)
 foreach(target kindred_api kindred_delivery_http kindred_cli)
   target_compile_definitions(${target} PRIVATE KINDRED_VERSION="${PROJECT_VERSION}")

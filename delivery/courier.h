@@ -14,10 +14,10 @@ struct Answer {
   std::optional<Duration> retry_after;
 };
 
-// The way to one destination as it was defined at one moment. Destroying it ends no request that is under way.
-class Line {
+// The connections to one destination, as it was defined at one moment. Destroying it ends no request that is under way.
+class Channel {
  public:
-  virtual ~Line() = default;
+  virtual ~Channel() = default;
 
   // Makes one HTTP request, and follows no redirect. `done` is called after this returns and within the timeout. It is
   // given ErrorCode::unavailable if the request was never sent, and otherwise the receiver may have acted on it.
@@ -33,7 +33,7 @@ class Courier {
   // Comes before open(). `clock` dates the requests, which a receiver refuses if their time is far from its own.
   virtual void set_clock(const std::function<WallTime()>& /*clock*/) {}
 
-  virtual std::unique_ptr<Line> open(const Destination& destination) = 0;
+  virtual std::unique_ptr<Channel> open(const Destination& destination) = 0;
 };
 
 }  // namespace kindred::delivery

@@ -32,7 +32,7 @@ Driver::Driver(Ledger ledger, Courier& courier, BatchCache& cache)
       backlog_(std::make_shared<Backlog>(ledger_, cache)) {}
 
 void Driver::configure(Destination destination, Mode mode) {
-  if (!line_ || destination != destination_) line_ = courier_.open(destination);
+  if (!channel_ || destination != destination_) channel_ = courier_.open(destination);
   destination_ = std::move(destination);
   backlog_->set_policy(policy());
   const bool was_paused = std::exchange(paused_, mode != Mode::active);
@@ -42,7 +42,7 @@ void Driver::configure(Destination destination, Mode mode) {
 
 void Driver::retire(bool removed) {
   retired_ = true;
-  line_.reset();
+  channel_.reset();
   if (removed) backlog_->abandon();
 }
 
@@ -113,7 +113,7 @@ void Driver::attempt(Queues::Turn turn, const Result<BatchPtr>& batch) {
   const Job& job = (*batch)->jobs.at(turn.ticket.place);
   ++counters_.attempts;
   backlog_->record(turn.ticket, turn.source(), {ledger_.shard().latest_time(), number, JobState::executing});
-  line_->post(job, number, [self = shared_from_this(), turn = std::move(turn)](const Result<Answer>& answer) {
+  channel_->post(job, number, [self = shared_from_this(), turn = std::move(turn)](const Result<Answer>& answer) {
     self->conclude(turn, answer);
   });
 }

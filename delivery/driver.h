@@ -56,7 +56,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   Loop& loop_;
   Courier& courier_;
   Destination destination_;
-  std::unique_ptr<Line> line_;
+  std::unique_ptr<Channel> channel_;
   bool paused_ = false;
   bool retired_ = false;
 

@@ -18,12 +18,12 @@ delivery::Ledger ledger_of(Shard& shard) {
 
 }  // namespace
 
-class Receiver::Sender final : public delivery::Courier, public delivery::Line {
+class Receiver::Sender final : public delivery::Courier, public delivery::Channel {
  public:
   Sender(Receiver& receiver, ShardContext& shard, Duration timeout = {})
       : receiver_(receiver), shard_(shard), timeout_(timeout) {}
 
-  std::unique_ptr<Line> open(const delivery::Destination& destination) override {
+  std::unique_ptr<Channel> open(const delivery::Destination& destination) override {
     return std::make_unique<Sender>(receiver_, shard_, destination.policy.timeout);
   }
 
