@@ -156,7 +156,7 @@ std::string Transfer::explain(CURLcode code) const {
     case CURLE_PEER_FAILED_VERIFICATION:
       // OpenSSL's verdicts on a chain begin at 2. libcurl checks the name itself.
       return fmt::format("TLS failed: {} ({})",
-                         info(CURLINFO_SSL_VERIFYRESULT) > 1 ? "the certificate is not trusted" : "host name mismatch",
+                         info(CURLINFO_SSL_VERIFYRESULT) > 1 ? "the certificate is not trusted" : "hostname mismatch",
                          detail_.data());
     case CURLE_SSL_CONNECT_ERROR:
       return fmt::format("TLS failed: {}", detail_.data());

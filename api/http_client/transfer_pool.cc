@@ -55,12 +55,20 @@ void TransferPool::start(const std::function<void(Transfer&)>& describe, Done do
   if (curl_multi_add_handle(multi_, slot.transfer.prepare()) != CURLM_OK) throw std::bad_alloc();
 }
 
+TransferPool::Slot* TransferPool::slot_of(CURL* handle) {
+  Slot* slot = nullptr;
+  curl_easy_getinfo(handle, CURLINFO_PRIVATE, &slot);
+  return slot;
+}
+
 // A socket that cannot be watched leaves its transfer to time out.
-int TransferPool::on_socket(CURL*, curl_socket_t socket, int wanted, void* self, void*) {
-  const int epoll = static_cast<TransferPool*>(self)->epoll_.native_handle();
+int TransferPool::on_socket(CURL* handle, curl_socket_t socket, int wanted, void* self, void*) {
+  TransferPool& pool = *static_cast<TransferPool*>(self);
+  const int epoll = pool.epoll_.native_handle();
   epoll_event event{(wanted & CURL_POLL_IN ? EPOLLIN : 0U) | (wanted & CURL_POLL_OUT ? EPOLLOUT : 0U), {.fd = socket}};
   if (wanted == CURL_POLL_REMOVE) {
     epoll_ctl(epoll, EPOLL_CTL_DEL, socket, nullptr);
+    if (const Slot* slot = slot_of(handle); slot != nullptr && !slot->transfer.sent_) pool.advance_all_soon();
   } else if (epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &event) != 0) {
     epoll_ctl(epoll, EPOLL_CTL_MOD, socket, &event);
   }
@@ -114,13 +122,26 @@ void TransferPool::watch_idleness() {
   });
 }
 
+// When libcurl 7.88 gives up on one address of a name, it waits for no socket and sets no timer before it tries the
+// next. Only a call that runs every transfer makes it go on.
+void TransferPool::advance_all_soon() {
+  if (std::exchange(all_posted_, true)) return;
+  boost::asio::post(io_, [weak = weak_from_this()] {
+    const std::shared_ptr<TransferPool> self = weak.lock();
+    if (!self) return;
+    self->all_posted_ = false;
+    int running = 0;
+    CURL_IGNORE_DEPRECATION(curl_multi_socket_all(self->multi_, &running);)
+    self->advance(CURL_SOCKET_TIMEOUT, 0);
+  });
+}
+
 void TransferPool::advance(curl_socket_t socket, int events) {
   int count = 0;
   curl_multi_socket_action(multi_, socket, events, &count);
   while (const CURLMsg* ended = curl_multi_info_read(multi_, &count)) {
     const CURLcode code = ended->data.result;
-    Slot* slot = nullptr;
-    curl_easy_getinfo(ended->easy_handle, CURLINFO_PRIVATE, &slot);
+    Slot* slot = slot_of(ended->easy_handle);
     curl_multi_remove_handle(multi_, ended->easy_handle);
     std::exchange(slot->done, nullptr)(slot->transfer, slot->transfer.finish(code));
     free_.push_back(slot);

@@ -32,11 +32,13 @@ class TransferPool : public std::enable_shared_from_this<TransferPool> {
 
   TransferPool(boost::asio::io_context& io, Options options, int epoll);
 
-  static int on_socket(CURL*, curl_socket_t socket, int wanted, void* self, void*);
+  static Slot* slot_of(CURL* handle);
+  static int on_socket(CURL* handle, curl_socket_t socket, int wanted, void* self, void*);
   static int on_timer(CURLM*, long milliseconds, void* self);
 
   void watch_sockets();
   void watch_idleness();
+  void advance_all_soon();
   void advance(curl_socket_t socket, int events);
 
   Options options_;
@@ -44,7 +46,8 @@ class TransferPool : public std::enable_shared_from_this<TransferPool> {
   boost::asio::posix::stream_descriptor epoll_;  // Holds libcurl's sockets, so that the loop watches just one.
   boost::asio::steady_timer timer_{io_};
   Instant timer_due_ = Instant::max();
-  bool posted_ = false;
+  bool posted_ = false;      // A call of advance() is queued.
+  bool all_posted_ = false;  // The same for advance_all_soon().
   boost::asio::steady_timer idle_timer_{io_};
   bool used_ = false;  // Since the idle timer was set.
 

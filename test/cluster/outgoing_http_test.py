@@ -57,7 +57,7 @@ class Proxy(socketserver.ThreadingTCPServer):
 
 class OutgoingTest(ClusterTest):
     def start_node(self, launcher=()):
-        cluster = self.make_cluster(1, ["--shards", 1])
+        cluster = self.make_cluster(1, ["--shards", 1, "--http-names", "node.test"])
         cluster[0].launcher = list(launcher)
         cluster.found()
         return cluster[0]
@@ -115,8 +115,9 @@ class Names(OutgoingTest):
         # Once its queue is full, a listener that accepts nothing leaves further connections unanswered.
         self.enterContext(socket.create_server(silent, backlog=0))
         self.enterContext(socket.create_connection(silent))
-        node = self.start_node_with_hosts("127.0.0.1 two.test\n127.0.0.3 two.test\n", RESOLV_MULTI="on")
-        node.cli("delivery", "add", "d", f"http://two.test:{silent[1]}", "--timeout", "2s", "--first-retry", "1h")
+        hosts = "127.0.0.1 many.test\n127.0.0.2 many.test\n127.0.0.3 many.test\n"  # The second address refuses.
+        node = self.start_node_with_hosts(hosts, RESOLV_MULTI="on")
+        node.cli("delivery", "add", "d", f"http://many.test:{silent[1]}", "--timeout", "3s", "--first-retry", "1h")
         job_in_state(node, "d", submit(node, "d"), "succeeded")
 
     def test_a_lookup_that_hangs_times_out_and_holds_up_nothing(self):
