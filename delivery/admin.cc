@@ -56,56 +56,31 @@ Status check_every_job_is_reachable(const ClusterView& view, const std::string& 
 }
 
 // The store is asked and not the driver, which may have yet to find some.
-void check_no_jobs(const Ledger& ledger, const Callback<Ok>& done) {
-  const auto refusal = [name = ledger.destination()](const char* kind) {
-    return Error{ErrorCode::conflict, fmt::format("destination {} has {} jobs; --force deletes them", name, kind)};
-  };
-  const auto check_archive = [ledger, refusal, done](Ok) {
-    ledger.for_each<ArchivedJob>([refusal](JobId, const Callback<Ok>& next) { next(refusal("archived")); }, done);
-  };
-  ledger.for_each<Batch>([refusal](JobId, const Callback<Ok>& next) { next(refusal("unfinished")); },
-                         on_success<Ok>(done, check_archive));
+template <typename Record>
+Async<Ok> check_none(const JobStore& store, const char* kind) {
+  const Error refusal{ErrorCode::conflict,
+                      fmt::format("destination {} has {} jobs; --force deletes them", store.destination(), kind)};
+  return store.for_each<Record>([refusal](JobId) { return ready<Ok>(refusal); });
+}
+
+Async<Ok> check_no_jobs(const JobStore& store) {
+  co_await check_none<Batch>(store, "unfinished");
+  co_return co_await check_none<ArchivedJob>(store, "archived");
 }
 
 template <typename Record>
-void erase_all(const Ledger& ledger, Callback<Ok> done) {
-  const auto erase = [ledger](JobId id, const Callback<Ok>& next) {
-    ledger.read<Record>(id, on_success<Stored<Record>>(next, [ledger, next](Stored<Record> stored) {
-                          ledger.erase<Record>(stored.id, std::move(stored.clock), next);
-                        }));
-  };
-  ledger.for_each<Record>(erase, std::move(done));
+Async<Ok> erase(const JobStore& store, JobId id) {
+  const Stored<Record> stored = co_await store.read<Record>(id);
+  co_return co_await store.erase<Record>(id, stored.clock);
 }
 
-// The definition goes last, so that a removal that is cut short still shows. Histories expire by themselves.
-void remove_with_jobs(const Ledger& ledger, const Callback<Ok>& done) {
-  const auto step = [ledger](std::size_t index, Callback<Ok> next) {
-    const std::string& name = ledger.destination();
-    switch (index) {
-      case 0:
-        return change_settings(ledger.shard(), {{mode_setting(name), std::string(name_of(Mode::removing))}}, next);
-      case 1:
-        return erase_all<Batch>(ledger, next);
-      case 2:
-        return erase_all<ArchivedJob>(ledger, next);
-      default:
-        return change_settings(ledger.shard(), {{definition_setting(name), {}}, {mode_setting(name), {}}}, next);
-    }
-  };
-  for_each_index(4, 1, step, done);
+template <typename Record>
+Async<Ok> erase_all(const JobStore& store) {
+  return store.for_each<Record>([&store](JobId id) { return erase<Record>(store, id); });
 }
 
-// Jobs are taken until the mode has changed, so only a look after that can show that there are none.
-void remove_if_still_empty(const Ledger& ledger, const Callback<Ok>& done) {
-  const SettingKey mode = mode_setting(ledger.destination());
-  SettingChange undo{mode};
-  if (const std::string* former = ledger.shard().view->settings->find(mode)) undo.value = *former;
-  const Callback<Ok> decide = [ledger, undo, done](const Status& empty) {
-    if (empty) return remove_with_jobs(ledger, done);
-    change_settings(ledger.shard(), {undo}, on_success<Ok>(done, [empty, done](Ok) { done(empty); }));
-  };
-  change_settings(ledger.shard(), {{mode, std::string(name_of(Mode::removing))}},
-                  on_success<Ok>(decide, [ledger, decide](Ok) { check_no_jobs(ledger, decide); }));
+Async<Ok> change_settings(ShardContext& shard, const std::vector<SettingChange>& changes) {
+  return Async<Ok>([&shard, changes](Callback<Ok> done) { change_settings(shard, changes, std::move(done)); });
 }
 
 void describe_with(ShardContext& shard, const std::string& name, std::uint32_t longest_queues,
@@ -172,16 +147,34 @@ void set_paused(ShardContext& shard, const std::string& name, bool paused, Callb
   change_settings(shard, {change}, std::move(done));
 }
 
-void remove_destination(const Ledger& ledger, bool force, const Callback<Ok>& done) {
-  const ClusterView& view = *ledger.shard().view;
-  const std::string& name = ledger.destination();
-  if (const Result<Destination> known = find_destination(*view.settings, name); !known) return done(known.error());
-  if (Status unnamed = check_unnamed(view, name); !unnamed) return done(unnamed);
-  if (Status reachable = check_every_job_is_reachable(view, name); !reachable) return done(reachable);
-  if (force) return remove_with_jobs(ledger, done);
-  ledger.shard().loop.after(kLetFinishedJobsGo, [ledger, done] {
-    check_no_jobs(ledger, on_success<Ok>(done, [ledger, done](Ok) { remove_if_still_empty(ledger, done); }));
-  });
+Async<Ok> remove_destination(JobStore store, bool force) {
+  ShardContext& shard = store.shard();
+  const std::string& name = store.destination();
+  co_await find_destination(*shard.view->settings, name);
+  co_await check_unnamed(*shard.view, name);
+  co_await check_every_job_is_reachable(*shard.view, name);
+  const SettingKey mode = mode_setting(name);
+  const std::vector<SettingChange> stop_intake{{mode, std::string(name_of(Mode::removing))}};
+  if (force) {
+    co_await change_settings(shard, stop_intake);
+  } else {
+    co_await sleep_for(shard.loop, kLetFinishedJobsGo);
+    co_await check_no_jobs(store);
+    std::vector<SettingChange> undo{{mode}};
+    if (const std::string* former = shard.view->settings->find(mode)) undo[0].value = *former;
+    // Jobs are taken until the mode has changed, so only a check after that can show that there are none.
+    Status empty = co_await attempt(change_settings(shard, stop_intake));
+    if (empty) empty = co_await attempt(check_no_jobs(store));
+    if (!empty) {
+      co_await change_settings(shard, undo);
+      co_return empty;
+    }
+  }
+  // The definition goes last, so that a removal that is cut short still shows. Histories expire by themselves.
+  co_await erase_all<Batch>(store);
+  co_await erase_all<ArchivedJob>(store);
+  const std::vector<SettingChange> forget{{definition_setting(name), {}}, {mode, {}}};
+  co_return co_await change_settings(shard, forget);
 }
 
 void describe_destination(ShardContext& shard, const std::string& name, Callback<DestinationStatus> done) {

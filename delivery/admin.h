@@ -2,7 +2,7 @@
 
 #include "delivery/destination.h"
 #include "delivery/figures.h"
-#include "delivery/ledger.h"
+#include "delivery/job_store.h"
 
 // What an administrator does with destinations, through any shard. Each acts for the whole cluster.
 namespace kindred::delivery {
@@ -38,7 +38,7 @@ void set_paused(ShardContext& shard, const std::string& name, bool paused, Callb
 
 // Refuses while a bucket names the destination, while more than one member is down and, unless forced, while it has
 // unfinished or archived jobs. After any other failure it can be asked again.
-void remove_destination(const Ledger& ledger, bool force, const Callback<Ok>& done);
+Async<Ok> remove_destination(JobStore store, bool force);
 
 // With its longest queues.
 void describe_destination(ShardContext& shard, const std::string& name, Callback<DestinationStatus> done);

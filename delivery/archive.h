@@ -1,13 +1,12 @@
 #pragma once
 
-#include "delivery/ledger.h"
-#include "node/service/pages.h"
+#include "delivery/job_store.h"
 
 // Looking at jobs after they were taken, through any shard.
 namespace kindred::delivery {
 
 // All that is remembered of a job. It may be a twentieth of a second behind the driver.
-void find_trail(const Ledger& ledger, JobId id, const Callback<Trail>& done);
+Async<Trail> find_trail(JobStore store, JobId id);
 
 struct ArchiveSelection {
   std::optional<std::string> source;
@@ -15,15 +14,14 @@ struct ArchiveSelection {
   std::optional<JobId> after;
 };
 
-// In order of id, which for jobs with no idempotency key is the order in which they came. Every page but the last has a
-// continuation, which is the id for `after`.
-Pages<Stored<ArchivedJob>> archived_jobs(const Ledger& ledger, ArchiveSelection selection);
+// One page, in order of id, which for jobs with no idempotency key is the order in which they came.
+Async<Listed<ArchivedJob>> archived_jobs(JobStore store, ArchiveSelection selection);
 
 // Takes archived jobs again under their ids, with a new time to live, and gives their number. Each leaves the archive
 // only once it is stored anew, so after a failure the same call goes on with the rest.
-void replay(const Ledger& ledger, const ArchiveSelection& selection, const Callback<std::uint64_t>& done);
+Async<std::uint64_t> replay(const JobStore& store, const ArchiveSelection& selection);
 
 // Deletes archived jobs, and gives their number.
-void purge(const Ledger& ledger, const ArchiveSelection& selection, const Callback<std::uint64_t>& done);
+Async<std::uint64_t> purge(const JobStore& store, const ArchiveSelection& selection);
 
 }  // namespace kindred::delivery

@@ -19,31 +19,28 @@ struct Counting {
   }
 };
 
-void count_archive(const Ledger& ledger, const Callback<std::uint64_t>& done) {
-  const auto count = std::make_shared<std::uint64_t>(0);
-  const auto add_one = [count](JobId, const Callback<Ok>& next) {
-    next(++*count < kMostArchivedCounted ? Status(Ok{}) : Error{ErrorCode::too_large, "enough are counted"});
+Async<Ok> count_archive(JobStore store, DestinationStatus& status) {
+  std::uint64_t count = 0;
+  const auto add_one = [&count](JobId) {
+    return ready<Ok>(++count < kMostArchivedCounted ? Status(Ok{}) : Error{ErrorCode::too_large, "enough are counted"});
   };
-  ledger.for_each<ArchivedJob>(add_one, [count, done](const Status& listed) {
-    if (!listed && *count < kMostArchivedCounted) return done(listed.error());
-    done(std::min(*count, kMostArchivedCounted));
-  });
+  const Status listed = co_await attempt(store.for_each<ArchivedJob>(add_one));
+  if (listed || count >= kMostArchivedCounted) status.in_archive = std::min(count, kMostArchivedCounted);
+  co_return Ok{};
 }
 
 }  // namespace
 
-void count_archives(const Ledger& ledger, Statuses destinations, Callback<Statuses> done) {
+void count_archives(const JobStore& store, Statuses destinations, Callback<Statuses> done) {
   if (destinations.empty()) return done(std::move(destinations));
   const auto counting = std::make_shared<Counting>(Counting{std::move(destinations), std::move(done)});
-  const auto count_one = [ledger, counting](std::size_t index, const Callback<Ok>& next) {
+  const auto count_one = [store, counting](std::size_t index, const Callback<Ok>& next) {
     // Without a driver most members may be down, and what this node holds is not the whole archive.
-    if (!counting->done || counting->destinations[index].driver.empty()) return next(Ok{});
-    count_archive(ledger.of(counting->destinations[index].name), [counting, index, next](Result<std::uint64_t> count) {
-      if (count) counting->destinations[index].in_archive = *count;
-      next(Ok{});
-    });
+    DestinationStatus& status = counting->destinations[index];
+    if (!counting->done || status.driver.empty()) return next(Ok{});
+    count_archive(store.of(status.name), status).then(next);
   };
-  ledger.shard().loop.after(kWaitForArchives, [counting] { counting->finish(); });
+  store.shard().loop.after(kWaitForArchives, [counting] { counting->finish(); });
   for_each_index(counting->destinations.size(), kArchivesAtOnce, count_one,
                  [counting](const Status&) { counting->finish(); });
 }

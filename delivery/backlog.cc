@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "node/runtime/async.h"
 #include "node/runtime/periodic_job.h"
 
 namespace kindred::delivery {
@@ -27,15 +26,7 @@ void BatchCache::keep(BatchPtr batch) {
   for (; bytes_ > most_bytes_ && batches_.size() > 1; batches_.pop_front()) bytes_ -= size_of(*batches_.front());
 }
 
-struct Backlog::Saving {
-  std::shared_ptr<HeldBatch> batch;
-  bool finished = false;  // When the changes were taken.
-  History history;        // The changes, and then what was stored as well.
-  VectorClock clock;
-  std::vector<JobId> to_archive;
-};
-
-std::shared_ptr<HeldBatch> Backlog::hold(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history) {
+HeldBatchPtr Backlog::hold(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history) {
   auto held = std::make_shared<HeldBatch>(HeldBatch{.id = id,
                                                     .taken = batch->taken,
                                                     .bytes = size_of(*batch),
@@ -56,13 +47,13 @@ std::shared_ptr<HeldBatch> Backlog::hold(BatchId id, const BatchPtr& batch, Vect
   return held;
 }
 
-void Backlog::load(const std::shared_ptr<HeldBatch>& batch, Callback<BatchPtr> done) {
+void Backlog::load(const HeldBatchPtr& batch, Callback<BatchPtr> done) {
   if (batch->gone) return done(BatchPtr());
   if (BatchPtr content = batch->content.lock()) return done(std::move(content));
   if (const auto others = batch->loading.lock()) return others->push_back(std::move(done));
   const auto waiting = std::make_shared<std::vector<Callback<BatchPtr>>>(1, std::move(done));
   batch->loading = waiting;
-  ledger_.read<Batch>(batch->id, [this, self = shared_from_this(), batch, waiting](Result<Stored<Batch>> stored) {
+  store_.read<Batch>(batch->id).then([this, self = shared_from_this(), batch, waiting](Result<Stored<Batch>> stored) {
     batch->loading.reset();
     Result<BatchPtr> content = stored ? Result<BatchPtr>(nullptr) : stored.error();
     if (stored && stored->record) {
@@ -70,7 +61,7 @@ void Backlog::load(const std::shared_ptr<HeldBatch>& batch, Callback<BatchPtr> d
       batch->content = *content;
       cache_.keep(*content);
     } else if (stored) {
-      // It is forgotten and not deleted, so if its owners are merely away, a later survey finds it again.
+      // It is forgotten and not deleted, so if its owners are merely away, a later scan finds it again.
       batch->gone = true;
       forget(*batch);
     }
@@ -114,88 +105,78 @@ void Backlog::record(const Ticket& ticket, const std::string& source, Event even
   save_soon(ticket.batch);
 }
 
-void Backlog::save_soon(const std::shared_ptr<HeldBatch>& batch) {
+void Backlog::save_soon(const HeldBatchPtr& batch) {
   if (!std::exchange(batch->listed, true)) to_save_.push_back(batch);
-  if (!saving_) schedule(kSavePause);
+  if (!std::exchange(saving_, true)) save_in_rounds().then([self = shared_from_this()](const Status&) {});
 }
 
 // One round at a time, so that no batch is saved twice at once.
-void Backlog::schedule(Duration delay) {
-  saving_ = true;
-  ledger_.shard().loop.after(delay, [this, self = shared_from_this()] {
-    const std::size_t count = to_save_.size();
-    const auto failed = std::make_shared<bool>(false);
-    auto one = [this, failed, batches = std::exchange(to_save_, {})](std::size_t index, const Callback<Ok>& next) {
-      save(batches[index], [this, failed, next](const Status& saved) {
-        if (!saved && !std::exchange(*failed, true)) {
-          ledger_.shard().log.debug("the history of jobs for {} will be saved later: {}", ledger_.destination(),
-                                    saved.error().message);
-        }
-        next(Ok{});
-      });
-    };
-    for_each_index(count, kSavesAtOnce, std::move(one), [this, self, failed](const Status&) {
-      back_off_ = *failed ? longer_back_off(back_off_) : Duration::zero();
-      saving_ = false;
-      if (!to_save_.empty()) schedule(std::max(kSavePause, back_off_));
-    });
-  });
-}
-
-void Backlog::save(const std::shared_ptr<HeldBatch>& batch, const Callback<Ok>& done) {
-  batch->listed = false;
-  if (abandoned_) return done(Ok{});
-  const auto saving =
-      std::make_shared<Saving>(Saving{batch, batch->unfinished == 0, std::exchange(batch->unsaved, {})});
-  for (const auto& [id, trail] : saving->history.trails) {
-    if (is_given_up(trail.state())) saving->to_archive.push_back(id);
+Async<Ok> Backlog::save_in_rounds() {
+  for (Duration pause = kSavePause; !to_save_.empty(); pause = std::max(kSavePause, back_off_)) {
+    co_await sleep_for(store_.shard().loop, pause);
+    const std::vector<HeldBatchPtr> batches = std::exchange(to_save_, {});
+    Status outcome = Ok{};
+    const auto save_one = [&](std::size_t index) { return save(batches[index], outcome); };
+    co_await for_each_index(batches.size(), kSavesAtOnce, save_one);
+    back_off_ = outcome ? Duration::zero() : longer_back_off(back_off_);
+    if (outcome) continue;
+    store_.shard().log.debug("the history of jobs for {} will be saved later: {}", store_.destination(),
+                             outcome.error().message);
   }
-  const Callback<Ok> ended = [this, saving, done](const Status& saved) {
-    if (!saved) {
-      saving->batch->unsaved.merge(std::move(saving->history));
-      save_soon(saving->batch);
-    }
-    done(saved);
+  saving_ = false;
+  co_return Ok{};
+}
+
+// A failure is noted in `outcome`, and the batch is saved again in the next round.
+Async<Ok> Backlog::save(HeldBatchPtr batch, Status& outcome) {
+  batch->listed = false;
+  if (abandoned_) co_return Ok{};
+  History changes = std::exchange(batch->unsaved, {});
+  const Status saved = co_await attempt(write(batch, changes));
+  if (saved) co_return Ok{};
+  outcome = saved;
+  batch->unsaved.merge(std::move(changes));
+  save_soon(batch);
+  co_return Ok{};
+}
+
+// Leaves in `changes` what is still to be written.
+Async<Ok> Backlog::write(HeldBatchPtr batch, History& changes) {
+  const bool finished = batch->unfinished == 0;
+  std::vector<JobId> given_up;
+  for (const auto& [id, trail] : changes.trails) {
+    if (is_given_up(trail.state())) given_up.push_back(id);
+  }
+  Stored<History> stored;
+  if (std::exchange(batch->has_history, true)) stored = co_await store_.read<History>(batch->id);
+  if (stored.record) changes.merge(*std::move(stored.record));
+  if (!given_up.empty()) co_await archive(batch, changes, given_up);
+
+  const Duration keep = policy_.keep_history + (finished ? Duration::zero() : policy_.archive_after);
+  co_await store_.write(batch->id, changes, keep, &stored.clock);
+  if (!finished || batch->gone) co_return Ok{};
+  changes = {};
+  co_await store_.erase<Batch>(batch->id, batch->clock);
+  forget(*batch);
+  co_return Ok{};
+}
+
+Async<Ok> Backlog::archive(HeldBatchPtr batch, History& history, const std::vector<JobId>& given_up) {
+  Async<BatchPtr> loading([&](Callback<BatchPtr> done) { load(batch, std::move(done)); });
+  const BatchPtr content = co_await std::move(loading);
+  if (!content) {
+    // No copy can be made, so the history must not say that there is one.
+    for (const JobId id : given_up) history.trails.erase(id);
+    co_return Ok{};
+  }
+  const auto copy_one = [&](std::size_t index) {
+    const JobId id = given_up[index];
+    const Trail& trail = history.trails.at(id);
+    if (trail.state() == JobState::succeeded) return ready<Ok>(Ok{});
+    const ArchivedJob copy{.job = *std::ranges::find(content->jobs, id, &Job::id), .trail = trail};
+    return store_.write(id, copy, policy_.keep_archived);
   };
-  const Callback<Ok> archived = on_success<Ok>(ended, [this, saving, ended](Ok) { write_history(saving, ended); });
-  if (!std::exchange(batch->has_history, true)) return archive(saving, archived);
-  ledger_.read<History>(batch->id, on_success<Stored<History>>(ended, [this, saving, archived](Stored<History> stored) {
-                          if (stored.record) saving->history.merge(*std::move(stored.record));
-                          saving->clock = std::move(stored.clock);
-                          archive(saving, archived);
-                        }));
-}
-
-void Backlog::archive(const std::shared_ptr<Saving>& saving, const Callback<Ok>& done) {
-  if (saving->to_archive.empty()) return done(Ok{});
-  load(saving->batch, on_success<BatchPtr>(done, [this, saving, done](const BatchPtr& content) {
-         if (!content) {
-           // No copy can be made, so the history must not say that there is one.
-           for (const JobId id : saving->to_archive) saving->history.trails.erase(id);
-           return done(Ok{});
-         }
-         const auto one = [this, saving, content](std::size_t index, Callback<Ok> next) {
-           const JobId id = saving->to_archive[index];
-           const Trail& trail = saving->history.trails.at(id);
-           if (trail.state() == JobState::succeeded) return next(Ok{});
-           const ArchivedJob copy{.job = *std::ranges::find(content->jobs, id, &Job::id), .trail = trail};
-           ledger_.write(id, copy, {}, policy_.keep_archived, std::move(next));
-         };
-         for_each_index(saving->to_archive.size(), kArchiveWritesAtOnce, one, done);
-       }));
-}
-
-void Backlog::write_history(const std::shared_ptr<Saving>& saving, const Callback<Ok>& done) {
-  const Duration keep = policy_.keep_history + (saving->finished ? Duration::zero() : policy_.archive_after);
-  ledger_.write(saving->batch->id, saving->history, saving->clock, keep, on_success<Ok>(done, [this, saving, done](Ok) {
-                  const HeldBatch& batch = *saving->batch;
-                  if (!saving->finished || batch.gone) return done(Ok{});
-                  saving->history = {};
-                  ledger_.erase<Batch>(batch.id, batch.clock, on_success<Ok>(done, [this, saving, done](Ok) {
-                                         forget(*saving->batch);
-                                         done(Ok{});
-                                       }));
-                }));
+  co_return co_await for_each_index(given_up.size(), kArchiveWritesAtOnce, copy_one);
 }
 
 }  // namespace kindred::delivery

@@ -4,14 +4,14 @@
 #include <map>
 #include <memory>
 
-#include "delivery/ledger.h"
+#include "delivery/job_store.h"
 #include "delivery/queues.h"
 
 namespace kindred::delivery {
 
 using BatchPtr = std::shared_ptr<const Batch>;
 
-// Keeps the batches that a shard took or read last in memory. Most jobs are sent before theirs has to go.
+// Keeps the batches that a shard took or read last in memory. Most jobs are sent before their batch is evicted.
 class BatchCache {
  public:
   explicit BatchCache(std::uint64_t most_bytes) : most_bytes_(most_bytes) {}
@@ -33,13 +33,15 @@ struct HeldBatch {
   std::uint32_t unfinished = 0;
   VectorClock clock;
   std::weak_ptr<const Batch> content;
-  std::weak_ptr<std::vector<Callback<BatchPtr>>> loading;  // Those who wait for a read of it.
+  std::weak_ptr<std::vector<Callback<BatchPtr>>> loading;  // Callbacks that wait for its read.
 
   History unsaved;
   bool has_history = false;  // False only while nothing can have been written.
   bool listed = false;       // To be saved.
   bool gone = false;         // Its record was not found, so another driver has finished it.
 };
+
+using HeldBatchPtr = std::shared_ptr<HeldBatch>;
 
 // The stored side of a driver: the batches that it holds, and the writing of what becomes of their jobs. States are
 // written a moment after the fact and many at once, so a driver that dies repeats its last moment's jobs.
@@ -48,17 +50,17 @@ struct HeldBatch {
 // copy in the archive is on two nodes. So whatever fails, a job is delivered, in a batch or in the archive.
 class Backlog : public std::enable_shared_from_this<Backlog> {
  public:
-  Backlog(Ledger ledger, BatchCache& cache) : ledger_(std::move(ledger)), cache_(cache) {}
+  Backlog(JobStore store, BatchCache& cache) : store_(std::move(store)), cache_(cache) {}
 
   void set_policy(const Policy& policy) { policy_ = policy; }
 
   [[nodiscard]] bool holds(BatchId id) const { return batches_.contains(id); }
 
   // `history` is null for a batch that has just been written, and the batch must not be held yet.
-  std::shared_ptr<HeldBatch> hold(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history);
+  HeldBatchPtr hold(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history);
 
   // Gives null if the batch is gone.
-  void load(const std::shared_ptr<HeldBatch>& batch, Callback<BatchPtr> done);
+  void load(const HeldBatchPtr& batch, Callback<BatchPtr> done);
 
   void record(const Ticket& ticket, const std::string& source, Event event);
 
@@ -73,21 +75,19 @@ class Backlog : public std::enable_shared_from_this<Backlog> {
   void abandon() { abandoned_ = true; }
 
  private:
-  struct Saving;
-
-  void save_soon(const std::shared_ptr<HeldBatch>& batch);
-  void schedule(Duration delay);
-  void save(const std::shared_ptr<HeldBatch>& batch, const Callback<Ok>& done);
-  void archive(const std::shared_ptr<Saving>& saving, const Callback<Ok>& done);
-  void write_history(const std::shared_ptr<Saving>& saving, const Callback<Ok>& done);
+  void save_soon(const HeldBatchPtr& batch);
+  Async<Ok> save_in_rounds();
+  Async<Ok> save(HeldBatchPtr batch, Status& outcome);
+  Async<Ok> write(HeldBatchPtr batch, History& changes);
+  Async<Ok> archive(HeldBatchPtr batch, History& history, const std::vector<JobId>& given_up);
   void forget(const HeldBatch& batch);
 
-  Ledger ledger_;
+  JobStore store_;
   BatchCache& cache_;
   Policy policy_;
-  std::map<BatchId, std::shared_ptr<HeldBatch>> batches_;
+  std::map<BatchId, HeldBatchPtr> batches_;
   std::uint64_t bytes_ = 0;
-  std::vector<std::shared_ptr<HeldBatch>> to_save_;
+  std::vector<HeldBatchPtr> to_save_;
   bool saving_ = false;
   bool abandoned_ = false;
   Duration back_off_{};

@@ -11,9 +11,9 @@
 namespace kindred::delivery {
 
 // One shard's part: its intake, and the drivers of the destinations that fall to it.
-class Delivery::Office {
+class Delivery::PerShard {
  public:
-  Office(const ExtensionShard& shard, std::unique_ptr<Courier> courier)
+  PerShard(const ExtensionShard& shard, std::unique_ptr<Courier> courier)
       : shard_(shard),
         context_(shard.context),
         courier_(std::move(courier)),
@@ -27,15 +27,17 @@ class Delivery::Office {
     context_.rpc.serve<Submit>([this](NodeId, Submit request, Callback<Receipt> reply) {
       intake_.submit(std::move(request.submission), std::move(reply));
     });
-    serve<TakeJobs>(
-        [](Driver& driver, TakeJobs request, const auto& reply) { driver.take(std::move(request), reply); });
-    serve<CheckRoom>(
-        [](Driver& driver, const CheckRoom& request, const auto& reply) { reply(driver.check_room(request.source)); });
+    serve<TakeJobs>([](Driver& driver, TakeJobs request, const auto& reply) {
+      driver.admission->take(std::move(request)).then(reply);
+    });
+    serve<CheckRoom>([](Driver& driver, const CheckRoom& request, const auto& reply) {
+      reply(driver.admission->check_room(request.source));
+    });
     serve<Describe>([](Driver& driver, const Describe& request, const auto& reply) {
       reply(driver.figures(request.longest_queues));
     });
-    serve<Survey>([](Driver& driver, const Survey&, const auto& reply) {
-      driver.survey_soon();
+    serve<Rescan>([](Driver& driver, const Rescan&, const auto& reply) {
+      driver.recovery->scan_soon();
       reply(Ok{});
     });
     context_.view.subscribe([this](const ClusterView& before) { follow(before); });
@@ -49,7 +51,7 @@ class Delivery::Office {
   void serve(Handler handle) {
     context_.rpc.serve<Request>([this, handle](NodeId, Request request, Callback<typename Request::Reply> reply) {
       const auto driver = drivers_.find(request.destination);
-      if (driver != drivers_.end()) return handle(*driver->second, std::move(request), reply);
+      if (driver != drivers_.end()) return handle(driver->second, std::move(request), reply);
       const Result<Target> better = driver_of(*context_.view, request.destination);
       if (!better) return reply(better.error());
       if (!is_here(*better)) return context_.rpc.call(*better, request, std::move(reply), 2 * kCallTimeout);
@@ -64,39 +66,38 @@ class Delivery::Office {
     const ClusterView& view = *context_.view;
     const bool members_changed = before.up != view.up || before.config != view.config || before.ready() != view.ready();
     if (!members_changed && before.settings == view.settings) return;
-    std::map<std::string, std::shared_ptr<Driver>> former = std::exchange(drivers_, {});
+    std::map<std::string, Driver> former = std::exchange(drivers_, {});
     for (const std::string& name : destination_names(*view.settings)) {
       const Result<Target> target = driver_of(view, name);
       const Mode mode = mode_of(*view.settings, name);
       if (!target || mode == Mode::removing) continue;
-      if (members_changed && context_.index == 0) ask_for_survey(name, ++alerts_[name]);
+      if (members_changed && context_.index == 0) ask_for_rescan(name, ++rescan_requests_[name]);
       if (!is_here(*target)) continue;
       Result<Destination> destination = find_destination(*view.settings, name);
       if (!destination) continue;
       auto kept = former.extract(name);
-      drivers_[name] = kept ? std::move(kept.mapped()) : start_driver(name);
-      drivers_[name]->configure(*std::move(destination), mode);
+      Driver& driver = drivers_.emplace(name, kept ? std::move(kept.mapped()) : start_driver(name)).first->second;
+      driver.dispatcher->configure(*std::move(destination), mode);
     }
     for (const auto& [name, driver] : former) {
-      driver->retire(view.settings->find(definition_setting(name)) == nullptr ||
-                     mode_of(*view.settings, name) == Mode::removing);
+      driver.dispatcher->retire(view.settings->find(definition_setting(name)) == nullptr ||
+                                mode_of(*view.settings, name) == Mode::removing);
     }
   }
 
-  std::shared_ptr<Driver> start_driver(const std::string& name) {
+  Driver start_driver(const std::string& name) {
     context_.log.info("driving destination {}", name);
-    auto driver =
-        std::make_shared<Driver>(Ledger(context_, shard_.coordinator, shard_.scanner, name), *courier_, cache_);
-    driver->survey_soon();
+    Driver driver(JobStore(context_, shard_.coordinator, shard_.scanner, name), *courier_, cache_);
+    driver.recovery->scan_soon();
     return driver;
   }
 
   // This node may have driven the destination for a while, and the present driver need not have noticed.
-  void ask_for_survey(const std::string& name, std::uint64_t alert) {
+  void ask_for_rescan(const std::string& name, std::uint64_t number) {
     const Result<Target> driver = driver_of(*context_.view, name);
-    if (!driver || alerts_[name] != alert || !find_destination(*context_.view->settings, name)) return;
-    context_.rpc.call(*driver, Survey{name}, [this, name, alert](const Status& asked) {
-      if (!asked) context_.loop.after(std::chrono::seconds(1), [this, name, alert] { ask_for_survey(name, alert); });
+    if (!driver || rescan_requests_[name] != number || !find_destination(*context_.view->settings, name)) return;
+    context_.rpc.call(*driver, Rescan{name}, [this, name, number](const Status& asked) {
+      if (!asked) context_.loop.after(std::chrono::seconds(1), [this, name, number] { ask_for_rescan(name, number); });
     });
   }
 
@@ -105,14 +106,14 @@ class Delivery::Office {
   std::unique_ptr<Courier> courier_;
   BatchCache cache_;
   Intake intake_;
-  std::map<std::string, std::shared_ptr<Driver>> drivers_;
-  std::map<std::string, std::uint64_t> alerts_;  // Only the last for each destination is repeated.
+  std::map<std::string, Driver> drivers_;
+  std::map<std::string, std::uint64_t> rescan_requests_;  // Counts them, so that only the last is retried.
 };
 
 Delivery::Delivery(const ExtensionPoints& node,
                    const std::function<std::unique_ptr<Courier>(std::size_t)>& make_courier) {
   for (std::size_t shard = 0; shard < node.shards.size(); ++shard) {
-    offices_.push_back(std::make_unique<Office>(node.shards[shard], make_courier(shard)));
+    shards_.push_back(std::make_unique<PerShard>(node.shards[shard], make_courier(shard)));
   }
 }
 

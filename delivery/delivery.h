@@ -21,9 +21,9 @@ class Delivery {
   ~Delivery();
 
  private:
-  class Office;
+  class PerShard;
 
-  std::vector<std::unique_ptr<Office>> offices_;
+  std::vector<std::unique_ptr<PerShard>> shards_;
 };
 
 }  // namespace kindred::delivery

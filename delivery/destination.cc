@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t kLargestDefinition = 32 * kKiB;
 constexpr Duration kYear = std::chrono::days(366);
 
-constexpr Knob<std::uint64_t> kCountKnobs[] = {
+constexpr PolicyField<std::uint64_t> kCountFields[] = {
     {"concurrency", &Policy::concurrency, 1, 4096, "Requests under way at once"},
     {"source_concurrency", &Policy::source_concurrency, 0, 4096, "The same for each source; 0 for no limit"},
     {"rate", &Policy::rate, 0, 1'000'000, "Requests in a second, retries included; 0 for no limit"},
@@ -29,7 +29,7 @@ constexpr Knob<std::uint64_t> kCountKnobs[] = {
     {"backlog_bytes", &Policy::backlog_bytes, 0, std::uint64_t{1} << 50, "The same in bytes; 0 for no limit"},
 };
 
-constexpr Knob<Duration> kDurationKnobs[] = {
+constexpr PolicyField<Duration> kDurationFields[] = {
     {"timeout", &Policy::timeout, 10ms, 10min, "For one attempt, connecting included"},
     {"first_retry", &Policy::first_retry, 10ms, 24h, "The wait after a job's first failure, which then doubles"},
     {"longest_retry", &Policy::longest_retry, 10ms, 24h, "The most that it doubles to"},
@@ -56,14 +56,14 @@ Status check_header(const std::string& name, const std::string& value) {
 }
 
 Status check_policy(const Policy& policy) {
-  for (const auto& knob : kCountKnobs) {
-    if (policy.*knob.member >= knob.least && policy.*knob.member <= knob.most) continue;
-    return Error{ErrorCode::invalid, fmt::format("{} must be from {} to {}", knob.name, knob.least, knob.most)};
+  for (const auto& field : kCountFields) {
+    if (policy.*field.member >= field.least && policy.*field.member <= field.most) continue;
+    return Error{ErrorCode::invalid, fmt::format("{} must be from {} to {}", field.name, field.least, field.most)};
   }
-  for (const auto& knob : kDurationKnobs) {
-    if (policy.*knob.member >= knob.least && policy.*knob.member <= knob.most) continue;
+  for (const auto& field : kDurationFields) {
+    if (policy.*field.member >= field.least && policy.*field.member <= field.most) continue;
     return Error{ErrorCode::invalid,
-                 fmt::format("{} must be from {} to {} seconds", knob.name, knob.least / 1.0s, knob.most / 1.0s)};
+                 fmt::format("{} must be from {} to {} seconds", field.name, field.least / 1.0s, field.most / 1.0s)};
   }
   return Ok{};
 }
@@ -81,8 +81,8 @@ bool Endpoint::is_as_trusted_as(const Endpoint& former) const {
   return equal_in_any_case(host, former.host) && (tls || !former.tls);
 }
 
-std::span<const Knob<std::uint64_t>> count_knobs() { return kCountKnobs; }
-std::span<const Knob<Duration>> duration_knobs() { return kDurationKnobs; }
+std::span<const PolicyField<std::uint64_t>> count_knobs() { return kCountFields; }
+std::span<const PolicyField<Duration>> duration_knobs() { return kDurationFields; }
 
 std::string_view name_of(Mode mode) {
   return mode == Mode::active ? "active" : mode == Mode::paused ? "paused" : "removing";

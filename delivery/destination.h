@@ -61,7 +61,7 @@ struct Policy {
 
 // One member of Policy, for the API and the command line.
 template <typename T>
-struct Knob {
+struct PolicyField {
   std::string_view name;
   T Policy::*member;
   T least;
@@ -69,8 +69,8 @@ struct Knob {
   std::string_view help;
 };
 
-[[nodiscard]] std::span<const Knob<std::uint64_t>> count_knobs();
-[[nodiscard]] std::span<const Knob<Duration>> duration_knobs();
+[[nodiscard]] std::span<const PolicyField<std::uint64_t>> count_knobs();
+[[nodiscard]] std::span<const PolicyField<Duration>> duration_knobs();
 
 // What an administrator defined. `headers`, `secret` and the endpoint's target must never be shown or logged.
 struct Destination {

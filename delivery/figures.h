@@ -46,7 +46,7 @@ struct Figures {
   Counters counters;
   std::vector<SourceBacklog> longest_queues;  // Only if asked for.
   bool failing = false;                       // It has unfinished jobs, and most of its latest attempts failed.
-  std::string survey_problem;                 // Why the last search of the store for jobs failed. Empty if it did not.
+  std::string scan_problem;                   // Why the last search of the store for jobs failed. Empty if it did not.
 };
 
 }  // namespace kindred::delivery

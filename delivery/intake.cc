@@ -38,50 +38,50 @@ void Intake::submit(Submission submission, Callback<Receipt> done) {
 }
 
 void Intake::put(const std::string& destination, Waiting waiting) {
-  Tray& tray = trays_[destination];
-  tray.bytes += waiting.bytes;
-  tray.waiting.push_back(std::move(waiting));
-  if (std::exchange(tray.posted, true)) return;
+  Pending& pending = pending_[destination];
+  pending.bytes += waiting.bytes;
+  pending.waiting.push_back(std::move(waiting));
+  if (std::exchange(pending.posted, true)) return;
   shard_.loop.post([this, destination] {
-    trays_.at(destination).posted = false;
+    pending_.at(destination).posted = false;
     send_what_is_due(destination);
   });
 }
 
 void Intake::send_what_is_due(const std::string& destination) {
-  Tray& tray = trays_.at(destination);
-  while (!tray.waiting.empty() &&
-         (tray.batches_out == 0 || tray.bytes >= kFullBatchBytes || tray.waiting.size() >= kMostJobsInBatch)) {
-    send_batch(destination, tray);
+  Pending& pending = pending_.at(destination);
+  while (!pending.waiting.empty() &&
+         (pending.batches_out == 0 || pending.bytes >= kFullBatchBytes || pending.waiting.size() >= kMostJobsInBatch)) {
+    send_batch(destination, pending);
   }
-  if (tray.batches_out == 0 && !tray.posted) trays_.erase(destination);
+  if (pending.batches_out == 0 && !pending.posted) pending_.erase(destination);
 }
 
-void Intake::send_batch(const std::string& destination, Tray& tray) {
+void Intake::send_batch(const std::string& destination, Pending& pending) {
   const auto request =
       std::make_shared<TakeJobs>(TakeJobs{destination, make_batch_id(shard_.latest_time(), shard_.loop.random())});
   const auto sent = std::make_shared<std::vector<Waiting>>();
-  for (std::size_t bytes = 0; !tray.waiting.empty() && bytes < kFullBatchBytes && sent->size() < kMostJobsInBatch;) {
-    Waiting& waiting = tray.waiting.front();
-    if (!waiting.offer.away) waiting.offer.job.id = id_in_batch(request->batch, sent->size());
+  for (std::size_t bytes = 0; !pending.waiting.empty() && bytes < kFullBatchBytes && sent->size() < kMostJobsInBatch;) {
+    Waiting& waiting = pending.waiting.front();
+    if (!waiting.offer.needs_location) waiting.offer.job.id = id_in_batch(request->batch, sent->size());
     bytes += waiting.bytes;
-    tray.bytes -= waiting.bytes;
+    pending.bytes -= waiting.bytes;
     request->offers.push_back(std::move(waiting.offer));
     sent->push_back(std::move(waiting));
-    tray.waiting.pop_front();
+    pending.waiting.pop_front();
   }
-  ++tray.batches_out;
+  ++pending.batches_out;
   const auto answered = [this, request, sent](const Result<std::vector<Verdict>>& verdicts) {
     for (std::size_t index = 0; index < sent->size(); ++index) {
       Waiting& waiting = (*sent)[index];
       waiting.offer = std::move(request->offers[index]);
       const bool whole = verdicts && verdicts->size() == sent->size();
-      judge(request->destination, std::move(waiting),
-            whole      ? Result<Verdict>((*verdicts)[index])
-            : verdicts ? Error{ErrorCode::damaged, "malformed reply"}
-                       : verdicts.error());
+      handle_verdict(request->destination, std::move(waiting),
+                     whole      ? Result<Verdict>((*verdicts)[index])
+                     : verdicts ? Error{ErrorCode::damaged, "malformed reply"}
+                                : verdicts.error());
     }
-    --trays_.at(request->destination).batches_out;
+    --pending_.at(request->destination).batches_out;
     send_what_is_due(request->destination);
   };
   const Result<Target> driver = driver_of(*shard_.view, destination);
@@ -89,10 +89,10 @@ void Intake::send_batch(const std::string& destination, Tray& tray) {
   shard_.loop.post([answered, error = driver.error()] { answered(error); });
 }
 
-void Intake::judge(const std::string& destination, Waiting waiting, const Result<Verdict>& verdict) {
+void Intake::handle_verdict(const std::string& destination, Waiting waiting, const Result<Verdict>& verdict) {
   const std::optional<Error> failure = verdict ? verdict->refusal : verdict.error();
   if (failure && is_worth_offering_again(failure->code) && shard_.loop.now() < waiting.deadline) {
-    waiting.offer.away = true;
+    waiting.offer.needs_location = true;
     // It may have been stored, and a refusal would say that it was not.
     waiting.offer.promised = waiting.offer.promised || !verdict;
     waiting.back_off = longer_back_off(waiting.back_off);

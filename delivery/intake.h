@@ -26,7 +26,7 @@ class Intake {
     std::size_t bytes = 0;
     Callback<Receipt> done;
   };
-  struct Tray {
+  struct Pending {
     std::deque<Waiting> waiting;
     std::size_t bytes = 0;
     std::size_t batches_out = 0;
@@ -35,11 +35,11 @@ class Intake {
 
   void put(const std::string& destination, Waiting waiting);
   void send_what_is_due(const std::string& destination);
-  void send_batch(const std::string& destination, Tray& tray);
-  void judge(const std::string& destination, Waiting waiting, const Result<Verdict>& verdict);
+  void send_batch(const std::string& destination, Pending& pending);
+  void handle_verdict(const std::string& destination, Waiting waiting, const Result<Verdict>& verdict);
 
   ShardContext& shard_;
-  std::map<std::string, Tray> trays_;  // Only those that are in use.
+  std::map<std::string, Pending> pending_;  // Only those that are in use.
   std::size_t jobs_ = 0;
   std::size_t bytes_ = 0;
 };

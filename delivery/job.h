@@ -37,7 +37,7 @@ using BatchId = JobId;
 [[nodiscard]] BatchId make_batch_id(WallTime now, std::uint64_t random);
 [[nodiscard]] JobId id_in_batch(BatchId batch, std::size_t place);
 
-// The batch that an id was made for. The job may be in another, and then its Whereabouts say so.
+// The batch that an id was made for. The job may be in another, and then its JobLocation says so.
 [[nodiscard]] BatchId home_of(JobId job);
 
 struct Job {

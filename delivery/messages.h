@@ -19,9 +19,9 @@ struct Submit {
 
 struct Offer {
   Job job;
-  bool away = false;      // Its id does not name this batch, so it needs Whereabouts, and may have them already.
-  bool replayed = false;  // It is taken even if it has.
-  bool promised = false;  // It is taken even if the backlog is full.
+  bool needs_location = false;  // Its id does not name this batch. It may have a JobLocation already.
+  bool replayed = false;        // It is taken even if it has one.
+  bool promised = false;        // It is taken even if the backlog is full.
 };
 
 struct Verdict {
@@ -48,7 +48,7 @@ struct CheckRoom {
 };
 
 // Says that the store may hold jobs which another driver took.
-struct Survey {
+struct Rescan {
   static constexpr MessageKind kKind{63};
   using Reply = Ok;
 

@@ -13,7 +13,7 @@ inline constexpr std::uint32_t kRecordFormat = 1;
 
 // Jobs that came at one moment. It is written once, and deleted when all of them are finished.
 struct Batch {
-  static constexpr std::string_view kShelf = "jobs";
+  static constexpr std::string_view kBucketPrefix = "jobs";
 
   std::uint32_t format = kRecordFormat;
   WallTime taken;
@@ -24,7 +24,7 @@ struct Batch {
 
 // What has become of a batch's jobs. It outlives the batch, and then expires.
 struct History {
-  static constexpr std::string_view kShelf = "history";
+  static constexpr std::string_view kBucketPrefix = "history";
 
   std::uint32_t format = kRecordFormat;
   std::map<JobId, Trail> trails;
@@ -36,18 +36,18 @@ struct History {
 
 // For a job whose id does not name its batch: one that has an idempotency key, was offered twice or was replayed. It is
 // written after the batch, so it proves that the job was stored.
-struct Whereabouts {
-  static constexpr std::string_view kShelf = "whereabouts";
+struct JobLocation {
+  static constexpr std::string_view kBucketPrefix = "whereabouts";
 
   std::uint32_t format = kRecordFormat;
   std::vector<BatchId> batches;
 
-  void merge(const Whereabouts& other) { batches.insert(batches.end(), other.batches.begin(), other.batches.end()); }
+  void merge(const JobLocation& other) { batches.insert(batches.end(), other.batches.begin(), other.batches.end()); }
 };
 
 // A job that was given up on: the receiver refused it, or it ran out of time.
 struct ArchivedJob {
-  static constexpr std::string_view kShelf = "archive";
+  static constexpr std::string_view kBucketPrefix = "archive";
 
   std::uint32_t format = kRecordFormat;
   Job job;

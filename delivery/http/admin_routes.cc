@@ -16,56 +16,57 @@ namespace {
 constexpr std::size_t kLargestDefinitionBody = 64 * kKiB;
 
 using Reply = const Callback<Json>&;
-using AdminHandler = void (*)(const Ledger& ledger, const http::Request& request, Reply done);
+using AdminHandler = void (*)(const JobStore& store, const http::Request& request, Reply done);
 
-void show_all(const Ledger& ledger, const http::Request& /*request*/, Reply done) {
+void show_all(const JobStore& store, const http::Request& /*request*/, Reply done) {
   const auto respond = on_success<Statuses>(done, [done](const Statuses& all) {
     done(Json(Json::Object{{"destinations", to_json(all)}}));
   });
-  list_destinations(ledger.shard(), Driven::anywhere, on_success<Statuses>(done, [ledger, respond](Statuses all) {
-                      count_archives(ledger, std::move(all), respond);
+  list_destinations(store.shard(), Driven::anywhere, on_success<Statuses>(done, [store, respond](Statuses all) {
+                      count_archives(store, std::move(all), respond);
                     }));
 }
 
 // A change is answered with the status that it led to.
-Callback<Ok> then_show(const Ledger& ledger, Reply done) {
+Callback<Ok> then_show(const JobStore& store, Reply done) {
   const auto respond = on_success<Statuses>(done, [done](const Statuses& one) { done(to_json(one.front())); });
   const auto count = on_success<DestinationStatus>(
-      done, [ledger, respond](const DestinationStatus& status) { count_archives(ledger, {status}, respond); });
-  return on_success<Ok>(done,
-                        [ledger, count](Ok) { describe_destination(ledger.shard(), ledger.destination(), count); });
+      done, [store, respond](const DestinationStatus& status) { count_archives(store, {status}, respond); });
+  return on_success<Ok>(done, [store, count](Ok) { describe_destination(store.shard(), store.destination(), count); });
 }
 
-void show_one(const Ledger& ledger, const http::Request& /*request*/, Reply done) { then_show(ledger, done)(Ok{}); }
+void show_one(const JobStore& store, const http::Request& /*request*/, Reply done) { then_show(store, done)(Ok{}); }
 
-void define(const Ledger& ledger, const http::Request& request, Reply done) {
+void define(const JobStore& store, const http::Request& request, Reply done) {
   if (request.body.size() > kLargestDefinitionBody) {
     return done(Error{ErrorCode::too_large, "the body may be at most 64 KiB of JSON"});
   }
   const Result<Json> body = Json::parse(request.body);
   if (!body) return done(body.error());
   const auto change = [&](std::optional<Destination> present) {
-    return apply_definition(ledger.destination(), std::move(present), *body);
+    return apply_definition(store.destination(), std::move(present), *body);
   };
-  change_destination(ledger.shard(), ledger.destination(), change, then_show(ledger, done));
+  change_destination(store.shard(), store.destination(), change, then_show(store, done));
 }
 
 template <bool paused>
-void pause_or_resume(const Ledger& ledger, const http::Request& /*request*/, Reply done) {
-  set_paused(ledger.shard(), ledger.destination(), paused, then_show(ledger, done));
+void pause_or_resume(const JobStore& store, const http::Request& /*request*/, Reply done) {
+  set_paused(store.shard(), store.destination(), paused, then_show(store, done));
 }
 
-void remove_one(const Ledger& ledger, const http::Request& request, Reply done) {
+void remove_one(const JobStore& store, const http::Request& request, Reply done) {
   http::Parameters parameters(request);
   const bool force = parameters.flag("force").value_or(false);
   if (!parameters.status()) return done(parameters.status().error());
-  remove_destination(ledger, force, then_say(Json(Json::Object{{"removed", ledger.destination()}}), done));
+  remove_destination(store, force).then(then_say(Json(Json::Object{{"removed", store.destination()}}), done));
 }
 
-void show_job(const Ledger& ledger, const http::Request& request, Reply done) {
+void show_job(const JobStore& store, const http::Request& request, Reply done) {
   const Result<JobId> id = JobId::parse(request.capture("id").value_or(""));
   if (!id) return done(id.error());
-  find_trail(ledger, *id, on_success<Trail>(done, [id = *id, done](const Trail& trail) { done(to_json(id, trail)); }));
+  find_trail(store, *id).then(on_success<Trail>(done, [id = *id, done](const Trail& trail) {
+    done(to_json(id, trail));
+  }));
 }
 
 Result<ArchiveSelection> selection_in(const http::Request& request) {
@@ -80,33 +81,33 @@ Result<ArchiveSelection> selection_in(const http::Request& request) {
   return selection;
 }
 
-void show_archive(const Ledger& ledger, const http::Request& request, Reply done) {
+void show_archive(const JobStore& store, const http::Request& request, Reply done) {
   http::Parameters parameters(request);
   const bool payloads = parameters.flag("payloads").value_or(false);
   const Result<ArchiveSelection> selection = parameters.status() ? selection_in(request) : parameters.status().error();
   if (!selection) return done(selection.error());
-  const auto respond = [payloads, done](const Page<Stored<ArchivedJob>>& page) {
+  const auto respond = [payloads, done](const Listed<ArchivedJob>& page) {
     Json::Array jobs;
-    for (const Stored<ArchivedJob>& row : page.items) jobs.push_back(to_json(*row.record, payloads));
-    done(Json(Json::Object{{"jobs", std::move(jobs)}, {"next", page.last ? Json() : Json(page.continuation)}}));
+    for (const Stored<ArchivedJob>& row : page.rows) jobs.push_back(to_json(*row.record, payloads));
+    done(Json(Json::Object{{"jobs", std::move(jobs)}, {"next", page.next ? Json(page.next->text()) : Json()}}));
   };
-  archived_jobs(ledger, *selection)(on_success<Page<Stored<ArchivedJob>>>(done, respond));
+  archived_jobs(store, *selection).then(on_success<Listed<ArchivedJob>>(done, respond));
 }
 
-void replay_archive(const Ledger& ledger, const http::Request& request, Reply done) {
+void replay_archive(const JobStore& store, const http::Request& request, Reply done) {
   const Result<ArchiveSelection> selection = selection_in(request);
   if (!selection) return done(selection.error());
-  replay(ledger, *selection, on_success<std::uint64_t>(done, [done](std::uint64_t count) {
-           done(Json(Json::Object{{"replayed", count}}));
-         }));
+  replay(store, *selection).then(on_success<std::uint64_t>(done, [done](std::uint64_t count) {
+    done(Json(Json::Object{{"replayed", count}}));
+  }));
 }
 
-void purge_archive(const Ledger& ledger, const http::Request& request, Reply done) {
+void purge_archive(const JobStore& store, const http::Request& request, Reply done) {
   const Result<ArchiveSelection> selection = selection_in(request);
   if (!selection) return done(selection.error());
-  purge(ledger, *selection, on_success<std::uint64_t>(done, [done](std::uint64_t count) {
-          done(Json(Json::Object{{"purged", count}}));
-        }));
+  purge(store, *selection).then(on_success<std::uint64_t>(done, [done](std::uint64_t count) {
+    done(Json(Json::Object{{"purged", count}}));
+  }));
 }
 
 }  // namespace
@@ -122,8 +123,8 @@ void add_admin_routes(http::Router& routes) {
         const Result<Destination> known = find_destination(*service.shard().view->settings, *name);
         if (!known) return exchange->fail(known.error());
       }
-      handle(Ledger(service.shard(), service.coordinator(), service.scanner(), name.value_or("")), exchange->request(),
-             answering<Json>(exchange, [](http::Exchange& client, const Json& document) {
+      handle(JobStore(service.shard(), service.coordinator(), service.scanner(), name.value_or("")),
+             exchange->request(), answering<Json>(exchange, [](http::Exchange& client, const Json& document) {
                client.respond(http::json_response(document));
              }));
     };

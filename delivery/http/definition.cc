@@ -36,17 +36,17 @@ Result<Endpoint> parse_url(const std::string& text) {
   return Endpoint{tls, host, port, target.starts_with('/') ? target : "/" + target};
 }
 
-Status read_knob(Policy& policy, const std::string& name, const Json& value) {
-  for (const auto& knob : count_knobs()) {
-    if (name != knob.name) continue;
+Status read_policy_field(Policy& policy, const std::string& name, const Json& value) {
+  for (const auto& field : count_knobs()) {
+    if (name != field.name) continue;
     if (value != Json(value.count())) return invalid(name + " must be a whole number");
-    policy.*knob.member = value.count();
+    policy.*field.member = value.count();
     return Ok{};
   }
-  for (const auto& knob : duration_knobs()) {
-    if (name != std::string(knob.name) + "_seconds") continue;
+  for (const auto& field : duration_knobs()) {
+    if (name != std::string(field.name) + "_seconds") continue;
     if (value.if_integer() == nullptr && value.if_real() == nullptr) return invalid(name + " must be a number");
-    policy.*knob.member = Duration(std::llround(std::clamp(value.number(), 0.0, 1e10) * 1e6));
+    policy.*field.member = Duration(std::llround(std::clamp(value.number(), 0.0, 1e10) * 1e6));
     return Ok{};
   }
   return invalid("a destination has no setting named " + quote(name));
@@ -85,7 +85,7 @@ Status read_member(Draft& draft, const std::string& name, const Json& value) {
     destination.endpoint = *std::move(endpoint);
     return Ok{};
   }
-  if (name != "secret" && name != "ca") return read_knob(destination.policy, name, value);
+  if (name != "secret" && name != "ca") return read_policy_field(destination.policy, name, value);
   if (value != Json() && value.if_string() == nullptr) return invalid(name + " must be text, or null to remove it");
   (name == "secret" ? destination.secret : destination.authorities) = value.text();
   return Ok{};

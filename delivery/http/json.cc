@@ -13,9 +13,9 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 
 Json policy_json(const Policy& policy) {
   Json::Object members;
-  for (const auto& knob : count_knobs()) members.emplace_back(knob.name, policy.*knob.member);
-  for (const auto& knob : duration_knobs()) {
-    members.emplace_back(std::string(knob.name) + "_seconds", in_seconds(policy.*knob.member));
+  for (const auto& field : count_knobs()) members.emplace_back(field.name, policy.*field.member);
+  for (const auto& field : duration_knobs()) {
+    members.emplace_back(std::string(field.name) + "_seconds", in_seconds(policy.*field.member));
   }
   return members;
 }
@@ -37,7 +37,7 @@ Json::Object figures_json(const Figures& figures) {
           {"ramp_rate", figures.ramp_rate > 0 ? Json(figures.ramp_rate) : Json()},
           {"failing", figures.failing},
           {"last_failure", text_or_null(figures.last_failure)},
-          {"store_problem", text_or_null(figures.survey_problem)},
+          {"store_problem", text_or_null(figures.scan_problem)},
           {"accepted", counters.accepted},
           {"refused", counters.refused},
           {"taken_over", counters.taken_over},

@@ -53,9 +53,9 @@ void advise_on_destination(const DestinationStatus& status, std::vector<std::str
         "Destination {} is failing ({}), with {} waiting. Check {}; jobs are retried until they are archived.",
         status.name, figures.last_failure, jobs, status.origin));
   }
-  if (!figures.survey_problem.empty()) {
+  if (!figures.scan_problem.empty()) {
     notes.push_back(fmt::format("Destination {} may have jobs that cannot be read yet, and are not being sent: {}.",
-                                status.name, figures.survey_problem));
+                                status.name, figures.scan_problem));
   }
   advise_on_room(status, notes);
 }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* kDestination = "outside";
 
-delivery::Ledger ledger_of(Shard& shard) {
+delivery::JobStore store_of(Shard& shard) {
   return {shard.context(), shard.coordinator(), shard.scanner(), kDestination};
 }
 
@@ -80,11 +80,12 @@ Request<delivery::DestinationStatus> describing_destination() {
 }
 
 Request<delivery::Trail> tracing_job(delivery::JobId id) {
-  return [=](Node&, Shard& shard, const Callback<delivery::Trail>& done) { find_trail(ledger_of(shard), id, done); };
+  return
+      [=](Node&, Shard& shard, const Callback<delivery::Trail>& done) { find_trail(store_of(shard), id).then(done); };
 }
 
 Request<std::uint64_t> replaying_jobs() {
-  return [](Node&, Shard& shard, const Callback<std::uint64_t>& done) { replay(ledger_of(shard), {}, done); };
+  return [](Node&, Shard& shard, const Callback<std::uint64_t>& done) { replay(store_of(shard), {}).then(done); };
 }
 
 std::size_t stored_batches(Cluster& cluster) {
@@ -94,7 +95,7 @@ std::size_t stored_batches(Cluster& cluster) {
     const auto copies = copies_on(*member);
     if (!copies) throw Failure(member->name() + " cannot read its store: " + copies.error().message);
     for (const auto& [key, object] : *copies) {
-      if (key.bucket.name.starts_with(delivery::Batch::kShelf) && object.has_live_sibling(WallTime())) ++count;
+      if (key.bucket.name.starts_with(delivery::Batch::kBucketPrefix) && object.has_live_sibling(WallTime())) ++count;
     }
   }
   return count;

@@ -1,4 +1,4 @@
-#include "delivery/driver.h"
+#include "delivery/dispatcher.h"
 
 #include <algorithm>
 #include <utility>
@@ -15,7 +15,7 @@ constexpr Duration kLoadAgain = std::chrono::seconds(1);
 // How long one answer's Retry-After may hold up its source's other jobs.
 constexpr Duration kLongestSourceHold = std::chrono::minutes(1);
 
-// Each costs a write, and many more would hold up the loop.
+// Archiving a job costs a write, so many more at once would hold up the loop.
 constexpr std::uint64_t kMostArchivedAtOnce = 20'000;
 
 // Never more than the whole wait, even if the driver that chose it had its clock ahead.
@@ -25,13 +25,13 @@ Duration wait_left(const Event& failure, WallTime now) {
 
 }  // namespace
 
-Driver::Driver(Ledger ledger, Courier& courier, BatchCache& cache)
-    : ledger_(std::move(ledger)),
-      loop_(ledger_.shard().loop),
+Dispatcher::Dispatcher(JobStore store, Courier& courier, BatchCache& cache)
+    : store_(std::move(store)),
+      loop_(store_.shard().loop),
       courier_(courier),
-      backlog_(std::make_shared<Backlog>(ledger_, cache)) {}
+      backlog_(std::make_shared<Backlog>(store_, cache)) {}
 
-void Driver::configure(Destination destination, Mode mode) {
+void Dispatcher::configure(Destination destination, Mode mode) {
   if (!channel_ || destination != destination_) channel_ = courier_.open(destination);
   destination_ = std::move(destination);
   backlog_->set_policy(policy());
@@ -40,13 +40,13 @@ void Driver::configure(Destination destination, Mode mode) {
   dispatch();
 }
 
-void Driver::retire(bool removed) {
+void Dispatcher::retire(bool removed) {
   retired_ = true;
   channel_.reset();
   if (removed) backlog_->abandon();
 }
 
-void Driver::enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history) {
+void Dispatcher::enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history) {
   if (retired_ || backlog_->holds(id)) return;
   const std::shared_ptr<HeldBatch> held = backlog_->hold(id, batch, std::move(clock), history);
   for (std::uint32_t place = 0; place < batch->jobs.size(); ++place) {
@@ -56,7 +56,7 @@ void Driver::enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, const
     std::optional<Instant> due;
     if (trail != nullptr && trail->state() == JobState::executing) ++counters_.possible_duplicates;
     if (trail != nullptr && trail->state() == JobState::awaiting_retry) {
-      due = loop_.now() + wait_left(trail->events.back(), ledger_.shard().latest_time());
+      due = loop_.now() + wait_left(trail->events.back(), store_.shard().latest_time());
     }
     if (history != nullptr) ++counters_.taken_over;
     queues_.add(job.source, {held, place, trail != nullptr ? trail->attempts() : 0}, due);
@@ -66,7 +66,7 @@ void Driver::enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, const
   dispatch();
 }
 
-void Driver::dispatch() {
+void Dispatcher::dispatch() {
   if (retired_ || paused_ || std::exchange(dispatching_, true)) return;
   const Instant now = loop_.now();
   while (queues_.executing() < policy().concurrency && !queues_.empty()) {
@@ -88,19 +88,19 @@ void Driver::dispatch() {
   dispatching_ = false;
 }
 
-void Driver::dispatch_at(Instant time) {
+void Dispatcher::dispatch_at(Instant time) {
   time = std::min(time, loop_.now() + kLongestSleep);
   if (time >= alarm_) return;
   alarm_ = time;
   loop_.after(time - loop_.now(), [weak = weak_from_this(), time] {
-    const std::shared_ptr<Driver> self = weak.lock();
+    const std::shared_ptr<Dispatcher> self = weak.lock();
     if (!self || self->alarm_ != time) return;
     self->alarm_ = Instant::max();
     self->dispatch();
   });
 }
 
-void Driver::attempt(Queues::Turn turn, const Result<BatchPtr>& batch) {
+void Dispatcher::attempt(Queues::Turn turn, const Result<BatchPtr>& batch) {
   if (!batch || retired_ || paused_) {
     queues_.defer(std::move(turn), loop_.now() + (batch ? Duration::zero() : kLoadAgain));
     return dispatch();
@@ -112,14 +112,14 @@ void Driver::attempt(Queues::Turn turn, const Result<BatchPtr>& batch) {
   const std::uint32_t number = ++turn.ticket.attempts;
   const Job& job = (*batch)->jobs.at(turn.ticket.place);
   ++counters_.attempts;
-  backlog_->record(turn.ticket, turn.source(), {ledger_.shard().latest_time(), number, JobState::executing});
+  backlog_->record(turn.ticket, turn.source(), {store_.shard().latest_time(), number, JobState::executing});
   channel_->post(job, number, [self = shared_from_this(), turn = std::move(turn)](const Result<Answer>& answer) {
     self->conclude(turn, answer);
   });
 }
 
-void Driver::conclude(Queues::Turn turn, const Result<Answer>& answer) {
-  Event event{ledger_.shard().latest_time(), turn.ticket.attempts,
+void Dispatcher::conclude(Queues::Turn turn, const Result<Answer>& answer) {
+  Event event{store_.shard().latest_time(), turn.ticket.attempts,
               answer ? state_after(answer->status) : JobState::awaiting_retry};
   if (answer) {
     event.status = answer->status;
@@ -132,7 +132,7 @@ void Driver::conclude(Queues::Turn turn, const Result<Answer>& answer) {
   const bool was_healthy = ramp_.allowance(loop_.now()) == 0;
   ramp_.record(loop_.now(), is_final(event.state));
   if (was_healthy && ramp_.allowance(loop_.now()) > 0) {
-    ledger_.shard().log.warning("destination {} is failing, and is sent less: {}", destination_.name, last_failure_);
+    store_.shard().log.warning("destination {} is failing, and is sent less: {}", destination_.name, last_failure_);
   }
   if (is_final(event.state)) {
     ++(event.state == JobState::succeeded ? counters_.succeeded : counters_.discarded);
@@ -144,7 +144,7 @@ void Driver::conclude(Queues::Turn turn, const Result<Answer>& answer) {
   dispatch();
 }
 
-void Driver::retry_later(Queues::Turn turn, Event event, std::optional<Duration> asked_for) {
+void Dispatcher::retry_later(Queues::Turn turn, Event event, std::optional<Duration> asked_for) {
   const Duration least = std::clamp(asked_for.value_or(Duration::zero()), Duration::zero(), policy().archive_after);
   const Duration wait = std::max(least, back_off(policy(), event.attempt, loop_.random()));
   ++counters_.failed;
@@ -154,10 +154,10 @@ void Driver::retry_later(Queues::Turn turn, Event event, std::optional<Duration>
   queues_.defer(std::move(turn), now + wait, asked_for ? now + std::min(least, kLongestSourceHold) : Instant());
 }
 
-void Driver::watch_ages() {
+void Dispatcher::watch_ages() {
   if (retired_ || queues_.jobs() == 0 || std::exchange(watching_ages_, true)) return;
   loop_.after(std::min(policy().archive_after / 8, kLongestSleep), [weak = weak_from_this()] {
-    const std::shared_ptr<Driver> self = weak.lock();
+    const std::shared_ptr<Dispatcher> self = weak.lock();
     if (!self || self->retired_) return;
     self->watching_ages_ = false;
     self->archive_overdue();
@@ -165,10 +165,10 @@ void Driver::watch_ages() {
   });
 }
 
-// A job that is executing has its answer first, and is archived at a later look.
-void Driver::archive_overdue() {
-  const WallTime now = ledger_.shard().latest_time();
-  const WallTime limit = ledger_.shard().earliest_time() - policy().archive_after;
+// A job that is executing has its answer first, and is archived at a later check.
+void Dispatcher::archive_overdue() {
+  const WallTime now = store_.shard().latest_time();
+  const WallTime limit = store_.shard().earliest_time() - policy().archive_after;
   if (oldest_ > limit) return;
   const std::uint64_t before = counters_.archived;
   queues_.remove_if([&](const std::string& source, const Ticket& ticket) {
@@ -179,21 +179,19 @@ void Driver::archive_overdue() {
   });
   oldest_ = backlog_->oldest().value_or(WallTime::max());
   if (counters_.archived == before) return;
-  ledger_.shard().log.warning("archived {} jobs for destination {}; `kindred delivery replay` sends them again",
-                              counters_.archived - before, destination_.name);
+  store_.shard().log.warning("archived {} jobs for destination {}; `kindred delivery replay` sends them again",
+                             counters_.archived - before, destination_.name);
 }
 
-Figures Driver::figures(std::size_t longest_queues) {
-  Figures figures{.taking_over = !surveyed_,
-                  .backlog_bytes = backlog_->bytes(),
+Figures Dispatcher::figures(std::size_t longest_queues) {
+  Figures figures{.backlog_bytes = backlog_->bytes(),
                   .ramp_rate = ramp_.allowance(loop_.now()),
                   .last_failure = last_failure_,
                   .counters = counters_,
-                  .failing = queues_.jobs() > 0 && ramp_.failing(),
-                  .survey_problem = survey_problem_};
+                  .failing = queues_.jobs() > 0 && ramp_.failing()};
   queues_.describe(figures, longest_queues);
   if (const std::optional<WallTime> oldest = backlog_->oldest_by_id()) {
-    figures.oldest = std::max(ledger_.shard().earliest_time() - *oldest, Duration::zero());
+    figures.oldest = std::max(store_.shard().earliest_time() - *oldest, Duration::zero());
   }
   return figures;
 }

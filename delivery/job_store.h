@@ -2,6 +2,7 @@
 
 #include "crdt/vector_clock.h"
 #include "delivery/records.h"
+#include "node/runtime/coroutine.h"
 #include "node/view/shard_context.h"
 
 namespace kindred {
@@ -25,41 +26,41 @@ struct Listed {
   std::optional<JobId> next;
 };
 
-// One destination's records, as ordinary objects of the cluster. `Record` is one of those in records.h. A copy of a
-// ledger is as good as the original, and neither need outlive its calls.
-class Ledger {
+// One destination's records, as ordinary objects of the cluster. `Record` is one of those in records.h. Copies are
+// alike, and none need outlive its calls.
+class JobStore {
  public:
-  Ledger(ShardContext& shard, Coordinator& coordinator, Scanner& scanner, std::string destination)
+  JobStore(ShardContext& shard, Coordinator& coordinator, Scanner& scanner, std::string destination)
       : shard_(shard), coordinator_(coordinator), scanner_(scanner), destination_(std::move(destination)) {}
 
   [[nodiscard]] ShardContext& shard() const { return shard_; }
   [[nodiscard]] const std::string& destination() const { return destination_; }
-  [[nodiscard]] Ledger of(std::string destination) const {
+  [[nodiscard]] JobStore of(std::string destination) const {
     return {shard_, coordinator_, scanner_, std::move(destination)};
   }
 
   template <typename Record>
-  void read(JobId id, Callback<Stored<Record>> done) const;
+  Async<Stored<Record>> read(JobId id) const;
 
   // Succeeds once two nodes have it, or the only member. With no `keep` it never expires.
   template <typename Record>
-  void write(JobId id, const Record& record, VectorClock replaces, std::optional<Duration> keep,
-             Callback<Ok> done) const;
+  Async<Ok> write(JobId id, const Record& record, std::optional<Duration> keep,
+                  const VectorClock* replaces = nullptr) const;
 
-  // With an empty clock, whatever the replica that applies the delete holds.
+  // With an empty clock, it deletes whatever the replica that applies the delete holds.
   template <typename Record>
-  void erase(JobId id, VectorClock clock, Callback<Ok> done) const;
+  Async<Ok> erase(JobId id, const VectorClock& clock) const;
 
   // In order of id. What has been erased or has expired costs nothing.
   template <typename Record>
-  void list(std::optional<JobId> after, bool with_records, Callback<Listed<Record>> done) const;
+  Async<Listed<Record>> list(std::optional<JobId> after, bool with_records) const;
 
   // Gives `visit` each id, a few at a time.
   template <typename Record>
-  void for_each(std::function<void(JobId, Callback<Ok>)> visit, Callback<Ok> done) const;
+  Async<Ok> for_each(std::function<Async<Ok>(JobId)> visit) const;
 
  private:
-  [[nodiscard]] BucketId bucket(std::string_view shelf) const;
+  [[nodiscard]] BucketId bucket(std::string_view prefix) const;
 
   ShardContext& shard_;
   Coordinator& coordinator_;

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "delivery/backlog.h"
+#include "delivery/courier.h"
+
+namespace kindred::delivery {
+
+// Sends a destination's queued jobs within its limits, records what becomes of each, and archives those that are too
+// old. Attempts that are under way keep it alive.
+class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
+ public:
+  Dispatcher(JobStore store, Courier& courier, BatchCache& cache);
+
+  // Comes first, and again after each change.
+  void configure(Destination destination, Mode mode);
+
+  // Begins no more attempts. What becomes of those under way is still written, unless the destination is going.
+  void retire(bool removed);
+
+  // `history` is null for a batch that has just been written.
+  void enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, const History* history);
+
+  [[nodiscard]] bool retired() const { return retired_; }
+  [[nodiscard]] const JobStore& store() const { return store_; }
+  [[nodiscard]] const Policy& policy() const { return destination_.policy; }
+  [[nodiscard]] const Backlog& backlog() const { return *backlog_; }
+  [[nodiscard]] const Queues& queues() const { return queues_; }
+  [[nodiscard]] Figures figures(std::size_t longest_queues);
+
+ private:
+  void dispatch();
+  void dispatch_at(Instant time);
+  void attempt(Queues::Turn turn, const Result<BatchPtr>& batch);
+  void conclude(Queues::Turn turn, const Result<Answer>& answer);
+  void retry_later(Queues::Turn turn, Event event, std::optional<Duration> asked_for);
+  void watch_ages();
+  void archive_overdue();
+
+  JobStore store_;
+  Loop& loop_;
+  Courier& courier_;
+  Destination destination_;
+  std::unique_ptr<Channel> channel_;
+  bool paused_ = false;
+  bool retired_ = false;
+
+  std::shared_ptr<Backlog> backlog_;
+  Queues queues_;
+  Pace pace_;
+  Ramp ramp_;
+  bool dispatching_ = false;
+  Instant alarm_ = Instant::max();
+  bool watching_ages_ = false;
+  WallTime oldest_ = WallTime::max();  // No unfinished job is older.
+
+  Counters counters_;
+  std::string last_failure_;
+};
+
+}  // namespace kindred::delivery
