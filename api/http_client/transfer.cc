@@ -168,6 +168,7 @@ std::string Transfer::explain(CURLcode code) const {
     default:
       break;
   }
+  if (std::string_view(detail_.data()).starts_with("Too large")) return "the answer's headers are over 300 KiB";
   if (sent_ && status_ == 0 && code != CURLE_OUT_OF_MEMORY) return "the connection was closed with no answer";
   if (const long refusal = info(CURLINFO_HTTP_CONNECTCODE); refusal >= 300) {
     return fmt::format("the proxy refused to connect, with HTTP {}", refusal);
