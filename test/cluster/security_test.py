@@ -234,6 +234,9 @@ class LockingDown(ClusterTest):
         self.assertEqual(Login(authority, "root").http(node, "GET", KEY).status, 401)
         by_name = kindred("status", "--node", f"localhost:{node.http_port}", *node.login.flags, expect=1)
         self.assertIn(b"hostname mismatch", by_name.stderr)
+        stranger = Authority(cluster.folder, "stranger")
+        distrusted = kindred("status", "--node", node.http_address, "--tls-ca", stranger.certificate, expect=1)
+        self.assertIn(b"not trusted", distrusted.stderr)
         wait_until(lambda: "TLS handshake from 127.0.0.1 failed" in node.log(), "the handshake is logged")
 
         authority.context.maximum_version = ssl.TLSVersion.TLSv1_2
