@@ -1,126 +1,78 @@
 #include "base/json.h"
 
-#include <rapidjson/encodedstream.h>
-#include <rapidjson/error/en.h>
-#include <rapidjson/memorystream.h>
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/reader.h>
-#include <rapidjson/stringbuffer.h>
-
+#include <charconv>
 #include <cmath>
+
+#include "base/ascii.h"
+#include "base/json_text.h"
 
 namespace kindred {
 namespace {
 
-using rapidjson::SizeType;
-
-// Finished values wait on a stack until the array or object that holds them ends.
-struct Builder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
-  Json::Array stack;
-  std::size_t depth = 0;
-
-  bool push(Json value) {
-    stack.push_back(std::move(value));
-    return true;
-  }
-  bool end(std::size_t items, Json container) {
-    --depth;
-    stack.resize(stack.size() - items);
-    return push(std::move(container));
-  }
-
-  bool Null() { return push({}); }
-  bool Bool(bool value) { return push(value); }
-  bool Int(int value) { return push(value); }
-  bool Uint(unsigned value) { return push(value); }
-  bool Int64(std::int64_t value) { return push(value); }
-  bool Uint64(std::uint64_t value) { return value <= INT64_MAX ? push(value) : push(static_cast<double>(value)); }
-  bool Double(double value) { return push(value); }
-  bool String(const char* text, SizeType size, bool /*copy*/) { return push(std::string(text, size)); }
-  bool StartArray() { return ++depth <= Json::kMaxDepth; }
-  bool StartObject() { return StartArray(); }
-  bool EndArray(SizeType count) {
-    return end(count, Json::Array(std::move_iterator(stack.end() - count), std::move_iterator(stack.end())));
-  }
-  bool EndObject(SizeType count) {
-    const std::size_t items = std::size_t{2} * count;
-    Json::Object members;
-    for (std::size_t i = stack.size() - items; i < stack.size(); i += 2) {
-      members.emplace_back(stack[i].text(), std::move(stack[i + 1]));
-    }
-    return end(items, std::move(members));
-  }
-};
-
-template <typename Writer>
-void write_text(Writer& writer, std::string_view bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    rapidjson::MemoryStream stream(bytes.data(), bytes.size());
-    unsigned character = 0;
-    const bool valid = rapidjson::UTF8<>::Decode(stream, &character);
-    text += valid ? bytes.substr(0, stream.Tell()) : "\uFFFD";
-    bytes.remove_prefix(valid ? stream.Tell() : 1);
-  }
-  writer.String(text.data(), static_cast<SizeType>(text.size()));
+Json number_from(std::string_view spelling) {
+  if (const auto whole = parse_integer<std::int64_t>(spelling)) return *whole;
+  double real = 0;
+  if (std::from_chars(spelling.begin(), spelling.end(), real).ec == std::errc()) return real;
+  const bool underflows = spelling.find('-', 1) != std::string_view::npos;
+  return std::copysign(underflows ? 0 : HUGE_VAL, spelling.starts_with('-') ? -1 : 1);
 }
 
-template <typename Writer>
-void write(Writer& writer, const Json& value) {
-  if (const Json::Array* items = value.if_array()) {
-    writer.StartArray();
-    for (const Json& item : *items) write(writer, item);
-    writer.EndArray();
-  } else if (const Json::Object* members = value.if_object()) {
-    writer.StartObject();
-    for (const auto& [name, member] : *members) {
-      write_text(writer, name);
-      write(writer, member);
-    }
-    writer.EndObject();
-  } else if (value.if_string() != nullptr) {
-    write_text(writer, *value.if_string());
-  } else if (value.if_bool() != nullptr) {
-    writer.Bool(*value.if_bool());
-  } else if (value.if_integer() != nullptr) {
-    writer.Int64(*value.if_integer());
-  } else if (value.if_real() != nullptr && std::isfinite(*value.if_real())) {
-    writer.Double(*value.if_real());
-  } else {
-    writer.Null();
+Json copy_of(const JsonNode& node) {
+  if (node.is(JsonKind::string)) return node.text();
+  if (node.is(JsonKind::number)) return number_from(node.text());
+  if (node.is(JsonKind::literal)) return node.is_null() ? Json() : Json(node.text() == "true");
+  if (node.is(JsonKind::array)) {
+    Json::Array items;
+    for (const JsonNode& item : node) items.push_back(copy_of(item));
+    return items;
   }
+  Json::Object members;
+  for (const JsonNode& member : node) members.emplace_back(member.name(), copy_of(member));
+  return members;
+}
+
+std::string with_replacement_characters(std::string_view bytes) {
+  std::string text;
+  for (std::size_t valid = 0; (valid = utf8_prefix(bytes)) < bytes.size(); bytes.remove_prefix(valid + 1)) {
+    text.append(bytes.substr(0, valid)).append("\uFFFD");
+  }
+  return text.append(bytes);
+}
+
+JsonWriter& write(JsonWriter& out, const Json& value) {
+  if (const Json::Array* items = value.if_array()) {
+    out.begin_array();
+    for (const Json& item : *items) write(out, item);
+    return out.end_array();
+  }
+  if (const Json::Object* members = value.if_object()) {
+    out.begin_object();
+    for (const auto& [name, member] : *members) write(out.name(with_replacement_characters(name)), member);
+    return out.end_object();
+  }
+  if (value.if_string() != nullptr) return out.string(with_replacement_characters(*value.if_string()));
+  if (value.if_bool() != nullptr) return out.raw(*value.if_bool() ? "true" : "false");
+  if (value.if_integer() != nullptr) return out.number(*value.if_integer());
+  if (value.if_real() != nullptr && std::isfinite(*value.if_real())) return out.real(*value.if_real());
+  return out.raw("null");
 }
 
 }  // namespace
 
 Result<Json> Json::parse(std::string_view text) {
-  rapidjson::MemoryStream bytes(text.data(), text.size());
-  rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> stream(bytes);
-  Builder builder;
-  const rapidjson::ParseResult parsed = rapidjson::Reader().Parse(stream, builder);
-  if (builder.depth > kMaxDepth) {
-    return Error{ErrorCode::invalid, "the JSON is nested more than " + std::to_string(kMaxDepth) + " levels deep"};
-  }
-  if (parsed.IsError() || stream.Tell() < text.size()) {
-    return Error{ErrorCode::invalid, "malformed JSON at byte " + std::to_string(stream.Tell()) + ": " +
-                                         (parsed.IsError() ? GetParseError_En(parsed.Code()) : "A NUL byte.")};
-  }
-  return std::move(builder.stack.back());
+  const Result<ParsedJson> parsed = ParsedJson::parse(std::string(text), kMaxDepth);
+  if (!parsed) return Error{ErrorCode::invalid, parsed.error().message};
+  return copy_of(parsed->root());
 }
 
 std::string Json::dump() const {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer<rapidjson::StringBuffer> writer(buffer);
-  write(writer, *this);
-  return {buffer.GetString(), buffer.GetSize()};
+  JsonWriter out;
+  return std::string(write(out, *this).text());
 }
 
 std::string Json::pretty() const {
-  rapidjson::StringBuffer buffer;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer(buffer);
-  writer.SetIndent(' ', 2);
-  write(writer, *this);
-  return {buffer.GetString(), buffer.GetSize()};
+  JsonWriter out(JsonWriter::Style::indented);
+  return std::string(write(out, *this).text());
 }
 
 const Json& Json::operator[](std::string_view name) const {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/ascii.h"
-#include "chat/names.h"
+#include "base/json_text.h"
 
 namespace kindred::chat {
 namespace {

@@ -5,15 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json_text.h"
 #include "base/result.h"
 #include "chat/document.h"
-#include "chat/names.h"
 
 // How a Document is stored: as gzipped JSON with the members `v`, `log`, `val`, `mod`, `ts` and `stamps`.
 namespace kindred::chat {
-
-class JsonNode;
-class JsonWriter;
 
 inline constexpr std::int64_t kEnvelopeVersion = 1;
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "chat/calendar.h"
 #include "chat/envelope.h"
 #include "chat/gzip.h"
 #include "chat/item_reader.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

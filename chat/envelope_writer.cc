@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "chat/calendar.h"
 #include "chat/envelope.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

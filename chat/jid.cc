@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/text.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

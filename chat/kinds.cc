@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json_text.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 #include "chat/mailbox.h"
 #include "chat/message.h"
 #include "chat/privacy.h"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "chat/fingerprint.h"
 #include "chat/jid.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

@@ -1,7 +1,7 @@
 #include "chat/message.h"
 
+#include "base/json_text.h"
 #include "chat/fingerprint.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "base/ascii.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "chat/jid.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

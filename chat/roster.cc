@@ -1,9 +1,9 @@
 #include "chat/roster.h"
 
 #include "base/ascii.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "chat/jid.h"
-#include "chat/json.h"
 
 namespace kindred::chat {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "chat/names.h"
+#include "base/json_text.h"
 
 namespace kindred::chat {
 namespace {

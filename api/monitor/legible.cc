@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "api/http/datatype_json.h"
+#include "base/json_text.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 #include "chat/kinds.h"
 #include "crdt/datatypes/siblings.h"
 #include "node/service/lineage.h"
@@ -39,7 +39,7 @@ Result<std::string> plain_bytes(const std::string& value, std::size_t& allowance
 
 Json::Object shown(const Result<std::string>& bytes) {
   if (!bytes) return {{"problem", bytes.error().message}};
-  if (chat::check_utf8("the value", *bytes)) return {{"text", *bytes}};
+  if (check_utf8("the value", *bytes)) return {{"text", *bytes}};
   std::string hex;
   for (const char byte : bytes->substr(0, kBinaryBytesShown)) hex += fmt::format("{:02x}", std::uint8_t(byte));
   return {{"hex", hex}};

@@ -3,18 +3,15 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "mdc_repl/snapshot/rewind.h"
 #include "proto/base64.h"
 
 namespace kindred::snapshot {
 namespace {
-
-using chat::JsonKind;
-using chat::JsonNode;
 
 constexpr std::size_t kDeepestLine = 64;
 constexpr std::int64_t kLatestTime = 253'402'300'800'000'000;  // The year 10000.
@@ -176,8 +173,8 @@ Object read_object(Members& members, bool has_siblings) {
 }  // namespace
 
 Result<Line> parse_line(std::string text, const Scope& defaults) {
-  if (const Status utf8 = chat::check_utf8("it", text); !utf8) return utf8.error();
-  const Result<chat::ParsedJson> json = chat::ParsedJson::parse(std::move(text), kDeepestLine);
+  if (const Status utf8 = check_utf8("it", text); !utf8) return utf8.error();
+  const Result<ParsedJson> json = ParsedJson::parse(std::move(text), kDeepestLine);
   if (!json) return json.error();
   std::string problem;
   Members members(json->root(), problem);

@@ -1,20 +1,18 @@
 #include <fmt/core.h>
 
+#include "base/json_text.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "proto/base64.h"
 
 namespace kindred::snapshot {
 namespace {
 
-using chat::JsonWriter;
-
 constexpr std::size_t kLargestUnzipped = 16 << 20;
 constexpr std::size_t kDeepestValue = 60;
 
 void write_bytes(JsonWriter& out, std::string_view name, std::string_view bytes) {
-  if (chat::check_utf8(name, bytes)) {
+  if (check_utf8(name, bytes)) {
     out.name(name).string(bytes);
   } else {
     out.name(name).begin_object().name("base64").string(to_base64(bytes)).end_object();
@@ -40,8 +38,8 @@ bool write_unzipped(JsonWriter& out, const Content& content) {
   const bool gzipped = content.value.starts_with("\x1f\x8b");
   if (!gzipped && content.content_type.find("json") == std::string::npos) return false;
   Result<std::string> text = gzipped ? chat::gunzip(content.value, kLargestUnzipped) : content.value;
-  if (!text || !chat::check_utf8("it", *text)) return false;
-  const Result<chat::ParsedJson> json = chat::ParsedJson::parse(*std::move(text), kDeepestValue);
+  if (!text || !check_utf8("it", *text)) return false;
+  const Result<ParsedJson> json = ParsedJson::parse(*std::move(text), kDeepestValue);
   if (!json) return false;
   if (gzipped) out.name("gzipped").raw("true");
   out.name("json").raw(json->root().canonical());

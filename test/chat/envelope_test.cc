@@ -1,5 +1,5 @@
+#include "base/json_text.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 #include "test/chat/support.h"
 
 namespace kindred::chat {

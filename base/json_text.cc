@@ -1,7 +1,8 @@
-#include "chat/json.h"
+#include "base/json_text.h"
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
+#include <rapidjson/prettywriter.h>
 #include <rapidjson/reader.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
@@ -13,9 +14,8 @@
 #include <utility>
 
 #include "base/ascii.h"
-#include "chat/names.h"
 
-namespace kindred::chat {
+namespace kindred {
 
 using rapidjson::SizeType;
 
@@ -64,6 +64,10 @@ constexpr std::size_t kDeepestForTheStack = 1000;
 constexpr std::size_t kUsualBytesPerValue = 12;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr double kLargestExactInteger = 0x1p53;
+
+Error malformed_json(std::size_t offset, std::string_view why) {
+  return {ErrorCode::damaged, "malformed JSON at byte " + std::to_string(offset) + ": " + std::string(why)};
+}
 
 void write_canonical(const JsonNode& value, JsonWriter& out) {
   if (value.is(JsonKind::string)) {
@@ -124,8 +128,8 @@ std::string JsonNode::canonical() const {
 
 Result<ParsedJson> ParsedJson::parse(std::string text, std::size_t max_depth) {
   max_depth = std::min(max_depth, kDeepestForTheStack);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  if (text.find('\0') != std::string::npos) return Error{ErrorCode::damaged, "it is not JSON (it holds a zero byte)"};
+  if (const std::size_t nul = text.find('\0'); nul != std::string::npos) return malformed_json(nul, "A NUL byte.");
+  if (text.starts_with(kByteOrderMark)) text.replace(0, kByteOrderMark.size(), kByteOrderMark.size(), ' ');
 
   ParsedJson parsed;
   parsed.values_.reserve(text.size() / kUsualBytesPerValue);
@@ -135,70 +139,78 @@ Result<ParsedJson> ParsedJson::parse(std::string text, std::size_t max_depth) {
   const rapidjson::ParseResult outcome =
       rapidjson::Reader().Parse<rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag>(stream, builder);
   if (outcome.Code() == rapidjson::kParseErrorTermination) {
-    return Error{ErrorCode::too_large, "it nests deeper than the limit of " + std::to_string(max_depth) + " levels"};
+    return Error{ErrorCode::too_large, "the JSON is nested more than " + std::to_string(max_depth) + " levels deep"};
   }
-  if (outcome.IsError()) {
-    return Error{ErrorCode::damaged, "it is not JSON (at byte " + std::to_string(outcome.Offset()) + ": " +
-                                         rapidjson::GetParseError_En(outcome.Code()) + ")"};
-  }
+  if (outcome.IsError()) return malformed_json(outcome.Offset(), rapidjson::GetParseError_En(outcome.Code()));
   return parsed;
 }
 
 struct JsonWriter::State {
   rapidjson::StringBuffer buffer;
-  rapidjson::Writer<rapidjson::StringBuffer> writer{buffer};
+  rapidjson::Writer<rapidjson::StringBuffer> compact{buffer};
+  std::optional<rapidjson::PrettyWriter<rapidjson::StringBuffer>> indented;
 };
 
-JsonWriter::JsonWriter() : state_(std::make_unique<State>()) {}
+JsonWriter::JsonWriter(Style style) : state_(std::make_unique<State>()) {
+  if (style == Style::indented) state_->indented.emplace(state_->buffer).SetIndent(' ', 2);
+}
+
 JsonWriter::~JsonWriter() = default;
 
-JsonWriter& JsonWriter::begin_object() {
-  state_->writer.StartObject();
+template <typename Call>
+JsonWriter& JsonWriter::emit(Call call) {
+  state_->indented ? call(*state_->indented) : call(state_->compact);
   return *this;
+}
+
+JsonWriter& JsonWriter::begin_object() {
+  return emit([](auto& out) { out.StartObject(); });
 }
 
 JsonWriter& JsonWriter::end_object() {
-  state_->writer.EndObject();
-  return *this;
+  return emit([](auto& out) { out.EndObject(); });
 }
 
 JsonWriter& JsonWriter::begin_array() {
-  state_->writer.StartArray();
-  return *this;
+  return emit([](auto& out) { out.StartArray(); });
 }
 
 JsonWriter& JsonWriter::end_array() {
-  state_->writer.EndArray();
-  return *this;
+  return emit([](auto& out) { out.EndArray(); });
 }
 
 JsonWriter& JsonWriter::name(std::string_view member) { return string(member); }
 
 JsonWriter& JsonWriter::string(std::string_view text) {
-  state_->writer.String(text.empty() ? "" : text.data(), static_cast<SizeType>(text.size()));
-  return *this;
+  return emit([text](auto& out) { out.String(text.empty() ? "" : text.data(), static_cast<SizeType>(text.size())); });
 }
 
 JsonWriter& JsonWriter::number(std::int64_t value) {
-  state_->writer.Int64(value);
-  return *this;
+  return emit([value](auto& out) { out.Int64(value); });
+}
+
+JsonWriter& JsonWriter::real(double value) {
+  return emit([value](auto& out) { out.Double(value); });
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
-  state_->writer.RawValue(json.data(), json.size(), rapidjson::kObjectType);
-  return *this;
+  return emit([json](auto& out) { out.RawValue(json.data(), json.size(), rapidjson::kObjectType); });
 }
 
 std::string_view JsonWriter::text() const { return {state_->buffer.GetString(), state_->buffer.GetSize()}; }
 
-Status check_utf8(std::string_view what, std::string_view text) {
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  for (unsigned character = 0; stream.Tell() < text.size();) {
-    if (!rapidjson::UTF8<>::Decode(stream, &character)) {
-      return Error{ErrorCode::invalid, std::string(what) + " is not UTF-8 text; convert it first"};
-    }
+std::size_t utf8_prefix(std::string_view bytes) {
+  rapidjson::MemoryStream stream(bytes.data(), bytes.size());
+  std::size_t valid = 0;
+  for (unsigned character = 0; valid < bytes.size() && rapidjson::UTF8<>::Decode(stream, &character);) {
+    valid = stream.Tell();
   }
-  return Ok{};
+  return valid;
 }
 
-}  // namespace kindred::chat
+Status check_utf8(std::string_view what, std::string_view text) {
+  if (utf8_prefix(text) == text.size()) return Ok{};
+  return Error{ErrorCode::invalid, std::string(what) + " is not UTF-8 text; convert it first"};
+}
+
+}  // namespace kindred
