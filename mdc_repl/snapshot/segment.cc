@@ -1,51 +1,9 @@
 #include "mdc_repl/snapshot/segment.h"
 
-#include <endian.h>
 #include <fmt/core.h>
 #include <snappy.h>
-#include <xxhash.h>
-
-#include <cstring>
 
 namespace kindred::snapshot {
-namespace {
-
-// Both little-endian.
-struct BlockHeader {
-  std::uint64_t size;
-  std::uint64_t checksum;
-};
-
-std::uint64_t next_checksum(std::uint64_t previous, std::string_view compressed) {
-  return XXH3_64bits_withSeed(compressed.data(), compressed.size(), previous);
-}
-
-// `seen` is how far the file has been read, and is moved past the block.
-Result<std::string> read_block(File& file, std::uint64_t file_size, SegmentSeal& seen) {
-  const Error bad = damaged(file.path(), fmt::format("the block at byte {} fails its checksum", seen.bytes));
-  const Result<std::string> head = file.read(sizeof(BlockHeader));
-  if (!head) return head.error();
-  if (head->size() != sizeof(BlockHeader)) return bad;
-  BlockHeader header{};
-  std::memcpy(&header, head->data(), sizeof header);
-  if (le64toh(header.size) > file_size - seen.bytes) return bad;
-
-  const Result<std::string> compressed = file.read(le64toh(header.size));
-  if (!compressed) return compressed.error();
-  if (compressed->size() != le64toh(header.size)) return bad;
-  seen.bytes += sizeof header + le64toh(header.size);
-  seen.checksum = next_checksum(seen.checksum, *compressed);
-  std::string block;
-  // Uncompress() would allocate whatever length the bytes claim.
-  if (seen.checksum != le64toh(header.checksum) ||
-      !snappy::IsValidCompressedBuffer(compressed->data(), compressed->size()) ||
-      !snappy::Uncompress(compressed->data(), compressed->size(), &block)) {
-    return bad;
-  }
-  return block;
-}
-
-}  // namespace
 
 Result<SegmentWriter> SegmentWriter::create(const std::string& folder, std::string name) {
   Result<File> file = File::create(folder + "/" + name);
@@ -56,16 +14,13 @@ Result<SegmentWriter> SegmentWriter::create(const std::string& folder, std::stri
 Status SegmentWriter::append(std::string_view block) {
   std::string compressed;
   snappy::Compress(block.data(), block.size(), &compressed);
-  seal_.bytes += sizeof(BlockHeader) + compressed.size();
-  seal_.checksum = next_checksum(seal_.checksum, compressed);
-  const BlockHeader header{htole64(compressed.size()), htole64(seal_.checksum)};
-  const Status begun = file_.write({reinterpret_cast<const char*>(&header), sizeof header});
-  return begun ? file_.write(compressed) : begun;
+  records_.begin() += compressed;
+  return file_.write(records_.finish());
 }
 
 Result<SegmentSeal> SegmentWriter::finish() {
   if (const Status synced = file_.sync(); !synced) return synced.error();
-  return seal_;
+  return SegmentSeal{name_, records_.totals().bytes, records_.totals().last_checksum};
 }
 
 Status read_segment(const std::string& folder, const SegmentSeal& seal,
@@ -77,13 +32,21 @@ Status read_segment(const std::string& folder, const SegmentSeal& seal,
   if (*size != seal.bytes) {
     return damaged(file->path(), fmt::format("it has {} bytes, and the manifest says {}", *size, seal.bytes));
   }
-  SegmentSeal seen;
-  while (seen.bytes < seal.bytes) {
-    const Result<std::string> block = read_block(*file, seal.bytes, seen);
-    if (!block) return block.error();
-    if (Status visited = visit(*block); !visited) return visited;
+  RecordReader records(RecordLayout::segment, seal.bytes, [&file](std::size_t count) { return file->read(count); });
+  for (std::uint64_t at = 0; at < seal.bytes; at = records.totals().bytes) {
+    const Result<std::optional<std::string_view>> record = records.next();
+    if (!record && record.error().code != ErrorCode::damaged) return record.error();
+    std::string block;
+    // Uncompress() alone would allocate whatever length the bytes claim.
+    if (!record || !*record || !snappy::IsValidCompressedBuffer((*record)->data(), (*record)->size()) ||
+        !snappy::Uncompress((*record)->data(), (*record)->size(), &block)) {
+      return damaged(file->path(), fmt::format("the block at byte {} fails its checksum", at));
+    }
+    if (Status visited = visit(block); !visited) return visited;
   }
-  if (seen.checksum != seal.checksum) return damaged(file->path(), "it is not the file that the manifest lists");
+  if (records.totals().last_checksum != seal.checksum) {
+    return damaged(file->path(), "it is not the file that the manifest lists");
+  }
   return Ok{};
 }
 

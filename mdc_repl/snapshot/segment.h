@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "mdc_repl/snapshot/file.h"
+#include "proto/record_file.h"
 
-// A segment is a file of Snappy-compressed blocks, as docs/backup.md describes it. Each block's checksum is seeded with
-// the one before, so the last stands for the whole file and its order.
+// A segment is a record file whose bodies are Snappy-compressed blocks, as docs/backup.md describes it.
 namespace kindred::snapshot {
 
 // What the manifest knows a segment by.
@@ -20,16 +20,17 @@ class SegmentWriter {
   static Result<SegmentWriter> create(const std::string& folder, std::string name);
 
   Status append(std::string_view block);
-  [[nodiscard]] std::uint64_t bytes() const { return seal_.bytes; }
+  [[nodiscard]] std::uint64_t bytes() const { return records_.totals().bytes; }
 
   // Fsyncs it.
   Result<SegmentSeal> finish();
 
  private:
-  SegmentWriter(File file, std::string name) : file_(std::move(file)), seal_{std::move(name)} {}
+  SegmentWriter(File file, std::string name) : file_(std::move(file)), name_(std::move(name)) {}
 
   File file_;
-  SegmentSeal seal_;
+  std::string name_;
+  RecordWriter records_{RecordLayout::segment};
 };
 
 // Checks each block before it is visited, and the whole against `seal` by the end.

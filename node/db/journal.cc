@@ -2,14 +2,10 @@
 
 #include <fmt/core.h>
 #include <leveldb/env.h>
-#include <xxhash.h>
 
 #include <algorithm>
-#include <boost/endian/buffers.hpp>
-#include <cstring>
 #include <sstream>
 
-#include "base/size.h"
 #include "node/db/cursor.h"
 #include "proto/codec.h"
 
@@ -19,15 +15,6 @@ namespace {
 constexpr std::string_view kJournalSuffix = ".journal";
 constexpr const char* kCheckpointFile = "/CHECKPOINT";
 
-// The size has a checksum of its own, so that a damaged one does not pass for a record that was cut short.
-struct RecordHead {
-  boost::endian::little_uint64_buf_t size;
-  boost::endian::little_uint32_buf_t size_sum;
-  boost::endian::little_uint64_buf_t body_sum;
-
-  [[nodiscard]] std::uint32_t sum_of_size() const { return XXH32(size.data(), sizeof size, 0); }
-};
-
 // The first record of each file.
 struct JournalHeading {
   std::uint32_t format = 1;
@@ -35,59 +22,25 @@ struct JournalHeading {
   bool follows_loss = false;
 };
 
-// Gives a file's records up to the first that is cut short or has a wrong checksum.
-class RecordReader {
- public:
-  static Result<RecordReader> open(leveldb::Env& files, const std::string& path) {
-    RecordReader reader;
-    leveldb::SequentialFile* file = nullptr;
-    leveldb::Status status = files.GetFileSize(path, &reader.size_);
-    if (status.ok()) status = files.NewSequentialFile(path, &file);
-    if (!status.ok()) return to_error(status);
-    reader.file_.reset(file);
-    return reader;
-  }
-
-  Result<std::optional<std::string_view>> next() {
-    const std::optional<std::string_view> none;
-    if (size_ - whole_ < sizeof(RecordHead)) return none;
-    if (const Status status = read(sizeof(RecordHead)); !status) return status.error();
-    // Some file systems leave zeros where a power cut kept them from writing.
-    if (bytes_.find_first_not_of('\0') == std::string::npos) return none;
-    RecordHead head;
-    std::memcpy(&head, bytes_.data(), sizeof head);
-    ended_badly_ = head.size_sum.value() != head.sum_of_size();
-    if (ended_badly_ || size_ - whole_ - sizeof head < head.size.value()) return none;
-    if (const Status status = read(head.size.value()); !status) return status.error();
-    ended_badly_ = head.body_sum.value() != XXH3_64bits(bytes_.data(), bytes_.size());
-    if (ended_badly_) return none;
-    whole_ += sizeof head + bytes_.size();
-    return std::optional<std::string_view>(bytes_);
-  }
-
-  [[nodiscard]] std::uint64_t whole_bytes() const { return whole_; }
-  [[nodiscard]] bool ended_badly() const { return ended_badly_; }
-  [[nodiscard]] Error damaged() const { return {ErrorCode::damaged, fmt::format("bad record at byte {}", whole_)}; }
-
- private:
-  Status read(std::size_t count) {
-    bytes_.resize(count);
+Result<RecordReader> open_records(leveldb::Env& files, const std::string& path) {
+  std::uint64_t size = 0;
+  leveldb::SequentialFile* opened = nullptr;
+  leveldb::Status status = files.GetFileSize(path, &size);
+  if (status.ok()) status = files.NewSequentialFile(path, &opened);
+  if (!status.ok()) return to_error(status);
+  const std::shared_ptr<leveldb::SequentialFile> file(opened);
+  return RecordReader(RecordLayout::journal, size, [file](std::size_t count) -> Result<std::string> {
+    std::string bytes(count, '\0');
     for (std::size_t filled = 0; filled < count;) {
       leveldb::Slice part;
-      const leveldb::Status status = file_->Read(count - filled, &part, bytes_.data() + filled);
-      if (!status.ok()) return to_error(status);
-      if (part.empty()) return damaged();
+      const leveldb::Status read = file->Read(count - filled, &part, bytes.data() + filled);
+      if (!read.ok()) return to_error(read);
+      if (part.empty()) return bytes.substr(0, filled);
       filled += part.size();
     }
-    return Ok{};
-  }
-
-  std::unique_ptr<leveldb::SequentialFile> file_;
-  std::uint64_t size_ = 0;
-  std::uint64_t whole_ = 0;
-  bool ended_badly_ = false;
-  std::string bytes_;
-};
+    return bytes;
+  });
+}
 
 bool read_changes(std::string_view record, RowTable& rows) {
   for (codec::Reader reader(record); !reader.at_end();) {
@@ -133,11 +86,11 @@ Result<std::unique_ptr<Journal>> Journal::open(leveldb::Env& files, std::string 
 
 // A file with no heading was being started when the process ended, and its number is used again.
 Status Journal::replay(std::uint64_t number, RowTable& rows) {
-  Result<RecordReader> reader = RecordReader::open(files_, path_of(number));
+  Result<RecordReader> reader = open_records(files_, path_of(number));
   if (!reader) return reader.error();
   Result<std::optional<std::string_view>> record = reader->next();
   if (!record) return record.error();
-  ended_badly_ = reader->ended_badly();
+  ended_badly_ = reader->found_damage();
   if (!*record) return Ok{};
   const Result<JournalHeading> heading = codec::decode<JournalHeading>(**record);
   if (!heading) return heading.error();
@@ -150,11 +103,13 @@ Status Journal::replay(std::uint64_t number, RowTable& rows) {
   }
   if (heading->follows_loss) rows.set(kLossRow, "");
   while ((record = reader->next()) && *record) {
-    if (!read_changes(**record, rows)) return reader->damaged();
+    if (!read_changes(**record, rows)) {
+      return Error{ErrorCode::damaged, fmt::format("bad record at byte {}", reader->totals().bytes)};
+    }
   }
   if (!record) return record.error();
-  end_ = {number, reader->whole_bytes()};
-  ended_badly_ = reader->ended_badly();
+  end_ = {number, reader->totals().bytes};
+  ended_badly_ = reader->found_damage();
   return Ok{};
 }
 
@@ -164,8 +119,8 @@ Status Journal::start_file(std::uint64_t number, bool follows_loss) {
     return to_error(status);
   }
   file_.reset(file);
-  record_.assign(sizeof(RecordHead), '\0');
-  codec::Writer(record_).write(JournalHeading{.bytes_before = end_.bytes, .follows_loss = follows_loss});
+  records_ = RecordWriter(RecordLayout::journal);
+  codec::Writer(records_.begin()).write(JournalHeading{.bytes_before = end_.bytes, .follows_loss = follows_loss});
   end_ = {number, 0};
   return write_record(true);
 }
@@ -176,8 +131,7 @@ Status Journal::roll() {
 }
 
 Status Journal::append(const RowChanges& changes, bool fsync) {
-  record_.assign(sizeof(RecordHead), '\0');
-  codec::Writer writer(record_);
+  codec::Writer writer(records_.begin());
   for (const auto& [row, change] : changes) {
     writer.write(row);
     writer.write(change);
@@ -186,17 +140,11 @@ Status Journal::append(const RowChanges& changes, bool fsync) {
 }
 
 Status Journal::write_record(bool fsync) {
-  RecordHead head;
-  const std::size_t size = record_.size() - sizeof head;
-  head.size = size;
-  head.size_sum = head.sum_of_size();
-  head.body_sum = XXH3_64bits(record_.data() + sizeof head, size);
-  std::memcpy(record_.data(), &head, sizeof head);
-
-  leveldb::Status status = file_->Append(record_);
+  const std::string_view record = records_.finish();
+  leveldb::Status status = file_->Append({record.data(), record.size()});
   if (status.ok()) status = fsync ? file_->Sync() : file_->Flush();
-  end_.bytes += record_.size();
-  if (record_.capacity() > 2 * kMiB) std::string().swap(record_);
+  end_.bytes = records_.totals().bytes;
+  records_.release();
   return status.ok() ? Status(Ok{}) : Status(to_error(status));
 }
 

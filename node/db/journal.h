@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "node/db/row_table.h"
+#include "proto/record_file.h"
 
 namespace leveldb {
 class Env;
@@ -62,7 +63,7 @@ class Journal {
   std::string folder_;
   std::unique_ptr<leveldb::WritableFile> file_;
   JournalPosition end_;
-  std::string record_;
+  RecordWriter records_{RecordLayout::journal};
   bool ended_badly_ = false;  // The last file replayed stopped at a wrong checksum.
 };
 
