@@ -37,3 +37,6 @@ kindred_test(tools kindred_tools)
 add_subdirectory(fuzz)
 add_subdirectory(sim)
 kindred_test(sim simulator)
+
+add_test(NAME formats COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_formats.py)
+add_test(NAME check_formats COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_formats_test.py)
