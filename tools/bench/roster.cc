@@ -1,7 +1,7 @@
 #include <random>
 
+#include "base/json_text.h"
 #include "chat/gzip.h"
-#include "chat/json.h"
 #include "client/roster_store.h"
 #include "tools/bench/chat.h"
 
@@ -68,7 +68,7 @@ Status unzip_and_parse(const std::vector<std::string>& values) {
   for (const std::string& value : values) {
     auto json = chat::gunzip(value, limits.max_bytes);
     if (!json) return json.error();
-    if (const auto parsed = chat::ParsedJson::parse(*std::move(json), limits.max_depth); !parsed) return parsed.error();
+    if (const auto parsed = ParsedJson::parse(*std::move(json), limits.max_depth); !parsed) return parsed.error();
   }
   return Ok{};
 }

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/ascii.h"
+#include "base/json_text.h"
 #include "base/text.h"
-#include "chat/json.h"
 
 namespace kindred {
 namespace {
@@ -104,7 +104,7 @@ Result<chat::Contact> contact_in(const TableRow& row, const Columns& columns, Da
                    std::to_string(columns.count()));
   }
   for (const std::string& cell : row.cells) {
-    if (!chat::check_utf8("", cell)) {
+    if (!check_utf8("", cell)) {
       return invalid("it is not UTF-8; name the file's encoding, as in --encoding windows-1252");
     }
   }
