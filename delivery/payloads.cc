@@ -1,6 +1,6 @@
 #include "delivery/payloads.h"
 
-#include "chat/json.h"
+#include "base/json_text.h"
 #include "proto/base64.h"
 
 namespace kindred::delivery {
@@ -27,7 +27,7 @@ std::string with_content(Json::Object event, const Content& content) {
 }  // namespace
 
 Json bytes_as_json(std::string_view bytes) {
-  if (chat::check_utf8("it", bytes)) return bytes;
+  if (check_utf8("it", bytes)) return bytes;
   return Json::Object{{"base64", to_base64(bytes)}};
 }
 
