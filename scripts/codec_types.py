@@ -9,7 +9,7 @@ from cpp_declarations import Declaration, Sources, split_list, tokens_of
 Formats = dict[str, list[tuple[str, str]]]
 
 # A struct with one of these constants is a peer message, a bulk request or a record of delivery.
-TAGS = ("kKind", "kPath", "kShelf")
+TAGS = ("kKind", "kPath", "kBucketPrefix")
 
 # What templates hand to the codec: structs with a tag, their replies, and `T`, which callers name or also encode.
 TEMPLATE_PARAMETERS = {"Request", "Reply", "Record", "T"}
