@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 #include <random>
 #include <thread>
 
@@ -44,12 +43,17 @@ Result<typename Request::Reply> BulkApi::call(const Request& request) const {
 
 Result<Catalog> BulkApi::catalog() const { return call(GetCatalog{}); }
 
-Result<Catalog> BulkApi::catalog_for_reading(const Scope& scope) const {
-  const Result<EntryPage> first = read({scope});
-  return first ? catalog() : first.error();
-}
-
 Status BulkApi::inherit_marks(const InheritMarks& request) const { return call(request); }
+
+Status BulkApi::change_properties(const PropertyStep& step) const {
+  const std::string type = "/types/" + url_escape(step.target.type);
+  const Result<Json> answer =
+      node_.json({.method = step.kind == PropertyStep::Kind::create_type ? "POST" : "PUT",
+                  .target = step.target.name.empty() ? "/admin" + type
+                                                     : type + "/buckets/" + url_escape(step.target.name) + "/props",
+                  .body = Json(Json::Object{{"props", step.properties}}).dump()});
+  return answer ? Status(Ok{}) : answer.error();
+}
 
 Result<EntryPage> BulkApi::read(const ReadEntries& request) const { return call(request); }
 
@@ -73,23 +77,6 @@ Result<std::vector<EntryOutcome>> BulkApi::write(const WriteEntries& request) co
   }
   if (!outcomes || outcomes->size() == request.writes.size()) return outcomes;
   return Error{ErrorCode::damaged, "the node did not say what became of every key"};
-}
-
-Result<std::set<std::string>> BulkApi::for_each(const Scope& scope, const EntryVisitor& visit) const {
-  const auto fetch = [&](const std::string& after) {
-    return std::async(std::launch::async, [this, request = ReadEntries{scope, after}] { return read(request); });
-  };
-  std::set<std::string> absent;
-  for (std::future<Result<EntryPage>> coming = fetch(""); coming.valid();) {
-    Result<EntryPage> page = coming.get();
-    if (!page) return page.error();
-    if (page->next) coming = fetch(*page->next);
-    absent.insert(page->absent_members.begin(), page->absent_members.end());
-    for (Entry& entry : page->entries) {
-      if (const Status visited = visit(std::move(entry)); !visited) return visited.error();
-    }
-  }
-  return absent;
 }
 
 WallTime host_time() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }

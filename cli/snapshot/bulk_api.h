@@ -3,29 +3,21 @@
 #include <set>
 
 #include "cli/node_api.h"
-#include "mdc_repl/snapshot/catalog.h"
-#include "mdc_repl/snapshot/messages.h"
+#include "mdc_repl/snapshot/bulk_client.h"
 
 namespace kindred::snapshot {
 
-// A cluster's objects in bulk, through one node. Calls that fail for a passing reason are tried again for a few
-// seconds. Any thread may use it.
-class BulkApi {
+// A cluster, through the HTTP port of one node. Calls that fail for a passing reason are tried again for a few seconds.
+class BulkApi final : public BulkClient {
  public:
   explicit BulkApi(const Arguments& arguments) : node_(arguments) {}
 
-  Result<Catalog> catalog() const;
-
-  // The same, once the node is able to read the scope. One that has been down or cut off may lack bucket types and
-  // properties until then.
-  Result<Catalog> catalog_for_reading(const Scope& scope) const;
-
-  Status inherit_marks(const InheritMarks& request) const;
-  Result<EntryPage> read(const ReadEntries& request) const;
-  Result<std::vector<EntryOutcome>> write(const WriteEntries& request) const;
-
-  // Visits each key in order, while the next page is fetched. Returns the members that were absent for some of it.
-  Result<std::set<std::string>> for_each(const Scope& scope, const EntryVisitor& visit) const;
+  Result<Catalog> catalog() const override;
+  Result<EntryPage> read(const ReadEntries& request) const override;
+  Result<std::vector<EntryOutcome>> write(const WriteEntries& request) const override;
+  Status inherit_marks(const InheritMarks& request) const override;
+  Status change_properties(const PropertyStep& step) const override;
+  [[nodiscard]] std::launch launch_policy() const override { return std::launch::async; }
 
  private:
   template <typename Request>

@@ -5,6 +5,6 @@
 namespace kindred::snapshot {
 
 // `kindred snapshot restore`.
-Outcome restore(const Arguments& arguments);
+Outcome run_restore(const Arguments& arguments);
 
 }  // namespace kindred::snapshot

@@ -3,8 +3,8 @@
 
 #include "mdc_repl/snapshot/bulk.h"
 #include "mdc_repl/snapshot/copies.h"
+#include "node/peer/async_call.h"
 #include "node/replica/messages.h"
-#include "node/runtime/async.h"
 #include "node/scan/listings.h"
 #include "node/service/service.h"
 
@@ -28,21 +28,32 @@ std::set<std::uint32_t> copy_counts(const CopyCounts& copies, const Scope& scope
 
 // Reads one page. Strays are listed in a round of their own, before the owners are asked: a stray is dropped only once
 // the owners have it, so a write that is being handed over is seen in one round or the other.
-class PageRead : public std::enable_shared_from_this<PageRead> {
+class PageRead {
  public:
-  PageRead(ShardContext& shard, ReadEntries request, Callback<EntryPage> done)
-      : shard_(shard), view_(*shard.view), request_(std::move(request)), done_(std::move(done)) {}
+  PageRead(ShardContext& shard, ReadEntries request)
+      : shard_(shard), view_(*shard.view), request_(std::move(request)) {}
 
-  void start() {
-    list(true, then([this] { list(false, then([this] { merge(); })); }));
+  Async<EntryPage> run() {
+    for (const bool strays_only : {true, false}) {
+      const auto ask = [&](std::size_t index) { return list(index, strays_only); };
+      co_await for_each_index(shards_.size(), shards_.size(), ask);
+      co_await check_same_config();
+    }
+    co_await merge();
+    const auto fetch_one = [this](std::size_t index) {
+      return Async<Ok>(std::bind_front(&PageRead::fetch, this, fetches_[index]));
+    };
+    co_await for_each_index(fetches_.size(), kFetchesAtOnce, fetch_one);
+    co_await check_same_config();
+    std::erase_if(page_.entries, [](const Entry& entry) { return entry.encoded.empty(); });
+    co_return std::move(page_);
   }
 
  private:
-  struct Sighting {
+  struct HeldCopy {
     ListedCopy copy;
     Target shard;
   };
-  using Sightings = std::span<Sighting>;
 
   // A version that differs from the one in an entry, and was not sent with its listing.
   struct Fetch {
@@ -50,29 +61,19 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
     Target shard;
   };
 
-  Callback<Ok> then(Task step) {
-    return on_success<Ok>(done_, [self = shared_from_this(), step = std::move(step)](Ok) {
-      if (self->shard_.view->config == self->view_.config) return step();
-      self->done_(Error{ErrorCode::unavailable, "the cluster kept changing while it was read"});
-    });
+  [[nodiscard]] Status check_same_config() const {
+    if (shard_.view->config == view_.config) return Ok{};
+    return Error{ErrorCode::unavailable, "the cluster kept changing while it was read"};
   }
 
-  void list(bool strays_only, Callback<Ok> listed) {
+  Async<Ok> list(std::size_t index, bool strays_only) {
     const std::uint64_t budget = std::clamp<std::uint64_t>(kListingBytes / shards_.size(), 32 * kKiB, kMiB);
     const ListCopies message{prefix_of(request_.scope), request_.after, budget, strays_only};
-    const auto ask = [this, message](std::size_t index, const Callback<Ok>& next) {
-      shard_.rpc.call(shards_[index], message, on_success<CopyListing>(next, [this, index, next](CopyListing listing) {
-                        record(index, std::move(listing));
-                        next(Ok{});
-                      }));
-    };
-    for_each_index(shards_.size(), shards_.size(), ask, std::move(listed));
-  }
-
-  void record(std::size_t index, CopyListing listing) {
-    for (ListedCopy& copy : listing.copies) sightings_.push_back({std::move(copy), shards_[index]});
+    CopyListing listing = co_await async_call(shard_.rpc, shards_[index], message);
+    for (ListedCopy& copy : listing.copies) copies_.push_back({std::move(copy), shards_[index]});
     if (listing.reached && (!page_.next || *listing.reached < *page_.next)) page_.next = listing.reached;
     unfilled_[index] = std::move(listing.unfilled);
+    co_return Ok{};
   }
 
   Status check_coverage() {
@@ -105,38 +106,36 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
     return false;
   }
 
-  void merge() {
+  Status merge() {
     for (const Member& member : view_.config->members) {
       if (!view_.is_up(member.id) || is_refilling(member)) page_.absent_members.push_back(member.name);
     }
-    if (const Status covered = check_coverage(); !covered) return done_(covered.error());
+    if (const Status covered = check_coverage(); !covered) return covered;
 
     // For each key, copies that came with their object go first.
-    std::ranges::sort(sightings_, [](const Sighting& a, const Sighting& b) {
+    std::ranges::sort(copies_, [](const HeldCopy& a, const HeldCopy& b) {
       const int order = a.copy.name.compare(b.copy.name);
       return order != 0 ? order < 0 : a.copy.object.size() > b.copy.object.size();
     });
-    auto first = sightings_.begin();
-    while (first != sightings_.end() && !(page_.next && first->copy.name > *page_.next)) {
+    auto first = copies_.begin();
+    while (first != copies_.end() && !(page_.next && first->copy.name > *page_.next)) {
       const auto end =
-          std::find_if(first, sightings_.end(), [&](const Sighting& s) { return s.copy.name != first->copy.name; });
-      if (const Status added = add_entry({first, end}); !added) return done_(added.error());
+          std::find_if(first, copies_.end(), [&](const HeldCopy& s) { return s.copy.name != first->copy.name; });
+      if (const Status added = add_entry({first, end}); !added) return added;
       first = end;
     }
-    for_each_index(
-        fetches_.size(), kFetchesAtOnce, [this](std::size_t index, const Callback<Ok>& next) { fetch(index, next); },
-        then([this] { finish(); }));
+    return Ok{};
   }
 
-  Status add_entry(Sightings copies) {
+  Status add_entry(std::span<HeldCopy> copies) {
     Entry& entry = page_.entries.emplace_back(Entry{key_with_sort_name(copies.front().copy.name)});
-    for (auto sighting = copies.begin(); sighting != copies.end(); ++sighting) {
-      ListedCopy& copy = sighting->copy;
-      if (std::any_of(copies.begin(), sighting, [&](const Sighting& s) { return s.copy.digest == copy.digest; })) {
+    for (auto held = copies.begin(); held != copies.end(); ++held) {
+      ListedCopy& copy = held->copy;
+      if (std::any_of(copies.begin(), held, [&](const HeldCopy& s) { return s.copy.digest == copy.digest; })) {
         continue;
       }
       if (copy.object.empty()) {
-        fetches_.push_back({page_.entries.size() - 1, sighting->shard});
+        fetches_.push_back({page_.entries.size() - 1, held->shard});
       } else if (entry.encoded.empty()) {
         entry.live = copy.live;
         entry.encoded = std::move(copy.object);
@@ -158,29 +157,24 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
     return Ok{};
   }
 
-  void fetch(std::size_t index, const Callback<Ok>& next) {
-    Entry& entry = page_.entries[fetches_[index].entry];
-    const auto take = [this, &entry, next](const CopyReport& report) {
-      if (!report.object.empty()) return next(merge_into(entry, std::string(report.object)));
+  // Not a coroutine, because the report's bytes last only as long as the callback.
+  void fetch(const Fetch& version, const Callback<Ok>& done) {
+    Entry& entry = page_.entries[version.entry];
+    const auto take = [this, &entry, done](const CopyReport& report) {
+      if (!report.object.empty()) return done(merge_into(entry, std::string(report.object)));
       // Its tombstone has just been removed, so any value that another shard listed before that is out of date.
-      if (!entry.live) return next(Ok{});
-      next(Error{ErrorCode::unavailable, describe(entry.key) + " kept changing while it was read"});
+      if (!entry.live) return done(Ok{});
+      done(Error{ErrorCode::unavailable, describe(entry.key) + " kept changing while it was read"});
     };
-    shard_.rpc.call(fetches_[index].shard, ReadCopy{entry.key, true}, on_success<CopyReport>(next, take));
-  }
-
-  void finish() {
-    std::erase_if(page_.entries, [](const Entry& entry) { return entry.encoded.empty(); });
-    done_(std::move(page_));
+    shard_.rpc.call(version.shard, ReadCopy{entry.key, true}, on_success<CopyReport>(done, take));
   }
 
   ShardContext& shard_;
   const ClusterView view_;
   const ReadEntries request_;
-  const Callback<EntryPage> done_;
   const std::vector<Target> shards_ = shards_of_members_up(view_);
   std::vector<ArcSet> unfilled_{shards_.size()};
-  std::vector<Sighting> sightings_;
+  std::vector<HeldCopy> copies_;
   std::vector<Fetch> fetches_;
   EntryPage page_;
 };
@@ -190,7 +184,8 @@ class PageRead : public std::enable_shared_from_this<PageRead> {
 void answer(Service& service, ReadEntries request, const Callback<EntryPage>& done) {
   const Status known = service.check_type(request.scope.type.value_or(std::string(kDefaultType)));
   if (!known) return done(known.error());
-  std::make_shared<PageRead>(service.shard(), std::move(request), done)->start();
+  const auto read = std::make_shared<PageRead>(service.shard(), std::move(request));
+  read->run().then([read, done](Result<EntryPage> page) { done(std::move(page)); });
 }
 
 }  // namespace kindred::snapshot

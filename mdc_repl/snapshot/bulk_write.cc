@@ -5,7 +5,7 @@
 #include "mdc_repl/snapshot/write_plan.h"
 #include "node/coordinator/coordinator.h"
 #include "node/replica/actors.h"
-#include "node/runtime/async.h"
+#include "node/runtime/coroutine.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
 #include "node/view/view.h"
@@ -39,67 +39,74 @@ Status prepare_as_put(Object& object, const BucketRules& rules, const ShardConte
   return Ok{};
 }
 
-void plan(Service& service, const WriteRules& batch, const EntryWrite& write, const Callback<Change>& done) {
+// Decides what writing the entry does to its key, reading the owners if that depends on what they hold.
+Async<Change> plan_entry(Service& service, const WriteRules& batch, const EntryWrite& write) {
   const Result<BucketRules> rules = service.rules_for(write.entry.key);
-  if (!rules && rules.error().code == ErrorCode::unavailable) return done(rules.error());
+  if (!rules && rules.error().code == ErrorCode::unavailable) co_return rules.error();
   if (!rules && rules.error().code == ErrorCode::unknown_type) {
     // A real restore would have made the type.
-    if (batch.dry_run) return done(Change{{write.entry.live ? Effect::added : Effect::unchanged}});
-    return done(Change::refusal(rules.error().message + "; make it with `kindred type create`"));
+    if (batch.dry_run) co_return Change{{write.entry.live ? Effect::added : Effect::unchanged}};
+    co_return Change::refusal(rules.error().message + "; make it with `kindred type create`");
   }
-  if (!rules) return done(Change::refusal(rules.error().message));
+  if (!rules) co_return Change::refusal(rules.error().message);
   Result<Object> object = write.entry.object();
-  if (!object) return done(Change::refusal(object.error().message));
+  if (!object) co_return Change::refusal(object.error().message);
   ShardContext& shard = service.shard();
-  if (batch.hand_made) {
-    if (const Status fit = prepare_as_put(*object, *rules, shard); !fit)
-      return done(Change::refusal(fit.error().message));
+  if (const Status fit = batch.hand_made ? prepare_as_put(*object, *rules, shard) : Ok{}; !fit) {
+    co_return Change::refusal(fit.error().message);
   }
-  if (!write.overwrite && !batch.dry_run && !batch.hand_made) return done(Change{{Effect::merged}, *std::move(object)});
+  if (!write.overwrite && !batch.dry_run && !batch.hand_made) co_return Change{{Effect::merged}, *std::move(object)};
 
   const ReadQuorum owners{.r = kMaxCopies, .pr = owners_to_hear(*shard.view, rules->n_val), .notfound_ok = false};
-  auto decide = [&shard, done, batch, bucket = write.entry.key.bucket, overwrite = write.overwrite,
-                 only_if_new = write.only_if_new, incoming = *std::move(object)](ReadResult read) mutable {
-    // A restore has checked the removal marks instead.
-    const WallTime horizon = batch.hand_made ? replication::horizon_of(shard, bucket).written : WallTime();
-    const KeyState key{std::move(read.object), shard.earliest_time(), horizon, batch.revive_deleted};
-    if (!overwrite) return done(plan_merge(key, std::move(incoming)));
-    const ActorId fresh = new_actor(shard.view->self, shard.loop.random());
-    done(only_if_new ? plan_addition(key, incoming, fresh) : plan_overwrite(key, incoming, fresh));
+  Async<ReadResult> reading([&](Callback<ReadResult> done) {
+    service.coordinator().read({write.entry.key, owners}, std::move(done));
+  });
+  ReadResult read = co_await std::move(reading);
+  // A restore has checked the removal marks instead.
+  const WallTime horizon =
+      batch.hand_made ? replication::horizon_of(shard, write.entry.key.bucket).written : WallTime();
+  const KeyState key{std::move(read.object), shard.earliest_time(), horizon, batch.revive_deleted};
+  if (!write.overwrite) co_return plan_merge(key, *std::move(object));
+  const ActorId fresh = new_actor(shard.view->self, shard.loop.random());
+  co_return write.only_if_new ? plan_addition(key, *object, fresh) : plan_overwrite(key, *object, fresh);
+}
+
+Async<Ok> write_entry(Service& service, const WriteRules& batch, const EntryWrite& write, EntryOutcome& outcome) {
+  Change change = co_await plan_entry(service, batch, write);
+  outcome = std::move(change.outcome);
+  if (!change.object || batch.dry_run) co_return Ok{};
+  const bool unread = outcome.effect == Effect::merged && write.entry.has_value();
+  Async<WriteResult> writing([&](Callback<WriteResult> done) {
+    // Waiting for every owner that is up keeps the slowest from falling ever further behind.
+    service.coordinator().write({.key = write.entry.key,
+                                 .mutation = Absorb{*std::move(change.object)},
+                                 .quorum = {.w = kMaxCopies},
+                                 .return_object = unread},
+                                std::move(done));
+  });
+  const WriteResult written = co_await std::move(writing);
+  outcome.stays_gone = unread && !written.object.has_live_sibling(service.shard().earliest_time());
+  co_return Ok{};
+}
+
+Async<std::vector<EntryOutcome>> write_entries(Service& service, WriteEntries request) {
+  if (request.rules.removal_mark && *request.rules.removal_mark != removal_mark(*service.shard().view)) {
+    co_return Error{ErrorCode::precondition_failed,
+                    "the cluster has begun to remove tombstones, so the rest could bring back deleted keys; run it "
+                    "again with --revive-deleted to accept that"};
+  }
+  std::vector<EntryOutcome> outcomes(request.writes.size());
+  const auto write = [&](std::size_t index) {
+    return write_entry(service, request.rules, request.writes[index], outcomes[index]);
   };
-  service.coordinator().read({write.entry.key, owners}, on_success<ReadResult>(done, std::move(decide)));
+  co_await for_each_index(outcomes.size(), kWritesAtOnce, write);
+  co_return outcomes;
 }
 
 }  // namespace
 
 void answer(Service& service, WriteEntries request, const Callback<std::vector<EntryOutcome>>& done) {
-  if (request.rules.removal_mark && *request.rules.removal_mark != removal_mark(*service.shard().view)) {
-    return done(Error{ErrorCode::precondition_failed,
-                      "the cluster has begun to remove tombstones, so the rest could bring back deleted keys; run it "
-                      "again with --revive-deleted to accept that"});
-  }
-  const auto batch = std::make_shared<const WriteEntries>(std::move(request));
-  const auto outcomes = std::make_shared<std::vector<EntryOutcome>>(batch->writes.size());
-  const auto write_one = [&service, batch, outcomes](std::size_t index, const Callback<Ok>& next) {
-    const auto carry_out = [&service, batch, outcomes, index, next](Change change) {
-      (*outcomes)[index] = std::move(change.outcome);
-      if (!change.object || batch->rules.dry_run) return next(Ok{});
-      const bool unread = (*outcomes)[index].effect == Effect::merged && batch->writes[index].entry.has_value();
-      const auto note = [&service, outcomes, index, unread, next](const WriteResult& result) {
-        (*outcomes)[index].stays_gone = unread && !result.object.has_live_sibling(service.shard().earliest_time());
-        next(Ok{});
-      };
-      // Waiting for every owner that is up keeps the slowest from falling ever further behind.
-      service.coordinator().write({.key = batch->writes[index].entry.key,
-                                   .mutation = Absorb{*std::move(change.object)},
-                                   .quorum = {.w = kMaxCopies},
-                                   .return_object = unread},
-                                  on_success<WriteResult>(next, note));
-    };
-    plan(service, batch->rules, batch->writes[index], on_success<Change>(next, carry_out));
-  };
-  for_each_index(batch->writes.size(), kWritesAtOnce, write_one,
-                 on_success<Ok>(done, [outcomes, done](Ok) { done(std::move(*outcomes)); }));
+  write_entries(service, std::move(request)).then(done);
 }
 
 }  // namespace kindred::snapshot

@@ -43,6 +43,12 @@ Status check_datatype(const std::string& type, const Properties& saved, const Pr
 
 }  // namespace
 
+std::string describe_step(const PropertyStep& step) {
+  const std::string type = "bucket type " + quote(step.target.type);
+  if (step.kind == PropertyStep::Kind::create_type) return "create " + type + " with " + step.properties.dump();
+  return "set " + step.properties.dump() + " on " + (step.target.name.empty() ? type : describe(step.target));
+}
+
 Result<std::vector<PropertyStep>> plan_properties(const Catalog& saved, const Catalog& present, const Scope& scope,
                                                   bool rewinding) {
   std::vector<PropertyStep> steps;

@@ -16,6 +16,9 @@ struct PropertyStep {
   Json properties;
 };
 
+// As in "create bucket type ...".
+[[nodiscard]] std::string describe_step(const PropertyStep& step);
+
 // What a restore does to a cluster's types and properties before it writes any object. Missing types are made. A merge
 // adds the properties that the cluster has not set, and a rewind also puts back those that differ; either leaves those
 // alone that were first set since, and those that also govern keys outside the scope. Fails if a type exists with

@@ -1,8 +1,9 @@
+#include "cli/commands.h"
+
 #include <fmt/format.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/snapshot/bulk_api.h"
@@ -43,20 +44,13 @@ void report_pruning(const Pruning& pruning) {
   }
 }
 
-Status save(const BulkApi& api, const std::string& folder, const std::string& id, bool behind) {
-  // Before the scan, so that a removal of tombstones during it counts as one since the snapshot.
-  const Result<Catalog> catalog = api.catalog_for_reading({});
-  if (!catalog) return catalog.error();
-  Writer writer(folder, id, behind);
+Status save_into(const std::string& folder, const std::string& id, const Arguments& arguments) {
+  Writer writer(folder, id, arguments.given("--behind"));
   Progress progress("Saved");
-  const Result<std::set<std::string>> absent = api.for_each({}, [&](const Entry& entry) {
-    progress.count_key();
-    // Any other type was deleted before the snapshot began, or made after.
-    return catalog->has_type(entry.key.bucket.type) ? writer.add(entry) : Ok{};
-  });
+  const Result<std::set<std::string>> absent = save(BulkApi(arguments), writer, [&] { progress.count_key(); });
   if (!absent) return absent.error();
   warn_of_absent(*absent);
-  return writer.finish(*catalog, *absent);
+  return Ok{};
 }
 
 Outcome create(const Arguments& arguments) {
@@ -68,7 +62,7 @@ Outcome create(const Arguments& arguments) {
   if (!shelf) return shelf.error();
   const Result<std::string> id = shelf->begin(host_time());
   if (!id) return id.error();
-  const Status saved = save(BulkApi(arguments), shelf->unfinished_path(*id), *id, arguments.given("--behind"));
+  const Status saved = save_into(shelf->unfinished_path(*id), *id, arguments);
   const Result<Verified> verified = saved ? open_verified(shelf->unfinished_path(*id)) : saved.error();
   const Result<std::string> path = verified ? shelf->publish(*id) : verified.error();
   if (!path) {
@@ -158,7 +152,7 @@ void add_snapshot(Commands& commands) {
                    {"snapshot restore", "Merge a snapshot into a cluster, or rewind to it",
                     "kindred snapshot restore backups/20261225T030000.000Z\n"
                     "kindred snapshot restore backups/20261225T030000.000Z --rewind --bucket NA1_roster --dry-run",
-                    restore_options, snapshot::restore}});
+                    restore_options, snapshot::run_restore}});
 }
 
 }  // namespace kindred

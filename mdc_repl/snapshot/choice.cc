@@ -1,9 +1,8 @@
-#include "cli/snapshot/choice.h"
+#include "mdc_repl/snapshot/choice.h"
 
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "cli/output.h"
 #include "mdc_repl/snapshot/reader.h"
 #include "mdc_repl/snapshot/shelf.h"
 
@@ -23,7 +22,8 @@ Result<Choice> choose_snapshot(const std::string& path) {
     if (!reader) continue;
     const Manifest& manifest = reader->manifest();
     latest_of_each[reader->catalog().cluster] =
-        fmt::format("\n  {}  ({} of cluster {})", candidate, counted(manifest.objects, "key"), quote(manifest.cluster));
+        fmt::format("\n  {}  ({} key{} of cluster {})", candidate, manifest.objects, manifest.objects == 1 ? "" : "s",
+                    quote(manifest.cluster));
     if (manifest.objects > latest->objects) choice.fuller = candidate;
   }
   if (latest_of_each.size() <= 1) return choice;

@@ -52,10 +52,10 @@ Outcome export_snapshot(const Arguments& arguments) {
 Outcome export_lines(const Arguments& arguments) {
   if (arguments.given("--snapshot")) return export_snapshot(arguments);
   const BulkApi api(arguments);
-  const Result<Catalog> catalog = api.catalog_for_reading(scope_in(arguments));
+  const Result<Catalog> catalog = catalog_for_reading(api, scope_in(arguments));
   if (!catalog) return catalog.error();
   return print_lines(arguments, *catalog, [&](const EntryVisitor& visit) -> Status {
-    const Result<std::set<std::string>> absent = api.for_each(scope_in(arguments), visit);
+    const Result<std::set<std::string>> absent = for_each_entry(api, scope_in(arguments), visit);
     if (!absent) return absent.error();
     warn_of_absent(*absent);
     return Ok{};

@@ -1,4 +1,4 @@
-#include "cli/snapshot/loader.h"
+#include "mdc_repl/snapshot/loader.h"
 
 #include <array>
 #include <utility>
@@ -41,7 +41,8 @@ Status Loader::send() {
   Batch& batch = sent_.emplace_back(std::exchange(filling_, {}));
   bytes_sent_ += batch.bytes;
   batch.request.rules = rules_;
-  batch.reply = std::async(std::launch::async, [&api = api_, &batch] { return api.write(batch.request); });
+  batch.reply =
+      std::async(cluster_.launch_policy(), [&cluster = cluster_, &batch] { return cluster.write(batch.request); });
   return Ok{};
 }
 
@@ -54,18 +55,17 @@ Status Loader::await_oldest() {
   for (std::size_t index = 0; index < outcomes->size(); ++index) {
     const ObjectKey& key = batch.request.writes[index].entry.key;
     unanswered_.erase(hash_of(key));
-    ++counts_[(*outcomes)[index].effect];
+    ++counts_.by_effect[(*outcomes)[index].effect];
+    if ((*outcomes)[index].stays_gone) ++counts_.still_gone;
     listener_(key, batch.numbers[index], (*outcomes)[index]);
   }
   return Ok{};
 }
 
-std::uint64_t Loader::count(Effect effect) const { return counts_.contains(effect) ? counts_.at(effect) : 0; }
-
-Json::Object Loader::counts() const {
+Json::Object LoadCounts::to_json() const {
   Json::Object members;
   for (std::size_t effect = 0; effect < kEffectNames.size(); ++effect) {
-    members.emplace_back(kEffectNames[effect], count(static_cast<Effect>(effect)));
+    members.emplace_back(kEffectNames[effect], (*this)[static_cast<Effect>(effect)]);
   }
   return members;
 }
