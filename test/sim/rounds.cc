@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "test/sim/checks/convergence.h"
-
 namespace kindred::sim {
-namespace {
 
 using namespace std::chrono_literals;
 
@@ -24,8 +21,6 @@ void heal_and_check(World& world, const std::vector<Nemesis*>& nemeses, const st
   world.scheduler().note("check", "at rest");
   for (Workload* workload : workloads) workload->check();
 }
-
-}  // namespace
 
 void run_rounds(World& world, const std::vector<Nemesis*>& nemeses, const std::vector<Workload*>& workloads) {
   Random& random = world.random();

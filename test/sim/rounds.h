@@ -2,10 +2,15 @@
 
 #include <vector>
 
+#include "test/sim/checks/convergence.h"
 #include "test/sim/faults/nemesis.h"
 #include "test/sim/workloads/workload.h"
 
 namespace kindred::sim {
+
+// Once the faults have ended, waits for every cluster to come to rest and has the workloads check their models.
+void heal_and_check(World& world, const std::vector<Nemesis*>& nemeses, const std::vector<Workload*>& workloads,
+                    Tombstones tombstones);
 
 // Runs one to three rounds. In each, the workloads run among faults; then the faults end, every cluster must come to
 // rest unaided, and the workloads check their models. After the last, every tombstone must go, old frames arrive once

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "test/sim/rounds.h"
+#include "test/sim/snapshots.h"
 #include "test/sim/workloads/datatype_clients.h"
 #include "test/sim/workloads/job_clients.h"
 #include "test/sim/workloads/object_clients.h"
@@ -12,7 +13,7 @@
 namespace kindred::sim {
 namespace {
 
-// One cluster with two buckets, of which one changes its n_val.
+// One cluster with three buckets: one changes its n_val, and one has no siblings.
 void objects(World& world) {
   Random& random = world.random();
   NodeOptions options = quick_options();
@@ -28,7 +29,10 @@ void objects(World& world) {
   ObjectClients plain(world, cluster, {.bucket = {.name = "plain"}, .disks_forget = nemesis.disks_forget()});
   ObjectClients others(world, cluster,
                        {.bucket = resized, .most_copies = kMaxCopies, .disks_forget = nemesis.disks_forget()});
-  run_rounds(world, {&nemesis}, {&plain, &others});
+  ObjectClients single(
+      world, cluster,
+      {.bucket = {.name = "single"}, .siblings = History::Siblings::hidden, .disks_forget = nemesis.disks_forget()});
+  run_rounds(world, {&nemesis}, {&plain, &others, &single});
 }
 
 // Counters and a set.
@@ -83,11 +87,9 @@ void linked(World& world) {
 }  // namespace
 
 const std::vector<Simulation>& simulations() {
-  static const std::vector<Simulation> all{{"objects", objects},
-                                           {"datatypes", data_types},
-                                           {"one-way", linked<false>},
-                                           {"two-way", linked<true>},
-                                           {"delivery", jobs}};
+  static const std::vector<Simulation> all{{"objects", objects},       {"datatypes", data_types},
+                                           {"one-way", linked<false>}, {"two-way", linked<true>},
+                                           {"delivery", jobs},         {"snapshots", snapshot_and_restore}};
   return all;
 }
 

@@ -14,7 +14,8 @@ std::uint64_t fingerprint_of(const Simulation& simulation, std::uint64_t seed) {
 
 TEST_CASE("the first seeds of every simulation keep all promises") {
   for (const Simulation& simulation : simulations()) {
-    for (std::uint64_t seed = 1; seed <= 40; ++seed) fingerprint_of(simulation, seed);
+    for (std::uint64_t seed = 1; seed <= (simulation.name == "snapshots" ? 10 : 40); ++seed)
+      fingerprint_of(simulation, seed);
   }
 }
 

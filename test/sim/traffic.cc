@@ -36,7 +36,7 @@ TrafficReport measure_traffic(World& world, std::size_t nodes) {
     must(world.await(via, putting(key, std::string(1000, 'x'))));
   });
   const double reads =
-      frames_for(kRequests, [&](Machine& via, const ObjectKey& key) { must(world.await(via, reading({.key = key}))); });
+      frames_for(kRequests, [&](Machine& via, const ObjectKey& key) { must(world.await(via, reading(key))); });
 
   // Long enough to take in a comparison.
   const Traffic idle = traffic_during(world, [&] { world.run_for(options.repair_interval); });

@@ -10,9 +10,12 @@ using Kind = History::Kind;
 
 struct Model {
   Object write(Kind kind, const Object& shown, bool acknowledged) {
-    const History::WriteId id = history.begin(key, kind, shown);
+    const History::WriteId id = history.begin(key, kind, shown, 1s);
     if (acknowledged) history.acknowledge(id, 2);
-    return {.siblings = {{.deleted = kind == Kind::tombstone, .content = History::content_for(id)}}};
+    Object stored{.clock = shown.clock, .siblings = {{.deleted = kind == Kind::tombstone}}};
+    stored.clock.add({ActorId{id + 1}, 1});
+    if (kind != Kind::tombstone) stored.siblings.front().content = History::content_for(id);
+    return stored;
   }
 
   ObjectKey key;
@@ -43,6 +46,35 @@ TEST_CASE_METHOD(Model, "the model wants a read to show what one of the owners t
   CHECK_NOTHROW(history.check_read(key, {}, 0s, 1));
   CHECK_NOTHROW(history.check_read(key, {}, 1us, 2));
   CHECK_THROWS_WITH(history.check_read(key, {}, 1us, 1), Catch::Contains("lost"));
+}
+
+TEST_CASE_METHOD(Model, "the model knows what a tombstone replaced, and that there is one for each delete") {
+  const Object first = write(Kind::value, {}, false);
+  Object tombstone = write(Kind::tombstone, first, false);
+  write(Kind::value, tombstone, true);
+  CHECK_THROWS_WITH(history.check_final(key, first), Catch::Contains("write 0 is back"));
+  CHECK_NOTHROW(history.check_genuine(key, tombstone));
+  tombstone.siblings.push_back({.deleted = true});
+  CHECK_THROWS_WITH(history.check_genuine(key, tombstone), Catch::Contains("applied twice"));
+}
+
+TEST_CASE_METHOD(Model, "the model wants a delete with no context to replace what a majority had acknowledged") {
+  const Object first = write(Kind::value, {}, true);
+  scheduler.run_for(1ms);
+  const Object tombstone = write(Kind::tombstone, {}, true);
+  history.replace_acknowledged(1, 1);
+  CHECK_NOTHROW(history.check_final(key, tombstone));
+  CHECK_THROWS_WITH(history.check_final(key, first), Catch::Contains("write 0 is back"));
+  scheduler.run_for(1ms);
+  write(Kind::value, {}, true);
+  CHECK_THROWS_WITH(history.check_final(key, tombstone), Catch::Contains("write 2 is lost"));
+}
+
+TEST_CASE_METHOD(Model, "the model wants a value to last until it expires") {
+  write(Kind::expiring, {}, true);
+  CHECK_THROWS_WITH(history.check_final(key, {}), Catch::Contains("write 0 is lost"));
+  scheduler.run_for(1s);
+  CHECK_NOTHROW(history.check_final(key, {}));
 }
 
 TEST_CASE("a value of any size names its write") {

@@ -44,6 +44,7 @@ bool pause(Stage& stage) {
 bool jump_clock(Stage& stage) {
   Machine& machine = stage.any_machine();
   const Duration most = stage.random().pick(std::array<Duration, 3>{3s, 2h, 24h * 400});
+  machine.hardware().clock_was_set = true;
   machine.hardware().clock_error = stage.random().between(-most, most);
   stage.note(fmt::format("the clock of {} is off by {} ms", machine.name(), machine.hardware().clock_error / 1ms));
   stage.later(stage.any_span(), [&] { machine.hardware().clock_error = {}; });
@@ -56,6 +57,7 @@ bool set_clock_wrong(Stage& stage) {
   if (std::ranges::any_of(stage.cluster.machines(), is_wrong)) return false;
   Machine& machine = stage.any_machine();
   const Duration error = stage.random().between(1h, 48h);
+  machine.hardware().clock_was_set = true;
   machine.hardware().clock_error = stage.random().percent(50) ? error : -error;
   stage.note(fmt::format("the clock of {} stays off by {} ms", machine.name(), machine.hardware().clock_error / 1ms));
   stage.later(World::kPatience, [&] { machine.hardware().clock_error = {}; });

@@ -95,7 +95,7 @@ TEST_CASE("a node that was frozen with a write in its hands does not undo a dele
   Machine& frozen = *s.cluster.non_owners(kKey).front();
   Machine& owner = *s.cluster.owners(kKey).front();
   s.fill({kKey});
-  frozen.ask(reading({.key = kKey, .quorum = kFromEveryOwner}), [](const Result<ReadResult>&) {});
+  frozen.ask(reading(kKey, kFromEveryOwner), [](const Result<Object>&) {});
   s.run_for(GENERATE(100us, 400us, 700us));
   frozen.pause();
   s.erase(owner, kKey);
@@ -202,8 +202,11 @@ TEST_CASE("a value that has expired goes as a tombstone does, and what it replac
   Scenario s;
   s.fill({kKey});
   s.take_down({&s.cluster[2]});
-  const Draft brief{.content = {.value = "brief"}, .expires = s.scheduler().wall_time() + 1s};
-  must(s.await(s.cluster[0], writing({.key = kKey, .mutation = Put{s.get(s.cluster[0], kKey).clock, {brief}}})));
+  const std::string context = must(s.await(s.cluster[0], getting({kKey}))).object.context;
+  must(s.await(
+      s.cluster[0],
+      putting(
+          {.bucket = kKey.bucket, .key = kKey.name, .context = context, .content = {.value = "brief"}, .ttl = 1s})));
   s.run_for(kLongAbsence);
   s.bring_up({&s.cluster[2]});
   check_gone(s, kKey);
@@ -211,8 +214,8 @@ TEST_CASE("a value that has expired goes as a tombstone does, and what it replac
 
 TEST_CASE("one clock that is far ahead removes no value before it expires") {
   Scenario s;
-  const Draft lasting{.content = {.value = "lasting"}, .expires = s.scheduler().wall_time() + 1h};
-  must(s.await(s.cluster[0], writing({.key = kKey, .mutation = Put{.drafts = {lasting}}})));
+  must(s.await(s.cluster[0],
+               putting({.bucket = kKey.bucket, .key = kKey.name, .content = {.value = "lasting"}, .ttl = 1h})));
   Machine& ahead = s.cluster[GENERATE(0, 1, 2)];
   ahead.hardware().clock_error = 24h;
   s.run_for(kLongAbsence);

@@ -8,7 +8,7 @@ namespace {
 // So that the next read, if it comes at once, is not the one that asks every owner.
 void make_busy(Scenario& s, Machine& via) {
   s.run_for(1s);
-  via.ask(reading({.key = {.bucket = kKey.bucket, .name = "another"}}), [](const Result<ReadResult>&) {});
+  via.ask(reading({.bucket = kKey.bucket, .name = "another"}), [](const Result<Object>&) {});
   s.run_for(2ms);
 }
 

@@ -24,8 +24,8 @@ TEST_CASE("a damaged store that holds the only copies is not set aside when othe
 
   std::size_t readable = 0;
   for (const ObjectKey& key : keys) {
-    const Result<ReadResult> read = s.try_get(first, key);
-    if (read) REQUIRE(values(read->object) == Values{key.name});
+    const Result<Object> read = s.try_get(first, key);
+    if (read) REQUIRE(values(*read) == Values{key.name});
     readable += read ? 1 : 0;
   }
   CHECK(readable > keys.size() / 2);

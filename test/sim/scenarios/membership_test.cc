@@ -187,7 +187,7 @@ TEST_CASE("a wiped member takes its place under a new id, and says 'not found' o
   std::size_t unknown = 0;
   for (const ObjectKey& key : keys) {
     const auto read = s.try_get(wiped, key, {.r = 1});
-    REQUIRE((!read || values(read->object) == Values{key.name}));
+    REQUIRE((!read || values(*read) == Values{key.name}));
     unknown += read ? 0 : 1;
   }
   CHECK(unknown > 0);

@@ -196,7 +196,7 @@ TEST_CASE("a move gives way to clients for as long as they keep its sender busy"
   Machine& joiner = s.add_joiner();
   const auto read_for = [&](Duration span) {
     for (; span > 0s; span -= 500us) {
-      s.cluster[0].ask(reading({.key = kKey}), [](const Result<ReadResult>&) {});
+      s.cluster[0].ask(reading(kKey), [](const Result<Object>&) {});
       s.run_for(500us);
     }
   };

@@ -117,7 +117,7 @@ TEST_CASE("a damaged table is never read as 'not found', and its store is refill
   must(node.start());
   for (const ObjectKey& key : keys) {
     const auto read = s.try_get(node, key, {.r = 1});
-    if (read) REQUIRE(values(read->object) == Values{key.name});
+    if (read) REQUIRE(values(*read) == Values{key.name});
   }
   s.rest();
   CHECK(must(copies_on(node)).size() == keys.size());

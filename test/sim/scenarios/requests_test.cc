@@ -8,7 +8,7 @@ namespace {
 TEST_CASE("an acknowledged write outlives a power cut on every node") {
   Scenario s;
   for (const ObjectKey& key : some_keys(20)) {
-    s.put(s.cluster[0], key, "kept", {}, {.w = 1});
+    s.put(s.cluster[0], key, "kept", {}, {.w = 1, .dw = 1});
     for (Machine* machine : s.cluster.machines()) machine->stop(Stop::power_cut);
     s.bring_up(s.cluster.machines());
     REQUIRE(values(s.get(s.cluster[1], key, kFromEveryOwner)) == Values{"kept"});
@@ -38,7 +38,7 @@ TEST_CASE("a merge that changes nothing is acknowledged only once what it found 
   for (const ObjectKey& key : some_keys(10)) {
     s.cluster[0].ask(writing({.key = key, .mutation = absorb}), [](const Result<WriteResult>&) {});
     s.run_for(2ms);
-    must(s.await(s.cluster[0], writing({.key = key, .mutation = absorb, .quorum = kToEveryOwner})));
+    must(s.await(s.cluster[0], writing({.key = key, .mutation = absorb, .quorum = {.w = 3, .pw = 3}})));
     slow.stop(Stop::power_cut);
     must(slow.start());
     REQUIRE(values(copy_on(slow, key)) == Values{"kept"});
@@ -57,7 +57,8 @@ TEST_CASE("empty stand-ins do not outvote the one owner that is left") {
 
   s.take_down({owners[2]});
   const auto unbacked = s.try_get(outsider, kKey);
-  CHECK((unbacked ? unbacked->partial : unbacked.error().code == ErrorCode::unavailable));
+  REQUIRE_FALSE(unbacked.ok());
+  CHECK(unbacked.error().code == ErrorCode::unavailable);
 }
 
 TEST_CASE("pr and pw count only owners that really answer") {
@@ -112,25 +113,25 @@ TEST_CASE("a read does not share a fetch that began before it") {
   Machine& reader = *s.cluster.non_owners(kKey).front();
   const std::vector<Machine*> owners = s.cluster.owners(kKey);
   for (Machine* owner : owners) s.network().cut(owner->address(), reader.address(), Cut::hold);
-  reader.ask(reading({.key = kKey}), [](const Result<ReadResult>&) {});
+  reader.ask(reading(kKey), [](const Result<Object>&) {});
   s.run_for(5ms);
   s.put(*owners[0], kKey, "written");
   s.scheduler().after(5ms, [&] { s.network().mend_all(); });
-  CHECK(values(must(s.await(reader, reading({.key = kKey}))).object) == Values{"written"});
+  CHECK(values(must(s.await(reader, reading(kKey)))) == Values{"written"});
 }
 
 // Reads one key again and again. Now and then it adds a sibling, which its next read must show.
 struct HotKeyClient {
   void read() {
     if (reads_left-- == 0) return;
-    via.ask(reading({.key = kKey}), [this](Result<ReadResult> result) {
-      const Values shown = values(must(std::move(result)).object);
+    via.ask(reading(kKey), [this](Result<Object> result) {
+      const Values shown = values(must(std::move(result)));
       if (has_written && std::ranges::count(shown, name) == 0) throw Failure(name + " missed its own write");
       writes&& reads_left == 5 ? write() : read();
     });
   }
   void write() {
-    via.ask(putting(kKey, name), [this](Result<WriteResult> result) {
+    via.ask(putting(kKey, name), [this](Result<Object> result) {
       must(std::move(result));
       has_written = true;
       read();
@@ -168,7 +169,7 @@ TEST_CASE("requests past the bound are refused at once, and the others succeed")
   std::size_t refused = 0;
   std::size_t taken = 0;
   for (const ObjectKey& key : some_keys(50)) {
-    s.cluster[0].ask(putting(key, "value"), [&](const Result<WriteResult>& result) {
+    s.cluster[0].ask(putting(key, "value"), [&](const Result<Object>& result) {
       taken += result.ok() ? 1 : 0;
       refused += !result && result.error().code == ErrorCode::overload ? 1 : 0;
     });

@@ -27,7 +27,8 @@ TEST_CASE("deleted keys that nobody reads again are in no listing and no index")
   const std::vector<ObjectKey> keys = some_keys(200);
   const Draft indexed{.content = {.value = "value", .indexes = {{"colour_bin", "red"}}}};
   for (const ObjectKey& key : keys) {
-    must(s.await(s.cluster[0], writing({.key = key, .mutation = Put{.drafts = {indexed}}, .quorum = kToEveryOwner})));
+    must(s.await(s.cluster[0],
+                 writing({.key = key, .mutation = Put{.drafts = {indexed}}, .quorum = {.w = 3, .pw = 3}})));
   }
   REQUIRE(count_rows(s, "") == keys.size());
   REQUIRE(count_rows(s, "colour_bin") == keys.size());

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "node/shard.h"
+#include "proto/context.h"
 
 namespace kindred::sim {
 namespace {
@@ -16,6 +17,20 @@ std::uint64_t chosen_seed() {
 }
 
 ObjectKey numbered_key(std::size_t number) { return {.bucket = kKey.bucket, .name = "key" + std::to_string(number)}; }
+
+RequestOptions with_siblings(RequestOptions options) {
+  options.keep_siblings = true;
+  options.timeout = kTimeout;
+  return options;
+}
+
+template <typename Reply>
+Request<Object> giving_object(const ObjectKey& key, Request<Reply> request) {
+  return [=](Node& node, Shard& shard, const Callback<Object>& done) {
+    request(node, shard,
+            [=](Result<Reply> reply) { reply ? done(as_object(key, std::move(reply->object))) : done(reply.error()); });
+  };
+}
 
 }  // namespace
 
@@ -39,38 +54,44 @@ NodeOptions without_repair(NodeOptions options) {
   return options;
 }
 
-Request<WriteResult> putting(const ObjectKey& key, const std::string& value, const VectorClock& context,
-                             WriteQuorum quorum) {
-  const Put put{.context = context, .drafts = {{.content = {.value = value}}}};
-  return writing({.key = key, .mutation = put, .quorum = quorum, .timeout = kTimeout, .return_object = true});
+Request<Object> reading(const ObjectKey& key, RequestOptions options) {
+  return giving_object(key, getting({.key = key, .options = with_siblings(options)}));
+}
+
+Request<Object> putting(const ObjectKey& key, const std::string& value, const VectorClock& context,
+                        RequestOptions options) {
+  return giving_object(key, putting({.bucket = key.bucket,
+                                     .key = key.name,
+                                     .context = encode_context(key, context),
+                                     .content = {.value = value},
+                                     .options = with_siblings(options),
+                                     .return_object = true}));
 }
 
 Scenario::Scenario(ClusterSpec spec)
     : World(chosen_seed(), std::getenv("KINDRED_SIM_LOG") != nullptr), cluster(add_cluster(std::move(spec))) {}
 
 Result<Object> Scenario::try_put(Machine& via, const ObjectKey& key, const std::string& value,
-                                 const VectorClock& context, WriteQuorum quorum) {
-  auto written = await(via, putting(key, value, context, quorum), random().next());
-  if (!written) return written.error();
-  return std::move(written->object);
+                                 const VectorClock& context, RequestOptions options) {
+  return await(via, putting(key, value, context, options), random().next());
 }
 
 Object Scenario::put(Machine& via, const ObjectKey& key, const std::string& value, const VectorClock& context,
-                     WriteQuorum quorum) {
-  return must(try_put(via, key, value, context, quorum));
+                     RequestOptions options) {
+  return must(try_put(via, key, value, context, options));
 }
 
-Result<ReadResult> Scenario::try_get(Machine& via, const ObjectKey& key, ReadQuorum quorum) {
-  return await(via, reading({.key = key, .quorum = quorum, .timeout = kTimeout}), random().next());
+Result<Object> Scenario::try_get(Machine& via, const ObjectKey& key, RequestOptions options) {
+  return await(via, reading(key, options), random().next());
 }
 
-Object Scenario::get(Machine& via, const ObjectKey& key, ReadQuorum quorum) {
-  return must(try_get(via, key, quorum)).object;
+Object Scenario::get(Machine& via, const ObjectKey& key, RequestOptions options) {
+  return must(try_get(via, key, options));
 }
 
 void Scenario::erase(Machine& via, const ObjectKey& key) {
-  const Put put{.context = get(via, key).clock, .drafts = {{.deleted = true}}};
-  must(await(via, writing({.key = key, .mutation = put, .timeout = kTimeout})));
+  must(await(
+      via, deleting({.key = key, .context = encode_context(key, get(via, key).clock), .options = with_siblings({})})));
 }
 
 void Scenario::fill(const std::vector<ObjectKey>& keys) {

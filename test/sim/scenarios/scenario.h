@@ -18,8 +18,8 @@ using Values = std::vector<std::string>;
 inline const ObjectKey kKey{.bucket = {.name = "b"}, .name = "key"};
 
 // With three owners.
-inline constexpr WriteQuorum kToEveryOwner{.w = 3, .pw = 3};
-inline constexpr ReadQuorum kFromEveryOwner{.r = 3, .pr = 3};
+inline constexpr RequestOptions kToEveryOwner{.w = 3, .pw = 3};
+inline constexpr RequestOptions kFromEveryOwner{.r = 3, .pr = 3};
 
 // Several times what a tombstone needs to go when nothing is in its way.
 inline constexpr Duration kLongAbsence = 60s;
@@ -34,17 +34,18 @@ std::vector<ObjectKey> some_keys(std::size_t count);
 NodeOptions without_repair(NodeOptions options = quick_options());
 
 // A founded cluster, and verbs that wait for their outcome. Those that return no Result throw Failure if they fail.
+// Reads and writes enter through the service, and ask it to keep siblings.
 // KINDRED_SIM_SEED in the environment gives another seed, and KINDRED_SIM_LOG prints the log.
 class Scenario : public World {
  public:
   explicit Scenario(ClusterSpec spec = {});
 
   Result<Object> try_put(Machine& via, const ObjectKey& key, const std::string& value, const VectorClock& context = {},
-                         WriteQuorum quorum = {});
+                         RequestOptions options = {});
   Object put(Machine& via, const ObjectKey& key, const std::string& value, const VectorClock& context = {},
-             WriteQuorum quorum = {});
-  Result<ReadResult> try_get(Machine& via, const ObjectKey& key, ReadQuorum quorum = {});
-  Object get(Machine& via, const ObjectKey& key, ReadQuorum quorum = {});
+             RequestOptions options = {});
+  Result<Object> try_get(Machine& via, const ObjectKey& key, RequestOptions options = {});
+  Object get(Machine& via, const ObjectKey& key, RequestOptions options = {});
 
   // Reads, and deletes what it found.
   void erase(Machine& via, const ObjectKey& key);
@@ -80,14 +81,9 @@ class Scenario : public World {
   Cluster& cluster;
 };
 
-template <typename T>
-T must(Result<T> result) {
-  if (!result) throw Failure(result.error().message);
-  return std::move(*result);
-}
-
-// A write that is not waited for.
-Request<WriteResult> putting(const ObjectKey& key, const std::string& value, const VectorClock& context = {},
-                             WriteQuorum quorum = {});
+// The requests that Scenario::get() and put() wait for.
+Request<Object> reading(const ObjectKey& key, RequestOptions options = {});
+Request<Object> putting(const ObjectKey& key, const std::string& value, const VectorClock& context = {},
+                        RequestOptions options = {});
 
 }  // namespace kindred::sim

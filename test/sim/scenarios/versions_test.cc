@@ -171,8 +171,8 @@ TEST_CASE("a forwarded write is applied once, however often its frame arrives") 
 TEST_CASE("a forwarded write whose answer is lost is not sent to another replica") {
   Scenario s({.founders = 4});
   Machine& forwarder = *s.cluster.non_owners(kKey).front();
-  std::optional<Result<WriteResult>> answer;
-  forwarder.ask(putting(kKey, "once"), [&](Result<WriteResult> result) { answer = std::move(result); });
+  std::optional<Result<Object>> answer;
+  forwarder.ask(putting(kKey, "once"), [&](Result<Object> result) { answer = std::move(result); });
   const auto applied = [&] {
     return std::ranges::any_of(s.cluster.owners(kKey), [](Machine* m) { return !copy_on(*m, kKey).siblings.empty(); });
   };
@@ -191,8 +191,7 @@ TEST_CASE("without siblings, a put replaces what its replica holds even if its c
   Scenario s;
   s.cluster[0].hardware().clock_error = 24h;
   s.put(s.cluster[0], kKey, "from the future", {}, kToEveryOwner);
-  const Put put{.drafts = {{.content = {.value = "later"}}}, .replace_held = true};
-  must(s.await(s.cluster[1], writing({.key = kKey, .mutation = put})));
+  must(s.await(s.cluster[1], putting({.bucket = kKey.bucket, .key = kKey.name, .content = {.value = "later"}})));
   CHECK(values(s.get(s.cluster[2], kKey, kFromEveryOwner)) == Values{"later"});
 }
 

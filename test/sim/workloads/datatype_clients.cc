@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "crdt/datatypes/siblings.h"
+#include "proto/riak/codes.h"
 #include "test/sim/world/requests.h"
 
 namespace kindred::sim {
@@ -13,12 +14,6 @@ using namespace std::chrono_literals;
 constexpr Duration kUpdateTimeout = 2s;
 constexpr std::int64_t kFullCounter = (std::int64_t{1} << 40) - 1;
 
-datatypes::Value value_of(const Object& object, datatypes::Kind kind) {
-  const auto value = datatypes::value_in(object, kind, {});
-  if (!value) throw Failure(value.error().message);
-  return value->value_or(datatypes::Value{.kind = kind});
-}
-
 }  // namespace
 
 DatatypeClients::DatatypeClients(World& world, Cluster& cluster, bool disks_forget)
@@ -26,7 +21,11 @@ DatatypeClients::DatatypeClients(World& world, Cluster& cluster, bool disks_forg
       cluster_(cluster),
       random_(world.random()),
       disks_forget_(disks_forget),
-      set_key_{{.name = "sets"}, "s" + std::to_string(random_.below(1000))} {}
+      set_key_{{"set", "sets"}, "s" + std::to_string(random_.below(1000))} {
+  for (const char* kind : {"counter", "set"}) {
+    must(world.await(cluster[0], creating_type(kind, Json::Object{{"datatype", kind}})));
+  }
+}
 
 void DatatypeClients::start() {
   actions_left_ = random_.between(20, 80);
@@ -43,12 +42,12 @@ void DatatypeClients::act() {
   } else if (choice < 48) {
     delete_counter();
   } else if (choice < 75) {
-    update_set(std::nullopt);
+    update_set({});
   } else if (choice < 85) {
     update_set(last_set_read_);
   } else {
-    read(set_key_,
-         [this](const Object& object) { update_set(last_set_read_ = value_of(object, datatypes::Kind::set)); });
+    read(fetching(set_key_, choose_read_options()),
+         [this](ShownValue shown) { update_set(last_set_read_ = std::move(shown)); });
   }
   ++under_way_;
   world_.scheduler().after(random_.between(0ms, random_.percent(40) ? 2ms : 250ms), [this] {
@@ -59,71 +58,88 @@ void DatatypeClients::act() {
 
 void DatatypeClients::increment() {
   if (counters_.empty() || counters_.back().attempted == kFullCounter) {
-    counters_.push_back({{{.name = "counters"}, "c" + std::to_string(random_.next())}});
+    counters_.push_back({{{"counter", "counters"}, "c" + std::to_string(random_.next())}});
   }
   Counter& counter = counters_.back();
   const std::int64_t amount = counter.attempted + 1;
   counter.attempted += amount;
-  write(counter.key, Update{{.edits = {{.field = {.kind = datatypes::Kind::counter}, .increment = amount}}}},
-        fmt::format("add {:#x}", amount),
-        [this, amount, index = counters_.size() - 1] { counters_[index].acknowledged |= amount; });
+  update(counter.key, {.field = {.kind = datatypes::Kind::counter}, .increment = amount}, "",
+         fmt::format("add {:#x}", amount),
+         [this, amount, index = counters_.size() - 1] { counters_[index].acknowledged |= amount; });
 }
 
+// A counter has no context of its own, so it is read as an object.
 void DatatypeClients::delete_counter() {
-  read(counters_.back().key, [this, index = counters_.size() - 1](const Object& object) {
+  read(getting({counters_.back().key, choose_read_options()}), [this,
+                                                                index = counters_.size() - 1](const GetReply& reply) {
+    if (!reply.object.found()) return;
     Counter& counter = counters_[index];
-    counter.seen_by_deletes |= value_of(object, datatypes::Kind::counter).read().number;
-    write(counter.key, Put{.context = object.clock, .drafts = {{.deleted = true}}}, "delete", [] {});
+    const auto value = must(datatypes::value_in(as_object(counter.key, reply.object), datatypes::Kind::counter, {}));
+    if (value) counter.seen_by_deletes |= value->read().number;
+    const auto request = [&](RequestOptions options) { return deleting({counter.key, reply.object.context, options}); };
+    write<DeleteReply>(counter.key, request, "delete", [] {});
   });
 }
 
-void DatatypeClients::update_set(const std::optional<datatypes::Value>& removal_context) {
+void DatatypeClients::update_set(const ShownValue& removal_context) {
   const std::string receipt = "receipt" + std::to_string(set_updates_.size());
-  SetUpdate& update = set_updates_[receipt];
-  update.member = "member" + std::to_string(random_.below(4));
-  datatypes::Operation operation{.edits = {{.field = {.kind = datatypes::Kind::set}, .adds = {receipt}}}};
-  if (removal_context) {
-    const std::vector<std::string> seen = removal_context->read().members;
-    update.removes = true;
-    update.saw = {seen.begin(), seen.end()};
-    operation.context = removal_context->clock;
-  }
-  (update.removes ? operation.edits[0].removes : operation.edits[0].adds).push_back(update.member);
-  write(set_key_, Update{std::move(operation)},
-        fmt::format("{} {} with {}", update.removes ? "remove" : "add", update.member, receipt),
-        [&update] { update.acknowledged = true; });
+  SetUpdate& change = set_updates_[receipt];
+  change.member = "member" + std::to_string(random_.below(4));
+  change.removes = !removal_context.context.empty();
+  if (change.removes) change.saw = {removal_context.reading->members.begin(), removal_context.reading->members.end()};
+  datatypes::Edit edit{.field = {.kind = datatypes::Kind::set}, .adds = {receipt}};
+  (change.removes ? edit.removes : edit.adds).push_back(change.member);
+  update(set_key_, std::move(edit), removal_context.context,
+         fmt::format("{} {} with {}", change.removes ? "remove" : "add", change.member, receipt),
+         [&change] { change.acknowledged = true; });
 }
 
-void DatatypeClients::read(const ObjectKey& key, std::function<void(const Object&)> then) {
+RequestOptions DatatypeClients::choose_read_options() {
+  return {.r = random_.percent(50) ? 1U : 2U, .timeout = kUpdateTimeout};
+}
+
+template <typename T>
+void DatatypeClients::read(Request<T> request, std::type_identity_t<std::function<void(T)>> then) {
   ++under_way_;
-  const auto answered = [this, then](Result<ReadResult> result) {
+  const auto answered = [this, then](Result<T> result) {
     --under_way_;
-    if (result) then(result->object);
+    if (result) then(*std::move(result));
   };
-  const ReadQuorum quorum{.r = random_.percent(50) ? 1U : 2U};
-  random_.pick(cluster_.machines())->ask<ReadResult>(reading({key, quorum, kUpdateTimeout}), answered, random_.next());
+  random_.pick(cluster_.machines())->ask(std::move(request), answered, random_.next());
 }
 
-void DatatypeClients::write(const ObjectKey& key, Mutation mutation, const std::string& what, Task acknowledged) {
-  const WriteQuorum quorum{.w = random_.percent(30) ? 1U : 2U,
-                           .node_confirms = random_.percent(disks_forget_ ? 75 : 10) ? 2U : 0U};
+void DatatypeClients::update(const ObjectKey& key, datatypes::Edit edit, const std::string& context,
+                             const std::string& what, Task acknowledged) {
+  const auto request = [&](RequestOptions options) {
+    return updating({key.bucket, key.name, {edit}, context, options});
+  };
+  write<ShownValue>(key, request, what, std::move(acknowledged));
+}
+
+template <typename T>
+void DatatypeClients::write(const ObjectKey& key, const std::function<Request<T>(RequestOptions)>& request,
+                            const std::string& what, Task acknowledged) {
+  const bool on_two_nodes = random_.percent(disks_forget_ ? 75 : 10);
+  RequestOptions options{.timeout = kUpdateTimeout};
+  options.w = options.dw = random_.percent(30) ? 1U : riak::kQuorumMajority;
+  if (on_two_nodes) (random_.percent(50) ? options.node_confirms : options.w) = 2;
   Machine* const via = random_.pick(cluster_.machines());
   ++under_way_;
-  const auto answered = [=, this](Result<WriteResult> result) {
+  const auto answered = [=, this](const Result<T>& result) {
     --under_way_;
     world_.scheduler().note("client", fmt::format("{}/{}: {} via {}: {}", key.bucket.name, key.name, what, via->name(),
                                                   result ? "done" : result.error().message));
-    if (!result || (disks_forget_ && quorum.node_confirms < 2)) return;
+    if (!result || (disks_forget_ && !on_two_nodes)) return;
     world_.count("data type updates promised");
     acknowledged();
   };
-  via->ask<WriteResult>(writing({key, std::move(mutation), quorum, kUpdateTimeout}), answered, random_.next());
+  via->ask(request(options), answered, random_.next());
 }
 
-datatypes::Reading DatatypeClients::final_reading(const ObjectKey& key, datatypes::Kind kind) {
-  const auto read = world_.await(*random_.pick(cluster_.members()), reading({.key = key}), random_.next());
+datatypes::Reading DatatypeClients::final_reading(const ObjectKey& key) {
+  const auto read = world_.await(*random_.pick(cluster_.members()), fetching(key), random_.next());
   if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);
-  return value_of(read->object, kind).read();
+  return read->reading.value_or(datatypes::Reading{});
 }
 
 void DatatypeClients::check() {
@@ -133,7 +149,7 @@ void DatatypeClients::check() {
 
 // Stronger than a total between the acknowledged and the attempted sums: it must be so for each increment.
 void DatatypeClients::check_counter(const Counter& counter) {
-  const std::int64_t total = final_reading(counter.key, datatypes::Kind::counter).number;
+  const std::int64_t total = final_reading(counter.key).number;
   const std::int64_t promised = counter.acknowledged & ~counter.seen_by_deletes;
   if ((promised & ~total) == 0 && (total & ~counter.attempted) == 0) return;
   throw Failure(fmt::format("{} is {:#x}, but {:#x} was promised and {:#x} attempted", describe(counter.key), total,
@@ -142,7 +158,7 @@ void DatatypeClients::check_counter(const Counter& counter) {
 
 // A member is there exactly if an add of it took effect that no removal which took effect had seen.
 void DatatypeClients::check_set() {
-  const std::vector<std::string> members = final_reading(set_key_, datatypes::Kind::set).members;
+  const std::vector<std::string> members = final_reading(set_key_).members;
   const auto holds = [&](const std::string& member) { return std::ranges::binary_search(members, member); };
   std::map<std::string, bool> expected;
   for (const auto& entry : set_updates_) {

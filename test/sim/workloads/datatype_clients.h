@@ -4,8 +4,7 @@
 #include <set>
 #include <string>
 
-#include "crdt/datatypes/value.h"
-#include "node/coordinator/requests.h"
+#include "node/service/datatypes.h"
 #include "test/sim/workloads/workload.h"
 #include "test/sim/world/world.h"
 
@@ -17,7 +16,7 @@ namespace kindred::sim {
 // of the set also adds a receipt, a member that is never removed, so the set says which ones it has seen.
 class DatatypeClients final : public Workload {
  public:
-  // If `disks_forget`, only writes that two nodes confirmed are promised.
+  // Makes their bucket types. If `disks_forget`, only writes that two nodes took are promised.
   DatatypeClients(World& world, Cluster& cluster, bool disks_forget);
 
   void start() override;
@@ -43,13 +42,20 @@ class DatatypeClients final : public Workload {
   void act();
   void increment();
   void delete_counter();
-  void update_set(const std::optional<datatypes::Value>& removal_context);
+  // Adds a member, or removes one if there is a context.
+  void update_set(const ShownValue& removal_context);
   void check_counter(const Counter& counter);
   void check_set();
 
-  void read(const ObjectKey& key, std::function<void(const Object&)> then);
-  void write(const ObjectKey& key, Mutation mutation, const std::string& what, Task acknowledged);
-  datatypes::Reading final_reading(const ObjectKey& key, datatypes::Kind kind);
+  template <typename T>
+  void read(Request<T> request, std::type_identity_t<std::function<void(T)>> then);
+  template <typename T>
+  void write(const ObjectKey& key, const std::function<Request<T>(RequestOptions)>& request, const std::string& what,
+             Task acknowledged);
+  void update(const ObjectKey& key, datatypes::Edit edit, const std::string& context, const std::string& what,
+              Task acknowledged);
+  RequestOptions choose_read_options();
+  datatypes::Reading final_reading(const ObjectKey& key);
 
   World& world_;
   Cluster& cluster_;
@@ -58,7 +64,7 @@ class DatatypeClients final : public Workload {
   std::vector<Counter> counters_;  // The last is in use.
   ObjectKey set_key_;
   std::map<std::string, SetUpdate> set_updates_;  // By receipt.
-  datatypes::Value last_set_read_{.kind = datatypes::Kind::set};
+  ShownValue last_set_read_;
   std::size_t actions_left_ = 0;
   std::size_t under_way_ = 0;
   bool active_ = false;

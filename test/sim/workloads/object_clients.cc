@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "node/view/stored_properties.h"
+#include "proto/context.h"
+#include "proto/riak/codes.h"
 #include "test/sim/checks/convergence.h"
 #include "test/sim/checks/copies.h"
 #include "test/sim/world/requests.h"
@@ -15,9 +18,12 @@ using Kind = History::Kind;
 
 constexpr Duration kTimeout = 2s;
 
+// A node that restarts believes its own clock if that is only a little ahead, as after the smallest jump.
+constexpr Duration kClockTolerance = 4s;
+
 template <typename T>
-std::string outcome(const Result<T>& result) {
-  return result ? History::describe(result->object) : result.error().message;
+std::string outcome(const Result<T>& reply) {
+  return reply ? History::describe(Object{.siblings = reply->object.siblings}) : reply.error().message;
 }
 
 }  // namespace
@@ -27,7 +33,8 @@ ObjectClients::ObjectClients(World& world, Cluster& cluster, ObjectClientsSpec s
       cluster_(cluster),
       random_(world.random()),
       spec_(std::move(spec)),
-      history_(world.scheduler(), cluster.spec().options.tombstone_grace) {
+      history_(world.scheduler(), cluster.spec().options.tombstone_grace, spec_.siblings),
+      deletes_blindly_(random_.percent(30)) {
   const std::uint64_t first = random_.below(1000);
   for (std::uint64_t n = random_.between(3, 16); n > 0; --n) {
     keys_.push_back({.bucket = spec_.bucket, .name = "k" + std::to_string(first + n)});
@@ -49,7 +56,7 @@ void ObjectClients::act() {
   const ObjectKey key = random_.pick(busy_keys_);
   const std::uint64_t choice = random_.below(100);
   if (choice < 15) {
-    write({.key = key}, Kind::value);
+    write({.key = key}, deletes_blindly_ && choice < 6 ? Kind::tombstone : Kind::value);
   } else if (choice < 25 && !glimpses_.empty()) {
     write(random_.pick(glimpses_), choose_kind());
   } else if (choice < 45) {
@@ -68,56 +75,121 @@ void ObjectClients::after(Duration delay, Task task) {
   });
 }
 
-template <typename T>
-void ObjectClients::ask_anyone(Request<T> request, std::function<void(Machine&, Result<T>)> done) {
+Machine& ObjectClients::any_machine() {
   const Cluster& cluster = spec_.twin != nullptr && random_.percent(50) ? *spec_.twin : cluster_;
   Machine* machine = random_.pick(cluster.machines());
-  if (!machine->running()) machine = random_.pick(cluster.machines());
+  return machine->running() ? *machine : *random_.pick(cluster.machines());
+}
+
+template <typename T>
+void ObjectClients::ask(Machine& machine, Request<T> request, std::type_identity_t<Callback<T>> done) {
   ++under_way_;
-  const auto answered = [this, machine, done](Result<T> result) {
+  const auto answered = [this, done](Result<T> result) {
     --under_way_;
-    done(*machine, std::move(result));
+    done(std::move(result));
   };
-  machine->ask(std::move(request), answered, random_.next());
+  machine.ask(std::move(request), answered, random_.next());
+}
+
+// Members agree on the time by majority, so only one wrong clock is sure to be outvoted.
+History& ObjectClients::history() {
+  const auto was_set = [](Machine* machine) { return machine->hardware().clock_was_set; };
+  for (const Cluster* cluster : {&cluster_, spec_.twin}) {
+    if (cluster != nullptr && std::ranges::count_if(cluster->machines(), was_set) > 1) history_.waive_lifetimes();
+  }
+  return history_;
+}
+
+std::function<bool()> ObjectClients::fit_to_copies(Machine& via, RequestOptions& options) {
+  options.keep_siblings = keeps_siblings();
+  options.timeout = kTimeout;
+  if (!via.running()) return [] { return true; };
+  const std::uint32_t copies = wanted_copies(view_of(via)).of(spec_.bucket);
+  const bool lowered = std::max(options.pr, options.pw) > copies;
+  for (auto* quorum : {&options.r, &options.pr, &options.w, &options.dw, &options.pw, &options.node_confirms}) {
+    if (*quorum > copies && *quorum != riak::kQuorumMajority) *quorum = copies;
+  }
+  const ClusterConfig& config = *view_of(via).config;
+  const bool every_owner = config.phase == MovePhase::none && config.placement.copies.of(spec_.bucket) <= copies;
+  return
+      [=, this, version = config.version] { return !lowered || (every_owner && cluster_.config().version == version); };
 }
 
 void ObjectClients::read(const ObjectKey& key, std::function<void(Glimpse)> then) {
-  const ReadQuorum quorum = choose_read_quorum();
-  const bool comparable = !spec_.disks_forget && spec_.twin == nullptr;
+  Machine& via = any_machine();
+  const RequestOptions wanted = choose_read_options();
+  GetRequest request{.key = key, .options = wanted, .accept_partial = random_.percent(50)};
+  const auto as_strong = fit_to_copies(via, request.options);
   const Duration began = world_.scheduler().now();
-  ask_anyone<ReadResult>(reading({key, quorum, kTimeout}), [=, this](Machine& via, Result<ReadResult> result) {
+  ask(via, getting(request), [=, this, &via](Result<GetReply> reply) {
     world_.scheduler().note("client", fmt::format("read {}/{} via {} with r={} pr={}: {}", key.bucket.name, key.name,
-                                                  via.name(), quorum.r, quorum.pr, outcome(result)));
-    if (!result) return;
-    history_.check_genuine(key, result->object);
+                                                  via.name(), *request.options.r, *request.options.pr, outcome(reply)));
+    if (!reply) return;
+    Object object = as_object(key, std::move(reply->object));
+    history().check_genuine(key, object);
+    if (!keeps_siblings() && object.siblings.size() > 1) throw Failure(describe(key) + " is shown with siblings");
     // Any whole answer has one owner behind it, though after a move that may be a former owner that has not heard.
-    const bool one_owner = !result->partial && cluster_.config().move_began_in == 0;
-    const std::uint32_t heard = std::max(quorum.pr, one_owner ? 1U : 0U);
-    if (comparable) history_.check_read(key, result->object, began, spec_.most_copies - heard);
-    world_.count(comparable && heard > 0 ? "reads checked for freshness" : "other reads");
-    then({key, std::move(result->object)});
+    const bool one_owner = !reply->partial && cluster_.config().move_began_in == 0;
+    const std::uint32_t heard = std::max(as_strong() ? *wanted.pr : 0U, one_owner ? 1U : 0U);
+    if (reads_are_fresh()) history().check_read(key, object, began, spec_.most_copies - heard, keeps_siblings());
+    world_.count(reads_are_fresh() && heard > 0 ? "reads checked for freshness" : "other reads");
+    then({key, std::move(object)});
   });
 }
 
 void ObjectClients::write(const Glimpse& seen, Kind kind) {
   const ObjectKey key = seen.key;
-  const History::WriteId id = history_.begin(key, kind, seen.object);
-  const WriteQuorum quorum = choose_write_quorum();
+  const bool blind_delete = kind == Kind::tombstone && seen.object.clock.latest.empty();
+  if (blind_delete && !deletes_blindly_) return;
+  Machine& via = any_machine();
+  const RequestOptions wanted = choose_write_options();
+  RequestOptions options = wanted;
+  const auto as_strong = fit_to_copies(via, options);
+  const auto ttl = kind == Kind::expiring ? random_.pick(std::array{1s, 2s, 10s, 3600s}) : 0s;
+  // A node that hears no other has only its own clock to count a lifetime from.
+  const Duration lifetime = via.hardware().clock_was_set ? 0s : ttl - kClockTolerance;
+  const History::WriteId id = history_.begin(key, kind, seen.object, lifetime);
   world_.scheduler().note(
-      "client", fmt::format("write {} ({}) to {}/{} over {} with w={} pw={} node_confirms={}", id,
+      "client", fmt::format("write {} ({}) to {}/{} over {} with w={} pw={} node_confirms={} ttl={}", id,
                             History::describe(kind), key.bucket.name, key.name, History::describe(seen.object),
-                            quorum.w, quorum.pw, quorum.node_confirms));
-  const Put put{.context = seen.object.clock, .drafts = {draft(id, kind)}};
-  const WriteRequest request{.key = key, .mutation = put, .quorum = quorum, .timeout = kTimeout, .return_object = true};
-  ask_anyone<WriteResult>(writing(request), [=, this](Machine& via, Result<WriteResult> result) {
-    world_.scheduler().note("client", fmt::format("write {} via {}: {}", id, via.name(), outcome(result)));
-    if (!result) return world_.count("writes failed");
-    if (!spec_.disks_forget || quorum.pw >= 2 || quorum.node_confirms >= 2) {
-      history_.acknowledge(id, quorum.pw);
-      world_.count(kind == Kind::tombstone ? "deletes promised" : "writes promised");
+                            *options.w, *options.pw, *options.node_confirms, ttl.count()));
+
+  const auto ended = [=, this, &via](bool done, const std::string& how) {
+    world_.scheduler().note("client", fmt::format("write {} via {}: {}", id, via.name(), how));
+    if (!done) return world_.count("writes failed");
+    history_.end(id);
+    // A `w` that is a number counts nodes that really took the write, as the other two do.
+    const std::uint32_t nodes =
+        std::max({options.w == riak::kQuorumMajority ? 1U : *options.w, *options.pw, *options.node_confirms});
+    if (!spec_.disks_forget || nodes >= 2) {
+      history_.acknowledge(id, as_strong() ? *wanted.pw : 0);
+      world_.count(blind_delete              ? "deletes with no context promised"
+                   : kind == Kind::tombstone ? "deletes promised"
+                                             : "writes promised");
     }
-    remember({key, std::move(result->object)});
+    if (blind_delete && reads_are_fresh() && cluster_.config().move_began_in == 0) {
+      history_.replace_acknowledged(id, majority() - 1);
+    }
     if (random_.percent(40)) after(random_.between(0ms, 1s), [=, this] { read(key, [](const Glimpse&) {}); });
+  };
+  const std::string context = seen.object.siblings.empty() ? "" : encode_context(key, seen.object.clock);
+  if (kind == Kind::tombstone) {
+    return ask(
+        via, deleting({.key = key, .context = context, .options = options}),
+        [ended](const Result<DeleteReply>& reply) { ended(reply.ok(), reply ? "done" : reply.error().message); });
+  }
+  // A few large values make LevelDB write and compact tables.
+  const std::size_t least_bytes = kind == Kind::value && random_.percent(4) ? random_.between(1, 40'000) : 0;
+  const PutRequest put{.bucket = key.bucket,
+                       .key = key.name,
+                       .context = context,
+                       .content = History::content_for(id, least_bytes),
+                       .options = options,
+                       .ttl = ttl,
+                       .return_object = true};
+  ask(via, putting(put), [=, this](Result<PutReply> reply) {
+    ended(reply.ok(), outcome(reply));
+    if (reply) remember({key, as_object(key, std::move(reply->object))});
   });
 }
 
@@ -126,29 +198,32 @@ void ObjectClients::remember(Glimpse glimpse) {
   glimpses_[random_.below(glimpses_.size())] = std::move(glimpse);
 }
 
-ReadQuorum ObjectClients::choose_read_quorum() {
+RequestOptions ObjectClients::choose_read_options() {
   if (random_.percent(40)) return {.r = majority(), .pr = majority()};
-  return {.r = random_.percent(50) ? 1U : 2U, .notfound_ok = random_.percent(70), .sloppy = random_.percent(90)};
+  return {
+      .r = random_.percent(50) ? 1U : 2U, .pr = 0, .notfound_ok = random_.percent(70), .sloppy = random_.percent(90)};
 }
 
-WriteQuorum ObjectClients::choose_write_quorum() {
-  if (random_.percent(15)) return {.w = spec_.most_copies, .pw = spec_.most_copies};
-  if (random_.percent(35)) return {.w = majority(), .pw = majority()};
-  if (random_.percent(spec_.disks_forget ? 75 : 10)) return {.w = 2, .node_confirms = 2};
-  return {.w = random_.percent(40) ? 1U : 2U, .sloppy = random_.percent(90)};
+RequestOptions ObjectClients::choose_write_options() {
+  const auto options = [](std::uint32_t w, std::uint32_t pw, std::uint32_t node_confirms, bool sloppy = true) {
+    return RequestOptions{.w = w, .dw = w, .pw = pw, .node_confirms = node_confirms, .sloppy = sloppy};
+  };
+  if (random_.percent(15)) return options(spec_.most_copies, spec_.most_copies, 0);
+  if (random_.percent(35)) return options(majority(), majority(), 0);
+  if (random_.percent(spec_.disks_forget ? 75 : 10)) {
+    return random_.percent(50) ? options(riak::kQuorumMajority, 0, 2) : options(2, 0, 0);
+  }
+  return options(random_.percent(40) ? 1U : riak::kQuorumMajority, 0, 0, random_.percent(90));
 }
 
 Kind ObjectClients::choose_kind() {
   if (random_.percent(60)) return Kind::value;
-  return random_.percent(90) ? Kind::tombstone : Kind::expiring;
+  return random_.percent(80) ? Kind::tombstone : Kind::expiring;
 }
 
-Draft ObjectClients::draft(History::WriteId id, Kind kind) {
-  // A few large values make LevelDB write and compact tables.
-  const std::size_t least_bytes = kind == Kind::value && random_.percent(4) ? random_.between(1, 40'000) : 0;
-  Draft draft{.content = History::content_for(id, least_bytes), .deleted = kind == Kind::tombstone};
-  if (kind == Kind::expiring) draft.expires = world_.scheduler().wall_time() + random_.between(0s, 2s);
-  return draft;
+void ObjectClients::check_snapshot(const ObjectKey& key, const Object& saved, Duration began) {
+  history().check_genuine(key, saved);
+  history().check_read(key, saved, began, majority() - 1);
 }
 
 void ObjectClients::check() {
@@ -161,10 +236,11 @@ void ObjectClients::check() {
       stored = merged_copies(cluster_.owners(key), key);
     }
     if (!stored) throw Failure(stored.error().message);
-    history_.check_final(key, *stored);
-    const auto read = world_.await(*random_.pick(cluster_.members()), reading({.key = key}), random_.next());
+    history().check_final(key, *stored);
+    const GetRequest request{.key = key, .options = {.keep_siblings = keeps_siblings()}};
+    const auto read = world_.await(*random_.pick(cluster_.members()), getting(request), random_.next());
     if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);
-    history_.check_final(key, read->object);
+    history().check_final(key, as_object(key, read->object), keeps_siblings());
   }
 }
 

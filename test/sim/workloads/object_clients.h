@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "node/coordinator/requests.h"
+#include "node/service/objects.h"
 #include "test/sim/checks/history.h"
 #include "test/sim/workloads/workload.h"
 #include "test/sim/world/world.h"
@@ -12,8 +12,9 @@ namespace kindred::sim {
 struct ObjectClientsSpec {
   BucketId bucket;
   std::uint32_t most_copies = 3;  // The greatest n_val that the bucket will have.
+  History::Siblings siblings = History::Siblings::kept;
 
-  // Whether a disk may lose what it had made durable. If so, only writes that two nodes confirmed are promised.
+  // Whether a disk may lose what it had made durable. If so, only writes that two nodes took are promised.
   bool disks_forget = false;
 
   // A cluster that is linked with theirs both ways, and that they use as well. No read need then be fresh.
@@ -21,7 +22,7 @@ struct ObjectClientsSpec {
 };
 
 // Clients that read, write and delete a few keys of one bucket through any node, with all kinds of quorum, and with
-// fresh, stale and empty contexts.
+// fresh, stale and empty contexts. They enter through the service.
 class ObjectClients final : public Workload {
  public:
   ObjectClients(World& world, Cluster& cluster, ObjectClientsSpec spec);
@@ -30,6 +31,11 @@ class ObjectClients final : public Workload {
   void stop() override { active_ = false; }
   [[nodiscard]] bool idle() const override { return under_way_ == 0; }
   void check() override;
+
+  [[nodiscard]] const std::vector<ObjectKey>& keys() const { return keys_; }
+
+  // `saved` must honour each write that a majority of its owners had acknowledged when the snapshot `began`.
+  void check_snapshot(const ObjectKey& key, const Object& saved, Duration began);
 
  private:
   // What a client was last shown of a key.
@@ -44,20 +50,30 @@ class ObjectClients final : public Workload {
   void write(const Glimpse& seen, History::Kind kind);
   void remember(Glimpse glimpse);
 
+  Machine& any_machine();
   template <typename T>
-  void ask_anyone(Request<T> request, std::function<void(Machine&, Result<T>)> done);
+  void ask(Machine& machine, Request<T> request, std::type_identity_t<Callback<T>> done);
+
+  // The model, once it has been told whether lifetimes can still be promised.
+  History& history();
 
   [[nodiscard]] std::uint32_t majority() const { return majority_of(spec_.most_copies); }
-  ReadQuorum choose_read_quorum();
-  WriteQuorum choose_write_quorum();
+  [[nodiscard]] bool keeps_siblings() const { return spec_.siblings == History::Siblings::kept; }
+  [[nodiscard]] bool reads_are_fresh() const { return !spec_.disks_forget && spec_.twin == nullptr; }
+  RequestOptions choose_read_options();
+  RequestOptions choose_write_options();
   History::Kind choose_kind();
-  Draft draft(History::WriteId id, History::Kind kind);
+
+  // The service refuses a quorum above the n_val that its node knows, so this lowers them to that. The function that it
+  // returns tells, once the request is answered, whether the lower ones have promised as much as the original would.
+  std::function<bool()> fit_to_copies(Machine& via, RequestOptions& options);
 
   World& world_;
   Cluster& cluster_;
   Random& random_;
   ObjectClientsSpec spec_;
   History history_;
+  bool deletes_blindly_;  // Only in some runs, since such a delete excuses the loss of any earlier write.
   std::vector<ObjectKey> keys_;
   std::vector<ObjectKey> busy_keys_;  // The others rest in this round, so that nothing hides what befalls them.
   std::vector<Glimpse> glimpses_;

@@ -21,6 +21,7 @@ struct Hardware {
   Network& network;
   Disk disk;
   Duration clock_error{};                 // How far the wall clock is ahead.
+  bool clock_was_set = false;             // A fault has made it wrong, at any time in this run.
   Duration lane_delay = kUsualLaneDelay;  // The most that a piece of blocking work takes.
 };
 

@@ -2,13 +2,46 @@
 
 #include "node/cluster/changes.h"
 #include "node/coordinator/coordinator.h"
+#include "node/service/bucket_types.h"
 #include "node/shard.h"
 #include "node/view/stored_properties.h"
+#include "proto/context.h"
+#include "test/sim/world/failure.h"
 
 namespace kindred::sim {
 
-Request<ReadResult> reading(ReadRequest request) {
-  return [=](Node&, Shard& shard, Callback<ReadResult> done) { shard.coordinator().read(request, std::move(done)); };
+Request<GetReply> getting(GetRequest request) {
+  return [=](Node&, Shard& shard, Callback<GetReply> done) { get_object(shard.service(), request, std::move(done)); };
+}
+
+Request<PutReply> putting(PutRequest request) {
+  return [=](Node&, Shard& shard, Callback<PutReply> done) { put_object(shard.service(), request, std::move(done)); };
+}
+
+Request<DeleteReply> deleting(DeleteRequest request) {
+  return [=](Node&, Shard& shard, Callback<DeleteReply> done) {
+    delete_object(shard.service(), request, std::move(done));
+  };
+}
+
+Request<ShownValue> fetching(ObjectKey key, RequestOptions options) {
+  return [=](Node&, Shard& shard, Callback<ShownValue> done) {
+    fetch_value(shard.service(), key, options, std::move(done));
+  };
+}
+
+Request<ShownValue> updating(UpdateRequest request) {
+  return
+      [=](Node&, Shard& shard, Callback<ShownValue> done) { update_value(shard.service(), request, std::move(done)); };
+}
+
+Request<Ok> creating_type(std::string name, Json properties) {
+  return
+      [=](Node&, Shard& shard, Callback<Ok> done) { create_type(shard.service(), name, properties, std::move(done)); };
+}
+
+Object as_object(const ObjectKey& key, ShownObject shown) {
+  return {.clock = must(decode_context(key, shown.context)), .siblings = std::move(shown.siblings)};
 }
 
 Request<WriteResult> writing(WriteRequest request) {
