@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 OPTIMISE ?= -O2 -g1 -DNDEBUG
 WERROR ?= OFF
 SEEDS ?= 10000
+QUICK_SEEDS ?= 2
 DURATION ?= 600
 FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
@@ -18,16 +19,17 @@ CMAKE_OPTIONS = -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS="$(CXXFLAG
   -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(MORE_OPTIONS)
 SANITIZE = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 NINJA = ninja -C $(BUILD) -j $(JOBS)
+UNIT_TESTS = $(filter-out sim_test,$(sort $(shell find test -name '*_test.cc' | sed 's|test/\([^/]*\)/.*|\1_test|')))
 NEED = scripts/install-packages.sh
 
-.PHONY: all help configure run install package test test-package test-clients lint format sanitize races fuzz sim chaos bench clean
+.PHONY: all help configure run install package test test-package test-clients lint format sanitize sanitize-quick races fuzz sim chaos bench clean
 .NOTPARALLEL:
 
 all: configure ## Build build/kindred, optimised (BUILD=folder)
 	@$(NINJA) kindred
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-14s %s\n", $$1, $$2 }'
 
 configure:
 	@$(NEED) build
@@ -73,6 +75,14 @@ format: ## Format the C++ sources
 sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(MAKE) test BUILD=$(BUILD)-sanitize OPTIMISE='$(SANITIZE)'
 
+# Unoptimised, because instrumented code takes far longer to optimise than these tests take to run.
+sanitize-quick: ## Run only the unit tests and a short simulation under both (QUICK_SEEDS=2)
+	@$(NEED) test
+	@$(MAKE) configure BUILD=$(BUILD)-sanitize-quick OPTIMISE='$(SANITIZE) -O0'
+	@ninja -C $(BUILD)-sanitize-quick -j $(JOBS) $(UNIT_TESTS) kindred_sim
+	ctest --test-dir $(BUILD)-sanitize-quick -j $(JOBS) --output-on-failure --no-tests=error -E '^sim$$'
+	$(BUILD)-sanitize-quick/kindred_sim --first 1 --count $(QUICK_SEEDS) --jobs $(JOBS)
+
 races: ## Run a cluster with several shards under load and ThreadSanitizer (ARGS='--seconds 60')
 	@$(NEED) test
 	@$(MAKE) all BUILD=$(BUILD)-races OPTIMISE='-O1 -g1 -fsanitize=thread -Wno-tsan'
@@ -98,4 +108,4 @@ bench: all ## Measure against Redis (ARGS=--help lists the sections)
 	test/bench/run.py $(ARGS)
 
 clean: ## Remove what was built
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-races $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-sanitize-quick $(BUILD)-races $(BUILD)-fuzz
