@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kPollInterval = 200ms;
 constexpr Duration kReportInterval = 2s;
-constexpr Duration kPatience = 30s;  // With no member answering.
+constexpr Duration kSilenceTimeout = 30s;  // With no member answering.
 
 std::string describe_transfer(const Json& node) {
   const Json& transfer = node["transfer"];
@@ -75,7 +75,7 @@ Status wait_for_transfers(const NodeApi& node, const Json& earlier_status) {
   for (auto next_report = answered + kReportInterval;; std::this_thread::sleep_for(kPollInterval)) {
     const Result<Json> status = ask_a_member(nodes);
     const auto now = std::chrono::steady_clock::now();
-    if (!status && now - answered > kPatience) {
+    if (!status && now - answered > kSilenceTimeout) {
       return Error{status.error().code, "lost sight of the move, which goes on unaided: " + status.error().message};
     }
     if (!status) continue;

@@ -21,9 +21,9 @@ Status print_timings(const Arguments& arguments, const Result<Timings>& timings)
   if (!timings) return timings.error();
   Json::Object answer = timings->figures;
   std::vector<std::string> names;
-  for (const Contender& contender : timings->contenders) {
-    names.push_back(contender.name);
-    answer.emplace_back(contender.name, to_json(contender.times));
+  for (const Operation& operation : timings->operations) {
+    names.push_back(operation.name);
+    answer.emplace_back(operation.name, to_json(operation.times));
   }
   const Status printed = print_answer(arguments, Json(answer), [&](const Json& all) {
     print_latencies(all, names, 3);

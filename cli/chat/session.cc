@@ -13,7 +13,7 @@
 namespace kindred {
 namespace {
 
-constexpr Duration kPatience = std::chrono::seconds(30);
+constexpr Duration kChatTimeout = std::chrono::seconds(30);
 
 // Players wrote these texts, so one that could move the cursor or break the row is quoted.
 std::string cell_for(const Json& value) {
@@ -33,7 +33,7 @@ Result<client::ClientOptions> client_options(const Arguments& arguments, bool wh
   }
   address->host = arguments.address("--node").host;  // This name for the node is known to work from here.
   return client::ClientOptions{
-      .nodes = {address->text()}, .security = arguments.login, .learn_members = whole_cluster, .timeout = kPatience};
+      .nodes = {address->text()}, .security = arguments.login, .learn_members = whole_cluster, .timeout = kChatTimeout};
 }
 
 std::function<Outcome(const Arguments&)> with_client(ChatAction action, bool whole_cluster) {

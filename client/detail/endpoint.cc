@@ -4,7 +4,7 @@ namespace kindred::client {
 namespace {
 
 // Long enough that calls which wait for a silent node are a small share of all calls.
-constexpr int kAttemptsShunned = 5;
+constexpr int kAttemptsAvoided = 5;
 
 }  // namespace
 
@@ -22,13 +22,13 @@ Result<std::unique_ptr<Connection>> Endpoint::take(Instant deadline) {
 }
 
 void Endpoint::give_back(std::unique_ptr<Connection> connection) {
-  shunned_until_ = Instant();
+  avoided_until_ = Instant();
   const std::lock_guard lock(mutex_);
   if (idle_.size() < options_.idle_connections) idle_.push_back(std::move(connection));
 }
 
 void Endpoint::note_failure() {
-  shunned_until_ = from_now(kAttemptsShunned * options_.attempt_timeout);
+  avoided_until_ = from_now(kAttemptsAvoided * options_.attempt_timeout);
   const std::lock_guard lock(mutex_);
   idle_.clear();
 }

@@ -23,7 +23,7 @@ class Endpoint {
   // Puts it behind the others for a while, and closes its idle connections.
   void note_failure();
 
-  [[nodiscard]] bool failed_lately(Instant now) const { return now < shunned_until_.load(); }
+  [[nodiscard]] bool failed_lately(Instant now) const { return now < avoided_until_.load(); }
   [[nodiscard]] bool is_local() const { return local_; }
   [[nodiscard]] const Address& address() const { return address_; }
 
@@ -32,7 +32,7 @@ class Endpoint {
   const ClientOptions& options_;
   const Dialer& dialer_;
   const bool local_;
-  std::atomic<Instant> shunned_until_{};
+  std::atomic<Instant> avoided_until_{};
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
 };

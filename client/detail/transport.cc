@@ -10,7 +10,7 @@
 namespace kindred::client {
 namespace {
 
-// Each round tries every node, with four times the patience of the one before.
+// Each round tries every node, with four times the timeout of the one before.
 constexpr int kRounds = 3;
 constexpr Duration kFirstPause = std::chrono::milliseconds(50);
 constexpr Duration kSoonestRefresh = std::chrono::seconds(1);
@@ -50,8 +50,8 @@ Result<std::string> Transport::call(const Call& call, Instant deadline) {
     const Router::Endpoints nodes = router_.candidates(call.key);
     for (const auto& node : nodes) {
       if (from_now() >= deadline) return Error{ErrorCode::timeout, last.message};
-      const Instant patience = nodes.size() == 1 ? deadline : from_now(factor * options_.attempt_timeout);
-      Attempt outcome = attempt(*node, call, std::min(patience, deadline), deadline);
+      const Instant attempt_deadline = nodes.size() == 1 ? deadline : from_now(factor * options_.attempt_timeout);
+      Attempt outcome = attempt(*node, call, std::min(attempt_deadline, deadline), deadline);
       if (!outcome.may_retry) return std::move(outcome.body);
       last = outcome.body.error();
     }
@@ -59,15 +59,15 @@ Result<std::string> Transport::call(const Call& call, Instant deadline) {
   return last;
 }
 
-Transport::Attempt Transport::attempt(Endpoint& node, const Call& call, Instant patience, Instant deadline) {
-  auto connection = node.take(patience);
+Transport::Attempt Transport::attempt(Endpoint& node, const Call& call, Instant attempt_deadline, Instant deadline) {
+  auto connection = node.take(attempt_deadline);
   if (!connection) {
     if (connection.error().code == ErrorCode::forbidden) return {connection.error()};  // Every node would say so.
     note_failure(node);
     return {connection.error(), true};
   }
   const bool repeatable = call.retry == Retry::always;
-  const Instant limit = repeatable ? patience : deadline;
+  const Instant limit = repeatable ? attempt_deadline : deadline;
   const Status sent = (*connection)->send(call.frame, limit);
   const auto reply = sent ? (*connection)->receive(limit) : sent.error();
   if (!reply) {
@@ -102,7 +102,7 @@ void Transport::pipeline(std::span<const Call> calls, Answers answers, Instant d
     std::vector<std::size_t> places;
     std::unique_ptr<Connection> connection;
   };
-  const auto patience = [&] { return std::min(deadline, from_now(options_.attempt_timeout)); };
+  const auto attempt_deadline = [&] { return std::min(deadline, from_now(options_.attempt_timeout)); };
   std::map<std::shared_ptr<Endpoint>, Share> shares;
   for (std::size_t i = 0; i < calls.size(); ++i) {
     Share& share = shares[router_.candidates(calls[i].key).front()];
@@ -110,12 +110,12 @@ void Transport::pipeline(std::span<const Call> calls, Answers answers, Instant d
     share.places.push_back(i);
   }
   for (auto& [node, share] : shares) {
-    auto connection = node->take(patience());
-    if (connection && (*connection)->send(share.frames, patience())) share.connection = *std::move(connection);
+    auto connection = node->take(attempt_deadline());
+    if (connection && (*connection)->send(share.frames, attempt_deadline())) share.connection = *std::move(connection);
   }
   for (auto& [node, share] : shares) {
     for (auto place = share.places.begin(); share.connection && place != share.places.end(); ++place) {
-      if (const auto reply = share.connection->receive(patience())) {
+      if (const auto reply = share.connection->receive(attempt_deadline())) {
         auto body = copy_of_body(*reply, calls[*place]);
         if (body || !is_transient(body.error())) answers[*place] = std::move(body);
       } else {

@@ -40,7 +40,7 @@ class Transport {
   };
   using Answers = std::span<std::optional<Result<std::string>>>;
 
-  Attempt attempt(Endpoint& node, const Call& call, Instant patience, Instant deadline);
+  Attempt attempt(Endpoint& node, const Call& call, Instant attempt_deadline, Instant deadline);
 
   // Leaves an answer empty where another node might do better.
   void pipeline(std::span<const Call> calls, Answers answers, Instant deadline);

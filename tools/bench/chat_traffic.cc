@@ -79,7 +79,7 @@ class ChatTraffic {
 };
 
 struct Replay {
-  std::vector<Contender> kinds = {{"logins"}, {"invitations"}, {"messages"}};
+  std::vector<Operation> kinds = {{"logins"}, {"invitations"}, {"messages"}};
   std::size_t errors = 0;
   std::string first_error;
 };
@@ -105,8 +105,7 @@ Replay replay(ChatTraffic& traffic, std::uint64_t rate, Duration duration, std::
       const std::lock_guard lock(mutex);
       if (done) result.kinds[kind].times.add(taken);
       if (!done && result.errors++ == 0) result.first_error = done.error().message;
-      if (!done && client::from_now() >= start + duration)
-        return Ok{};  // A dead cluster is not worth catching up with.
+      if (!done && client::from_now() >= start + duration) return Ok{};  // Or a dead cluster would never end the run.
     }
   };
   std::ignore = parallel_for(threads, threads, work);  // Failures are counted in the result.

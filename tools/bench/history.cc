@@ -46,10 +46,10 @@ Result<Timings> time_history(client::Client& client, const HistoryWorkload& work
     if (page->size() == kPage) return Ok{};
     return Error{ErrorCode::not_found, "channel " + channel + " is not filled; run this once without --reuse"};
   };
-  std::vector<Contender> contenders = {{"clean", [&] { return latest("clean"); }},
+  std::vector<Operation> operations = {{"clean", [&] { return latest("clean"); }},
                                        {"purged", [&] { return latest("purged"); }}};
-  if (Status timed = time_in_turns(contenders, workload.rounds); !timed) return timed.error();
-  return Timings{contenders, {{"ratio", slowdown(contenders[1], contenders[0])}}};
+  if (Status timed = time_in_turns(operations, workload.rounds); !timed) return timed.error();
+  return Timings{operations, {{"ratio", slowdown(operations[1], operations[0])}}};
 }
 
 }  // namespace kindred

@@ -93,16 +93,16 @@ Result<Timings> time_rosters(client::Client& client, const BucketId& bucket, std
     const auto roster = store.load(player);
     return roster ? check_friends(roster->contacts().size()) : roster.error();
   };
-  std::vector<Contender> contenders = {{"load", [&] { return load("one"); }},
+  std::vector<Operation> operations = {{"load", [&] { return load("one"); }},
                                        {"load_three_siblings", [&] { return load("three"); }},
                                        {"decode_and_merge", [&] { return decode_and_merge(*three); }},
                                        {"unzip_and_parse", [&] { return unzip_and_parse(*three); }},
                                        {"decode_one", [&] { return decode_and_merge(*one); }},
                                        {"unzip_and_parse_one", [&] { return unzip_and_parse(*one); }}};
-  if (Status timed = time_in_turns(contenders, rounds); !timed) return timed.error();
-  return Timings{contenders,
-                 {{"decode_ratio", slowdown(contenders[2], contenders[3])},
-                  {"decode_ratio_one", slowdown(contenders[4], contenders[5])},
+  if (Status timed = time_in_turns(operations, rounds); !timed) return timed.error();
+  return Timings{operations,
+                 {{"decode_ratio", slowdown(operations[2], operations[3])},
+                  {"decode_ratio_one", slowdown(operations[4], operations[5])},
                   {"stored_bytes", one->front().size()}}};
 }
 

@@ -10,7 +10,7 @@
 
 namespace kindred {
 
-struct Contender {
+struct Operation {
   std::string name;
   std::function<Status()> work;
   Histogram times;
@@ -18,15 +18,15 @@ struct Contender {
 
 // What a chat benchmark measured.
 struct Timings {
-  std::vector<Contender> contenders;  // Only their names and times may still be used.
+  std::vector<Operation> operations;  // Only their names and times may still be used.
   Json::Object figures;
   Status outcome = Ok{};  // Of a benchmark that goes on after a request has failed.
 };
 
 // Runs them in turns, so that whatever else the machine does costs them all alike.
-Status time_in_turns(std::vector<Contender>& contenders, std::size_t rounds);
+Status time_in_turns(std::vector<Operation>& operations, std::size_t rounds);
 
 // The ratio of the two medians.
-[[nodiscard]] double slowdown(const Contender& one, const Contender& baseline);
+[[nodiscard]] double slowdown(const Operation& one, const Operation& baseline);
 
 }  // namespace kindred

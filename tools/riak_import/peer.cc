@@ -19,10 +19,10 @@ namespace {
 using namespace std::chrono_literals;
 using riak::Code;
 
-constexpr Duration kCallPatience = 70s;  // A little over a server's own.
+constexpr Duration kCallTimeout = 70s;  // A little over a server's own.
 
 // Riak walks every key that it has to list one bucket, and may say nothing for most of that time.
-constexpr std::chrono::milliseconds kListingPatience = 24h;
+constexpr std::chrono::milliseconds kListingTimeout = 24h;
 
 // Riak's errors have no codes.
 bool may_pass(std::string_view message) {
@@ -44,10 +44,10 @@ Status Peer::list_buckets(const std::string& type, const Names& take) {
   riak::RpbListBucketsReq request;
   if (type != kDefaultType) request.set_type(type);
   request.set_stream(true);
-  request.set_timeout(kListingPatience.count());
+  request.set_timeout(kListingTimeout.count());
   return stream(Code::list_buckets_req, request, [&]() -> Result<bool> {
     riak::RpbListBucketsResp reply;
-    Status got = receive(Code::list_buckets_req, reply, kListingPatience);
+    Status got = receive(Code::list_buckets_req, reply, kListingTimeout);
     if (got) got = take({reply.buckets().begin(), reply.buckets().end()});
     return got ? Result<bool>(reply.done()) : got.error();
   });
@@ -55,10 +55,10 @@ Status Peer::list_buckets(const std::string& type, const Names& take) {
 
 Status Peer::list_keys(const BucketId& bucket, const Names& take) {
   auto request = about<riak::RpbListKeysReq>(bucket);
-  request.set_timeout(kListingPatience.count());
+  request.set_timeout(kListingTimeout.count());
   return stream(Code::list_keys_req, request, [&]() -> Result<bool> {
     riak::RpbListKeysResp reply;
-    Status got = receive(Code::list_keys_req, reply, kListingPatience);
+    Status got = receive(Code::list_keys_req, reply, kListingTimeout);
     if (got) got = take({reply.keys().begin(), reply.keys().end()});
     return got ? Result<bool>(reply.done()) : got.error();
   });
@@ -116,7 +116,7 @@ Status Peer::merge(const ObjectKey& key, const Object& object) {
 Status Peer::call(Code code, const Message& request, Message& reply) {
   for (Duration pause = 100ms;; pause *= 2) {
     Status status = send(code, request);
-    if (status) status = receive(code, reply, kCallPatience);
+    if (status) status = receive(code, reply, kCallTimeout);
     if (status || status.error().code != ErrorCode::unavailable || pause > 1s) return status;
     std::this_thread::sleep_for(pause);
   }
@@ -138,15 +138,15 @@ Status Peer::send(Code code, const Message& request) {
     if (!opened) return Error{ErrorCode::unavailable, opened.error().message};
     connection_ = *std::move(opened);
   }
-  Status sent = connection_->send(code, request, client::from_now(kCallPatience));
+  Status sent = connection_->send(code, request, client::from_now(kCallTimeout));
   if (sent) return sent;
   connection_.reset();
   return Error{ErrorCode::unavailable, sent.error().message};
 }
 
 // Every request used here is answered by the next code up.
-Status Peer::receive(Code request_code, Message& reply, Duration patience) {
-  const Result<riak::Frame> frame = connection_->receive(client::from_now(patience));
+Status Peer::receive(Code request_code, Message& reply, Duration timeout) {
+  const Result<riak::Frame> frame = connection_->receive(client::from_now(timeout));
   if (!frame) {
     connection_.reset();
     return Error{ErrorCode::unavailable, frame.error().message};

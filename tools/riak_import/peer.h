@@ -49,7 +49,7 @@ class Peer {
   Status call(riak::Code code, const Message& request, Message& reply);
   Status stream(riak::Code code, const Message& request, const std::function<Result<bool>()>& take_frame);
   Status send(riak::Code code, const Message& request);
-  Status receive(riak::Code request_code, Message& reply, Duration patience);
+  Status receive(riak::Code request_code, Message& reply, Duration timeout);
 
   Address address_;
   client::Dialer dialer_;
