@@ -130,16 +130,13 @@ Result<riak::Frame> Connection::receive(Instant deadline) {
     const auto frame = next_frame();
     if (!frame) return frame.error();
     if (*frame) return **frame;
-    const Result<std::size_t> received = read(reader_.space(), deadline);
+    if (Status ready = has_pending() ? Ok{} : wait_for(POLLIN, deadline); !ready) return ready.error();
+    const std::span<char> space = reader_.space();
+    const Result<std::size_t> received = persist([&] { return try_read(space); }, deadline);
     if (!received) return received.error();
     if (*received == 0) return failure(kClosed);
     reader_.commit(*received);
   }
-}
-
-Result<std::size_t> Connection::read(std::span<char> space, Instant deadline) {
-  if (Status ready = has_pending() ? Ok{} : wait_for(POLLIN, deadline); !ready) return ready.error();
-  return persist([&] { return try_read(space); }, deadline);
 }
 
 Result<std::size_t> Connection::read_ready(std::span<char> space) {

@@ -32,9 +32,6 @@ class Connection {
   // A frame is valid until the next call.
   Result<riak::Frame> receive(Instant deadline);
 
-  // For other protocols: at least one byte, or none at the end of the stream.
-  Result<std::size_t> read(std::span<char> space, Instant deadline);
-
   // False if the node has closed it, or has sent something that nobody asked for.
   [[nodiscard]] bool is_quiet() const;
 

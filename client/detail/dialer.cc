@@ -35,14 +35,6 @@ Result<std::unique_ptr<Connection>> Dialer::open(const Address& address, Instant
   return connection;
 }
 
-Result<std::unique_ptr<Connection>> Dialer::open_bare(const Address& address, Instant deadline) const {
-  if (Status usable = status(); !usable) return usable.error();
-  auto connection = Connection::open(address, max_reply_bytes_, deadline);
-  if (!connection || !tls_) return connection;
-  if (Status secured = (*connection)->start_tls(**tls_, deadline); !secured) return secured.error();
-  return connection;
-}
-
 Status Dialer::log_in(Connection& connection, Instant deadline) const {
   std::string frame;
   riak::append_frame(frame, riak::Code::start_tls);

@@ -15,12 +15,8 @@ class Dialer {
   // Why no connection can be opened, if the authority's file is of no use.
   [[nodiscard]] Status status() const;
 
-  // Each has TLS if the options ask for it. The first also logs in, and fails with ErrorCode::forbidden if that is
-  // refused. The second speaks no protocol.
+  // With TLS and a login if the options ask for them. ErrorCode::forbidden if the login is refused.
   Result<std::unique_ptr<Connection>> open(const Address& address, Instant deadline) const;
-  Result<std::unique_ptr<Connection>> open_bare(const Address& address, Instant deadline) const;
-
-  [[nodiscard]] const Security& security() const { return security_; }
 
  private:
   Status log_in(Connection& connection, Instant deadline) const;
