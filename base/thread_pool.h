@@ -59,8 +59,6 @@ class ThreadPool {
   State state_ = State::open;
 };
 
-using Worker = ThreadPool;
-
 // Calls `task` with each number below `count`, on up to `threads` threads, and waits for them. After a failure it
 // starts no further task, and returns the first failure.
 Status parallel_for(std::size_t count, std::size_t threads, const std::function<Status(std::size_t)>& task);

@@ -3,13 +3,12 @@
 #include <boost/asio/ip/tcp.hpp>
 
 #include "base/text.h"
-#include "node/peer/frame.h"
 
 namespace kindred {
 namespace {
 
 constexpr Duration kFlushInterval = std::chrono::milliseconds(10);
-constexpr Duration kTendingInterval = std::chrono::seconds(1);
+constexpr Duration kMaintenanceInterval = std::chrono::seconds(1);
 constexpr std::uint64_t kCongestedBytes = 2 * kMiB;
 
 }  // namespace
@@ -37,13 +36,13 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options)
   inbound_.set(zmq::sockopt::tcp_keepalive_idle, 10);
   inbound_.set(zmq::sockopt::tcp_keepalive_intvl, 5);
   inbound_.set(zmq::sockopt::tcp_keepalive_cnt, 3);
-  loop_.after(kTendingInterval, [this] { tend(); });
+  loop_.after(kMaintenanceInterval, [this] { maintain(); });
 }
 
 Status ZmqTransport::use_keys(const std::string& key_file) {
   Result<Keyring> keyring = Keyring::read(key_file);
   if (!keyring) return keyring.error();
-  doorkeeper_ = std::make_unique<Doorkeeper>(loop_, log_, context_, inbound_, key_file, std::move(*keyring));
+  authenticator_ = std::make_unique<KeyAuthenticator>(loop_, log_, context_, inbound_, key_file, std::move(*keyring));
   return Ok{};
 }
 
@@ -60,7 +59,7 @@ Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
   if (error) return failure(error.message());
   const Address numeric{found.begin()->endpoint().address().to_string(), address.port};
 
-  if (!doorkeeper_) {
+  if (!authenticator_) {
     local_peers_ = std::make_unique<LocalPeers>(loop_, log_, context_, inbound_, address.port, trust, [this] {
       while (const std::optional<LinkEvent> event = handshakes_.next()) note_inbound(*event);
     });
@@ -72,7 +71,7 @@ Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
 
 void ZmqTransport::receive(zmq::message_t& part) {
   if (part.more()) return;  // The ROUTER's name for the connection.
-  const PeerRights* sender = doorkeeper_ ? doorkeeper_->rights_of(part) : local_peers_->rights_of(part);
+  const PeerRights* sender = authenticator_ ? authenticator_->rights_of(part) : local_peers_->rights_of(part);
   if (receive_ && sender != nullptr) receive_(part.to_string_view(), *sender);
 }
 
@@ -81,44 +80,39 @@ void ZmqTransport::note_inbound(const LinkEvent& event) {
   if (event.kind == LinkEvent::opened && local_peers_) local_peers_->note_accepted(event.descriptor);
   const Handshake outcome = event.outcome;
   if (outcome != Handshake::garbled && outcome != Handshake::other_mechanism) return;
-  const char* why = !doorkeeper_                    ? "uses a key, while this node runs without --link-key"
+  const char* why = !authenticator_                 ? "uses a key, while this node runs without --link-key"
                     : outcome == Handshake::garbled ? "expects this node to have another key"
                                                     : "runs without --link-key";
   if (warnings_.is_due(why, loop_.now())) log_.warning("refused a peer that {}", why);
 }
 
 std::vector<std::string> ZmqTransport::keys_for(const Route& route) const {
-  return route.cluster ? doorkeeper_->keyring().keys_of(*route.cluster) : doorkeeper_->keyring().member_keys();
+  return route.cluster ? authenticator_->keyring().keys_of(*route.cluster) : authenticator_->keyring().member_keys();
 }
 
 PeerLink& ZmqTransport::link_for(const std::string& address, const Route& route) {
   std::map<Route, PeerLink>& links = links_[address];
   if (const auto found = links.find(route); found != links.end()) return found->second;
   std::optional<Dialler::Keys> keys;
-  if (doorkeeper_) keys = {doorkeeper_->identity(), keys_for(route)};
+  if (authenticator_) keys = {authenticator_->identity(), keys_for(route)};
   const bool checks_users = local_peers_ && local_peers_->users().trust() != LocalTrust::anybody;
   LocalUsers* const users = checks_users ? &local_peers_->users() : nullptr;
   const std::uint64_t room = route.bypass ? kCongestedBytes : max_queued_bytes_;
   return links.try_emplace(route, Dialler(context_, address, std::move(keys), users), room).first->second;
 }
 
-void ZmqTransport::send(const std::string& address, std::string frame) { send(address, {}, std::move(frame)); }
-
-void ZmqTransport::send_abroad(const std::string& address, const std::string& cluster, std::string frame) {
-  send(address, doorkeeper_ ? Route{cluster} : Route{}, std::move(frame));
-}
-
-void ZmqTransport::send(const std::string& address, const Route& route, std::string frame) {
+void ZmqTransport::send(const PeerEndpoint& to, std::string frame, bool urgent) {
+  const std::string& address = to.address;
   if (frame.size() > max_frame_bytes_) {
     log_.error("dropped a frame of {} bytes for {}: the limit is {}, which follows --max-object-size", frame.size(),
                quote(address), max_frame_bytes_);
     return;
   }
   try {
+    const Route route{authenticator_ ? to.cluster : std::nullopt};
     PeerLink* link = &link_for(address, route);
-    // A large object can hold a connection for longer than a peer may be silent, so heartbeats then go round it.
-    const bool heartbeat = frame.size() >= 2 && is_heartbeat(static_cast<FrameKind>(frame[1]));
-    if (heartbeat && link->queued_bytes() >= kCongestedBytes) link = &link_for(address, {route.cluster, true});
+    // A large object can hold a connection for longer than a peer may be silent, so urgent frames get a second one.
+    if (urgent && link->queued_bytes() >= kCongestedBytes) link = &link_for(address, {route.cluster, true});
     link->send(std::move(frame), loop_.now());
     if (link->frames_waiting()) flush_soon();
   } catch (const zmq::error_t& error) {
@@ -153,15 +147,15 @@ void ZmqTransport::flush_soon() {
   });
 }
 
-void ZmqTransport::tend() {
-  const bool new_keys = doorkeeper_ && doorkeeper_->reread();
+void ZmqTransport::maintain() {
+  const bool new_keys = authenticator_ && authenticator_->reread();
   for (auto& [address, links] : links_) {
     for (auto& [route, link] : links) {
       if (new_keys) link.dialler().expect(keys_for(route));
       flush(address, link);
     }
   }
-  loop_.after(kTendingInterval, [this] { tend(); });
+  loop_.after(kMaintenanceInterval, [this] { maintain(); });
 }
 
 std::string ZmqTransport::obstacle(const std::string& address) const {

@@ -6,7 +6,7 @@
 
 #include "base/address.h"
 #include "base/result.h"
-#include "host/doorkeeper.h"
+#include "host/key_authenticator.h"
 #include "host/local_peers.h"
 #include "host/options.h"
 #include "host/peer_link.h"
@@ -25,8 +25,7 @@ class ZmqTransport final : public Transport {
   // `trust` says whom it talks to if it has no keys.
   Status listen(const Address& address, LocalTrust trust);
 
-  void send(const std::string& address, std::string frame) override;
-  void send_abroad(const std::string& address, const std::string& cluster, std::string frame) override;
+  void send(const PeerEndpoint& to, std::string frame, bool urgent) override;
   void disconnect(const std::string& address) override { links_.erase(address); }
   void on_frame(Receiver receive) override { receive_ = std::move(receive); }
   [[nodiscard]] std::string obstacle(const std::string& address) const override;
@@ -34,7 +33,7 @@ class ZmqTransport final : public Transport {
  private:
   // Whom a link is for.
   struct Route {
-    std::optional<std::string> cluster;  // As in send_abroad(). None for a member.
+    std::optional<std::string> cluster;  // As in PeerEndpoint.
     bool bypass = false;
 
     auto operator<=>(const Route&) const = default;
@@ -42,12 +41,11 @@ class ZmqTransport final : public Transport {
 
   void receive(zmq::message_t& part);
   void note_inbound(const LinkEvent& event);
-  void send(const std::string& address, const Route& route, std::string frame);
   PeerLink& link_for(const std::string& address, const Route& route);
   [[nodiscard]] std::vector<std::string> keys_for(const Route& route) const;
   void flush(const std::string& address, PeerLink& link);
   void flush_soon();
-  void tend();
+  void maintain();
 
   AsioLoop& loop_;
   Log& log_;
@@ -61,8 +59,8 @@ class ZmqTransport final : public Transport {
   SocketWatch inbound_watch_;
   Handshakes handshakes_;
   SocketWatch handshakes_watch_;
-  std::unique_ptr<Doorkeeper> doorkeeper_;   // Null without keys.
-  std::unique_ptr<LocalPeers> local_peers_;  // Null with keys.
+  std::unique_ptr<KeyAuthenticator> authenticator_;  // Null without keys.
+  std::unique_ptr<LocalPeers> local_peers_;          // Null with keys.
   std::unordered_map<std::string, std::map<Route, PeerLink>> links_;
   bool flush_scheduled_ = false;
 };

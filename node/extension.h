@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "node/coordinator/coordinator.h"
-#include "node/peer/links.h"
+#include "node/peer/shard_router.h"
 #include "node/repair/reaper.h"
 #include "node/scan/scanner.h"
 #include "node/service/service.h"
@@ -31,7 +31,7 @@ struct ExtensionShard {
 
 struct ExtensionPoints {
   std::vector<ExtensionShard> shards;
-  Links& links;  // Used on the first shard's loop only.
+  ShardRouter& router;  // The members'. A feature with peers of its own makes a second one from it.
 };
 
 }  // namespace kindred

@@ -73,7 +73,7 @@ Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host, std::s
 Admin& Node::admin() { return *control_; }
 
 ExtensionPoints Node::extension_points() {
-  ExtensionPoints points{.links = router_->links()};
+  ExtensionPoints points{.router = *router_};
   for (const std::unique_ptr<Shard>& shard : shards_) points.shards.push_back(shard->extension());
   return points;
 }

@@ -14,7 +14,7 @@ double in_seconds(Duration duration) { return std::chrono::duration<double>(dura
 
 Json seconds_or_null(std::optional<Duration> duration) { return duration ? Json(in_seconds(*duration)) : Json(); }
 
-Json::Object with_neighbour(Json::Object entry, const replication::NeighbourStatus& other) {
+Json::Object with_cluster(Json::Object entry, const replication::LinkedClusterStatus& other) {
   entry.insert(entry.end(), {{"cluster", other.cluster},
                              {"connected", other.members_up > 0},
                              {"members", other.members},
@@ -29,7 +29,7 @@ Json link_json(const replication::LinkStatus& link) {
     refusals.emplace_back(
         Json::Object{{"type", key.bucket.type}, {"bucket", key.bucket.name}, {"key", key.name}, {"reason", reason}});
   }
-  Json::Object entry = with_neighbour({{"name", link.name}}, link.destination);
+  Json::Object entry = with_cluster({{"name", link.name}}, link.destination);
   entry.insert(entry.end(), {{"paused", link.paused},
                              {"bandwidth", link.bytes_per_second},
                              {"pending", figures.pending},
@@ -75,7 +75,7 @@ http::StatusPart status_of_links(const replication::ReplicationStatus& status) {
     destinations.push_back(link_json(link));
     advise_on_link(link, part.notes);
   }
-  for (const auto& source : status.sources) sources.emplace_back(with_neighbour({}, source));
+  for (const auto& source : status.sources) sources.emplace_back(with_cluster({}, source));
   part.members = {{"replication", destinations}, {"replication_sources", sources}};
   return part;
 }

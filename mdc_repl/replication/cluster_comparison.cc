@@ -4,7 +4,7 @@
 
 #include "mdc_repl/replication/leftovers.h"
 #include "mdc_repl/replication/removal_records.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 
 namespace kindred::replication {
 namespace {
@@ -13,14 +13,15 @@ constexpr std::size_t kArcsAtOnce = 8;  // Each takes several round trips, over 
 
 }  // namespace
 
-ClusterComparison::ClusterComparison(Border& border, Store& store, Intake& intake, ClusterDestination& destination)
-    : shard_(border.home()),
-      border_(border),
+ClusterComparison::ClusterComparison(LinkedClusters& clusters, Store& store, Intake& intake,
+                                     ClusterDestination& destination)
+    : shard_(clusters.local()),
+      clusters_(clusters),
       store_(store),
       intake_(intake),
       destination_(destination),
       job_(shard_.loop, shard_.log, "comparison with another cluster", shard_.options.repair_interval,
-           [this](const Callback<Ok>& done) { run(done); }) {}
+           [this] { return run(); }) {}
 
 void ClusterComparison::compare(bool every_arc, Callback<Sent> done) {
   every_arc_wanted_ = every_arc_wanted_ || every_arc;
@@ -51,73 +52,70 @@ std::map<Target, GetDigests> ClusterComparison::plan(bool every_arc) {
   return requests;
 }
 
-void ClusterComparison::run(const Callback<Ok>& done) {
+Async<Ok> ClusterComparison::run() {
   const bool every_arc = std::exchange(every_arc_wanted_, false);
   digest_bytes_ += this_pass_.digest_bytes;
   this_pass_ = {.complete = destination_.is_open()};
-  differences_.clear();
-  if (!destination_.is_open()) return done(Ok{});
+  if (!destination_.is_open()) co_return Ok{};
+  const Instant began = shard_.loop.now();
   const std::map<Target, GetDigests> planned = plan(every_arc);
   const std::vector<std::pair<Target, GetDigests>> requests(planned.begin(), planned.end());
 
-  const auto find_differences = [this, requests](std::size_t index, const Callback<Ok>& next) {
-    const auto weigh = [this, request = requests[index], next](const std::vector<Digests>& all) {
-      for (std::size_t place = 0; place < all.size(); ++place) {
-        const ArcScope scope = request.second.scopes[place];
-        const bool settled = all[place].ours == all[place].theirs || beyond_repair_[scope.arc] == all[place];
-        settled ? reached_.insert(scope.arc) : differences_.push_back({request.first, scope, all[place]});
-      }
-      next(Ok{});
-    };
-    ask(requests[index].first, requests[index].second, on_success<std::vector<Digests>>(next, weigh));
+  std::vector<Difference> differences;
+  const auto find = [&](std::size_t index) {
+    return find_differences(requests[index].first, requests[index].second, differences);
   };
-  const auto mend = [this](std::size_t index, const Callback<Ok>& next) { reconcile(differences_[index], next); };
-  const Callback<Ok> finish = on_success<Ok>(done, [this, began = shard_.loop.now(), done](Ok) {
-    record(began);
-    done(Ok{});
-  });
-  for_each_index(requests.size(), requests.size(), find_differences, on_success<Ok>(done, [this, mend, finish](Ok) {
-                   for_each_index(differences_.size(), kArcsAtOnce, mend, finish);
-                 }));
+  co_await for_each_index(requests.size(), requests.size(), find);
+  const auto mend = [&](std::size_t index) { return reconcile(differences[index]); };
+  co_await for_each_index(differences.size(), kArcsAtOnce, mend);
+  record(began);
+  co_return Ok{};
 }
 
-void ClusterComparison::ask(Target owner, const GetDigests& request, Callback<std::vector<Digests>> done) {
+Async<std::vector<ClusterComparison::Digests>> ClusterComparison::exchange_digests(Target owner, GetDigests request) {
   this_pass_.digest_bytes += request.scopes.size() * sizeof(std::uint64_t);
-  border_.abroad().rpc.call(owner, request, [this, owner, request, done](Result<GetDigests::Reply> theirs) {
-    if (theirs && theirs->size() != request.scopes.size()) theirs = Error{ErrorCode::damaged, "malformed reply"};
-    if (!theirs) {
-      destination_.note_failure(owner.node, theirs.error());
-      return done(theirs.error());
-    }
-    std::vector<Digests> all;
-    for (const auto& [arc, fewest] : request.scopes) {
-      all.push_back({store_.summaries().replicated(arc, fewest).digest, (*theirs)[all.size()]});
-    }
-    done(std::move(all));
-  });
+  Result<GetDigests::Reply> theirs = co_await attempt(async_call(clusters_.remote().rpc, owner, request));
+  if (theirs && theirs->size() != request.scopes.size()) theirs = Error{ErrorCode::damaged, "malformed reply"};
+  if (!theirs) {
+    destination_.note_failure(owner.node, theirs.error());
+    co_return theirs.error();
+  }
+  std::vector<Digests> all;
+  for (const auto& [arc, fewest] : request.scopes) {
+    all.push_back({store_.summaries().replicated(arc, fewest).digest, (*theirs)[all.size()]});
+  }
+  co_return all;
 }
 
-void ClusterComparison::reconcile(const Difference& difference, const Callback<Ok>& done) {
-  const auto in_scope = [this, fewest = difference.scope.fewest_copies](const ObjectKey& key) {
+Async<Ok> ClusterComparison::find_differences(Target owner, GetDigests request, std::vector<Difference>& differences) {
+  const std::vector<Digests> all = co_await exchange_digests(owner, request);
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    const ArcScope scope = request.scopes[place];
+    const bool settled = all[place].ours == all[place].theirs || known_differences_[scope.arc] == all[place];
+    settled ? reached_.insert(scope.arc) : differences.push_back({owner, scope, all[place]});
+  }
+  co_return Ok{};
+}
+
+Async<Ok> ClusterComparison::reconcile(Difference difference) {
+  const ArcScope scope = difference.scope;
+  const auto in_scope = [this, scope](const ObjectKey& key) {
     const Group group = store_.group_of(key.bucket);
-    return group.replicated && group.copies >= fewest;
+    return group.replicated && group.copies >= scope.fewest_copies;
   };
-  // An object that was put off is still missing there, and the outbox forgets it if the link or the bucket opts out.
-  const auto remember = [this, difference, put_off = destination_.put_off(), done](const std::vector<Digests>& after) {
-    reached_.insert(difference.scope.arc);
-    if (after.front() != difference.digests || destination_.put_off() != put_off) return done(Ok{});
-    delete_leftovers(border_, store_, intake_, difference.owner, difference.scope,
-                     on_success<bool>(done, [this, difference, done](bool clean) {
-                       if (clean) beyond_repair_[difference.scope.arc] = difference.digests;
-                       done(Ok{});
-                     }));
-  };
-  destination_.sender()
-      .reconcile_arc(difference.scope.arc, in_scope)
-      .then(on_success<Sent>(done, [this, difference, remember, done](const Sent& sent) {
-        this_pass_ += sent;
-        ask(difference.owner, {{difference.scope}}, on_success<std::vector<Digests>>(done, remember));
-      }));
+  const std::uint64_t deferrals = destination_.deferrals();
+  const Sender sender = destination_.sender();
+  const Sent sent = co_await sender.reconcile_arc(scope.arc, in_scope);
+  this_pass_ += sent;
+  const GetDigests again{{scope}};
+  const std::vector<Digests> after = co_await exchange_digests(difference.owner, again);
+  reached_.insert(scope.arc);
+
+  // A deferred object is still missing there, and the outbox forgets it if the link or the bucket opts out.
+  if (after.front() != difference.digests || destination_.deferrals() != deferrals) co_return Ok{};
+  const bool clean = co_await delete_leftovers(clusters_, store_, intake_, difference.owner, scope);
+  if (clean) known_differences_[scope.arc] = difference.digests;
+  co_return Ok{};
 }
 
 void ClusterComparison::record(Instant began) {

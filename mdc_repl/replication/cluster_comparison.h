@@ -9,7 +9,7 @@ namespace kindred::replication {
 // that whatever the outbox missed. For each arc, the first owner that is up compares with the first that is up there.
 class ClusterComparison {
  public:
-  ClusterComparison(Border& border, Store& store, Intake& intake, ClusterDestination& destination);
+  ClusterComparison(LinkedClusters& clusters, Store& store, Intake& intake, ClusterDestination& destination);
 
   void wake() { job_.wake(); }
 
@@ -34,25 +34,25 @@ class ClusterComparison {
 
   [[nodiscard]] bool is_first_owner(Arc arc) const;
   [[nodiscard]] std::map<Target, GetDigests> plan(bool every_arc);
-  void run(const Callback<Ok>& done);
-  void ask(Target owner, const GetDigests& request, Callback<std::vector<Digests>> done);
-  void reconcile(const Difference& difference, const Callback<Ok>& done);
+  Async<Ok> run();
+  Async<std::vector<Digests>> exchange_digests(Target owner, GetDigests request);
+  Async<Ok> find_differences(Target owner, GetDigests request, std::vector<Difference>& differences);
+  Async<Ok> reconcile(Difference difference);
   void record(Instant began);
   [[nodiscard]] bool has_made_first_pass();
 
   ShardContext& shard_;
-  Border& border_;
+  LinkedClusters& clusters_;
   Store& store_;
   Intake& intake_;
   ClusterDestination& destination_;
 
   // Arcs that differ only by what the destination has besides. They cost nothing more until either side changes.
-  std::map<Arc, Digests> beyond_repair_;
+  std::map<Arc, Digests> known_differences_;
 
   bool every_arc_wanted_ = false;
   Sent this_pass_;
   std::uint64_t digest_bytes_ = 0;  // Of the passes before it.
-  std::vector<Difference> differences_;
   ArcSet reached_;
   std::optional<Instant> last_complete_;
   std::optional<Instant> last_clean_;

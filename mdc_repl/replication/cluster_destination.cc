@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kOwedPrefix = "cluster/";
 constexpr std::string_view kRefusedPrefix = "refused/";
-constexpr Duration kShunned = std::chrono::seconds(3);
+constexpr Duration kAvoidAfterFailure = std::chrono::seconds(3);
 
 // For the whole cluster.
 constexpr std::uint64_t kRampStartBytes = 8 * kMiB;
@@ -28,9 +28,9 @@ std::optional<ClusterId> destination_cluster(std::string_view name) {
   return ClusterId{parse_integer<std::uint64_t>(name.substr(name.find('/') + 1)).value_or(0)};
 }
 
-ClusterDestination::ClusterDestination(Border& border, Store& store, Outbox& outbox, ClusterId cluster)
-    : shard_(border.home()),
-      border_(border),
+ClusterDestination::ClusterDestination(LinkedClusters& clusters, Store& store, Outbox& outbox, ClusterId cluster)
+    : shard_(clusters.local()),
+      clusters_(clusters),
       store_(store),
       outbox_(outbox),
       cluster_(cluster),
@@ -39,24 +39,25 @@ ClusterDestination::ClusterDestination(Border& border, Store& store, Outbox& out
       throttle_(shard_.loop, 0) {}
 
 const LinkSettings* ClusterDestination::link() const {
-  const Neighbour* neighbour = border_.find(cluster_);
-  return neighbour != nullptr && neighbour->outgoing ? &*neighbour->outgoing : nullptr;
+  const LinkedCluster* linked = clusters_.find(cluster_);
+  return linked != nullptr && linked->outgoing ? &*linked->outgoing : nullptr;
 }
 
 Status ClusterDestination::open() const {
   if (opened_) return Ok{};
   if (link() == nullptr) return Error{ErrorCode::not_found, "the link has been removed"};
   if (link()->paused) return Error{ErrorCode::conflict, "the link is paused; `kindred replication resume` ends that"};
-  if (!vouched_for_) return Error{ErrorCode::unavailable, shard_.options.name + " waits to hear from another member"};
+  if (!confirmed_by_member_)
+    return Error{ErrorCode::unavailable, shard_.options.name + " waits to hear from another member"};
   return Error{ErrorCode::unavailable, shard_.options.name + " reaches no member of the other cluster"};
 }
 
 bool ClusterDestination::refresh() {
   // Only another member can tell that a data folder was rolled back, and holds values that were deleted long ago.
   const ClusterView& view = *shard_.view;
-  vouched_for_ = view.ready() && (vouched_for_ || view.up.size() > 1 || view.all_up());
+  confirmed_by_member_ = view.ready() && (confirmed_by_member_ || view.up.size() > 1 || view.all_up());
   const bool was_open = opened_.has_value();
-  if (link() == nullptr || link()->paused || !vouched_for_ || !border_.spokesman_of(cluster_)) {
+  if (link() == nullptr || link()->paused || !confirmed_by_member_ || !clusters_.first_member_up(cluster_)) {
     opened_.reset();
   } else if (!was_open) {
     opened_ = shard_.loop.now();
@@ -76,26 +77,26 @@ void ClusterDestination::set_rate() {
   throttle_.set_rate(rate == 0 ? 0 : std::max<std::uint64_t>(rate / sharers, 1));
 }
 
-Sender ClusterDestination::sender() { return {border_.abroad(), store_, throttle_, shared_from_this()}; }
+Sender ClusterDestination::sender() { return {clusters_.remote(), store_, throttle_, shared_from_this()}; }
 
 std::optional<ClusterDestination::Owner> ClusterDestination::owner_of(Arc arc, std::size_t copies) const {
   if (link() == nullptr) return std::nullopt;
-  const ClusterConfig& chart = border_.find(cluster_)->chart;
-  const std::span<const Seat> seats = chart.placement.layout.owners(arc, copies);
-  std::optional<Owner> shunned;
+  const ClusterConfig& config = clusters_.find(cluster_)->config;
+  const std::span<const Seat> seats = config.placement.layout.owners(arc, copies);
+  std::optional<Owner> avoided;
   for (std::uint32_t rank = 0; rank < seats.size(); ++rank) {
-    const Member* member = chart.member(seats[rank]);
-    if (member == nullptr || !border_.abroad().view->is_up(member->id)) continue;
+    const Member* member = config.member(seats[rank]);
+    if (member == nullptr || !clusters_.remote().view->is_up(member->id)) continue;
     const Owner owner{{member->id, arc % member->shards}, rank};
-    const auto until = shunned_until_.find(member->id);
-    if (until == shunned_until_.end() || until->second <= shard_.loop.now()) return owner;
-    if (!shunned || until->second < shunned_until_.at(shunned->shard.node)) shunned = owner;
+    const auto until = avoided_until_.find(member->id);
+    if (until == avoided_until_.end() || until->second <= shard_.loop.now()) return owner;
+    if (!avoided || until->second < avoided_until_.at(avoided->shard.node)) avoided = owner;
   }
-  return shunned;
+  return avoided;
 }
 
 void ClusterDestination::note_failure(NodeId node, const Error& error) {
-  shunned_until_[node] = shard_.loop.now() + kShunned;
+  avoided_until_[node] = shard_.loop.now() + kAvoidAfterFailure;
   problem_ = error.message;
 }
 
@@ -103,15 +104,15 @@ void ClusterDestination::offer(Arc arc, std::vector<VersionId> versions, Callbac
   if (const Status status = open(); !status) return done(status.error());
   const std::optional<Owner> owner = owner_of(arc);
   if (!owner) return done(Error{ErrorCode::unavailable, "no owner in the other cluster answers"});
-  member_as_destination(border_.abroad(), owner->shard.node)->offer(arc, std::move(versions), std::move(done));
+  member_as_destination(clusters_.remote(), owner->shard.node)->offer(arc, std::move(versions), std::move(done));
 }
 
 Result<Target> ClusterDestination::target_for(const ObjectKey& key) const {
-  const ClusterConfig& chart = border_.find(cluster_)->chart;
-  if (key.bucket.type != kDefaultType && !chart.types.contains(key.bucket.type)) {
+  const ClusterConfig& config = clusters_.find(cluster_)->config;
+  if (key.bucket.type != kDefaultType && !config.types.contains(key.bucket.type)) {
     return Error{ErrorCode::unknown_type, "the other cluster has not created bucket type " + quote(key.bucket.type)};
   }
-  const std::optional<Owner> owner = owner_of(chart.arc_of(key), chart.placement.copies.of(key.bucket));
+  const std::optional<Owner> owner = owner_of(config.arc_of(key), config.placement.copies.of(key.bucket));
   if (!owner) return Error{ErrorCode::unavailable, "every owner of " + describe(key) + " is down in the other cluster"};
   return owner->shard;
 }
@@ -121,7 +122,7 @@ void ClusterDestination::deliver(const ObjectKey& key, std::string_view object, 
   const Result<Target> target = target_for(key);
   if (!target) {
     problem_ = target.error().message;
-    ++put_off_;
+    ++deferrals_;
     on_deferred_(outbox_.owe(outbox_name_, key).since);
     return done(Ok{});
   }
@@ -150,7 +151,7 @@ void ClusterDestination::ship(Target to, const std::shared_ptr<Batch>& batch, In
   store_.when_durable(Durability::configured, [this, to, batch, loaded, finish, answered](Status durable) {
     // Tombstone removal waits only so long for old values that are on their way.
     if (shard_.loop.now() - loaded > kLongestHold) durable = Error{ErrorCode::timeout, "the disk is too slow"};
-    durable ? border_.abroad().rpc.call(to, batch->shipment, answered) : finish(durable);
+    durable ? clusters_.remote().rpc.call(to, batch->shipment, answered) : finish(durable);
   });
 }
 
@@ -166,7 +167,7 @@ void ClusterDestination::settle(const Batch& batch, const std::vector<Rejection>
   }
   for (const auto& [position, reason] : rejections) {
     if (position >= objects.size()) continue;
-    ++put_off_;
+    ++deferrals_;
     outbox_.owe(refused_name_, objects[position].key);
     if (refusals_.size() < kRefusalsNamed) refusals_[objects[position].key] = reason;
   }

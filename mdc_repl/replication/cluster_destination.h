@@ -20,7 +20,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
     std::uint32_t rank = 0;
   };
 
-  ClusterDestination(Border& border, Store& store, Outbox& outbox, ClusterId cluster);
+  ClusterDestination(LinkedClusters& clusters, Store& store, Outbox& outbox, ClusterId cluster);
 
   [[nodiscard]] ClusterId cluster() const { return cluster_; }
 
@@ -34,7 +34,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   // Its rate is this shard's share of the link's. After a connection it starts low and doubles.
   [[nodiscard]] Sender sender();
 
-  // To be called when the view or the neighbours have changed. True if the link has just opened.
+  // To be called when the view or the linked clusters have changed. True if the link has just opened.
   bool refresh();
 
   // The one to ask among the arc's first `copies` owners. Empty if none of them is up.
@@ -58,7 +58,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   [[nodiscard]] std::uint64_t backlog(const std::string& name) const;
 
   // How many objects have counted as delivered and been owed again, since the node started.
-  [[nodiscard]] std::uint64_t put_off() const { return put_off_; }
+  [[nodiscard]] std::uint64_t deferrals() const { return deferrals_; }
 
   void add_figures(FeedFigures& figures) const;
 
@@ -74,7 +74,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   void settle(const Batch& batch, const std::vector<Rejection>& rejections);
 
   ShardContext& shard_;
-  Border& border_;
+  LinkedClusters& clusters_;
   Store& store_;
   Outbox& outbox_;
   ClusterId cluster_;
@@ -83,15 +83,15 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   std::function<void(WallTime)> on_deferred_;
 
   unsigned reviving_ = 0;
-  bool vouched_for_ = false;
+  bool confirmed_by_member_ = false;
   std::optional<Instant> opened_;
   Throttle throttle_;
   std::map<Target, std::shared_ptr<Batch>> batches_;
-  std::map<NodeId, Instant> shunned_until_;
+  std::map<NodeId, Instant> avoided_until_;
 
   std::map<ObjectKey, std::string> refusals_;
   std::string problem_;
-  std::uint64_t put_off_ = 0;
+  std::uint64_t deferrals_ = 0;
   std::uint64_t objects_sent_ = 0;
   std::uint64_t bytes_sent_ = 0;
 };

@@ -81,8 +81,9 @@ void adopt(ShardContext& shard, const std::shared_ptr<const Definitions>& theirs
   for_each_index(theirs->types.size(), 1, one_type, [&shard, theirs, done](const Status& created) {
     Settings news = news_in(*theirs, *shard.view);
     if (news.entries.empty()) return done(created);
-    spread_settings(shard, std::move(news),
-                    [created, done](const Status& spread) { done(created ? spread : created); });
+    spread_settings(shard, std::move(news)).then([created, done](const Status& spread) {
+      done(created ? spread : created);
+    });
   });
 }
 
@@ -100,13 +101,13 @@ Definitions definitions_of(const ShardContext& shard) {
   return definitions;
 }
 
-void serve_definitions(Border& border) {
-  border.abroad().rpc.serve<Definitions>([&border](NodeId from, Definitions theirs, const Callback<Ok>& reply) {
-    const Neighbour* source = border.cluster_of(from);
+void serve_definitions(LinkedClusters& clusters) {
+  clusters.remote().rpc.serve<Definitions>([&clusters](NodeId from, Definitions theirs, const Callback<Ok>& reply) {
+    const LinkedCluster* source = clusters.cluster_of(from);
     if (source == nullptr || !source->incoming) return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
     const auto kept = std::make_shared<const Definitions>(std::move(theirs));
-    inherit_marks(border.home(), kept->removal_marks, kept->horizons,
-                  on_success<Ok>(reply, [&border, kept, reply](Ok) { adopt(border.home(), kept, reply); }));
+    inherit_marks(clusters.local(), kept->removal_marks, kept->horizons,
+                  on_success<Ok>(reply, [&clusters, kept, reply](Ok) { adopt(clusters.local(), kept, reply); }));
   });
 }
 

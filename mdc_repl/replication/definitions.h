@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mdc_repl/replication/border.h"
+#include "mdc_repl/replication/linked_clusters.h"
 #include "mdc_repl/replication/removal_marks.h"
 
 // How bucket types and properties reach a destination. A type is created there if it is missing, and never deleted.
@@ -20,7 +20,7 @@ struct Definitions {
 [[nodiscard]] Definitions definitions_of(const ShardContext& shard);
 
 // Makes the shard take them from its sources.
-void serve_definitions(Border& border);
+void serve_definitions(LinkedClusters& clusters);
 
 // Whether keys of this type mean the same in both clusters. ErrorCode::unavailable if one of them lacks it yet.
 Status check_same_type(const ClusterConfig& source, const ClusterConfig& destination, const std::string& type);

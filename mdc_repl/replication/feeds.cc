@@ -11,13 +11,13 @@ namespace kindred::replication {
 
 class Feeds::Feed {
  public:
-  Feed(Border& border, Store& store, Outbox& outbox, Intake& intake, ClusterId cluster)
-      : shard_(border.home()),
-        border_(border),
+  Feed(LinkedClusters& clusters, Store& store, Outbox& outbox, Intake& intake, ClusterId cluster)
+      : shard_(clusters.local()),
+        clusters_(clusters),
         cluster_(cluster),
-        destination_(std::make_shared<ClusterDestination>(border, store, outbox, cluster)),
+        destination_(std::make_shared<ClusterDestination>(clusters, store, outbox, cluster)),
         stream_(shard_, store, outbox, *destination_),
-        comparison_(border, store, intake, *destination_),
+        comparison_(clusters, store, intake, *destination_),
         defining_(shard_.loop, shard_.log, "sending bucket types and properties", shard_.options.repair_interval,
                   [this](const Callback<Ok>& done) { send_definitions(done); }) {}
 
@@ -28,10 +28,10 @@ class Feeds::Feed {
     const bool opened = destination_->refresh();
     const bool relinked = std::exchange(linked_, is_linked()) != is_linked();
     if (!is_linked()) return relinked ? stream_.wake() : void();
-    Circumstances now{shard_.view->config->version, border_.find(cluster_)->chart.version, shard_.view->up,
-                      border_.members_up(cluster_)};
+    Membership now{shard_.view->config->version, clusters_.find(cluster_)->config.version, shard_.view->up,
+                   clusters_.members_up(cluster_)};
     // A member that goes takes its outbox along, and one that comes may have lost writes.
-    if (std::exchange(circumstances_, now) != now || opened) {
+    if (std::exchange(membership_, now) != now || opened) {
       definitions_sent_.clear();
       stream_.wake();
       comparison_.wake();
@@ -68,13 +68,13 @@ class Feeds::Feed {
   }
 
  private:
-  struct Circumstances {
+  struct Membership {
     std::uint64_t our_version = 0;
     std::uint64_t their_version = 0;
     std::vector<NodeId> ours_up;
     std::vector<NodeId> theirs_up;
 
-    bool operator==(const Circumstances&) const = default;
+    bool operator==(const Membership&) const = default;
   };
 
   // Every member's first shard sends them, so no member's failure holds them up.
@@ -83,39 +83,40 @@ class Feeds::Feed {
     const Definitions definitions = definitions_of(shard_);
     std::string bytes = codec::encode(definitions);
     if (bytes == definitions_sent_) return done(Ok{});
-    const std::vector<NodeId> members = border_.members_up(cluster_);
+    const std::vector<NodeId> members = clusters_.members_up(cluster_);
     const auto answered = [this, bytes = std::move(bytes), done](const Status& status) {
       definitions_sent_ = status ? bytes : "";
       definitions_problem_ = status ? "" : "bucket types and properties are not through: " + status.error().message;
       failed_attempts_ = status ? 0 : failed_attempts_ + 1;
       done(status);
     };
-    border_.abroad().rpc.call({members[failed_attempts_ % members.size()], 0}, definitions, answered);
+    clusters_.remote().rpc.call({members[failed_attempts_ % members.size()], 0}, definitions, answered);
   }
 
   ShardContext& shard_;
-  Border& border_;
+  LinkedClusters& clusters_;
   ClusterId cluster_;
   std::shared_ptr<ClusterDestination> destination_;
   Stream stream_;
   ClusterComparison comparison_;
   bool linked_ = true;
-  Circumstances circumstances_;
+  Membership membership_;
   std::string definitions_sent_;
   std::string definitions_problem_;
   std::size_t failed_attempts_ = 0;
   PeriodicJob defining_;
 };
 
-Feeds::Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Reindexer& reindexer)
-    : border_(border), store_(store), outbox_(outbox), intake_(intake), reindexer_(reindexer) {
+Feeds::Feeds(LinkedClusters& clusters, Store& store, Outbox& outbox, Replica& replica, Intake& intake,
+             const Reindexer& reindexer)
+    : clusters_(clusters), store_(store), outbox_(outbox), intake_(intake), reindexer_(reindexer) {
   refresh();
-  border_.subscribe([this] { refresh(); });
-  border_.home().view.subscribe([this](const ClusterView&) { refresh(); });
+  clusters_.subscribe([this] { refresh(); });
+  clusters_.local().view.subscribe([this](const ClusterView&) { refresh(); });
   replica.on_applied(
       [this](const ObjectKey& key, const OpenCopy& copy, ClusterId origin) { note_write(key, copy, origin); });
 
-  Rpc& rpc = border_.home().rpc;
+  Rpc& rpc = clusters_.local().rpc;
   rpc.serve<GetFeedFigures>([this](NodeId, GetFeedFigures, const Callback<GetFeedFigures::Reply>& reply) {
     GetFeedFigures::Reply figures;
     for (const auto& [cluster, feed] : feeds_) {
@@ -132,19 +133,20 @@ Feeds::~Feeds() = default;
 void Feeds::sync(const SyncFeed& request, const Callback<SyncSummary>& reply) {
   const auto feed = feeds_.find(request.cluster);
   if (feed == feeds_.end()) {
-    return reply(Error{ErrorCode::unavailable, border_.home().options.name + " has not heard of the link yet"});
+    return reply(Error{ErrorCode::unavailable, clusters_.local().options.name + " has not heard of the link yet"});
   }
   if (reindexer_.groups_are_right()) return feed->second->sync(request, reply);
   // The digests leave out the keys of a bucket that has just opted in, until they have been regrouped.
-  border_.home().loop.after(std::chrono::milliseconds(50), [this, request, reply] { sync(request, reply); });
+  clusters_.local().loop.after(std::chrono::milliseconds(50), [this, request, reply] { sync(request, reply); });
 }
 
 void Feeds::refresh() {
   const auto need = [this](ClusterId cluster) {
-    if (!feeds_.contains(cluster)) feeds_[cluster] = std::make_unique<Feed>(border_, store_, outbox_, intake_, cluster);
+    if (!feeds_.contains(cluster))
+      feeds_[cluster] = std::make_unique<Feed>(clusters_, store_, outbox_, intake_, cluster);
   };
-  for (const auto& [cluster, neighbour] : border_.neighbours()) {
-    if (neighbour.outgoing) need(cluster);
+  for (const auto& [cluster, linked] : clusters_.all()) {
+    if (linked.outgoing) need(cluster);
   }
   // The link may have been removed while this node was down.
   for (const auto& [name, entries] : outbox_.backlog()) {

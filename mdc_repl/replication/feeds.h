@@ -29,7 +29,8 @@ struct SyncFeed {
 // outbox, its own rate and its own back-off.
 class Feeds {
  public:
-  Feeds(Border& border, Store& store, Outbox& outbox, Replica& replica, Intake& intake, const Reindexer& reindexer);
+  Feeds(LinkedClusters& clusters, Store& store, Outbox& outbox, Replica& replica, Intake& intake,
+        const Reindexer& reindexer);
   ~Feeds();
 
  private:
@@ -39,7 +40,7 @@ class Feeds {
   void sync(const SyncFeed& request, const Callback<SyncSummary>& reply);
   void note_write(const ObjectKey& key, const OpenCopy& copy, ClusterId origin);
 
-  Border& border_;
+  LinkedClusters& clusters_;
   Store& store_;
   Outbox& outbox_;
   Intake& intake_;

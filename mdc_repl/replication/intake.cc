@@ -10,9 +10,9 @@
 
 namespace kindred::replication {
 
-Intake::Intake(Border& border, Store& store, Replica& replica)
-    : shard_(border.home()), border_(border), store_(store), replica_(replica) {
-  Rpc& rpc = border_.abroad().rpc;
+Intake::Intake(LinkedClusters& clusters, Store& store, Replica& replica)
+    : shard_(clusters.local()), clusters_(clusters), store_(store), replica_(replica) {
+  Rpc& rpc = clusters_.remote().rpc;
   rpc.serve<Shipment>([this](NodeId from, Shipment shipment, const Callback<Shipment::Reply>& reply) {
     take(from, std::move(shipment), reply);
   });
@@ -23,11 +23,11 @@ Intake::Intake(Border& border, Store& store, Replica& replica)
       digests.push_back(store_.summaries().replicated(arc, fewest).digest);
     store_.when_durable(Durability::configured, then_say(std::move(digests), reply));
   });
-  serve_offers(border_.abroad(), store_);
+  serve_offers(clusters_.remote(), store_);
 }
 
 void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rejection>>& reply) {
-  const Neighbour* source = border_.cluster_of(from);
+  const LinkedCluster* source = clusters_.cluster_of(from);
   if (source == nullptr || !source->incoming || !shard_.view->ready()) {
     return reply(Error{ErrorCode::unavailable, shard_.options.name + " is starting, or does not know the link yet"});
   }
@@ -36,7 +36,7 @@ void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rej
   auto rejections = std::make_shared<std::vector<Rejection>>();
   // All of these start in this task.
   const auto take_one = [&](std::size_t index, const Callback<Ok>& next) {
-    admit(source->chart, std::move(shipment.objects[index]), shipment.revive_deleted,
+    admit(source->config, std::move(shipment.objects[index]), shipment.revive_deleted,
           on_success<Refused>(next, [rejections, index, next](const Refused& refused) {
             if (refused) rejections->push_back({static_cast<std::uint32_t>(index), *refused});
             next(Ok{});
@@ -70,20 +70,20 @@ void Intake::admit(const ClusterConfig& source, ShippedObject shipped, bool revi
 }
 
 void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done) {
-  const Neighbour* other = border_.cluster_of(holder);
+  const LinkedCluster* other = clusters_.cluster_of(holder);
   if (other == nullptr || !store_.group_of(key.bucket).replicated || !quorum_for(key)) return done(false);
   const Result<OpenCopy> copy = store_.open_copy(key);
   if (!copy) return done(copy.error());
   // What remains is either deleted or held here, so no value without its content can be merged.
-  const WallTime horizon = removed_without(*shard_.view->settings, other->chart.cluster, key.bucket);
+  const WallTime horizon = removed_without(*shard_.view->settings, other->config.cluster, key.bucket);
   Object old;
   for (Sibling& value : values.siblings) {
     if (value.written <= horizon && is_actor_of_member(*shard_.view->config, value.dot.actor))
       old.put({}, {std::move(value)});
   }
-  if (!may_revive(*shard_.view, other->chart, key, copy->object, old)) return done(false);
+  if (!may_revive(*shard_.view, other->config, key, copy->object, old)) return done(false);
 
-  screen(shard_, other->chart, key, std::move(old), true, [this, key, done](Result<Screened> screened) {
+  screen(shard_, other->config, key, std::move(old), true, [this, key, done](Result<Screened> screened) {
     if (!screened) return screened.error().code == ErrorCode::conflict ? done(true) : done(screened.error());
     if (!screened->changed) return done(false);
     merge(key, std::move(screened->object), {}, on_success<Refused>(done, [done](const Refused&) { done(true); }));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mdc_repl/replication/border.h"
+#include "mdc_repl/replication/linked_clusters.h"
 #include "node/coordinator/context.h"
 #include "node/coordinator/requests.h"
 #include "node/replica/replica.h"
@@ -49,7 +49,7 @@ struct GetDigests {
 // never waits in a queue or on a stand-in, where an old value could outlast the removal of its tombstone.
 class Intake {
  public:
-  Intake(Border& border, Store& store, Replica& replica);
+  Intake(LinkedClusters& clusters, Store& store, Replica& replica);
 
   // For values without content that a destination's node holds: writes a tombstone for those that were deleted here.
   // Gives whether it did, or has yet to find out.
@@ -65,7 +65,7 @@ class Intake {
   [[nodiscard]] Result<WriteQuorum> quorum_for(const ObjectKey& key) const;
 
   ShardContext& shard_;
-  Border& border_;
+  LinkedClusters& clusters_;
   Store& store_;
   Replica& replica_;
   CoordinatorContext writes_{shard_, replica_};

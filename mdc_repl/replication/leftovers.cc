@@ -55,14 +55,14 @@ Async<std::vector<Leftover>> list_leftovers(Loop& loop, Store& store, ClusterCon
   co_return found;
 }
 
-Async<bool> find_and_delete(Border& border, Store& store, Intake& intake, Target owner, ArcScope scope) {
+Async<bool> find_and_delete(LinkedClusters& clusters, Store& store, Intake& intake, Target owner, ArcScope scope) {
   ListLeftovers request{scope};
   const auto note_page = [&request](const std::vector<KeyVersion>& page) {
     for (const KeyVersion& row : page) request.held.push_back(row.version.digest);
     return ready<Ok>(Ok{});
   };
   co_await for_each_version_page(store, scope.arc, note_page);
-  Result<std::vector<Leftover>> listed = co_await attempt(async_call(border.abroad().rpc, owner, std::move(request)));
+  Result<std::vector<Leftover>> listed = co_await attempt(async_call(clusters.remote().rpc, owner, std::move(request)));
   // The destination may be upgraded later than its source.
   if (!listed && listed.error().code == ErrorCode::unsupported) co_return false;
   std::vector<Leftover> leftovers = co_await std::move(listed);
@@ -83,23 +83,22 @@ Async<bool> find_and_delete(Border& border, Store& store, Intake& intake, Target
 
 }  // namespace
 
-void serve_leftovers(Border& border, Store& store) {
-  border.abroad().rpc.serve<ListLeftovers>(
-      [&border, &store](NodeId from, const ListLeftovers& request, const Callback<ListLeftovers::Reply>& reply) {
-        const Neighbour* source = border.cluster_of(from);
+void serve_leftovers(LinkedClusters& clusters, Store& store) {
+  clusters.remote().rpc.serve<ListLeftovers>(
+      [&clusters, &store](NodeId from, const ListLeftovers& request, const Callback<ListLeftovers::Reply>& reply) {
+        const LinkedCluster* source = clusters.cluster_of(from);
         if (source == nullptr || !source->incoming)
           return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
-        list_leftovers(border.home().loop, store, source->chart, request).then(reply);
+        list_leftovers(clusters.local().loop, store, source->config, request).then(reply);
       });
 }
 
-void delete_leftovers(Border& border, Store& store, Intake& intake, Target owner, ArcScope scope,
-                      const Callback<bool>& done) {
-  const Neighbour* destination = border.cluster_of(owner.node);
-  if (destination == nullptr || !has_removed_without(*border.home().view->settings, destination->chart.cluster)) {
-    return done(true);
+Async<bool> delete_leftovers(LinkedClusters& clusters, Store& store, Intake& intake, Target owner, ArcScope scope) {
+  const LinkedCluster* destination = clusters.cluster_of(owner.node);
+  if (destination == nullptr || !has_removed_without(*clusters.local().view->settings, destination->config.cluster)) {
+    return ready<bool>(true);
   }
-  find_and_delete(border, store, intake, owner, scope).then(done);
+  return find_and_delete(clusters, store, intake, owner, scope);
 }
 
 }  // namespace kindred::replication

@@ -8,10 +8,9 @@
 namespace kindred::replication {
 
 // Makes a destination's shard name its possible leftovers. It tells a source only of that source's own writes.
-void serve_leftovers(Border& border, Store& store);
+void serve_leftovers(LinkedClusters& clusters, Store& store);
 
 // Gives whether the arc needs no further look: it has no leftovers, or none can exist.
-void delete_leftovers(Border& border, Store& store, Intake& intake, Target owner, ArcScope scope,
-                      const Callback<bool>& done);
+Async<bool> delete_leftovers(LinkedClusters& clusters, Store& store, Intake& intake, Target owner, ArcScope scope);
 
 }  // namespace kindred::replication

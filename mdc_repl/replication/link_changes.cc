@@ -1,12 +1,10 @@
-// Adding, pausing and removing links.
+#include "mdc_repl/replication/link_changes.h"
+
 #include <algorithm>
 
 #include "base/address.h"
 #include "base/text.h"
-#include "mdc_repl/replication/gateway.h"
-#include "mdc_repl/replication/replication.h"
 #include "node/cluster/changes.h"
-#include "node/runtime/async.h"
 
 namespace kindred::replication {
 namespace {
@@ -21,68 +19,57 @@ Status check_name(const std::string& name) {
                                                quote(name), kLongestName)};
 }
 
-Result<LinkSettings> link_to(Border& border, const ClusterConfig& chart, const std::string& name) {
+Result<LinkSettings> link_to(LinkedClusters& clusters, const ClusterConfig& config, const std::string& name) {
   const auto conflict = [](std::string why) { return Error{ErrorCode::conflict, std::move(why)}; };
-  if (chart.cluster == border.home().view->config->cluster) {
+  if (config.cluster == clusters.local().view->config->cluster) {
     return conflict("that address is a member of this very cluster; give one of the other cluster's");
   }
-  if (const Result<const Neighbour*> namesake = border.destination_named(name)) {
-    if ((*namesake)->chart.cluster == chart.cluster) return *(*namesake)->outgoing;
+  if (const Result<const LinkedCluster*> namesake = clusters.destination_named(name)) {
+    if ((*namesake)->config.cluster == config.cluster) return *(*namesake)->outgoing;
     return conflict("a link named " + quote(name) +
                     " goes to another cluster; remove it first, or choose another name");
   }
-  if (const Neighbour* known = border.find(chart.cluster); known != nullptr && known->outgoing) {
+  if (const LinkedCluster* known = clusters.find(config.cluster); known != nullptr && known->outgoing) {
     return conflict("the link named " + quote(known->outgoing->name) + " goes to that cluster already");
   }
-  return LinkSettings{name, border.home().latest_time()};
-}
-
-// So that a status which is asked for right afterwards shows the link connected, and the other cluster knows of it.
-void await_connection(Border& border, ClusterId cluster, Callback<Ok> done) {
-  Loop& loop = border.home().loop;
-  const auto check = [&border, &loop, cluster, deadline = loop.now() + kWaitForConnection](const Callback<Next>& next) {
-    if (border.spokesman_of(cluster) || loop.now() >= deadline) return next(Next::stop);
-    loop.after(std::chrono::milliseconds(20), [next] { next(Next::again); });
-  };
-  repeat(loop, check, std::move(done));
+  return LinkSettings{name, clusters.local().latest_time()};
 }
 
 }  // namespace
 
-void Replication::add(const std::string& name, const std::string& address, std::uint64_t bytes_per_second,
-                      Callback<Ok> done) {
-  if (const Status valid = check_name(name); !valid) return done(valid);
-  const Result<Address> parsed = Address::parse(address);
-  if (!parsed) return done(parsed.error());
-  Border& border = gateway_->border(0);
-  const auto link = [&border, name, bytes_per_second, done](const ClusterConfig& chart) {
-    Result<LinkSettings> settings = link_to(border, chart, name);
-    if (!settings) return done(settings.error());
-    settings->bytes_per_second = bytes_per_second;
-    const SettingChange change{outgoing_key(chart.cluster), codec::encode(*settings)};
-    const Callback<Ok> connect =
-        on_success<Ok>(done, [&border, cluster = chart.cluster, done](Ok) { await_connection(border, cluster, done); });
-    spread_settings(border.home(), chart_setting(chart), on_success<Ok>(done, [&border, change, connect](Ok) {
-                      change_settings(border.home(), {change}, connect);
-                    }));
-  };
-  border.home().view.when_ready(on_success<Ok>(done, [this, peer = parsed->text(), link, done](Ok) {
-    gateway_->contacts().identify(peer, on_success<ClusterConfig>(done, link));
-  }));
+Async<Ok> add_link(LinkedClusters& clusters, ClusterGossip& gossip, std::string name, std::string address,
+                   std::uint64_t bytes_per_second) {
+  ShardContext& shard = clusters.local();
+  co_await check_name(name);
+  const Address parsed = co_await Address::parse(address);
+  co_await when_ready(shard);
+  const ClusterConfig config = co_await gossip.identify(parsed.text());
+  LinkSettings settings = co_await link_to(clusters, config, name);
+  settings.bytes_per_second = bytes_per_second;
+  co_await spread_settings(shard, config_setting(config));
+  const SettingChange change{outgoing_key(config.cluster), codec::encode(settings)};
+  co_await Async<Ok>([&](Callback<Ok> done) { change_settings(shard, {change}, std::move(done)); });
+
+  // So that a status which is asked for right afterwards shows the link connected, and the other cluster knows of it.
+  const Instant deadline = shard.loop.now() + kWaitForConnection;
+  while (!clusters.first_member_up(config.cluster) && shard.loop.now() < deadline) {
+    co_await sleep_for(shard.loop, std::chrono::milliseconds(20));
+  }
+  co_return Ok{};
 }
 
-void Replication::remove(const std::string& name, Callback<Ok> done) {
-  Border& border = gateway_->border(0);
-  const Result<const Neighbour*> destination = border.destination_named(name);
-  if (destination) return change_settings(border.home(), {{outgoing_key((*destination)->chart.cluster)}}, done);
+void remove_link(LinkedClusters& clusters, const std::string& name, Callback<Ok> done) {
+  const Result<const LinkedCluster*> destination = clusters.destination_named(name);
+  if (destination) return change_settings(clusters.local(), {{outgoing_key((*destination)->config.cluster)}}, done);
 
   std::vector<ClusterId> sources;
-  for (const auto& [cluster, neighbour] : border.neighbours()) {
-    if (neighbour.incoming && neighbour.chart.name == name) sources.push_back(cluster);
+  for (const auto& [cluster, linked] : clusters.all()) {
+    if (linked.incoming && linked.config.name == name) sources.push_back(cluster);
   }
   if (sources.empty()) return done(destination.error());
   // Among namesakes, such as a lost cluster and the one that was built in its place, only the silent are meant.
-  if (sources.size() > 1) std::erase_if(sources, [&](ClusterId cluster) { return border.spokesman_of(cluster).ok(); });
+  if (sources.size() > 1)
+    std::erase_if(sources, [&](ClusterId cluster) { return clusters.first_member_up(cluster).ok(); });
   if (sources.empty()) {
     return done(
         Error{ErrorCode::conflict, "several sources are named " + quote(name) + "; remove the link at its source"});
@@ -90,18 +77,18 @@ void Replication::remove(const std::string& name, Callback<Ok> done) {
   // The stamp is the least that wins, so that the source's next change of the link wins again.
   Settings removals;
   for (const ClusterId source : sources) {
-    removals.entries[incoming_key(source)] = {border.home().view->settings->entries.at(incoming_key(source)).stamp + 1};
+    removals.entries[incoming_key(source)] = {clusters.local().view->settings->entries.at(incoming_key(source)).stamp +
+                                              1};
   }
-  spread_settings(border.home(), std::move(removals), std::move(done));
+  spread_settings(clusters.local(), std::move(removals)).then(std::move(done));
 }
 
-void Replication::set_paused(const std::string& name, bool paused, Callback<Ok> done) {
-  Border& border = gateway_->border(0);
-  const Result<const Neighbour*> destination = border.destination_named(name);
+void set_link_paused(LinkedClusters& clusters, const std::string& name, bool paused, Callback<Ok> done) {
+  const Result<const LinkedCluster*> destination = clusters.destination_named(name);
   if (!destination) return done(destination.error());
   LinkSettings settings = *(*destination)->outgoing;
   settings.paused = paused;
-  change_settings(border.home(), {{outgoing_key((*destination)->chart.cluster), codec::encode(settings)}},
+  change_settings(clusters.local(), {{outgoing_key((*destination)->config.cluster), codec::encode(settings)}},
                   std::move(done));
 }
 

@@ -1,9 +1,8 @@
-// What asks every shard of the cluster: status, and sync.
+#include "mdc_repl/replication/link_reports.h"
+
 #include "base/text.h"
 #include "mdc_repl/replication/feeds.h"
-#include "mdc_repl/replication/gateway.h"
-#include "mdc_repl/replication/replication.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 #include "node/runtime/periodic_job.h"
 
 namespace kindred::replication {
@@ -25,108 +24,101 @@ FeedFigures sum_for(ClusterId cluster, const ShardFigures& shards) {
   return sum.value_or(FeedFigures{});
 }
 
-struct Sync {
-  ShardContext& shard;
-  ClusterId cluster;
-  bool revive_deleted = false;
-  SyncSummary summary;
-  unsigned failures = 0;
-  Duration back_off{};
-};
-
-void sync_shards(const std::shared_ptr<Sync>& sync, bool every_arc, Callback<Ok> done) {
-  const std::vector<Target> shards = shards_of_members_up(*sync->shard.view);
-  sync->summary.refused = 0;
-  sync->summary.skipped.clear();
-  for (const Member& member : sync->shard.view->config->members) {
-    if (!sync->shard.view->is_up(member.id)) sync->summary.skipped.push_back(member.name);
+Async<ShardFigures> ask_for_figures(ShardContext& shard, Replication::Scope scope) {
+  std::vector<Target> shards = shards_of_members_up(*shard.view);
+  if (scope == Replication::Scope::this_node) {
+    std::erase_if(shards, [&shard](Target target) { return target.node != shard.view->self; });
   }
-  const auto one_shard = [sync, shards, every_arc](std::size_t index, const Callback<Ok>& next) {
-    const auto count = [sync, next](const SyncSummary& part) {
-      sync->summary.objects_sent += part.objects_sent;
-      sync->summary.object_bytes += part.object_bytes;
-      sync->summary.digest_bytes += part.digest_bytes;
-      sync->summary.refused += part.refused;
-      next(Ok{});
+  return Async<ShardFigures>([&shard, shards](Callback<ShardFigures> done) {
+    const auto ask = [&](std::size_t index, Callback<GetFeedFigures::Reply> next) {
+      const auto answered = [name = shard.view->name_of(shards[index].node),
+                             next = std::move(next)](Result<GetFeedFigures::Reply> figures) {
+        if (figures) return next(std::move(figures));
+        next(Error{figures.error().code, name + " did not answer, so what it owes is not counted"});
+      };
+      shard.rpc.call(shards[index], GetFeedFigures{}, answered, kFiguresTimeout);
     };
-    sync->shard.rpc.call(shards[index], SyncFeed{sync->cluster, every_arc, sync->revive_deleted},
-                         on_success<SyncSummary>(next, count), kSyncTimeout);
-  };
-  for_each_index(shards.size(), shards.size(), one_shard, std::move(done));
+    gather<GetFeedFigures::Reply>(shards.size(), ask, std::move(done));
+  });
+}
+
+Async<Ok> sync_shard(Rpc& rpc, Target shard, SyncFeed request, SyncSummary& summary) {
+  const SyncSummary part = co_await async_call(rpc, shard, request, kSyncTimeout);
+  summary.objects_sent += part.objects_sent;
+  summary.object_bytes += part.object_bytes;
+  summary.digest_bytes += part.digest_bytes;
+  summary.refused += part.refused;
+  co_return Ok{};
 }
 
 // The first owners send the bulk. Then every owner compares, since a first owner may have missed a write.
-void attempt_sync(const std::shared_ptr<Sync>& sync, const Callback<Next>& next) {
-  const Callback<Ok> ended = [sync, next](const Status& status) {
-    if (status) return next(Next::stop);
-    if (++sync->failures == kSyncAttempts) return next(status.error());
-    sync->back_off = longer_back_off(sync->back_off);
-    sync->shard.loop.after(sync->back_off, [next] { next(Next::again); });
-  };
-  sync_shards(sync, false, on_success<Ok>(ended, [sync, ended](Ok) { sync_shards(sync, true, ended); }));
+Async<Ok> sync_shards(ShardContext& shard, SyncFeed request, SyncSummary& summary) {
+  for (int pass = 0; pass < 2; ++pass) {
+    request.every_arc = pass == 1;
+    summary.refused = 0;
+    summary.skipped.clear();
+    for (const Member& member : shard.view->config->members) {
+      if (!shard.view->is_up(member.id)) summary.skipped.push_back(member.name);
+    }
+    const std::vector<Target> shards = shards_of_members_up(*shard.view);
+    const auto one_shard = [&](std::size_t index) { return sync_shard(shard.rpc, shards[index], request, summary); };
+    co_await for_each_index(shards.size(), shards.size(), one_shard);
+  }
+  co_return Ok{};
 }
 
 }  // namespace
 
-Status Replication::can_sync(const std::string& name) const {
-  const Result<const Neighbour*> destination = gateway_->border(0).destination_named(name);
+Status check_can_sync(const LinkedClusters& clusters, const std::string& name) {
+  const Result<const LinkedCluster*> destination = clusters.destination_named(name);
   if (!destination) return destination.error();
   if (!(*destination)->outgoing->paused) return Ok{};
   return Error{ErrorCode::conflict, "link " + quote(name) + " is paused; `kindred replication resume` ends that"};
 }
 
-void Replication::sync(const std::string& name, Callback<SyncSummary> done, bool revive_deleted) {
-  if (const Status able = can_sync(name); !able) return done(able.error());
-  Border& border = gateway_->border(0);
-  auto sync =
-      std::make_shared<Sync>(Sync{border.home(), (*border.destination_named(name))->chart.cluster, revive_deleted});
-  const auto summarize = [sync, name, done](const ReplicationStatus& after) {
-    const auto link = std::ranges::find(after.links, name, &LinkStatus::name);
-    // Status counts an object once however many owners send it, but leaves out a member that is slow to answer.
-    if (link != after.links.end() && link->figures.refused > 0) sync->summary.refused = link->figures.refused;
-    done(sync->summary);
-  };
-  const auto report = [this, name, summarize, done](const Status& synced) {
-    if (!synced) return done(Error{synced.error().code, "cannot sync " + quote(name) + ": " + synced.error().message});
-    status(on_success<ReplicationStatus>(done, summarize));
-  };
-  sync->shard.view.when_ready(on_success<Ok>(done, [sync, report](Ok) {
-    repeat(
-        sync->shard.loop, [sync](const Callback<Next>& next) { attempt_sync(sync, next); }, report);
-  }));
+Async<SyncSummary> sync_link(LinkedClusters& clusters, const ClusterGossip& gossip, std::string name,
+                             bool revive_deleted) {
+  co_await check_can_sync(clusters, name);
+  const SyncFeed request{.cluster = (*clusters.destination_named(name))->config.cluster,
+                         .revive_deleted = revive_deleted};
+  ShardContext& shard = clusters.local();
+  co_await when_ready(shard);
+  SyncSummary summary;
+  Duration back_off{};
+  for (unsigned attempts = 1;; ++attempts) {
+    const Status synced = co_await attempt(sync_shards(shard, request, summary));
+    if (synced) break;
+    if (attempts == kSyncAttempts) {
+      co_return Error{synced.error().code, "cannot sync " + quote(name) + ": " + synced.error().message};
+    }
+    back_off = longer_back_off(back_off);
+    co_await sleep_for(shard.loop, back_off);
+  }
+  const ReplicationStatus after = co_await collect_status(clusters, gossip, Replication::Scope::cluster);
+  const auto link = std::ranges::find(after.links, name, &LinkStatus::name);
+  // Status counts an object once however many owners send it, but leaves out a member that is slow to answer.
+  if (link != after.links.end() && link->figures.refused > 0) summary.refused = link->figures.refused;
+  co_return summary;
 }
 
-void Replication::status(Callback<ReplicationStatus> done, Scope scope) {
-  Border& border = gateway_->border(0);
-  const auto report = [this, &border, done = std::move(done)](const ShardFigures& shards) {
-    ReplicationStatus status;
-    for (const auto& [cluster, neighbour] : border.neighbours()) {
-      const NeighbourStatus other{neighbour.chart.name, neighbour.chart.members.size(),
-                                  border.members_up(cluster).size()};
-      if (neighbour.incoming) status.sources.push_back(other);
-      if (!neighbour.outgoing) continue;
-      const LinkSettings& link = *neighbour.outgoing;
-      FeedFigures figures = sum_for(cluster, shards);
-      const std::string obstacle = gateway_->contacts().obstacle(cluster);
-      if (other.members_up == 0 && !obstacle.empty()) figures.problem = obstacle;
-      status.links.push_back({link.name, other, link.paused, link.bytes_per_second, std::move(figures)});
-    }
-    std::ranges::sort(status.links, {}, &LinkStatus::name);
-    done(std::move(status));
-  };
-  if (border.neighbours().empty()) return report({});
-  const ClusterView& view = *border.home().view;
-  std::vector<Target> shards = shards_of_members_up(view);
-  if (scope == Scope::this_node) std::erase_if(shards, [&view](Target shard) { return shard.node != view.self; });
-  const auto ask = [&border, shards](std::size_t index, Callback<GetFeedFigures::Reply> next) {
-    const auto answered = [name = border.home().view->name_of(shards[index].node),
-                           next = std::move(next)](Result<GetFeedFigures::Reply> figures) {
-      if (figures) return next(std::move(figures));
-      next(Error{figures.error().code, name + " did not answer, so what it owes is not counted"});
-    };
-    border.home().rpc.call(shards[index], GetFeedFigures{}, answered, kFiguresTimeout);
-  };
-  gather<GetFeedFigures::Reply>(shards.size(), ask, report);
+Async<ReplicationStatus> collect_status(LinkedClusters& clusters, const ClusterGossip& gossip,
+                                        Replication::Scope scope) {
+  ReplicationStatus status;
+  if (clusters.all().empty()) co_return status;
+  const ShardFigures shards = co_await ask_for_figures(clusters.local(), scope);
+  for (const auto& [cluster, linked] : clusters.all()) {
+    const LinkedClusterStatus other{linked.config.name, linked.config.members.size(),
+                                    clusters.members_up(cluster).size()};
+    if (linked.incoming) status.sources.push_back(other);
+    if (!linked.outgoing) continue;
+    const LinkSettings& link = *linked.outgoing;
+    FeedFigures figures = sum_for(cluster, shards);
+    const std::string obstacle = gossip.obstacle(cluster);
+    if (other.members_up == 0 && !obstacle.empty()) figures.problem = obstacle;
+    status.links.push_back({link.name, other, link.paused, link.bytes_per_second, std::move(figures)});
+  }
+  std::ranges::sort(status.links, {}, &LinkStatus::name);
+  co_return status;
 }
 
 }  // namespace kindred::replication

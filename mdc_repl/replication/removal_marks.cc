@@ -19,7 +19,7 @@ void for_each_stamp(const ClusterView& view, const std::string& duty, Visit visi
 
 }  // namespace
 
-// Every member is told a higher mark for every store before any tombstone goes.
+// Every member is told a higher epoch for every store before any tombstone goes. The settings below `mark` hold them.
 std::uint64_t removal_mark(const ClusterView& view) {
   std::uint64_t sum = 0;
   for_each_stamp(view, "mark", [&sum](const SettingKey&, std::uint64_t stamp) { sum += stamp; });
@@ -41,7 +41,7 @@ void inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizon
     if (cluster == shard.view->config->cluster || mark <= held[cluster]) continue;
     news.entries[{kInheritedMark, std::to_string(static_cast<std::uint64_t>(cluster))}] = {mark, ""};
   }
-  spread_settings(shard, std::move(news), std::move(done));
+  spread_settings(shard, std::move(news)).then(std::move(done));
 }
 
 }  // namespace kindred::replication

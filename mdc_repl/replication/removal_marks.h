@@ -12,7 +12,7 @@ namespace kindred::replication {
 
 using RemovalMarks = std::map<ClusterId, std::uint64_t>;
 
-// This cluster's. Zero at first, and rises before each removal.
+// This cluster's, which is the sum of its stores' epochs. Zero at first, and rises before each removal.
 [[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
 
 // Those of the clusters that this one's data came from, by a link or a snapshot, directly or through others.

@@ -54,14 +54,14 @@ Horizons unrecorded_horizons(const ShardContext& shard) {
   return {{kEveryBucket, Horizon::all_before(shard.latest_time())}};
 }
 
-std::vector<ClusterId> former_neighbours(Border& border) {
-  std::vector<ClusterId> former = charted_clusters(*border.home().view->settings);
-  std::erase_if(former, [&border](ClusterId cluster) { return border.find(cluster) != nullptr; });
+std::vector<ClusterId> formerly_linked(LinkedClusters& clusters) {
+  std::vector<ClusterId> former = known_clusters(*clusters.local().view->settings);
+  std::erase_if(former, [&clusters](ClusterId cluster) { return clusters.find(cluster) != nullptr; });
   return former;
 }
 
-std::vector<ClusterId> clusters_left_out(Border& border, bool replicated) {
-  return replicated && !border.neighbours().empty() ? former_neighbours(border) : std::vector{kEveryCluster};
+std::vector<ClusterId> clusters_left_out(LinkedClusters& clusters, bool replicated) {
+  return replicated && !clusters.all().empty() ? formerly_linked(clusters) : std::vector{kEveryCluster};
 }
 
 void record_without(const ClusterView& view, const SettingKey& key, const RemovedTombstones& removed, Settings& news) {
@@ -107,12 +107,12 @@ Settings raising_horizons(const ClusterView& view, const Horizons& horizons) {
   return news;
 }
 
-Settings starting_records(Border& border) {
-  const ShardContext& shard = border.home();
+Settings starting_records(LinkedClusters& clusters) {
+  const ShardContext& shard = clusters.local();
   const Horizons unrecorded = unrecorded_horizons(shard);
   Settings news = raising_horizons(*shard.view, unrecorded);
   for (const auto& [slot, horizon] : unrecorded) {
-    for (const ClusterId cluster : former_neighbours(border)) {
+    for (const ClusterId cluster : formerly_linked(clusters)) {
       raise_stamp(*shard.view->settings, without_key(cluster, slot), stamp_for(horizon.written), news);
     }
   }
@@ -120,25 +120,25 @@ Settings starting_records(Border& border) {
   return news;
 }
 
-void record_earlier_removals(Border& border) {
-  border.home().view.when_ready([&border](const Status& ready) {
-    if (!ready || unrecorded_horizons(border.home()).empty()) return;
-    spread_settings(border.home(), starting_records(border), [](const Status&) {});  // Or gossip will.
+void record_earlier_removals(LinkedClusters& clusters) {
+  clusters.local().view.when_ready([&clusters](const Status& ready) {
+    if (!ready || unrecorded_horizons(clusters.local()).empty()) return;
+    spread_settings(clusters.local(), starting_records(clusters)).then([](const Status&) {});  // Or gossip will.
   });
 }
 
-void record_removal(Border& border, const Removal& removal, bool replicated, Callback<Ok> done) {
-  const ClusterView& view = *border.home().view;
+Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool replicated) {
+  const ClusterView& view = *clusters.local().view;
   Horizons horizons;
   for (const auto& [slot, removed] : removal) {
     const auto imported = removed.covered.find(kRiakImporter);
     horizons[slot] = {removed.written, imported == removed.covered.end() ? 0 : imported->second};
   }
   Settings news = raising_horizons(view, horizons);
-  for (const ClusterId cluster : clusters_left_out(border, replicated)) {
+  for (const ClusterId cluster : clusters_left_out(clusters, replicated)) {
     for (const auto& [slot, removed] : removal) record_without(view, without_key(cluster, slot), removed, news);
   }
-  spread_settings(border.home(), std::move(news), std::move(done));
+  return spread_settings(clusters.local(), std::move(news));
 }
 
 bool has_removed_without(const Settings& settings, ClusterId cluster) {

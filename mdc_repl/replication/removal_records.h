@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mdc_repl/replication/border.h"
 #include "mdc_repl/replication/horizon.h"
+#include "mdc_repl/replication/linked_clusters.h"
 
 // Keeps what horizon.h describes in the cluster's settings. Every member has a record before its tombstones go.
 //
@@ -18,13 +18,14 @@ namespace kindred::replication {
 
 // What must be spread before the removal mark first rises: that removals are recorded from now on, and the present
 // time for any that were not. Empty once that is done.
-[[nodiscard]] Settings starting_records(Border& border);
+[[nodiscard]] Settings starting_records(LinkedClusters& clusters);
 
-// Spreads those as soon as the node is ready, if it has unrecorded removals: before a former neighbour is linked again.
-void record_earlier_removals(Border& border);
+// Spreads those as soon as the node is ready, if it has unrecorded removals: before a cluster is linked
+// again.
+void record_earlier_removals(LinkedClusters& clusters);
 
 // Answers once the members that are up have the records.
-void record_removal(Border& border, const Removal& removal, bool replicated, Callback<Ok> done);
+Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool replicated);
 
 [[nodiscard]] bool has_removed_without(const Settings& settings, ClusterId cluster);
 

@@ -1,42 +1,82 @@
-// Wires replication into a node. link_changes.cc and link_reports.cc hold the rest of the class.
 #include "mdc_repl/replication/replication.h"
+
+#include <deque>
 
 #include "mdc_repl/replication/definitions.h"
 #include "mdc_repl/replication/feeds.h"
-#include "mdc_repl/replication/gateway.h"
 #include "mdc_repl/replication/leftovers.h"
-#include "mdc_repl/replication/linked_witness.h"
+#include "mdc_repl/replication/link_changes.h"
+#include "mdc_repl/replication/link_reports.h"
+#include "mdc_repl/replication/link_rules.h"
+#include "mdc_repl/replication/linked_settlement.h"
 #include "mdc_repl/replication/removal_records.h"
 #include "node/extension.h"
 
 namespace kindred::replication {
+namespace {
 
-struct Replication::ShardDuties {
-  ShardDuties(Border& border, const ExtensionShard& parts)
-      : intake(border, parts.store, parts.replica),
-        feeds(border, parts.store, parts.outbox, parts.replica, intake, parts.reindexer),
-        witness(border, parts.store) {
-    serve_definitions(border);
-    serve_inquiries(border, parts.store);
-    serve_leftovers(border, parts.store);
-    parts.reaper.set_remote(witness);
+struct ShardDuties {
+  ShardDuties(const ExtensionShard& parts, ShardContext& remote)
+      : clusters(parts.context, remote),
+        intake(clusters, parts.store, parts.replica),
+        feeds(clusters, parts.store, parts.outbox, parts.replica, intake, parts.reindexer),
+        settlement(clusters, parts.store) {
+    serve_definitions(clusters);
+    serve_settlement_requests(clusters, parts.store);
+    serve_leftovers(clusters, parts.store);
+    parts.reaper.set_remote(settlement);
   }
 
+  LinkedClusters clusters;
   Intake intake;
   Feeds feeds;
-  LinkedWitness witness;
+  LinkedSettlement settlement;
 };
 
-Replication::Replication(const ExtensionPoints& node) {
-  std::vector<ShardContext*> contexts;
-  for (const ExtensionShard& shard : node.shards) contexts.push_back(&shard.context);
-  gateway_ = std::make_unique<Gateway>(contexts, node.links);
-  for (std::size_t shard = 0; shard < node.shards.size(); ++shard) {
-    shards_.push_back(std::make_unique<ShardDuties>(gateway_->border(shard), node.shards[shard]));
+}  // namespace
+
+struct Replication::Parts {
+  explicit Parts(const ExtensionPoints& node) : router(node.router, rules_between_clusters()) {
+    for (const ExtensionShard& shard : node.shards) shards.emplace_back(shard, router.context(shard.context.index));
+    gossip.emplace(clusters(), router.links());
+    router.links().on_change([this] {
+      router.on_each_shard(
+          [this, up = router.links().up()](std::uint32_t shard) { shards[shard].clusters.set_up(up); });
+    });
+    record_earlier_removals(clusters());
   }
-  record_earlier_removals(gateway_->border(0));
+
+  LinkedClusters& clusters() { return shards.front().clusters; }
+
+  ShardRouter router;  // To the members of all linked clusters.
+  std::deque<ShardDuties> shards;
+  std::optional<ClusterGossip> gossip;
+};
+
+Replication::Replication(const ExtensionPoints& node) : parts_(std::make_unique<Parts>(node)) {}
+Replication::~Replication() = default;
+
+void Replication::add(const std::string& name, const std::string& address, std::uint64_t bytes_per_second,
+                      Callback<Ok> done) {
+  add_link(parts_->clusters(), *parts_->gossip, name, address, bytes_per_second).then(std::move(done));
 }
 
-Replication::~Replication() = default;
+void Replication::remove(const std::string& name, Callback<Ok> done) {
+  remove_link(parts_->clusters(), name, std::move(done));
+}
+
+void Replication::set_paused(const std::string& name, bool paused, Callback<Ok> done) {
+  set_link_paused(parts_->clusters(), name, paused, std::move(done));
+}
+
+Status Replication::can_sync(const std::string& name) const { return check_can_sync(parts_->clusters(), name); }
+
+void Replication::sync(const std::string& name, Callback<SyncSummary> done, bool revive_deleted) {
+  sync_link(parts_->clusters(), *parts_->gossip, name, revive_deleted).then(std::move(done));
+}
+
+void Replication::status(Callback<ReplicationStatus> done, Scope scope) {
+  collect_status(parts_->clusters(), *parts_->gossip, scope).then(std::move(done));
+}
 
 }  // namespace kindred::replication

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "base/result.h"
 #include "mdc_repl/replication/status.h"
@@ -13,8 +11,6 @@ struct ExtensionPoints;
 }
 
 namespace kindred::replication {
-
-class Gateway;
 
 // Makes a node take part in the links between its cluster and others, as source and as destination. Make it after
 // the node has opened and before its loops run, and destroy it after they have stopped. Its functions are used on the
@@ -44,10 +40,9 @@ class Replication {
   void status(Callback<ReplicationStatus> done, Scope scope = Scope::cluster);
 
  private:
-  struct ShardDuties;
+  struct Parts;
 
-  std::unique_ptr<Gateway> gateway_;
-  std::vector<std::unique_ptr<ShardDuties>> shards_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace kindred::replication

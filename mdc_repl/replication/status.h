@@ -38,7 +38,7 @@ struct FeedFigures {
 };
 
 // A cluster that this one is linked with.
-struct NeighbourStatus {
+struct LinkedClusterStatus {
   std::string cluster;
   std::size_t members = 0;
   std::size_t members_up = 0;  // As this node sees them.
@@ -46,7 +46,7 @@ struct NeighbourStatus {
 
 struct LinkStatus {
   std::string name;
-  NeighbourStatus destination;
+  LinkedClusterStatus destination;
   bool paused = false;
   std::uint64_t bytes_per_second = 0;
   FeedFigures figures;  // Of the members that are up.
@@ -54,7 +54,7 @@ struct LinkStatus {
 
 struct ReplicationStatus {
   std::vector<LinkStatus> links;
-  std::vector<NeighbourStatus> sources;
+  std::vector<LinkedClusterStatus> sources;
 };
 
 struct SyncSummary {

@@ -26,7 +26,7 @@ Gossip::Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, L
       move_check_(move_check),
       screening_(shard, links, admission) {
   links_.on_change([this] { state_.set_peers_up(links_.up()); });
-  links_.on_frame(FrameKind::hello, [this](const Stamp& stamp, const PeerRights&, std::string_view rest) {
+  links_.framer().on_frame(FrameKind::hello, [this](const Stamp& stamp, const PeerRights&, std::string_view rest) {
     if (const Result<Hello> heard = codec::decode<Hello>(rest)) receive(stamp, *heard);
   });
   // At once, so that the configuration travels ahead of the first message that depends on it.
@@ -51,6 +51,7 @@ void Gossip::set_done_with(std::uint64_t version) {
 void Gossip::beat() {
   ++beats_;
   links_.beat();
+  links_.framer().beat();
   screening_.beat();
   move_check_.beat(hello());
   admission_.beat();
@@ -83,7 +84,8 @@ void Gossip::greet_members() {
     const Peer& peer = peers_[node];
     greeting.wants_settings = !link.up || peer.disagreements >= kDisagreementsUntilSync;
     if (link.up && peer.config_version < greeting.config_version) greeting.config = *shard_.view->config;
-    links_.send(link.address, FrameKind::hello, node, link.pulse.theirs, codec::encode(greeting));
+    links_.framer().send(link.endpoint, FrameKind::hello, {.to = node, .echo = link.liveness.theirs},
+                         codec::encode(greeting));
   }
 }
 
@@ -95,16 +97,17 @@ void Gossip::greet_contacts() {
   if (view.config->version > 0 && view.all_up() && beats_ > kBeatsOfCheckingFlags) {
     std::erase_if(addresses, [this](const std::string& address) { return !screening_.has_turned_away(address); });
   }
-  for (const auto& [node, link] : links_.all()) addresses.erase(link.address);
-  for (const std::string& address : addresses) links_.send(address, FrameKind::hello, {}, {}, codec::encode(hello()));
+  for (const auto& [node, link] : links_.all()) addresses.erase(link.endpoint.address);
+  for (const std::string& address : addresses)
+    links_.framer().send({address}, FrameKind::hello, {}, codec::encode(hello()));
 }
 
 void Gossip::receive(const Stamp& stamp, const Hello& heard) {
   const ClusterId ours = shard_.view->config->cluster;
   const Member& sender = heard.sender.member;
-  if (links_.is_own(stamp) || stamp.from != sender.id || sender.shards == 0) return;
-  if (ours != ClusterId{} && stamp.cluster == ours && links_.is_fresh(stamp)) move_check_.hear(stamp, heard);
-  if (!move_check_.takes_part() || move_check_.answers_inquiry(stamp)) return;
+  if (links_.framer().is_own(stamp) || stamp.from != sender.id || sender.shards == 0) return;
+  if (ours != ClusterId{} && stamp.cluster == ours && links_.framer().is_fresh(stamp)) move_check_.hear(stamp, heard);
+  if (!move_check_.takes_part() || move_check_.answers_query(stamp)) return;
   if (Screening::Verdict verdict = screening_.judge(stamp, heard); !verdict.listen) {
     if (verdict.identify && heard.wants_reply) identify(stamp, heard, std::move(verdict.original_at));
     return;
@@ -112,7 +115,7 @@ void Gossip::receive(const Stamp& stamp, const Hello& heard) {
   const std::uint64_t version_seen = admission_.version_seen();
   if (stamp.cluster != ClusterId{}) {
     learn_from_cluster(stamp, heard);
-  } else if (links_.is_fresh(stamp)) {
+  } else if (links_.framer().is_fresh(stamp)) {
     if (!links_.all().contains(stamp.from)) links_.give_up_on(sender.address);
     admission_.heard_candidate(heard.sender);
   }
@@ -121,7 +124,7 @@ void Gossip::receive(const Stamp& stamp, const Hello& heard) {
 }
 
 void Gossip::learn_from_cluster(const Stamp& stamp, const Hello& heard) {
-  const bool fresh = links_.is_fresh(stamp);
+  const bool fresh = links_.framer().is_fresh(stamp);
   if (shard_.view->config->version == 0) {
     admission_.cluster_exists_at(heard.sender.member.address, stamp.to);
     if (fresh) admission_.heard_member(heard);
@@ -138,26 +141,28 @@ void Gossip::learn_from_cluster(const Stamp& stamp, const Hello& heard) {
   peer.disagreements = same_settings || heard.settings ? 0 : peer.disagreements + 1;
   const bool progressed = std::exchange(peer.done_with, heard.done_with) != heard.done_with;
   const bool same_config = heard.config_version <= shard_.view->config->version;
-  links_.greeted(stamp, heard.sender.member.address, same_config && (same_settings || heard.settings.has_value()));
+  const bool caught_up = same_config && (same_settings || heard.settings.has_value());
+  links_.greeted(stamp, heard.sender.member.address, caught_up ? Links::Verdict::up : Links::Verdict::unchanged);
   if (progressed) on_progress_();
 }
 
 void Gossip::reply(const Stamp& stamp, const Hello& heard) {
   const auto link = links_.all().find(stamp.from);
   const bool member = link != links_.all().end();
-  const bool settled = member && link->second.up && links_.is_fresh(stamp);
+  const bool settled = member && link->second.up && links_.framer().is_fresh(stamp);
   Hello answer = hello();
   answer.is_reply = true;
   answer.wants_reply = !heard.is_reply && (!settled || heard.config_version > answer.config_version);
   answer.wants_settings = !settled;
   if (heard.config_version < shard_.view->config->version) answer.config = *shard_.view->config;
   if (!member) {
-    for (const auto& [node, peer] : links_.all()) answer.member_addresses.push_back(peer.address);
+    for (const auto& [node, peer] : links_.all()) answer.member_addresses.push_back(peer.endpoint.address);
   }
   if (member && heard.wants_settings && heard.settings_digest != answer.settings_digest) {
     answer.settings = *shard_.view->settings;
   }
-  links_.send(heard.sender.member.address, FrameKind::hello, stamp.from, stamp.sent, codec::encode(answer));
+  links_.framer().send({heard.sender.member.address}, FrameKind::hello, {.to = stamp.from, .echo = stamp.sent},
+                       codec::encode(answer));
 }
 
 // Carries neither configuration nor settings, and asks for no answer.
@@ -166,7 +171,8 @@ void Gossip::identify(const Stamp& stamp, const Hello& heard, std::string origin
   answer.is_reply = true;
   answer.wants_reply = answer.wants_settings = false;
   answer.original_at = std::move(original_at);
-  links_.send(heard.sender.member.address, FrameKind::hello, stamp.from, stamp.sent, codec::encode(answer));
+  links_.framer().send({heard.sender.member.address}, FrameKind::hello, {.to = stamp.from, .echo = stamp.sent},
+                       codec::encode(answer));
 }
 
 }  // namespace kindred

@@ -17,7 +17,7 @@ struct Candidate {
 };
 
 // Makes a hello a question from a data folder at a new address: who answers here? It is sent under a made-up id.
-struct MoveInquiry {
+struct MoveQuery {
   NodeId member{};           // The id in that folder.
   bool gave_way = false;     // It knows by now that it is a copy.
   bool same_folder = false;  // Its files are the very ones that served at the old address.
@@ -37,7 +37,7 @@ struct Hello {
   std::optional<Settings> settings;
   std::vector<std::string> member_addresses;  // As they are now. Sent to a node outside, which must reach them all.
   std::optional<WallTime> wall_time;          // By the sender's own clock.
-  std::optional<MoveInquiry> inquiry;
+  std::optional<MoveQuery> move_query;
   std::string original_at;  // In a reply to a second process with a member's id: where that member answers.
   bool move_unconfirmed = false;
 };

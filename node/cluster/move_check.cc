@@ -47,9 +47,10 @@ void MoveCheck::beat(Hello greeting) {
       decide();
     }
   }
-  greeting.inquiry = {std::exchange(greeting.sender.member.id, alias_), state_of_check_ == State::gave_way,
-                      is_same_folder()};
-  for (const std::string& address : addresses_to_ask()) links_.send_as(alias_, address, codec::encode(greeting));
+  greeting.move_query = {std::exchange(greeting.sender.member.id, alias_), state_of_check_ == State::gave_way,
+                         is_same_folder()};
+  for (const std::string& address : addresses_to_ask())
+    links_.framer().send({address}, FrameKind::hello, {.from = alias_}, codec::encode(greeting));
 }
 
 bool MoveCheck::is_settled() const { return takes_part() && !is_move_unconfirmed(*shard_.view->settings); }
@@ -60,7 +61,7 @@ std::set<std::string> MoveCheck::addresses_to_ask() const {
   if (is_settled()) return addresses;
   if (!old_address_.empty()) addresses.insert(old_address_);
   if (takes_part()) return addresses;
-  for (const auto& [node, link] : links_.all()) addresses.insert(link.address);
+  for (const auto& [node, link] : links_.all()) addresses.insert(link.endpoint.address);
   for (const Founder& founder : shard_.options.founders) addresses.insert(founder.address);
   if (!shard_.options.join.empty()) addresses.insert(shard_.options.join);
   addresses.erase(shard_.options.peer_address);
@@ -70,14 +71,14 @@ std::set<std::string> MoveCheck::addresses_to_ask() const {
 void MoveCheck::hear(const Stamp& stamp, const Hello& heard) {
   if (state_of_check_ == State::gave_way) return;
   if (!heard.original_at.empty()) return give_way_to(heard.original_at);
-  // An inquiry may wait for a connection, and be answered by the old folder long after the member has moved.
-  if (!answers_inquiry(stamp) || is_settled()) return;
+  // A query may wait for a connection, and be answered by the old folder long after the member has moved.
+  if (!answers_query(stamp) || is_settled()) return;
   if (stamp.from == shard_.view->self) return give_way_to(heard.sender.member.address);
   if (state_of_check_ == State::asking) hear_while_asking(stamp, heard);
 }
 
 void MoveCheck::hear_while_asking(const Stamp& stamp, const Hello& heard) {
-  (heard.move_unconfirmed ? met_unconfirmed_ : vouched_for_) = true;
+  (heard.move_unconfirmed ? met_unconfirmed_ : confirmed_by_member_) = true;
   const ClusterView& view = *shard_.view;
   const Member* member = view.config->member(stamp.from);
   if (member == nullptr || is_same_folder()) return;
@@ -94,7 +95,7 @@ void MoveCheck::hear_while_asking(const Stamp& stamp, const Hello& heard) {
 void MoveCheck::decide() {
   const std::string& last_folder = records_.identity().folder_id;
   const bool copied = !last_folder.empty() && last_folder != folder_id_;
-  if (met_unconfirmed_ || (copied && !vouched_for_)) {
+  if (met_unconfirmed_ || (copied && !confirmed_by_member_)) {
     shard_.log.warning("{}", kUnconfirmedMoveNote);
     state_.merge(unconfirmed_move(*shard_.view->settings, true));
   }

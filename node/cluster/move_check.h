@@ -10,11 +10,11 @@ namespace kindred {
 
 // Decides whether this process is the member that its data folder names, or a copy of that member.
 //
-// A folder that is started at a new address first sends inquiries to its old address and to the other members. Until
+// A folder that is started at a new address first sends queries to its old address and to the other members. Until
 // it has the answers it serves nothing and has no links. Then it does one of three things:
 //
 // - It gives way, if the original answers, or if its flags place another member elsewhere and that one has not moved.
-// - It goes on with an unconfirmed move (see addresses.h), if its files are copies and no member vouches for it.
+// - It goes on with an unconfirmed move (see addresses.h), if its files are copies and no member confirms it.
 // - It goes on as the member.
 class MoveCheck {
  public:
@@ -24,9 +24,9 @@ class MoveCheck {
   // Whether this node may exchange hellos as the member.
   [[nodiscard]] bool takes_part() const { return state_of_check_ == State::passed; }
 
-  [[nodiscard]] bool answers_inquiry(const Stamp& stamp) const { return stamp.to == alias_; }
+  [[nodiscard]] bool answers_query(const Stamp& stamp) const { return stamp.to == alias_; }
 
-  // `greeting` is this node's ordinary hello, of which inquiries are made.
+  // `greeting` is this node's ordinary hello, of which queries are made.
   void beat(Hello greeting);
 
   // Takes each fresh hello that bears this cluster's id.
@@ -51,11 +51,11 @@ class MoveCheck {
   ClusterState& state_;
   Links& links_;
   std::string folder_id_;
-  NodeId alias_;             // Inquiries are sent under this id, so that no member takes them for the member's hellos.
+  NodeId alias_;             // Queries are sent under this id, so that no member takes them for the member's hellos.
   std::string old_address_;  // Empty if it has not changed.
   State state_of_check_ = State::passed;
   std::uint32_t beats_ = 0;
-  bool vouched_for_ = false;
+  bool confirmed_by_member_ = false;
   bool met_unconfirmed_ = false;
   std::string refusal_;
 };

@@ -25,14 +25,14 @@ Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
     note_other_cluster(heard);
     return {.identify = !foreign};  // A foreign cluster would take any answer as a request to join.
   }
-  if (heard.inquiry) {
-    const NodeId member = heard.inquiry->member;
+  if (heard.move_query) {
+    const NodeId member = heard.move_query->member;
     if (!both_founded) return {};
-    if (member == view.self || heard.inquiry->gave_way) note_copy(member, address);
+    if (member == view.self || heard.move_query->gave_way) note_copy(member, address);
     const auto starts = starts_.find(member);
-    if (!heard.inquiry->same_folder && starts != starts_.end() && links_.all().contains(member) &&
+    if (!heard.move_query->same_folder && starts != starts_.end() && links_.all().contains(member) &&
         heard.sender.starts < starts->second) {
-      return {.identify = true, .original_at = links_.all().at(member).address};
+      return {.identify = true, .original_at = links_.all().at(member).endpoint.address};
     }
     return {.identify = true, .original_at = judge_address(member, address, stamp.sent.run).original_at};
   }
@@ -48,7 +48,7 @@ Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
     return {};
   }
   Verdict verdict = judge_address(stamp.from, address, stamp.sent.run);
-  if (verdict.listen && links_.is_fresh(stamp) && links_.all().contains(stamp.from))
+  if (verdict.listen && links_.framer().is_fresh(stamp) && links_.all().contains(stamp.from))
     starts_[stamp.from] = heard.sender.starts;
   return verdict;
 }
@@ -58,7 +58,7 @@ Screening::Verdict Screening::judge_address(NodeId id, const std::string& addres
   if (found == links_.all().end()) return {.listen = true};
   const Links::Link& link = found->second;
   const std::string recorded = addresses_of(*shard_.view, *shard_.view->config->member(id)).peer;
-  if (address == link.address || run == link.pulse.theirs.run || (address == recorded && !link.up)) {
+  if (address == link.endpoint.address || run == link.liveness.theirs.run || (address == recorded && !link.up)) {
     return {.listen = true};
   }
 
@@ -66,9 +66,9 @@ Screening::Verdict Screening::judge_address(NodeId id, const std::string& addres
   if (claim.run != run) claim = {run, shard_.loop.now(), beats_};
   claim.last_beat = beats_;
   // An echo of a later time than the claim's proves that both processes ran at once.
-  if (claim.original_at.empty() && link.pulse.echoed > claim.since) {
+  if (claim.original_at.empty() && link.liveness.echoed > claim.since) {
     // Members may have different ones of the two on their links. If each sent the other away, neither would be left.
-    if (link.address == recorded) {
+    if (link.endpoint.address == recorded) {
       claim.original_at = recorded;
     } else {
       claim = {run, shard_.loop.now(), beats_, beats_};
@@ -88,7 +88,8 @@ void Screening::beat() {
 
 void Screening::note_other_cluster(const Hello& heard) {
   const std::string& address = heard.sender.member.address;
-  const auto link = std::ranges::find(links_.all(), address, [](const auto& entry) { return entry.second.address; });
+  const auto link =
+      std::ranges::find(links_.all(), address, [](const auto& entry) { return entry.second.endpoint.address; });
   std::string relevance;
   if (link != links_.all().end()) {
     relevance = " That is the address of " + shard_.view->name_of(link->first) + ".";

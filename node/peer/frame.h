@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,23 +17,22 @@ struct ProtocolRange {
   std::uint8_t newest = 0;
 
   [[nodiscard]] bool contains(std::uint8_t version) const { return oldest <= version && version <= newest; }
-  [[nodiscard]] bool overlaps(ProtocolRange other) const { return oldest <= other.newest && other.oldest <= newest; }
+  [[nodiscard]] std::optional<std::uint8_t> newest_shared_with(ProtocolRange other) const {
+    const std::uint8_t version = std::min(newest, other.newest);
+    return contains(version) && other.contains(version) ? std::optional(version) : std::nullopt;
+  }
 };
 
 // A node writes in its oldest version until it has a peer's Introduction, and then in the newest that both speak.
 inline constexpr ProtocolRange kPeerProtocols{1, 1};
 
 enum class FrameKind : std::uint8_t {
-  hello = 1,      // A Hello.
-  envelopes = 2,  // A sequence number, then any number of Envelopes.
-  greeting = 3,   // Between clusters: a Greeting.
-  parcel = 4,     // Between clusters: one Envelope, whose body is compressed.
-  versions = 5,   // Nothing. It answers an Introduction that came in a version which its receiver does not speak.
+  hello = 1,            // A Hello.
+  envelopes = 2,        // The frame's number, then any number of Envelopes.
+  greeting = 3,         // Between clusters: a Greeting.
+  remote_envelope = 4,  // Between clusters: one Envelope, whose body is compressed.
+  versions = 5,         // Nothing. It answers an Introduction that came in a version which its receiver does not speak.
 };
-
-[[nodiscard]] inline bool is_heartbeat(FrameKind kind) {
-  return kind == FrameKind::hello || kind == FrameKind::greeting;
-}
 
 struct Introduction {
   ProtocolRange speaks;
@@ -55,13 +55,15 @@ struct Stamp {
   ClockReading sent;
   ClockReading echo;                   // The receiver's.
   std::optional<Introduction> sender;  // In heartbeats, and frames of the kind `versions`.
+  std::uint64_t number = 0;            // Of a remote_envelope. Zero if the frame has none.
 };
 
 // Recognises repeats among numbered frames that may come out of order.
 class SequenceWindow {
  public:
-  // False for a number that was seen before, or is too far behind to tell.
+  // False for a number that was seen before, or is too far behind to tell. Zero is no number, and passes.
   bool admit(std::uint64_t number) {
+    if (number == 0) return true;
     constexpr std::uint64_t kWidth = 64;
     if (number > highest_) {
       seen_ = number - highest_ < kWidth ? seen_ << (number - highest_) : 0;

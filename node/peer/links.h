@@ -1,109 +1,104 @@
 #pragma once
 
-#include <functional>
-#include <map>
-
 #include "node/peer/envelope.h"
-#include "node/peer/pulse.h"
-#include "node/runtime/log_limiter.h"
-#include "node/runtime/transport.h"
-#include "node/view/shard_context.h"
+#include "node/peer/framer.h"
+#include "node/peer/liveness.h"
 #include "node/view/view.h"
 
 namespace kindred {
 
-// The links to the other members: which are up, and the frames that carry envelopes over them. A link is up while
-// frames make the round trip. Frames that are repeated, too old, or not from this very member to this very node
-// are dropped, and so are those of a kind that their sender has no right to. Used on the first shard's loop.
+// What differs between groups of peers. The defaults are those for the members of this cluster.
+struct LinkRules {
+  FrameKind kind = FrameKind::envelopes;
+  std::uint32_t beats_until_down = 4;
+  std::size_t frame_bytes = kMiB;  // A frame is sent once it is past this.
+
+  // Each may be null. The last two run on the loop of the shard that sends or receives the envelope.
+  bool (*may_send)(const PeerRights&, MessageKind) = nullptr;
+  void (*pack)(Envelope&) = nullptr;
+  bool (*unpack)(Envelope&) = nullptr;  // False drops it.
+};
+
+// The links to one group of peers: which are up, and the numbered frames that carry envelopes over them. A link is up
+// while frames make the round trip. Frames that are repeated, too old, or not from this very peer to this very node
+// are dropped. Used on the first shard's loop.
 class Links {
  public:
-  struct Link {
-    std::string address;
-    Pulse pulse;
-    bool up = false;
-    bool introduced = false;  // It has been up since this node started.
-    std::uint64_t frames_sent = 0;
+  struct Peer {
+    PeerEndpoint endpoint;
+    ClusterId cluster{};
+  };
+  struct Link : Peer {
+    Liveness liveness;
+    bool up = false;       // Requests are sent.
+    bool serving = false;  // Envelopes are taken, and replies sent.
+    std::uint64_t last_number = 0;
     SequenceWindow received;
   };
-  using Deliver = std::function<void(std::vector<Envelope>)>;
-  using FrameHandler = std::function<void(const Stamp&, const PeerRights& sender, std::string_view rest)>;
 
-  Links(ShardContext& shard, Transport& transport, Deliver deliver);
+  // What a heartbeat's contents allow.
+  enum class Verdict { unchanged, up, serve_only };
 
-  void on_frame(FrameKind kind, FrameHandler handler) { handlers_[kind] = std::move(handler); }
+  // `packed` is false for the errors and notices that are made here.
+  using Deliver = std::function<void(std::vector<Envelope>, bool packed)>;
+
+  // `shard`'s view gives the names of these peers.
+  Links(ShardContext& shard, Framer& framer, const LinkRules& rules, Deliver deliver);
+
+  [[nodiscard]] Framer& framer() const { return framer_; }
+
+  // The listener is called when up() may have changed.
   void on_change(Task listener) { on_change_ = std::move(listener); }
 
-  // A request for a member that is down is answered with an error.
+  // Adds and removes links. One that exists keeps its address.
+  void set_peers(const std::map<NodeId, Peer>& peers);
+
+  // Where to look for a peer. It is ignored while the link is up.
+  void suggest_address(NodeId node, const std::string& address);
+
+  // A request for a peer that is down is answered with an error.
   void send(std::vector<Envelope> envelopes);
 
-  // Sends a frame of another kind, to a member or to a node that may become one.
-  void send(const std::string& address, FrameKind kind, NodeId to, ClockReading echo, std::string_view rest);
+  // Whether a frame was sent lately, to this run of this node, by one of these peers with its cluster's key.
+  [[nodiscard]] bool is_from_peer(const Stamp& stamp, const PeerRights& sender) const;
 
-  // Sends a hello under another id than this node's.
-  void send_as(NodeId alias, const std::string& address, std::string_view rest);
-
-  // The same as send() to a node of another cluster, which is named as in Transport::send_abroad().
-  void send_abroad(const std::string& address, const std::string& cluster, FrameKind kind, NodeId to, ClockReading echo,
-                   std::string_view rest);
-
-  // Why no link can be made with the node at this address, if its key or its versions are the cause. Otherwise empty.
-  [[nodiscard]] std::string obstacle(const std::string& address) const;
-
-  // Whether a frame with this stamp was sent lately, to this run of this node.
-  [[nodiscard]] bool is_fresh(const Stamp& stamp) const;
-
-  // Whether this very process sent it, as happens when two addresses lead here.
-  [[nodiscard]] bool is_own(const Stamp& stamp) const { return stamp.sent.run == run_; }
-
-  // Takes note of a fresh hello from a member. It brings the link up only if `caught_up`: this node has all of
-  // that member's settings.
-  void greeted(const Stamp& stamp, const std::string& address, bool caught_up);
+  // Takes note of a fresh heartbeat. False if it is a stranger's, or from an earlier run of the peer.
+  bool greeted(const Stamp& stamp, const std::string& address, Verdict verdict);
 
   // Another node answers at this address now.
   void give_up_on(const std::string& address);
 
-  // Takes no more envelopes from any member, until that member is greeted() again.
+  // Takes no more envelopes from any peer, until that peer is greeted() again.
   void close_all();
 
   // Called once for each heartbeat. Silence is counted in beats and not in time, so that a node that was itself
   // frozen does not wake up to find everyone gone.
   void beat();
 
+  [[nodiscard]] bool is_silent(const Link& link) const { return link.liveness.silent_beats >= rules_.beats_until_down; }
   [[nodiscard]] const std::map<NodeId, Link>& all() const { return links_; }
   [[nodiscard]] std::vector<NodeId> up() const;
 
  private:
   struct EarlyFrame {
     Stamp stamp;
+    PeerRights sender;
     std::string rest;
   };
 
-  struct Connection {
-    std::uint64_t last_used = 0;  // The beat.
-    std::string version_obstacle;
-  };
-
-  void follow_members();
-  void receive(std::string_view frame, const PeerRights& sender);
-  void meet(const Stamp& stamp, const PeerRights& sender, bool needs_answer);
-  void receive_envelopes(const Stamp& stamp, std::string_view rest);
+  [[nodiscard]] std::string start_frame(NodeId to, Link& link);
+  void receive(const Stamp& stamp, const PeerRights& sender, std::string_view rest);
   void set_up(NodeId node, Link& link, bool up);
   void end_calls_to(NodeId node);
-  [[nodiscard]] std::string start_frame(FrameKind kind, NodeId to, ClockReading echo,
-                                        std::optional<NodeId> alias = {}) const;
-  void transmit(const std::string& address, std::string frame);
 
   ShardContext& shard_;
-  Transport& transport_;
+  Framer& framer_;
+  LinkRules rules_;
   Deliver deliver_;
-  std::uint64_t run_;
   std::map<NodeId, Link> links_;
-  std::map<FrameKind, FrameHandler> handlers_;
-  std::map<std::string, Connection> connections_;  // By address.
   std::vector<EarlyFrame> early_;
-  std::uint64_t beats_ = 0;
+  std::uint64_t frames_sent_ = 0;
   Task on_change_;
-  LogLimiter warnings_;
 };
 
 }  // namespace kindred

@@ -9,34 +9,45 @@
 
 namespace kindred {
 
-// Connects a node's shards to each other and, through the first one's loop, to the other members. It is the only
+// Connects a node's shards to each other and, through the first one's loop, to one group of peers. It is the only
 // part of a node that spans threads, and it does so only by posting to their loops.
 class ShardRouter {
  public:
+  // For the members of this cluster.
   ShardRouter(const NodeOptions& options, Host& host, std::uint32_t shard_count, const ClusterView& first_view);
 
-  ShardContext& context(std::size_t shard) { return lines_[shard]->context; }
+  // For another group, whose peers the caller sets. Each shard gets a further Rpc and view for it, so those peers can
+  // reach only the messages that are served there.
+  ShardRouter(ShardRouter& members, const LinkRules& rules);
+
+  ShardContext& context(std::size_t shard) { return shards_[shard]->context; }
   Links& links() { return *links_; }
 
-  // Called on the first shard's loop.
+  // These are called on the first shard's loop. `task` runs on each shard's, with its index.
+  void on_each_shard(const std::function<void(std::uint32_t)>& task);
   void publish(const ClusterView& view);
 
  private:
-  struct Line {
-    Line(ShardRouter& board, const NodeOptions& options, Host& host, std::uint32_t index, std::uint32_t count);
+  struct ShardEnd {
+    ShardEnd(ShardRouter& router, const NodeOptions& options, std::uint32_t index, std::uint32_t count);
 
     ViewFeed view;
     Rpc rpc;
     ShardContext context;
   };
 
+  void add_shards(const NodeOptions& options, std::uint32_t count, const ClusterView& first_view);
+  void follow_members();
   void send(std::uint32_t from, std::vector<Envelope> envelopes);
-  void deliver(std::uint32_t from, std::vector<Envelope> envelopes);
+  void deliver(std::uint32_t from, std::vector<Envelope> envelopes, bool packed);
   void run_on(std::uint32_t shard, std::uint32_t from, Task task);
 
+  Host& host_;
   NodeId self_;
-  std::vector<std::unique_ptr<Line>> lines_;
-  std::unique_ptr<Links> links_;
+  LinkRules rules_;
+  std::vector<std::unique_ptr<ShardEnd>> shards_;
+  std::optional<Framer> framer_;  // The members' router has the one that all groups use.
+  std::optional<Links> links_;
 };
 
 }  // namespace kindred

@@ -18,6 +18,14 @@ struct PeerRights {
   bool operator==(const PeerRights&) const = default;
 };
 
+// Where a frame goes, and whose key the node there must have.
+struct PeerEndpoint {
+  std::string address;
+
+  // None for a node that may be a member of this cluster. An empty name stands for any that may be a destination.
+  std::optional<std::string> cluster;
+};
+
 // Carries frames between peer addresses (HOST:PORT), whole or not at all. It may lose, delay and repeat them.
 // It is used on the first shard's loop only.
 class Transport {
@@ -26,12 +34,9 @@ class Transport {
 
   virtual ~Transport() = default;
 
-  // For a node that may be a member of this cluster. Never blocks. A frame for an address that is not connected yet
-  // may wait for the connection or be dropped.
-  virtual void send(const std::string& address, std::string frame) = 0;
-
-  // The same for a node of the cluster of this name or, with an empty name, of any that may be a destination.
-  virtual void send_abroad(const std::string& address, const std::string& cluster, std::string frame) = 0;
+  // Never blocks. A frame for an address that is not connected yet may wait for the connection or be dropped. One that
+  // is `urgent` does not wait behind a long queue of others.
+  virtual void send(const PeerEndpoint& to, std::string frame, bool urgent) = 0;
 
   // Frees the connections to `address` and drops what waits for them. A later frame connects again.
   virtual void disconnect(const std::string& address) = 0;

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "mdc_repl/replication/definitions.h"
-#include "mdc_repl/replication/inquiry.h"
 #include "mdc_repl/replication/intake.h"
+#include "mdc_repl/replication/settlement_request.h"
 #include "node/cluster/hello.h"
 #include "node/peer/control_messages.h"
 #include "node/peer/frame.h"
@@ -61,7 +61,7 @@ struct MessageTypes {
 using PeerTypes =
     MessageTypes<Object, Hello, Envelope, Stamp, MergeCopy, CopyReport, ChangeSettings, ChangeType, ScanShard,
                  ShardListing, RemoveTombstones, replication::Shipment, replication::GetDigests,
-                 replication::Definitions, replication::Inquiry, replication::Findings>;
+                 replication::Definitions, replication::SettlementRequest, replication::SettlementReply>;
 
 void test_peer_messages(std::string_view input) {
   const std::size_t choice = take_choice(input, PeerTypes::kTests.size());

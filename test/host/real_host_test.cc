@@ -8,7 +8,6 @@
 #include <future>
 #include <thread>
 
-#include "node/peer/frame.h"
 #include "node/runtime/transport.h"
 
 namespace kindred {
@@ -45,7 +44,7 @@ T await(std::promise<T>& promise) {
 
 // Sends "again" until the machine is destroyed.
 void keep_sending(Machine& machine, const Address& address) {
-  machine.host.transport().send(address.text(), "again");
+  machine.host.transport().send({address.text()}, "again", false);
   machine.loop.after(10ms, [&machine, address] { keep_sending(machine, address); });
 }
 
@@ -134,7 +133,7 @@ TEST_CASE("frames sent before the connection is made arrive whole and in order")
   receiver.host.start();
   Machine sender;
   sender.loop.post([&] {
-    for (const std::string& frame : sent) sender.host.transport().send(address.text(), frame);
+    for (const std::string& frame : sent) sender.host.transport().send({address.text()}, frame, false);
   });
   sender.host.start();
   await(all_here);
@@ -143,7 +142,6 @@ TEST_CASE("frames sent before the connection is made arrive whole and in order")
 
 TEST_CASE("a heartbeat overtakes the frames that congest its link") {
   constexpr int kBulkFrames = 1000;
-  const auto heartbeat = static_cast<char>(GENERATE(FrameKind::hello, FrameKind::greeting));
   int bulk_received = 0;
   bool overtaken = false;
   std::promise<int> bulk_before_heartbeat;
@@ -153,7 +151,7 @@ TEST_CASE("a heartbeat overtakes the frames that congest its link") {
   REQUIRE(receiver.host.listen_for_peers(address).ok());
   receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
     if (overtaken) return;
-    overtaken = frame[1] == heartbeat;
+    overtaken = frame == "hb";
     if (overtaken) return bulk_before_heartbeat.set_value(bulk_received);
     ++bulk_received;
     std::this_thread::sleep_for(10ms);  // A slow link.
@@ -161,8 +159,9 @@ TEST_CASE("a heartbeat overtakes the frames that congest its link") {
   receiver.host.start();
   Machine sender;
   sender.loop.post([&] {
-    for (int i = 0; i < kBulkFrames; ++i) sender.host.transport().send(address.text(), std::string(64 << 10, 'x'));
-    sender.host.transport().send(address.text(), {1, heartbeat});
+    for (int i = 0; i < kBulkFrames; ++i)
+      sender.host.transport().send({address.text()}, std::string(64 << 10, 'x'), false);
+    sender.host.transport().send({address.text()}, "hb", true);
   });
   sender.host.start();
   CHECK(await(bulk_before_heartbeat) < kBulkFrames);

@@ -1,5 +1,7 @@
 #include "test/sim/world/links.h"
 
+#include "node/extension.h"
+
 namespace kindred::sim {
 namespace {
 

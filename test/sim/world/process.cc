@@ -80,8 +80,8 @@ Loop& Process::loop(std::size_t shard) {
 
 void Process::restart() { loop(0).after(hardware_.scheduler.random().between(0ms, 20ms), restart_); }
 
-void Process::send(const std::string& address, std::string frame) {
-  if (!stopped_) hardware_.network.send(address_, address, std::move(frame));
+void Process::send(const PeerEndpoint& to, std::string frame, bool /*urgent*/) {
+  if (!stopped_) hardware_.network.send(address_, to.address, std::move(frame));
 }
 
 void Process::on_frame(Receiver receive) {

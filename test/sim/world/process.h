@@ -46,10 +46,7 @@ class Process final : public Host, private Transport, private Log {
  private:
   class SeededLoop;
 
-  void send(const std::string& address, std::string frame) override;
-  void send_abroad(const std::string& address, const std::string& /*cluster*/, std::string frame) override {
-    send(address, std::move(frame));
-  }
+  void send(const PeerEndpoint& to, std::string frame, bool urgent) override;
   [[nodiscard]] std::string obstacle(const std::string& /*address*/) const override { return ""; }
   void disconnect(const std::string& /*address*/) override {}
   void on_frame(Receiver receive) override;

@@ -9,11 +9,11 @@
 namespace kindred {
 
 // Holds a node's keys, and lets in only the connections that prove one of those in its key file.
-class Doorkeeper {
+class KeyAuthenticator {
  public:
   // `keyring` is what the file at `path` holds now. Makes `inbound`, which is not bound yet, a CURVE server.
-  Doorkeeper(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::socket_t& inbound, std::string path,
-             Keyring keyring);
+  KeyAuthenticator(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::socket_t& inbound, std::string path,
+                   Keyring keyring);
 
   // The key that this node proves. It stays until the node restarts, because a bound socket cannot change its key.
   [[nodiscard]] const KeyPair& identity() const { return identity_; }

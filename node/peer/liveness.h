@@ -7,7 +7,7 @@
 namespace kindred {
 
 // What the stamps of one peer's frames show: which run of it this is, and whether frames still make the round trip.
-struct Pulse {
+struct Liveness {
   enum class Run { same, earlier, later };
 
   ClockReading theirs;  // The latest heard, to be echoed.

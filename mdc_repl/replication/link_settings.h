@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/result.h"
+#include "node/runtime/coroutine.h"
 #include "node/view/config.h"
 #include "node/view/settings.h"
 #include "node/view/shard_context.h"
@@ -22,15 +23,15 @@ struct LinkSettings {
 };
 
 // A cluster that is a destination of this one, a source, or both.
-struct Neighbour {
-  ClusterConfig chart;  // Its latest configuration that is known here, with its members' addresses at that time.
+struct LinkedCluster {
+  ClusterConfig config;  // Its latest configuration that is known here, with its members' addresses at that time.
   std::optional<LinkSettings> outgoing;
   bool incoming = false;
 };
 
-using Neighbours = std::map<ClusterId, Neighbour>;
+using LinkedClusterMap = std::map<ClusterId, LinkedCluster>;
 
-[[nodiscard]] Neighbours neighbours_in(const Settings& settings);
+[[nodiscard]] LinkedClusterMap linked_clusters_in(const Settings& settings);
 
 // Holds the LinkSettings.
 [[nodiscard]] SettingKey outgoing_key(ClusterId destination);
@@ -39,15 +40,18 @@ using Neighbours = std::map<ClusterId, Neighbour>;
 [[nodiscard]] SettingKey incoming_key(ClusterId source);
 
 // The stamp is the configuration's version, so the newest wins.
-[[nodiscard]] Settings chart_setting(const ClusterConfig& chart);
+[[nodiscard]] Settings config_setting(const ClusterConfig& config);
 
-// The chart of a cluster that is or was a neighbour.
-[[nodiscard]] std::optional<ClusterConfig> known_chart(const Settings& settings, ClusterId cluster);
+// The configuration of a cluster that is or was linked.
+[[nodiscard]] std::optional<ClusterConfig> known_config(const Settings& settings, ClusterId cluster);
 
-// The clusters that are or were neighbours.
-[[nodiscard]] std::vector<ClusterId> charted_clusters(const Settings& settings);
+// The clusters that are or were linked.
+[[nodiscard]] std::vector<ClusterId> known_clusters(const Settings& settings);
+
+// ViewFeed::when_ready() for a coroutine.
+Async<Ok> when_ready(ShardContext& shard);
 
 // Has every member that is up merge settings whose stamps are given, if there are any. It fails if one of them does.
-void spread_settings(ShardContext& shard, Settings settings, Callback<Ok> done);
+Async<Ok> spread_settings(ShardContext& shard, Settings settings);
 
 }  // namespace kindred::replication

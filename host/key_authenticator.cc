@@ -1,11 +1,11 @@
-#include "host/doorkeeper.h"
+#include "host/key_authenticator.h"
 
 #include <utility>
 
 namespace kindred {
 
-Doorkeeper::Doorkeeper(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::socket_t& inbound, std::string path,
-                       Keyring keyring)
+KeyAuthenticator::KeyAuthenticator(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::socket_t& inbound,
+                                   std::string path, Keyring keyring)
     : loop_(loop),
       log_(log),
       path_(std::move(path)),
@@ -18,7 +18,7 @@ Doorkeeper::Doorkeeper(AsioLoop& loop, Log& log, zmq::context_t& context, zmq::s
 }
 
 // A connection's label is the key that it proved.
-std::optional<std::string> Doorkeeper::label_for(const ZapHandler::Applicant& applicant) {
+std::optional<std::string> KeyAuthenticator::label_for(const ZapHandler::Applicant& applicant) {
   std::string key = key_text(applicant.public_key);
   if (keyring_.rights_of(key) != nullptr) return key;
   if (refusals_.is_due(key, loop_.now())) {
@@ -28,11 +28,11 @@ std::optional<std::string> Doorkeeper::label_for(const ZapHandler::Applicant& ap
   return std::nullopt;
 }
 
-const PeerRights* Doorkeeper::rights_of(zmq::message_t& message) const {
+const PeerRights* KeyAuthenticator::rights_of(zmq::message_t& message) const {
   return keyring_.rights_of(ZapHandler::label_of(message));
 }
 
-bool Doorkeeper::reread() {
+bool KeyAuthenticator::reread() {
   Result<Keyring> keyring = Keyring::read(path_);
   const std::string problem = keyring ? "" : keyring.error().message;
   if (std::exchange(file_problem_, problem) != problem && !keyring) {

@@ -1,0 +1,234 @@
+#include "mdc_repl/replication/cluster_gossip.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "node/runtime/periodic_job.h"
+#include "node/view/addresses.h"
+
+namespace kindred::replication {
+
+struct Greeting {
+  std::string address;
+  bool is_reply = false;
+  bool wants_reply = true;
+  bool knows_you = false;            // The receiver is a member of one of the sender's linked clusters.
+  bool takes_writes = false;         // The receiver's cluster is one of the sender's sources.
+  std::optional<Setting> link;       // The sender's outgoing setting for the receiver's cluster.
+  std::uint64_t config_version = 0;  // What the sender has of the receiver's.
+  std::optional<ClusterConfig> config;
+  std::uint64_t probe = 0;   // Repeated in the reply.
+  bool bars_writes = false;  // The receiver's key is not trusted as a source.
+};
+
+namespace {
+
+constexpr std::uint64_t kGreetingsPerAddressCheck = 32;
+constexpr Duration kProbePatience = std::chrono::seconds(5);
+
+ClusterConfig config_with_addresses(const ClusterView& view) {
+  ClusterConfig config = *view.config;
+  for (Member& member : config.members) member.address = addresses_of(view, member).peer;
+  return config;
+}
+
+// Empty if the keys on both sides allow sending to the cluster that this greeting is from.
+std::string lack_of_trust(const PeerRights& sender, const Greeting& heard) {
+  if (!sender.destination)
+    return "this cluster does not trust that one's key as a destination; see `kindred key trust`";
+  return heard.bars_writes ? "the other cluster does not trust this one's key as a source (with logins, it needs "
+                             "--link-key); see `kindred key trust`"
+                           : "";
+}
+
+std::string why_not_to_send(const PeerRights& sender, const Greeting& heard) {
+  std::string why = lack_of_trust(sender, heard);
+  if (why.empty() && !heard.takes_writes)
+    why = "the other cluster does not list this one as a source; add the link again";
+  return why;
+}
+
+Result<ClusterConfig> as_destination(const PeerRights& sender, const Greeting& heard) {
+  const std::string why = lack_of_trust(sender, heard);
+  return why.empty() ? Result<ClusterConfig>(*heard.config) : Error{ErrorCode::forbidden, why};
+}
+
+}  // namespace
+
+ClusterGossip::ClusterGossip(LinkedClusters& clusters, Links& links)
+    : shard_(clusters.local()), clusters_(clusters), links_(links) {
+  framer_.on_frame(FrameKind::greeting, [this](const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
+    Result<Greeting> heard = codec::decode<Greeting>(rest);
+    if (heard && shard_.view->ready()) receive(stamp, sender, std::move(*heard));
+  });
+  follow_clusters();
+  clusters_.subscribe([this] { follow_clusters(); });
+}
+
+void ClusterGossip::follow_clusters() {
+  std::map<NodeId, Links::Peer> peers;
+  for (const auto& [cluster, linked] : clusters_.all()) {
+    for (const Member& member : linked.config.members) {
+      peers.try_emplace(member.id, Links::Peer{{member.address, linked.config.name}, cluster});
+    }
+  }
+  links_.set_peers(peers);
+  std::erase_if(peers_, [&peers](const auto& entry) { return !peers.contains(entry.first); });
+  if (!peers.empty() && !std::exchange(beating_, true)) shard_.loop.post([this] { beat(); });
+}
+
+void ClusterGossip::beat() {
+  beating_ = !links_.all().empty();
+  if (!beating_) return;
+  links_.beat();
+  for (const auto& [node, link] : links_.all()) {
+    Peer& peer = peers_[node];
+    const bool silent = links_.is_silent(link);
+    if (!shard_.view->ready() || (silent && shard_.loop.now() < peer.next_greeting)) continue;
+    peer.back_off = silent ? longer_back_off(peer.back_off) : Duration::zero();
+    peer.next_greeting = shard_.loop.now() + jittered(shard_.loop, peer.back_off);
+    framer_.send(link.endpoint, FrameKind::greeting, {.to = node, .echo = link.liveness.theirs},
+                 codec::encode(greeting(link.cluster, node)));
+  }
+  shard_.loop.after(shard_.options.heartbeat_interval, [this] { beat(); });
+}
+
+const Links::Link* ClusterGossip::link_to(NodeId node) const {
+  const auto found = links_.all().find(node);
+  return found == links_.all().end() ? nullptr : &found->second;
+}
+
+Greeting ClusterGossip::greeting(ClusterId cluster, NodeId node) const {
+  Greeting greeting{.address = shard_.options.peer_address, .knows_you = link_to(node) != nullptr};
+  const auto& settings = shard_.view->settings->entries;
+  if (const auto link = settings.find(outgoing_key(cluster)); link != settings.end()) greeting.link = link->second;
+  const LinkedCluster* linked = clusters_.find(cluster);
+  if (linked == nullptr) return greeting;
+  greeting.bars_writes = peers_.contains(node) && !peers_.at(node).may_be_source;
+  greeting.takes_writes = linked->incoming;
+  greeting.config_version = linked->config.version;
+  // A silent member may have moved, which changes no version. Now and then the others are asked where it is.
+  const bool all_up = clusters_.members_up(cluster).size() == linked->config.members.size();
+  if (!all_up && shard_.loop.random() % kGreetingsPerAddressCheck == 0) greeting.config_version = 0;
+  return greeting;
+}
+
+void ClusterGossip::receive(const Stamp& stamp, const PeerRights& sender, Greeting heard) {
+  if (heard.config && heard.config->cluster != stamp.cluster) return;
+  const Status claims = check_claims(stamp, sender, heard);
+  const bool fresh = framer_.is_fresh(stamp);
+  const auto probe = probes_.find(heard.probe);
+  if (fresh && heard.is_reply && heard.config && probe != probes_.end()) {
+    probe->second = claims ? as_destination(sender, heard) : claims.error();
+  }
+  if (!claims) {
+    const std::string& why = claims.error().message;
+    if (warnings_.is_due(why, shard_.loop.now())) shard_.log.warning("ignoring {}: {}", quote(heard.address), why);
+    return;
+  }
+  // While a member answers at its known address, a second process with its id is a copy.
+  const Links::Link* known = link_to(stamp.from);
+  if (known != nullptr && known->up && known->endpoint.address != heard.address) return;
+  if (!sender.source && heard.link && heard.link->value) heard.link.reset();
+  if (fresh) {
+    learn(stamp, heard);
+    update_link(stamp, sender, heard);
+  }
+  if (heard.wants_reply) reply(stamp, sender, heard);
+}
+
+Status ClusterGossip::check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) const {
+  if (!sender.cluster) return Ok{};
+  const auto not_of = [&sender](const std::string& name) {
+    return Error{ErrorCode::forbidden,
+                 fmt::format("its key is trusted for cluster {}, but it speaks for cluster {}; see `kindred key trust`",
+                             quote(*sender.cluster), quote(name))};
+  };
+  if (stamp.cluster == shard_.view->config->cluster) return not_of(shard_.view->config->name);
+  if (const LinkedCluster* linked = clusters_.find(stamp.cluster)) {
+    if (linked->config.name != *sender.cluster) return not_of(linked->config.name);
+  } else if (const std::optional<ClusterConfig> former = known_config(*shard_.view->settings, stamp.cluster)) {
+    if (former->name != *sender.cluster) return not_of(former->name);
+  }
+  if (!heard.config) return Ok{};
+  if (heard.config->name != *sender.cluster) return not_of(heard.config->name);
+  for (const Member& member : heard.config->members) {
+    const LinkedCluster* other = clusters_.cluster_of(member.id);
+    if (other != nullptr && other->config.name != *sender.cluster) return not_of(other->config.name);
+  }
+  return Ok{};
+}
+
+void ClusterGossip::learn(const Stamp& stamp, const Greeting& heard) {
+  const LinkedCluster* linked = clusters_.find(stamp.cluster);
+  const auto& settings = shard_.view->settings->entries;
+  const auto held = settings.find(incoming_key(stamp.cluster));
+  const bool link_is_news = heard.link && (held == settings.end() || held->second.stamp < heard.link->stamp);
+  const bool is_linked = linked != nullptr || (heard.link && heard.link->value && (link_is_news || held->second.value));
+  Settings news;
+  if (heard.config && is_linked && (linked == nullptr || linked->config.version < heard.config->version)) {
+    news = config_setting(*heard.config);
+  }
+  if (link_is_news) news.entries[incoming_key(stamp.cluster)] = *heard.link;
+  if (!news.entries.empty()) spread_settings(shard_, std::move(news)).then([](const Status&) {});  // Or gossip will.
+
+  if (!heard.config || linked == nullptr) return;
+  for (const Member& member : heard.config->members) links_.suggest_address(member.id, member.address);
+}
+
+void ClusterGossip::update_link(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) {
+  if (!links_.is_from_peer(stamp, sender)) {
+    for (const auto& [node, link] : links_.all()) {
+      if (link.endpoint.address != heard.address || link.cluster == stamp.cluster) continue;
+      obstacles_[link.cluster] =
+          "another cluster answers at " + quote(heard.address) + " now; remove the link and add it again";
+    }
+    return;
+  }
+  std::string obstacle = clusters_.find(stamp.cluster)->outgoing ? why_not_to_send(sender, heard) : "";
+  const bool usable = heard.knows_you && obstacle.empty();
+  if (!links_.greeted(stamp, heard.address, usable ? Links::Verdict::up : Links::Verdict::serve_only)) return;
+  obstacles_[stamp.cluster] = std::move(obstacle);
+  peers_[stamp.from].may_be_source = sender.source;
+}
+
+void ClusterGossip::reply(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) {
+  Greeting answer = greeting(stamp.cluster, stamp.from);
+  const Links::Link* link = link_to(stamp.from);
+  answer.is_reply = true;
+  answer.wants_reply = !heard.is_reply && heard.probe == 0 && (link == nullptr || !link->up);
+  answer.probe = heard.probe;
+  answer.bars_writes = !sender.source;
+  if (heard.config_version < shard_.view->config->version) answer.config = config_with_addresses(*shard_.view);
+  framer_.send({heard.address, sender.cluster.value_or("")}, FrameKind::greeting,
+               {.to = stamp.from, .echo = stamp.sent}, codec::encode(answer));
+}
+
+Async<ClusterConfig> ClusterGossip::identify(std::string address) {
+  const std::uint64_t probe = shard_.loop.random() | 1;
+  const std::string question = codec::encode(Greeting{.address = shard_.options.peer_address, .probe = probe});
+  for (const Instant deadline = shard_.loop.now() + kProbePatience; !probes_[probe] && shard_.loop.now() < deadline;) {
+    framer_.send({address, ""}, FrameKind::greeting, {}, question);
+    co_await sleep_for(shard_.loop, shard_.options.heartbeat_interval / 2);
+  }
+  if (auto answer = std::move(probes_.extract(probe).mapped())) co_return std::move(*answer);
+  if (const std::string why = framer_.obstacle(address); !why.empty()) {
+    co_return Error{ErrorCode::forbidden, "cannot link to " + quote(address) + ": " + why};
+  }
+  co_return Error{
+      ErrorCode::unavailable,
+      fmt::format("no cluster answers at {}; give the --peer address of one of its members, and check that it "
+                  "can reach this node at {}",
+                  quote(address), shard_.options.peer_address)};
+}
+
+std::string ClusterGossip::obstacle(ClusterId cluster) const {
+  for (const auto& [node, link] : links_.all()) {
+    const std::string why = link.cluster == cluster ? framer_.obstacle(link.endpoint.address) : "";
+    if (!why.empty()) return "cannot connect to " + quote(link.endpoint.address) + ": " + why;
+  }
+  const auto found = obstacles_.find(cluster);
+  return found == obstacles_.end() ? "" : found->second;
+}
+
+}  // namespace kindred::replication

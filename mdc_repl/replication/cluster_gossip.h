@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "mdc_repl/replication/linked_clusters.h"
+#include "node/peer/links.h"
+
+namespace kindred::replication {
+
+struct Greeting;
+
+// The heartbeat between this node and the members of the linked clusters. It brings their links up, and carries each
+// cluster's configuration and link settings to the other. A stranger's greeting is answered and not remembered. A key
+// speaks only for the cluster whose name it is trusted under. Used on the first shard's loop.
+class ClusterGossip {
+ public:
+  ClusterGossip(LinkedClusters& clusters, Links& links);
+
+  // Asks whoever is at a peer address for the configuration of their cluster, which is to become a destination.
+  Async<ClusterConfig> identify(std::string address);
+
+  // Why the cluster's members do not count as up although something answers. Empty if nothing does.
+  [[nodiscard]] std::string obstacle(ClusterId cluster) const;
+
+ private:
+  struct Peer {
+    bool may_be_source = true;
+    Duration back_off{};
+    Instant next_greeting{};
+  };
+
+  void follow_clusters();
+  void beat();
+  [[nodiscard]] const Links::Link* link_to(NodeId node) const;
+  [[nodiscard]] Greeting greeting(ClusterId cluster, NodeId node) const;
+  void receive(const Stamp& stamp, const PeerRights& sender, Greeting heard);
+  [[nodiscard]] Status check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) const;
+  void learn(const Stamp& stamp, const Greeting& heard);
+  void update_link(const Stamp& stamp, const PeerRights& sender, const Greeting& heard);
+  void reply(const Stamp& stamp, const PeerRights& sender, const Greeting& heard);
+
+  ShardContext& shard_;
+  LinkedClusters& clusters_;
+  Links& links_;
+  Framer& framer_ = links_.framer();
+  std::map<NodeId, Peer> peers_;
+  std::map<ClusterId, std::string> obstacles_;
+  std::map<std::uint64_t, std::optional<Result<ClusterConfig>>> probes_;
+  LogLimiter warnings_;
+  bool beating_ = false;
+};
+
+}  // namespace kindred::replication
