@@ -37,7 +37,7 @@ set(share_folder ${CMAKE_INSTALL_DATADIR}/kindred)
 install(TARGETS kindred COMPONENT program)
 install(PROGRAMS scripts/backup.sh scripts/restore.sh DESTINATION ${share_folder} COMPONENT program)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kindred COMPONENT program)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kindred COMPONENT program)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kindred COMPONENT program)
 
 foreach(unit kindred.service kindred-backup.service kindred-backup.timer)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/systemd/${unit})
