@@ -11,7 +11,7 @@
 namespace kindred {
 namespace {
 
-// A peer that answered this lately is entrusted with a write unasked.
+// A write is forwarded without a ping to a peer that has answered within this time.
 constexpr Duration kJustNow = std::chrono::milliseconds(2);
 
 struct WriteOutcome {

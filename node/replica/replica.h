@@ -20,7 +20,7 @@ class Replica {
 
   Result<CopyReport> report(const ObjectKey& key, bool with_object);
 
-  // Why this replica cannot be entrusted with a write now, if it cannot.
+  // Why this replica cannot apply a write now, if it cannot.
   [[nodiscard]] Status can_apply() const;
 
   // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones.
