@@ -30,7 +30,10 @@ WallTime time_of_write(const Issuer& issuer, const Object& object) {
 }
 
 Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {
-  const std::size_t siblings_before = object.siblings.size();
+  // A delete may go past the sibling limit, since it can be the way to get rid of a crowded key.
+  const bool is_spared = std::ranges::all_of(put.drafts, &Draft::deleted) &&
+                         object.siblings.size() < 2 * std::size_t{issuer.limits.max_siblings};
+  const std::size_t siblings_before = object.siblings.size() + (is_spared ? 1 : 0);
   const std::size_t bytes_before = object.size();
   const VectorClock read = put.context;
   if (put.replace_held ||

@@ -49,6 +49,15 @@ class Contexts(SharedClusterTest):
         self.plain("DELETE")
         self.assertEqual(self.plain().status, 404)
 
+    def test_a_key_at_the_sibling_limit_refuses_a_put_and_takes_a_delete(self):
+        self.put(b"first")
+        stale = {"X-Riak-Vclock": self.get()[1], "Content-Type": "text/plain"}
+        statuses = [self.node.http("PUT", f"/buckets/{self.bucket}/keys/k", "v", stale).status for _ in range(101)]
+        self.assertEqual(statuses, [204] * 100 + [409])
+        self.assertEqual(self.plain("DELETE", stale).status, 204)
+        self.assertEqual(self.plain("DELETE").status, 204)
+        self.assertEqual(self.plain().status, 404)
+
     def test_last_write_wins_ignores_contexts(self):
         self.node.set_props(self.bucket, last_write_wins=True)
         with Bucket(self.node, self.bucket) as bucket:
