@@ -63,7 +63,10 @@ void reset_bucket_properties(Service& service, const BucketId& bucket, Callback<
   const ClusterView& view = *service.shard().view;
   const SettingKey prefix = bucket_settings(*view.config, bucket);
   std::vector<SettingChange> changes;
-  for (const auto& [rest, value] : view.settings->below(prefix)) changes.push_back({joined(prefix, rest), {}});
+  for (const auto& [rest, value] : view.settings->below(prefix)) {
+    // The documents stay, and without their kind the next plain put would replace all of one's siblings.
+    if (rest != SettingKey{std::string(kDocumentKindProperty)}) changes.push_back({joined(prefix, rest), {}});
+  }
   apply(service, std::move(changes), std::move(done));
 }
 

@@ -32,6 +32,7 @@ class DocumentKind(SharedClusterTest):
     def test_its_documents_keep_their_siblings(self):
         self.node.set_props(self.bucket, allow_mult=False)
         self.node.set_props(self.bucket, document_kind="roster")
+        self.assertEqual(self.node.http("DELETE", f"/buckets/{self.bucket}/props").status, 204)
         for name in ("bob@x", "cat@x"):
             self.put(gzip.compress(json.dumps({"val": [{"jid": name}]}).encode()))
         self.assertEqual(len(self.node.cli_json("roster", "show", "ann", "--bucket", self.bucket)), 2)
