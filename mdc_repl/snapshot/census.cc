@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "node/view/stored_properties.h"
+
 namespace kindred::snapshot {
 namespace {
 
@@ -42,8 +44,9 @@ std::uint64_t peak_of(const Trend& trend, const BucketId& bucket, std::uint64_t 
 
 }  // namespace
 
-void BucketCensus::add(std::uint64_t key_hash) {
+void BucketCensus::add(std::uint64_t key_hash, std::uint64_t size) {
   ++keys;
+  bytes += size;
   if (sample.size() == kSampleKeys && key_hash > *sample.rbegin()) return;
   sample.insert(key_hash);
   if (sample.size() > kSampleKeys) sample.erase(std::prev(sample.end()));
@@ -55,28 +58,36 @@ Result<Census> take_census(const Reader& snapshot, WallTime time) {
     const Result<Object> object = entry.object();
     if (!object) return object.error();
     if (!object->has_live_sibling(time)) return Ok{};
-    census[entry.key.bucket].add(hash_of(entry.key));
-    census[BucketId{"", ""}].add(hash_of(entry.key));
+    const BucketId& bucket = entry.key.bucket;
+    const auto type = snapshot.catalog().types.find(bucket.type);
+    const bool is_channel = type != snapshot.catalog().types.end() && document_kind(type->second) == "message";
+    // Of one sibling, so that resolving siblings is no loss.
+    const std::uint64_t size = object->winner(time).content.value.size();
+    census[is_channel ? BucketId{bucket.type, ""} : bucket].add(hash_of(entry.key), size);
+    census[BucketId{"", ""}].add(hash_of(entry.key), size);
     return Ok{};
   });
   if (!read) return read.error();
   return census;
 }
 
-std::optional<Loss> loss_after(const Census& snapshot, const Trend& trend, const Census& next, const Census& newest) {
-  std::optional<Loss> loss;  // The last that is found, since a single bucket says more than the total.
+std::vector<Loss> losses_after(const Census& snapshot, const Trend& trend, const Census& next, const Census& newest) {
+  std::vector<Loss> losses;
   for (const auto& [bucket, before] : snapshot) {
     const BucketCensus& after = bucket_in(next, bucket);
     const std::uint64_t peak = peak_of(trend, bucket, before.keys);
     const std::uint64_t left = std::min(after.keys, bucket_in(newest, bucket).keys);
     // While the next snapshot has all but 2% of the keys, it is the last from before the loss.
     if (is_mass_loss(peak, left) && 50 * after.keys < 49 * peak) {
-      loss = {bucket, peak, left};
+      losses.push_back({bucket, peak, left});
     } else if (was_replaced(before, after) && std::ranges::count(trend.replaced, bucket) == 0) {
-      loss = {bucket, before.keys, survivors(before, after)};
+      losses.push_back({bucket, before.keys, survivors(before, after)});
+    } else if (before.keys >= kFewestLost &&
+               2 * std::max(after.bytes, bucket_in(newest, bucket).bytes) < before.bytes) {
+      losses.push_back({bucket, before.keys, after.keys, true});
     }
   }
-  return loss;
+  return losses;
 }
 
 Trend trend_after(const Census& snapshot, const Trend& trend, const Census& next, bool kept) {

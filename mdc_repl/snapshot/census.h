@@ -12,12 +12,14 @@ namespace kindred::snapshot {
 
 struct BucketCensus {
   std::uint64_t keys = 0;
+  std::uint64_t bytes = 0;
   std::set<std::uint64_t> sample;  // The lowest hashes of its keys, so two censuses sample the same keys.
 
-  void add(std::uint64_t key_hash);
+  void add(std::uint64_t key_hash, std::uint64_t size);
 };
 
-// A BucketId with empty names stands for all buckets together.
+// A BucketId with empty names stands for all buckets together. So does one with only a type, for the channels of a
+// type of chat messages, which come and go.
 using Census = std::map<BucketId, BucketCensus>;
 
 // Counts the keys that are neither deleted nor expired at `time`, so that expiry is no loss.
@@ -33,11 +35,13 @@ struct Loss {
   BucketId bucket;
   std::uint64_t held = 0;
   std::uint64_t left = 0;
+  bool of_content = false;  // The keys are there, but their values have lost most of their bytes.
 };
 
-// A mass loss that `snapshot` is the last state from before, given the snapshot after it and the newest. A bucket has
-// one if it was emptied, has shrunk by a fifth, or had half of its keys replaced at once, unless that is its habit.
-[[nodiscard]] std::optional<Loss> loss_after(const Census& snapshot, const Trend& trend, const Census& next,
+// The mass losses that `snapshot` is the last state from before, given the snapshot after it and the newest. A bucket
+// has one if it was emptied, has shrunk by a fifth, has lost half of its bytes at once, or had half of its keys
+// replaced at once, unless that is its habit. The loss of all buckets together comes first.
+[[nodiscard]] std::vector<Loss> losses_after(const Census& snapshot, const Trend& trend, const Census& next,
                                              const Census& newest);
 
 // What `next` takes over. A snapshot that is `kept` stands for its own peaks.

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
+#include "base/text.h"
 #include "mdc_repl/snapshot/census.h"
 #include "proto/codec.h"
 
@@ -13,6 +15,7 @@ namespace {
 // Files that pruning adds to a snapshot's folder. The manifest does not list them, and a restore does not read them.
 constexpr const char* kKeptNote = "/kept.txt";
 constexpr const char* kTrendNote = "/trend";
+constexpr const char* kLossesNote = "/losses";
 
 // Empty if it cannot be read.
 std::string read_note(const std::string& path) {
@@ -41,9 +44,18 @@ Status add_to_trend(const std::string& path, Trend trend) {
   return write_note(path + kTrendNote, codec::encode(trend));
 }
 
+std::vector<Loss> losses_of(const std::string& path) {
+  Result<std::vector<Loss>> losses = codec::decode<std::vector<Loss>>(read_note(path + kLossesNote));
+  return losses ? *std::move(losses) : std::vector<Loss>();
+}
+
 std::string describe_loss(const Loss& loss) {
-  return fmt::format("it is the last from before a mass loss: of {} keys in {}, {} were left", loss.held,
-                     loss.bucket.type.empty() ? "all buckets" : describe(loss.bucket), loss.left);
+  const std::string where = loss.bucket.type.empty()   ? "all buckets"
+                            : loss.bucket.name.empty() ? "bucket type " + quote(loss.bucket.type)
+                                                       : describe(loss.bucket);
+  return "it is the last from before a mass loss: " +
+         (loss.of_content ? fmt::format("the {} keys in {} lost over half of their bytes", loss.held, where)
+                          : fmt::format("of {} keys in {}, {} were left", loss.held, where, loss.left));
 }
 
 class Pruner {
@@ -57,6 +69,7 @@ class Pruner {
       if (const Status done = series_[index].surplus ? weigh(index) : Ok{}; !done) return done.error();
       series_[index].census.reset();
     }
+    if (const Status done = thin_out_kept(); !done) return done.error();
     return result_;
   }
 
@@ -124,11 +137,46 @@ class Pruner {
     if (!newest) return newest.error();
 
     const Trend trend = trend_of(taken.path);
-    const std::optional<Loss> loss = loss_after(*census, trend, *census_of(*next), *newest);
-    Status status = add_to_trend(next->path, trend_after(*census, trend, *census_of(*next), loss.has_value()));
-    if (status && loss) status = write_note(taken.path + kKeptNote, describe_loss(*loss) + "\n");
-    if (!status) return status;
-    if (loss) return spare(taken, describe_loss(*loss));
+    const std::vector<Loss> losses = losses_after(*census, trend, *census_of(*next), *newest);
+    Status status = add_to_trend(next->path, trend_after(*census, trend, *census_of(*next), !losses.empty()));
+    if (!status || losses.empty()) return status ? remove(taken) : status;
+    // The last is a single bucket's if there is one, which says more than the total.
+    status = write_note(taken.path + kLossesNote, codec::encode(losses));
+    if (status) status = write_note(taken.path + kKeptNote, describe_loss(losses.back()) + "\n");
+    return status ? spare(taken, describe_loss(losses.back())) : status;
+  }
+
+  // A bucket that is filled and emptied again and again, such as a queue, would keep snapshots without end. So for each
+  // bucket, only those from before its first, its largest and its latest loss stay.
+  Status thin_out_kept() {
+    struct Chosen {
+      const Taken* first;
+      const Taken* largest;
+      const Taken* latest;
+      std::uint64_t most_held;
+    };
+    std::map<BucketId, Chosen> chosen;
+    std::vector<const Taken*> kept;
+    for (const Taken& taken : series_) {
+      const std::vector<Loss> losses = losses_of(taken.path);
+      if (!losses.empty()) kept.push_back(&taken);
+      for (const Loss& loss : losses) {
+        Chosen& best = chosen.try_emplace(loss.bucket, Chosen{&taken, &taken, &taken, loss.held}).first->second;
+        best.latest = &taken;
+        if (loss.held > best.most_held) best = {best.first, &taken, &taken, loss.held};
+      }
+    }
+    for (const auto& [bucket, best] : chosen) {
+      for (const Taken* needed : {best.first, best.largest, best.latest}) std::erase(kept, needed);
+    }
+    for (const Taken* taken : kept) {
+      if (Status removed = remove(*taken); !removed) return removed;
+    }
+    return Ok{};
+  }
+
+  Status remove(const Taken& taken) {
+    std::erase_if(result_.spared, [&taken](const Spared& spared) { return spared.path == taken.path; });
     result_.deleted.push_back(taken.path);
     return shelf_.remove(taken.reader.manifest().id);
   }

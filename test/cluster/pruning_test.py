@@ -57,6 +57,25 @@ class PruningTest(BackupFolderTest):
         self.assertEqual([self.keys_in(path) for path in self.snapshots()],
                          [set(sample(20, "run0-")), set(sample(20, "run4-"))])
 
+    def test_a_bucket_that_is_emptied_again_and_again_fills_no_disk(self):
+        node = self.start_cluster(1)[0]
+        store(node, sample(100))
+        for count in (2, 1, 9, 1, 3, 4):
+            store(node, sample(count), "queue")
+            take(node, self.folder, "--keep", 1)
+            erase(node, sample(count), "queue")
+            take(node, self.folder, "--keep", 1)
+        self.assertEqual([len(self.keys_in(path, "queue")) for path in self.snapshots()], [2, 9, 4, 0])
+
+    def test_values_that_were_emptied_are_a_loss(self):
+        node = self.start_cluster(1)[0]
+        store(node, sample(20))
+        last = take(node, self.folder, "--keep", 1)
+        store(node, dict.fromkeys(sample(20), b""))
+        for _ in range(3):
+            take(node, self.folder, "--keep", 1)
+        self.assertEqual((self.snapshots()[0], len(self.snapshots())), (last, 2))
+
     def test_everyday_deletes_keep_nothing_extra(self):
         node, keys = self.start_cluster(1)[0], list(sample(100))
         store(node, sample(100))
