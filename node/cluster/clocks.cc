@@ -16,10 +16,11 @@ Duration offset_of(WallTime time, Instant at) { return time.time_since_epoch() -
 
 }  // namespace
 
-MemberClocks::MemberClocks(std::optional<WallTime> last_agreed, WallTime own, Instant now) {
+MemberClocks::MemberClocks(std::optional<AgreedTime> last_agreed, WallTime own, Instant now) {
   if (!last_agreed) return;
-  const bool plausible = own >= *last_agreed && own - *last_agreed <= kQuickRestart;
-  agreed_ = offset_of(plausible ? own : *last_agreed, now);
+  const Duration since = own - last_agreed->earliest;
+  const Duration passed = since >= Duration::zero() && since <= kQuickRestart ? since : Duration::zero();
+  agreed_ = TimeBounds{offset_of(last_agreed->earliest + passed, now), offset_of(last_agreed->latest + passed, now)};
 }
 
 void MemberClocks::hear(NodeId member, WallTime time, Instant not_before, Instant now) {
@@ -35,18 +36,18 @@ TimeBounds MemberClocks::agree(WallTime own, Instant now, bool has_peers) {
     offsets.push_back(std::clamp(ours, reading.bounds.earliest, reading.bounds.latest));
   }
   if (offsets.size() == 1 && has_peers) {
-    const Duration remembered = agreed_.value_or(ours);
-    return {std::min(ours, remembered), std::max(ours, remembered)};
+    const TimeBounds remembered = agreed_.value_or(TimeBounds{ours, ours});
+    return {std::min(ours, remembered.earliest), std::max(ours, remembered.latest)};
   }
   std::ranges::sort(offsets);
-  const TimeBounds bounds{offsets[(offsets.size() - 1) / 2], offsets[offsets.size() / 2]};
-  agreed_ = bounds.earliest;
-  return bounds;
+  agreed_ = TimeBounds{offsets[(offsets.size() - 1) / 2], offsets[offsets.size() / 2]};
+  return *agreed_;
 }
 
-std::optional<WallTime> MemberClocks::last_agreed(Instant now) const {
+std::optional<AgreedTime> MemberClocks::last_agreed(Instant now) const {
   if (!agreed_) return std::nullopt;
-  return WallTime(now.time_since_epoch() + *agreed_);
+  return AgreedTime{WallTime(now.time_since_epoch() + agreed_->earliest),
+                    WallTime(now.time_since_epoch() + agreed_->latest)};
 }
 
 }  // namespace kindred

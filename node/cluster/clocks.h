@@ -7,6 +7,12 @@
 
 namespace kindred {
 
+// The bounds on the time at one moment.
+struct AgreedTime {
+  WallTime earliest;
+  WallTime latest;
+};
+
 // Works out the time from the members' wall clocks, so that one wrong clock makes nothing expire early. Pure.
 //
 // Three or more clocks give their median. Two that differ give both as bounds. A member that hears no other compares
@@ -14,15 +20,15 @@ namespace kindred {
 class MemberClocks {
  public:
   // `last_agreed` is from before this start, so the time is at least that.
-  MemberClocks(std::optional<WallTime> last_agreed, WallTime own, Instant now);
+  MemberClocks(std::optional<AgreedTime> last_agreed, WallTime own, Instant now);
 
   // A member's clock showed `time` at some moment between `not_before` and `now`.
   void hear(NodeId member, WallTime time, Instant not_before, Instant now);
 
   [[nodiscard]] TimeBounds agree(WallTime own, Instant now, bool has_peers);
 
-  // The latest time that this node did not have to take from its own clock alone.
-  [[nodiscard]] std::optional<WallTime> last_agreed(Instant now) const;
+  // What this node last did not have to take from its own clock alone, carried forward to `now`.
+  [[nodiscard]] std::optional<AgreedTime> last_agreed(Instant now) const;
 
  private:
   struct Reading {
@@ -31,7 +37,7 @@ class MemberClocks {
   };
 
   std::map<NodeId, Reading> readings_;
-  std::optional<Duration> agreed_;  // As an offset from the steady clock.
+  std::optional<TimeBounds> agreed_;
 };
 
 // How often the agreed time is noted on disk, for a start at which no other member answers.

@@ -61,9 +61,11 @@ void ClusterState::beat() {
   if (starting) ++beats_waited_;
   if (agree_on_time() || starting) publish();
 
-  const std::optional<WallTime> agreed = clocks_.last_agreed(loop_.now());
+  const std::optional<AgreedTime> agreed = clocks_.last_agreed(loop_.now());
   if (!agreed || view_.config->members.size() < 2) return;
-  if (std::chrono::abs(*agreed - records_.agreed_time().value_or(WallTime())) > kNoteTimeEvery) {
+  const AgreedTime noted = records_.agreed_time().value_or(AgreedTime{});
+  if (std::max(std::chrono::abs(agreed->earliest - noted.earliest), std::chrono::abs(agreed->latest - noted.latest)) >
+      kNoteTimeEvery) {
     records_.set_agreed_time(*agreed);
   }
 }

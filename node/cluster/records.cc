@@ -134,7 +134,7 @@ void NodeRecords::set_config(ClusterConfig config) {
   config_ = std::make_shared<ClusterConfig>(std::move(config));
 }
 
-void NodeRecords::set_agreed_time(WallTime time) {
+void NodeRecords::set_agreed_time(AgreedTime time) {
   agreed_time_ = time;
   database_->put(kTimeRow, codec::encode(agreed_time_));
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "node/cluster/clocks.h"
 #include "node/db/database.h"
 #include "node/view/config.h"
 #include "node/view/options.h"
@@ -55,10 +56,10 @@ class NodeRecords {
   [[nodiscard]] const std::shared_ptr<const Settings>& settings() const { return settings_; }
   [[nodiscard]] std::uint64_t settings_digest() const { return digest_; }
   [[nodiscard]] const Votes& votes() const { return votes_; }
-  [[nodiscard]] std::optional<WallTime> agreed_time() const { return agreed_time_; }
+  [[nodiscard]] std::optional<AgreedTime> agreed_time() const { return agreed_time_; }
 
   void set_identity(Identity identity);
-  void set_agreed_time(WallTime time);
+  void set_agreed_time(AgreedTime time);
   void set_config(ClusterConfig config);
   void set_votes(Votes votes);
 
@@ -86,7 +87,7 @@ class NodeRecords {
   std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();
   std::uint64_t digest_ = 0;
   Votes votes_;
-  std::optional<WallTime> agreed_time_;
+  std::optional<AgreedTime> agreed_time_;
 };
 
 }  // namespace kindred

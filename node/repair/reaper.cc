@@ -20,7 +20,12 @@ Reaper::Reaper(ShardContext& shard, Store& store, Throttle& throttle)
       job_(shard.loop, shard.log, "tombstone removal",
            std::max(shard.options.tombstone_grace / 4, shard.options.heartbeat_interval),
            [this] { return run_round(); }) {
-  shard_.view.subscribe([this](const ClusterView&) { interrupted_ = interrupted_ || !shard_.view->all_up(); });
+  shard_.view.subscribe([this](const ClusterView& before) {
+    interrupted_ = interrupted_ || !shard_.view->all_up();
+    // A clock that was ahead has filed live keys as expired, and a round files them back.
+    const bool went_back = before.time.earliest - shard_.view->time.earliest > std::chrono::seconds(5);
+    if (went_back || (shard_.view->ready() && !before.ready())) job_.wake();
+  });
 }
 
 Async<Ok> Reaper::run_round() {

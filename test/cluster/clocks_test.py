@@ -2,6 +2,7 @@
 
 from harness import ClusterTest, wait_until
 from kv import Bucket, differences, sample, store
+from links import link, sync
 from wrong_clock import set_clock
 
 HOUR = 3600
@@ -52,6 +53,27 @@ class Clocks(ClusterTest):
         cluster = self.start_with([0, 2 * HOUR])
         self.check_values_last_through_every_node(cluster)
         self.assertEqual(len(clock_notes(cluster[0])), 2)
+
+    def test_a_cluster_of_one_gets_its_values_back_once_its_clock_is_right(self):
+        node = self.start_with([0])[0]
+        store(node, sample(5))
+        for error, live in ((2 * HOUR, 0), (0, 5)):
+            node.stop()
+            set_clock(node, error)
+            node.start()
+            wait_until(lambda: node.figures()["objects"] == live, f"{live} keys are live")
+        self.assertEqual(differences(node, sample(5)), {})
+
+    def test_a_backup_of_one_node_goes_by_its_source_too(self):
+        main, backup = self.start_with([0]), self.make_cluster(1, ["--cluster", "backup"])
+        set_clock(backup[0], 2 * HOUR)
+        backup.found()
+        link(main, backup)
+        store(main[0], sample(5))
+        sync(main)
+        for cluster in main, backup:
+            self.assertEqual(differences(cluster[0], sample(5)), {})
+            self.assertEqual(len(clock_notes(cluster[0])), 1)
 
     def test_a_member_that_starts_alone_with_a_wrong_clock_expires_nothing(self):
         cluster = self.start_with([0, 0, 0])

@@ -52,10 +52,18 @@ TEST_CASE_METHOD(Clocks, "a member that is left alone goes on from the last agre
 }
 
 TEST_CASE_METHOD(Clocks, "a member that starts alone believes its clock only soon after the time on its disk") {
-  clocks = MemberClocks(wall(-20s), wall(0s), now);
+  clocks = MemberClocks(AgreedTime{wall(-20s), wall(-20s)}, wall(0s), now);
   CHECK(agree(0s, {}) == errors(0s, 0s));
-  clocks = MemberClocks(wall(-20s), wall(2h), now);
+  clocks = MemberClocks(AgreedTime{wall(-20s), wall(-20s)}, wall(2h), now);
   CHECK(agree(2h, {}) == errors(-20s, 2h));
+}
+
+TEST_CASE_METHOD(Clocks, "a member whose clock is behind does not come to believe it as the others go one by one") {
+  agree(-2h, {0s});
+  now += 10s;
+  CHECK(agree(-2h, {}) == errors(-2h, 0s));
+  clocks = MemberClocks(clocks.last_agreed(now), wall(-2h), now);
+  CHECK(agree(-2h, {}) == errors(-2h, 0s));
 }
 
 TEST_CASE_METHOD(Clocks, "a cluster of one has only its own clock") {
