@@ -4,34 +4,103 @@
 
 #include <algorithm>
 
+#include "node/peer/rpc.h"
 #include "node/replica/messages.h"
-#include "node/runtime/async.h"
 
 namespace kindred::replication {
 namespace {
 
+// What a shipped object holds that this cluster may have deleted.
 struct Suspects {
-  std::vector<Dot> own;  // Written by this cluster's members.
-  bool others = false;
+  std::vector<const Sibling*> own_values;  // Written by this cluster's members.
+  VectorClock own_parts;  // Their writes, from which the source has made a later set, map or chat document.
+  bool others = false;    // Values that may never have arrived here.
+
+  [[nodiscard]] bool has_own() const { return !own_values.empty() || !own_parts.latest.empty(); }
 };
 
-Suspects suspects_in(const ClusterView& view, const ClusterConfig& source, const ObjectKey& key, const Object& held,
+bool has_parts(const Sibling& sibling) {
+  return !sibling.deleted &&
+         (!sibling.lineage.empty() || sibling.content.content_type.starts_with("application/riak_"));
+}
+
+Suspects suspects_in(const ShardContext& shard, const ClusterConfig& source, const ObjectKey& key, const Object& held,
                      const Object& shipped) {
+  const ClusterView& view = *shard.view;
+  const auto is_own = [&view](Dot dot) { return is_actor_of_member(*view.config, dot.actor); };
   Suspects suspects;
-  const WallTime horizon = removed_without(*view.settings, source.cluster, key.bucket);
+  const WallTime without_source = removed_without(*view.settings, source.cluster, key.bucket);
+  for (const Sibling* value : unseen_values_before(without_source, held, shipped)) {
+    // The records name no actor of a member, so an unknown actor may be that of a member who has since left.
+    suspects.others |= !is_own(value->dot) && (!is_actor_of_member(source, value->dot.actor) ||
+                                               may_have_covered(*view.settings, source.cluster, key.bucket, *value));
+  }
+
+  // This cluster's own writes can come back by any way, so for them every removal counts.
+  if (std::ranges::none_of(shipped.clock.latest, is_own)) return suspects;
+  const WallTime horizon = horizon_of(shard, key.bucket).written;
   for (const Sibling* value : unseen_values_before(horizon, held, shipped)) {
-    if (is_actor_of_member(*view.config, value->dot.actor)) {
-      // The only copy may have been lost with a damaged store, of which the other members would have no trace.
-      const bool may_be_lost = view.config->members.size() > 1 && view.config->placement.copies.of(key.bucket) == 1;
-      if (!may_be_lost) suspects.own.push_back(value->dot);
-      suspects.others = suspects.others || may_be_lost;
-    } else if (!is_actor_of_member(source, value->dot.actor) ||
-               may_have_covered(*view.settings, source.cluster, key.bucket, *value)) {
-      // The records name no actor of a member, so an unknown actor may be that of a member who has since left.
-      suspects.others = true;
-    }
+    if (!is_own(value->dot)) continue;
+    const Coverage coverage = coverage_of_own(*view.settings, value->dot);
+    if (coverage == Coverage::covered) suspects.own_values.push_back(value);
+    suspects.others |= coverage == Coverage::unknown;
+  }
+  if (horizon == WallTime() || std::ranges::none_of(shipped.siblings, has_parts)) return suspects;
+  for (const Dot dot : shipped.clock.latest) {
+    if (!is_own(dot) || shipped.holds(dot) || held.clock.counter_of(dot.actor) > 0) continue;
+    if (shipped.erased.seen.covers(dot) || shipped.erased.deletes.covers(dot)) continue;  // The source knows.
+    const Coverage coverage = coverage_of_own(*view.settings, dot);
+    if (coverage == Coverage::covered) suspects.own_parts.add(dot);
+    suspects.others |= coverage == Coverage::unknown;
   }
   return suspects;
+}
+
+// What the members say of one key.
+struct Traces {
+  Object held;
+  bool heard_all = true;
+  WallTime filled_at;  // The latest of any member's store.
+};
+
+Async<Ok> ask_member(ShardContext& shard, const ObjectKey& key, Target member, bool is_owner, Traces& traces) {
+  return Async<Ok>([&shard, &key, member, is_owner, &traces](const Callback<Ok>& done) {
+    // Not async_call(), since a report's object lasts only while this callback runs.
+    shard.rpc.call(member, ReadCopy{key, true},
+                   on_success<CopyReport>(done, [is_owner, &traces, done](const CopyReport& report) {
+                     traces.heard_all = traces.heard_all && (report.sure || !is_owner);
+                     traces.filled_at = std::max(traces.filled_at, report.filled_at);
+                     Result<Object> copy = report.object.empty() ? Object{} : codec::decode<Object>(report.object);
+                     if (!copy) return done(copy.error());
+                     traces.held.merge(*std::move(copy));
+                     done(Ok{});
+                   }));
+  });
+}
+
+// Stand-ins are asked before owners, so a copy that is being handed over is seen in one round or the other.
+Async<Traces> find_traces(ShardContext& shard, std::shared_ptr<const ClusterConfig> config, ObjectKey key) {
+  Traces traces;
+  const Arc arc = config->arc_of(key);
+  bool owners = false;
+  const auto ask = [&](std::size_t index) {
+    const Member& member = config->members[index];
+    if (config->placement.owns(member.seat, key.bucket, arc) != owners) return ready<Ok>(Ok{});
+    if (shard.view->is_up(member.id)) return ask_member(shard, key, {member.id, arc % member.shards}, owners, traces);
+    traces.heard_all = false;
+    return ready<Ok>(Ok{});
+  };
+  co_await for_each_index(config->members.size(), config->members.size(), ask);
+  owners = true;
+  co_await for_each_index(config->members.size(), config->members.size(), ask);
+  co_return traces;
+}
+
+// A store is filled after it has lost writes, and when its arcs' owners have changed, perhaps by force.
+bool may_have_been_lost(const Suspects& suspects, WallTime filled_at) {
+  if (filled_at == WallTime()) return false;
+  return !suspects.own_parts.latest.empty() ||
+         std::ranges::any_of(suspects.own_values, [=](const Sibling* value) { return value->written <= filled_at; });
 }
 
 // Its dot follows from what it replaces, so shipments of the same object give the same tombstone.
@@ -42,91 +111,53 @@ Sibling tombstone_for(const Object& shipped, WallTime now) {
           .deleted = true};
 }
 
-class Screening : public std::enable_shared_from_this<Screening> {
- public:
-  Screening(ShardContext& shard, ClusterConfig source, ObjectKey key, Object shipped, bool revive)
-      : shard_(shard),
-        source_(std::move(source)),
-        key_(std::move(key)),
-        shipped_(std::move(shipped)),
-        revive_(revive) {}
-
-  // Stand-ins are asked before owners, so a copy that is being handed over is seen in one round or the other.
-  void start(const Callback<Screened>& done) {
-    const Callback<Ok> judge = on_success<Ok>(done, [self = shared_from_this(), done](Ok) { done(self->verdict()); });
-    ask(false, on_success<Ok>(done, [this, judge](Ok) { ask(true, judge); }));
+Object delete_again(Object held, const Object& shipped, const Suspects& suspects, WallTime now) {
+  Object rest = shipped;
+  VectorClock deleted = suspects.own_parts;
+  for (const Sibling* value : suspects.own_values) {
+    std::erase(rest.siblings, *value);
+    deleted.add(value->dot);
   }
+  held.merge(std::move(rest));
+  if (!held.siblings.empty() && suspects.own_parts.latest.empty()) return held;
+  Sibling tombstone = tombstone_for(shipped, now);
+  held.erased.join({deleted, {{tombstone.dot}}});
+  held.put({}, {std::move(tombstone)});
+  return held;
+}
 
- private:
-  void ask(bool owners, Callback<Ok> done) {
-    const Arc arc = config_->arc_of(key_);
-    const auto ask_member = [this, arc, owners](std::size_t index, const Callback<Ok>& next) {
-      const Member& member = config_->members[index];
-      if (config_->placement.owns(member.seat, key_.bucket, arc) != owners) return next(Ok{});
-      if (!shard_.view->is_up(member.id)) {
-        heard_all_ = false;
-        return next(Ok{});
-      }
-      shard_.rpc.call(
-          {member.id, arc % member.shards}, ReadCopy{key_, true},
-          on_success<CopyReport>(next, [this, owners, next](const CopyReport& report) { next(take(report, owners)); }));
-    };
-    for_each_index(config_->members.size(), config_->members.size(), ask_member, std::move(done));
+Result<Screened> judge(const ShardContext& shard, const ClusterConfig& source, const ObjectKey& key,
+                       const Object& shipped, Traces traces) {
+  const Suspects suspects = suspects_in(shard, source, key, traces.held, shipped);
+  if (suspects.others || may_have_been_lost(suspects, traces.filled_at)) {
+    return Error{ErrorCode::conflict,
+                 "the destination may have deleted it while it was not replicated; delete it here too, or send it "
+                 "anyway with `kindred replication sync NAME --revive-deleted`"};
   }
-
-  Status take(const CopyReport& report, bool is_owner) {
-    heard_all_ = heard_all_ && (report.sure || !is_owner);
-    if (report.object.empty()) return Ok{};
-    Result<Object> copy = codec::decode<Object>(report.object);
-    if (!copy) return copy.error();
-    held_.merge(*std::move(copy));
-    return Ok{};
+  if (suspects.has_own() && (!traces.heard_all || shard.view->config->phase != MovePhase::none)) {
+    return Error{ErrorCode::conflict,
+                 "the destination can tell whether it deleted this only when all its members are up and filled"};
   }
-
-  Result<Screened> verdict() {
-    // Tombstone removal waits only so long for old values that are on their way.
-    if (shard_.view->config != config_ || shard_.loop.now() - began_ > kLongestHold) {
-      return Error{ErrorCode::unavailable, "the destination is too busy to check for deleted keys"};
-    }
-    const Suspects suspects = suspects_in(*shard_.view, source_, key_, held_, shipped_);
-    if (suspects.others && !revive_) {
-      return Error{ErrorCode::conflict,
-                   "the destination may have deleted it while it was not replicated; delete it here too, or send it "
-                   "anyway with `kindred replication sync NAME --revive-deleted`"};
-    }
-    if (!suspects.own.empty() && (!heard_all_ || config_->phase != MovePhase::none)) {
-      return Error{ErrorCode::conflict,
-                   "the destination can tell whether it deleted this only when all its members are up and filled"};
-    }
-    Object object = shipped_;
-    std::erase_if(object.siblings, [&](const Sibling& s) { return std::ranges::count(suspects.own, s.dot) > 0; });
-    held_.merge(std::move(object));
-    if (held_.siblings.empty()) held_.put({}, {tombstone_for(shipped_, shard_.latest_time())});
-    return Screened{std::move(held_), !suspects.own.empty()};
-  }
-
-  ShardContext& shard_;
-  const std::shared_ptr<const ClusterConfig> config_ = shard_.view->config;
-  const Instant began_ = shard_.loop.now();
-  const ClusterConfig source_;
-  const ObjectKey key_;
-  const Object shipped_;
-  const bool revive_;
-  Object held_;
-  bool heard_all_ = true;
-};
+  return Screened{delete_again(std::move(traces.held), shipped, suspects, shard.latest_time()), suspects.has_own()};
+}
 
 }  // namespace
 
-bool may_revive(const ClusterView& view, const ClusterConfig& source, const ObjectKey& key, const Object& held,
+bool may_revive(const ShardContext& shard, const ClusterConfig& source, const ObjectKey& key, const Object& held,
                 const Object& shipped) {
-  const Suspects suspects = suspects_in(view, source, key, held, shipped);
-  return suspects.others || !suspects.own.empty();
+  const Suspects suspects = suspects_in(shard, source, key, held, shipped);
+  return suspects.others || suspects.has_own();
 }
 
-void screen(ShardContext& shard, const ClusterConfig& source, const ObjectKey& key, Object shipped, bool revive,
-            const Callback<Screened>& done) {
-  std::make_shared<Screening>(shard, source, key, std::move(shipped), revive)->start(done);
+Async<Screened> screen(ShardContext& shard, ClusterConfig source, ObjectKey key, Object shipped) {
+  const std::shared_ptr<const ClusterConfig> config = shard.view->config;
+  const Instant began = shard.loop.now();
+  Traces traces = co_await find_traces(shard, config, key);
+  // Tombstone removal waits only so long for old values that are on their way.
+  if (shard.view->config != config || shard.loop.now() - began > kLongestHold) {
+    co_return Error{ErrorCode::unavailable, "the destination is too busy to check for deleted keys"};
+  }
+  co_return judge(shard, source, key, shipped, std::move(traces));
 }
 
 }  // namespace kindred::replication

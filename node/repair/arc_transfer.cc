@@ -134,10 +134,11 @@ Async<Ok> ArcTransfer::fill(Arc arc) {
   co_await store_.has_room();
   pulled_.erase(arc);
   ++arcs_done_;
-  store_.change_state([arc, move = shard_.view->config->move_began_in](StoreState& state) {
+  store_.change_state([arc, move = shard_.view->config->move_began_in, now = shard_.latest_time()](StoreState& state) {
     if (std::exchange(state.move, move) != move) state.moved_in = {};
     state.moved_in.insert(arc);
     state.unfilled.erase(arc);
+    state.filled_at = std::max(state.filled_at, now);
   });
   co_return Ok{};
 }

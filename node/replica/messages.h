@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/time.h"
 #include "node/peer/envelope.h"
 #include "node/runtime/durability.h"
 #include "ring/key.h"
@@ -15,6 +16,7 @@ struct CopyReport {
   bool sure = false;                    // The replica owns the key and has been filled, so what it lacks counts.
   std::optional<std::uint64_t> digest;  // Empty if it has no copy.
   std::string_view object;              // Encoded. Empty unless asked for. Not to be kept.
+  WallTime filled_at;                   // As in StoreState. Given only with the object.
 };
 
 struct ReadCopy {

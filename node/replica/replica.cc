@@ -96,6 +96,7 @@ Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
     report.digest = (*copy)->header.version.digest;
     if (with_object) report.object = (*copy)->object;
   }
+  if (with_object) report.filled_at = store_.state().filled_at;
   return report;
 }
 

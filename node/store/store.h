@@ -40,6 +40,7 @@ struct StoreState {
   std::uint64_t move = 0;   // The move that `moved_in` is about.
   ArcSet moved_in;          // Arcs that it has received for that move.
   std::string filed_under;  // The groups of its keys are right for these settings. Empty while they change.
+  WallTime filled_at;       // When it last finished receiving an arc. Writes from before then may have been lost.
 };
 
 // A shard's objects, with the versions, summaries, index entries and expiry times that are committed with them.

@@ -1,10 +1,14 @@
 """Clusters that are linked again, after deletes whose tombstones have gone."""
 
+import json
+import shutil
+
 from harness import ClusterTest, wait_until
 from kv import Bucket, differences, erase, sample, store, total
 from links import link, link_status, sync
 
 QUICK = ["--repair-interval", "1s", "--tombstone-grace", "1s", "--shards", "1"]
+JSON = {"Content-Type": "application/json"}
 DELETED = dict.fromkeys(sample(10))
 
 
@@ -95,3 +99,76 @@ class RelinkTest(ClusterTest):
         erase(self.main[0], DELETED)
         self.main[0].cli("replication", "sync", "backup", "--wait", "--revive-deleted")
         self.assertEqual(differences(self.far[0], sample(20) | DELETED), {})
+
+    def test_a_set_and_a_roster_that_were_deleted_keep_only_what_was_added_elsewhere(self):
+        def add(cluster, name):
+            cluster[0].http("POST", "/types/sets/buckets/b/datatypes/k", json.dumps({"add": name}), JSON)
+            cluster[0].cli("roster", "invite", "ann", f"{name}@x", "--bucket", "rosters")
+
+        self.start_linked()
+        self.main[0].cli("type", "create", "sets", '{"props":{"datatype":"set"}}')
+        add(self.main, "old")
+        sync(self.main)
+        self.unlink()
+        self.main[0].cli("delete", "b", "k", "--type", "sets")
+        self.main[0].cli("delete", "rosters", "ann")
+        self.delete_for_good(self.main, [])
+        add(self.far, "new")
+        link(self.far, self.main)
+        sync(self.far)
+        self.assertEqual(json.loads(self.main[0].http("GET", "/types/sets/buckets/b/datatypes/k").body)["value"], ["new"])
+        contacts = self.main[0].cli_json("roster", "show", "ann", "--bucket", "rosters")
+        self.assertEqual([contact["jid"] for contact in contacts], ["new@x"])
+
+    def test_a_cluster_that_was_never_linked_directly_undoes_no_delete(self):
+        self.start_linked()
+        third = self.start_cluster(1, [*QUICK, "--cluster", "third"])
+        link(self.far, third)
+        sync(self.far)
+        self.far[0].cli("replication", "remove", "backup")
+        wait_until(lambda: not third[0].status()["replication_sources"], "the link has gone")
+        self.delete_for_good(self.main, DELETED)
+        link(third, self.main)
+        sync(third)
+        self.assertEqual(differences(self.main[0], sample(20) | DELETED), {})
+
+    def test_keys_that_were_lost_with_damaged_stores_stay_on_the_backup_and_can_be_sent_back(self):
+        self.main = self.start_cluster(2, [*QUICK, "--cluster", "main"])
+        self.far = self.start_cluster(1, [*QUICK, "--cluster", "far"])
+        store(self.main[0], sample(10) | {"brief": b"brief"})
+        self.delete_for_good(self.main, ["brief"])
+        link(self.main, self.far)
+        sync(self.main)
+        for node in self.main.nodes:
+            node.stop()
+        for node in self.main.nodes:
+            for path in node.data_dir.glob("shard-*/MANIFEST*"):
+                path.write_bytes(b"x" * 100)
+        self.main.start()
+        self.main.wait_until_settled()
+        sync(self.main)
+        link(self.far, self.main)
+        self.assertEqual(sync(self.far, expect=1)["refused"], 10)
+        self.assertEqual(differences(self.far[0], sample(10)), {})
+        self.far[0].cli("replication", "sync", "backup", "--wait", "--revive-deleted")
+        self.assertEqual(differences(self.main[0], sample(10)), {})
+
+    def test_keys_that_were_lost_to_an_old_disk_image_stay_on_the_backup(self):
+        self.main = self.start_cluster(1, [*QUICK, "--cluster", "main"])
+        self.far = self.start_cluster(1, [*QUICK, "--cluster", "far"])
+        node = self.main[0]
+        store(node, {"brief": b"brief"})
+        node.stop()
+        image = shutil.copytree(node.data_dir, self.main.folder / "image")
+        node.start()
+        link(self.main, self.far)
+        store(node, sample(10))
+        sync(self.main)
+        node.stop()
+        node.wipe()
+        shutil.copytree(image, node.data_dir)
+        node.start()
+        self.delete_for_good(self.main, ["brief"])
+        link(self.main, self.far)
+        sync(self.main)
+        self.assertEqual(differences(self.far[0], sample(10) | {"brief": None}), {})
