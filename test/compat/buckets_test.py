@@ -27,7 +27,8 @@ class Buckets(ApiTest):
     types = {"siblings": {}, "once": {"write_once": True}}
 
     def admin(self, method, rest, **props):
-        return self.s.send_json(method, "/admin/types/" + rest, {"props": props})
+        path = "/admin/types/" + rest
+        return self.s.http(method, path) if method == "DELETE" else self.s.send_json(method, path, {"props": props})
 
     def test_values_expire_by_the_buckets_ttl_unless_a_put_overrides_it(self):
         self.s.call("set_bucket", props={"others": pairs([("ttl", "1")])})
