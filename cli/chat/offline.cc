@@ -43,9 +43,9 @@ Outcome send(Client& client, const Arguments& arguments) {
 }
 
 Outcome acknowledge(Client& client, const Arguments& arguments) {
-  return report_change(
-      arguments,
-      mailboxes_for(client, arguments).acknowledge(arguments.text("PLAYER"), split_list(arguments.text("IDS"))));
+  OfflineStore store = mailboxes_for(client, arguments);
+  if (Status named = require_used_bucket(store.documents()); !named) return named;
+  return report_change(arguments, store.acknowledge(arguments.text("PLAYER"), split_list(arguments.text("IDS"))));
 }
 
 }  // namespace

@@ -31,10 +31,10 @@ std::string contents_of(const Manifest& manifest) {
 std::string note_on(const std::string& path, const Manifest& manifest) {
   std::vector<std::string> notes;
   if (!manifest.absent_members.empty())
-    notes.push_back(fmt::format("taken without {}", fmt::join(manifest.absent_members, ",")));
+    notes.push_back(printable(fmt::format("taken without {}", fmt::join(manifest.absent_members, ","))));
   if (manifest.behind) notes.emplace_back("behind its source");
   if (const std::string why = why_kept(path); !why.empty()) notes.push_back("kept: " + why);
-  return printable(fmt::format("{}", fmt::join(notes, "; ")));
+  return fmt::format("{}", fmt::join(notes, "; "));
 }
 
 void report_pruning(const Pruning& pruning) {

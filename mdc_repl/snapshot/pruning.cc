@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 
 #include "base/text.h"
@@ -195,7 +196,7 @@ Result<Pruning> prune(Shelf& shelf, const Reader& newest, std::uint64_t keep) {
 
 std::string why_kept(const std::string& path) {
   const std::string note = read_note(path + kKeptNote);
-  return note.substr(0, note.find('\n'));
+  return {note.begin(), std::ranges::find_if(note, [](unsigned char c) { return std::iscntrl(c) != 0; })};
 }
 
 }  // namespace kindred::snapshot

@@ -53,12 +53,13 @@ class Chat(SharedClusterTest):
         self.assertIn(b"is its name right?", check("mistyped", expect=1))
         self.assertIn(b"is its name right?",
                       check(self.bucket, "--list", "duo", "--roster-bucket", "mistyped", expect=1))
+        self.assertIn(b"is its name right?", check(self.bucket, "--roster-bucket", "mistyped", expect=1))
         self.assertIn(b'of kind "privacy"',
                       check(self.bucket, "--list", "duo", "--roster-bucket", self.bucket, expect=1))
         self.assertIn(b"give --roster-bucket", check(self.bucket, "--list", "duo", expect=2))
         self.node.http("PUT", "/buckets/settings/keys/bob", b"dark", {"Content-Type": "text/plain"})
         self.assertIn(b"holds other data", check("settings", expect=1))
-        for removal in (["privacy", "unblock"], ["roster", "remove"]):
+        for removal in (["privacy", "unblock"], ["roster", "remove"], ["offline", "ack"]):
             self.node.cli(*removal, "ann", "cat@x", "--bucket", "mistyped", expect=1)
         self.assertIn(b'of kind "roster"', check("others", expect=1))
         self.assertIn(b"no privacy list", check(self.bucket, "--list", "dou", expect=1))

@@ -116,7 +116,8 @@ class RelinkTest(ClusterTest):
         add(self.far, "new")
         link(self.far, self.main)
         sync(self.far)
-        self.assertEqual(json.loads(self.main[0].http("GET", "/types/sets/buckets/b/datatypes/k").body)["value"], ["new"])
+        merged = json.loads(self.main[0].http("GET", "/types/sets/buckets/b/datatypes/k").body)
+        self.assertEqual(merged["value"], ["new"])
         contacts = self.main[0].cli_json("roster", "show", "ann", "--bucket", "rosters")
         self.assertEqual([contact["jid"] for contact in contacts], ["new@x"])
 
