@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/pfr/core.hpp>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -12,13 +13,13 @@
 
 #include "base/result.h"
 #include "base/varint.h"
-#include "proto/members.h"
 
 // The encoding of Kindred's own records and peer messages, for plain structs, as docs/formats.md describes it.
 //
 // A struct is its members in order, so the declaration is the format: never remove, reorder or retype a member of
 // a struct that is stored or sent. New members go at the end, where older readers skip them and newer readers of
-// older bytes keep the default. A struct with a `well_formed()` member is checked as it is read.
+// older bytes keep the default. scripts/check_formats.py enforces this. A struct with a `well_formed()` member is
+// checked as it is read.
 namespace kindred::codec {
 
 template <typename T>
@@ -66,7 +67,7 @@ class Writer {
   template <Record T>
   void write(const T& record) {
     const std::size_t start = begin_record();
-    with_members(record, [&](const auto&... members) { (this->write(members), ...); });
+    boost::pfr::for_each_field(record, [this](const auto& member) { this->write(member); });
     end_record(start);
   }
 
@@ -150,7 +151,7 @@ class Reader {
     std::string_view body;
     bool ok = read(body);
     Reader fields(body);
-    with_members(record, [&](auto&... members) { ok = (ok && ... && (fields.at_end() || fields.read(members))); });
+    boost::pfr::for_each_field(record, [&](auto& member) { ok = ok && (fields.at_end() || fields.read(member)); });
     if constexpr (requires { record.well_formed(); }) ok = ok && record.well_formed();
     return ok;
   }

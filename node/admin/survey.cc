@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/pfr/core.hpp>
 
 #include "base/text.h"
 #include "node/peer/control_messages.h"
@@ -111,9 +112,10 @@ void add_figures(NodeFigures& sum, const NodeFigures& shard) {
     if (shard.unfilled.contains(arc)) sum.unfilled.insert(arc);
   }
   add_distinct(sum.problems, shard.problems);
-  codec::with_members(sum.counters, [&shard](auto&... totals) {
-    codec::with_members(shard.counters, [&](const auto&... counts) { ((totals += counts), ...); });
-  });
+  const auto add_counts = [&shard](auto&... totals) {
+    std::apply([&](const auto&... counts) { ((totals += counts), ...); }, boost::pfr::structure_tie(shard.counters));
+  };
+  std::apply(add_counts, boost::pfr::structure_tie(sum.counters));
 }
 
 void survey_cluster(ShardContext& shard, const Admission& admission, const MoveDriver& move_driver,
