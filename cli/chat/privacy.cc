@@ -68,7 +68,14 @@ Result<PrivacyRule> rule_from(const Json& row) {
 
 Outcome show_rules(PrivacyStore& store, const Arguments& arguments) {
   if (Status named = check_bucket_name(store.documents()); !named) return named;
-  auto document = store.documents().load(arguments.text("PLAYER"));
+  auto document = store.documents().load_for_certain(arguments.text("PLAYER"));
+  if (!document && document.error().code != ErrorCode::invalid) {
+    const Error doubt = document.error();
+    document = store.documents().load(arguments.text("PLAYER"));
+    if (document && doubt.code == ErrorCode::unavailable) {
+      fmt::print(stderr, "warning: there may be more rules than these: {}\n", doubt.message);
+    }
+  }
   if (!document) return document.error();
   const chat::Privacy privacy(*std::move(document));
   Json::Array rows;
@@ -124,6 +131,10 @@ Outcome check(PrivacyStore& store, const Arguments& arguments) {
   }
   client::RosterStore rosters(store.documents().cluster(),
                               {arguments.text("--type"), arguments.find("--roster-bucket").value_or("")});
+  // Even if this player's rules do not need it, since a wrong name would go unnoticed until another player's did.
+  if (arguments.given("--roster-bucket")) {
+    if (Status named = rosters.documents().check_bucket(); !named) return named;
+  }
   const auto verdict = store.check(player, question, rosters);
   if (!verdict) return verdict.error();
   const bool allowed = *verdict == PrivacyStore::Verdict::allowed;
