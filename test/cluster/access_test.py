@@ -16,8 +16,8 @@ READER_PATHS = (r"GET (/types/{type})?/buckets/{bucket}/(props|(keys|datatypes|c
                 r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?")
 MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|ring|replication|deliveries(/{name})?))"
 OPEN_CODES = {1, 253, 255}
-USER_CODES = {3, 5, 7, 162}
-READER_CODES = {9, 19, 31, 33, 52, 80}
+USER_CODES = {3, 5, 7, 162, 166}
+READER_CODES = {9, 19, 31, 33, 52, 80, 168}
 
 JSON = {"Content-Type": "application/json"}
 JOB = json.dumps({"inputs": "b", "query": []})
@@ -25,7 +25,8 @@ FIELDS = {"bucket": "b", "key": "k", "type": "default", "content": {"value": "v"
           "request": JOB, "content_type": "application/json", "index": "i_bin", "qtype": 0, "amount": 1, "op": {}}
 
 # For messages that wire.py does not know. One that is missing here and there fails the test.
-BODIES = {162: b"", 164: b"\x0a\x01b\x12\x01k\x20\x01\x2a\x00", 170: b"\x0a\x01d\x12\x01s\x1a\x00"}
+BODIES = {162: b"", 164: b"\x0a\x01b\x12\x01k\x20\x01\x2a\x00", 166: b"", 168: b"\x0a\x01b\x1a\x06roster",
+          170: b"\x0a\x01d\x12\x01s\x1a\x00"}
 
 
 def body_of(code):
