@@ -53,20 +53,20 @@ void Intake::admit(const ClusterConfig& source, ShippedObject shipped, bool revi
 
   // The first check spares nearly every object the read of its copy.
   const ObjectKey& key = shipped.key;
-  bool suspect = may_revive(*shard_.view, source, key, {}, *object);
+  bool suspect = !revive && may_revive(shard_, source, key, {}, *object);
   if (suspect) {
     const Result<OpenCopy> copy = store_.open_copy(key);
     if (!copy) return done(copy.error());
-    suspect = may_revive(*shard_.view, source, key, copy->object, *object);
+    suspect = may_revive(shard_, source, key, copy->object, *object);
   }
   if (!suspect) return merge(std::move(shipped.key), *std::move(object), source.cluster, done);
 
-  screen(shard_, source, key, *std::move(object), revive,
-         [this, key, origin = source.cluster, done](Result<Screened> screened) {
-           if (screened) return merge(key, std::move(screened->object), screened->changed ? ClusterId{} : origin, done);
-           if (screened.error().code != ErrorCode::conflict) return done(screened.error());
-           done(Refused(screened.error().message));
-         });
+  screen(shard_, source, key, *std::move(object))
+      .then([this, key, origin = source.cluster, done](Result<Screened> screened) {
+        if (screened) return merge(key, std::move(screened->object), screened->changed ? ClusterId{} : origin, done);
+        if (screened.error().code != ErrorCode::conflict) return done(screened.error());
+        done(Refused(screened.error().message));
+      });
 }
 
 void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done) {
@@ -78,12 +78,13 @@ void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, co
   const WallTime horizon = removed_without(*shard_.view->settings, other->config.cluster, key.bucket);
   Object old;
   for (Sibling& value : values.siblings) {
-    if (value.written <= horizon && is_actor_of_member(*shard_.view->config, value.dot.actor))
+    if (value.written <= horizon && is_actor_of_member(*shard_.view->config, value.dot.actor) &&
+        coverage_of_own(*shard_.view->settings, value.dot) == Coverage::covered)
       old.put({}, {std::move(value)});
   }
-  if (!may_revive(*shard_.view, other->config, key, copy->object, old)) return done(false);
+  if (!may_revive(shard_, other->config, key, copy->object, old)) return done(false);
 
-  screen(shard_, other->config, key, std::move(old), true, [this, key, done](Result<Screened> screened) {
+  screen(shard_, other->config, key, std::move(old)).then([this, key, done](Result<Screened> screened) {
     if (!screened) return screened.error().code == ErrorCode::conflict ? done(true) : done(screened.error());
     if (!screened->changed) return done(false);
     merge(key, std::move(screened->object), {}, on_success<Refused>(done, [done](const Refused&) { done(true); }));

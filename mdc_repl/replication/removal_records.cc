@@ -13,12 +13,14 @@ namespace {
 constexpr const char* kHorizon = "horizon";
 constexpr const char* kRecorded = "horizons-recorded";
 constexpr const char* kRemovedWithout = "removed-without";
+constexpr const char* kRemovedOwn = "removed-own";
 
 constexpr ClusterId kEveryCluster{0};
 
 // Past this many actors in a slot, one time stands for the rest, under kOtherActors.
 constexpr std::size_t kActorsRecorded = 256;
 constexpr ActorId kOtherActors{0};
+constexpr std::size_t kOwnActorsRecorded = 4096;  // For the whole cluster.
 
 std::uint64_t stamp_for(WallTime time) { return static_cast<std::uint64_t>(time.time_since_epoch().count()); }
 WallTime time_for(std::uint64_t stamp) { return WallTime(Duration(static_cast<std::int64_t>(stamp))); }
@@ -79,6 +81,20 @@ void record_without(const ClusterView& view, const SettingKey& key, const Remove
   }
 }
 
+void record_own(const ClusterView& view, const Removal& removal, Settings& news) {
+  const Settings& held = *view.settings;
+  std::size_t recorded = held.below({kRemovedOwn}).size();
+  for (const auto& [slot, removed] : removal) {
+    for (const auto& [actor, counter] : removed.covered) {
+      if (!is_actor_of_member(*view.config, actor)) continue;
+      const SettingKey key = with_actor({kRemovedOwn}, actor);
+      const bool fits = held.entries.contains(key) || news.entries.contains(key) || ++recorded <= kOwnActorsRecorded;
+      fits ? raise_stamp(held, key, counter, news)
+           : raise_stamp(held, with_actor({kRemovedOwn}, kOtherActors), 1, news);
+    }
+  }
+}
+
 }  // namespace
 
 Horizons horizons_of(const ShardContext& shard) {
@@ -135,6 +151,7 @@ Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool 
     horizons[slot] = {removed.written, imported == removed.covered.end() ? 0 : imported->second};
   }
   Settings news = raising_horizons(view, horizons);
+  record_own(view, removal, news);
   for (const ClusterId cluster : clusters_left_out(clusters, replicated)) {
     for (const auto& [slot, removed] : removal) record_without(view, without_key(cluster, slot), removed, news);
   }
@@ -166,6 +183,13 @@ bool may_have_covered(const Settings& settings, ClusterId cluster, const BucketI
            (others > 0 && stamp_for(sibling.written) <= others);
   };
   return covered(cluster) || covered(kEveryCluster);
+}
+
+Coverage coverage_of_own(const Settings& settings, Dot dot) {
+  const std::uint64_t highest = stamp_at(settings, with_actor({kRemovedOwn}, dot.actor));
+  if (dot.counter <= highest) return Coverage::covered;
+  const bool unrecorded = highest == 0 && stamp_at(settings, with_actor({kRemovedOwn}, kOtherActors)) > 0;
+  return unrecorded ? Coverage::unknown : Coverage::not_covered;
 }
 
 bool is_actor_of_member(const ClusterConfig& config, ActorId actor) {

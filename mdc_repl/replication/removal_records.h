@@ -38,4 +38,9 @@ Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool 
 
 [[nodiscard]] bool is_actor_of_member(const ClusterConfig& config, ActorId actor);
 
+enum class Coverage { not_covered, covered, unknown };
+
+// Whether any tombstone that this cluster removed reached as far as this write of one of its members.
+[[nodiscard]] Coverage coverage_of_own(const Settings& settings, Dot dot);
+
 }  // namespace kindred::replication
