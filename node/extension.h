@@ -31,7 +31,8 @@ struct ExtensionShard {
 
 struct ExtensionPoints {
   std::vector<ExtensionShard> shards;
-  ShardRouter& router;  // The members'. A feature with peers of its own makes a second one from it.
+  ShardRouter& router;              // The members'. A feature with peers of its own makes a second one from it.
+  ClockListener hear_linked_clock;  // On the first shard's loop, for the nodes of other clusters.
 };
 
 }  // namespace kindred

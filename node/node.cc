@@ -73,7 +73,8 @@ Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host, std::s
 Admin& Node::admin() { return *control_; }
 
 ExtensionPoints Node::extension_points() {
-  ExtensionPoints points{.router = *router_};
+  ExtensionPoints points{.router = *router_,
+                         .hear_linked_clock = std::bind_front(&ClusterState::hear_linked_clock, &control_->state())};
   for (const std::unique_ptr<Shard>& shard : shards_) points.shards.push_back(shard->extension());
   return points;
 }

@@ -27,7 +27,7 @@ std::optional<std::string> clock_problem(const ShardContext& shard) {
   const Duration error = shard.clock_error();
   if (std::chrono::abs(error) < kWorthMending) return std::nullopt;
   const auto seconds = std::chrono::round<std::chrono::seconds>(std::chrono::abs(error)).count();
-  if (shard.view->up.size() == 1) {
+  if (shard.view->up.size() == 1 && !shard.view->all_up()) {
     return fmt::format(
         "has a clock that is {} s from the last time that the members agreed on, and hears no other. "
         "Values may outlast their expiry by that much until another member is up.",
@@ -36,7 +36,7 @@ std::optional<std::string> clock_problem(const ShardContext& shard) {
   const bool outvoted = shard.latest_time() - shard.earliest_time() < kWorthMending;
   return fmt::format("has a clock that is {} s {} {}. Set the members' clocks with NTP. Until then, expiry goes by {}.",
                      seconds, error > Duration::zero() ? "ahead of" : "behind",
-                     outvoted ? "the other members'" : "another member's", outvoted ? "the majority" : "the slower");
+                     outvoted ? "the other members'" : "another node's", outvoted ? "the majority" : "the slower");
 }
 
 NodeFigures figures_of(const ShardParts& parts) {

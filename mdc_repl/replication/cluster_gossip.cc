@@ -17,8 +17,9 @@ struct Greeting {
   std::optional<Setting> link;       // The sender's outgoing setting for the receiver's cluster.
   std::uint64_t config_version = 0;  // What the sender has of the receiver's.
   std::optional<ClusterConfig> config;
-  std::uint64_t probe = 0;   // Repeated in the reply.
-  bool bars_writes = false;  // The receiver's key is not trusted as a source.
+  std::uint64_t probe = 0;            // Repeated in the reply.
+  bool bars_writes = false;           // The receiver's key is not trusted as a source.
+  std::optional<WallTime> wall_time;  // By the sender's own clock.
 };
 
 namespace {
@@ -55,8 +56,8 @@ Result<ClusterConfig> as_destination(const PeerRights& sender, const Greeting& h
 
 }  // namespace
 
-ClusterGossip::ClusterGossip(LinkedClusters& clusters, Links& links)
-    : shard_(clusters.local()), clusters_(clusters), links_(links) {
+ClusterGossip::ClusterGossip(LinkedClusters& clusters, Links& links, ClockListener hear_clock)
+    : shard_(clusters.local()), clusters_(clusters), links_(links), hear_clock_(std::move(hear_clock)) {
   framer_.on_frame(FrameKind::greeting, [this](const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
     Result<Greeting> heard = codec::decode<Greeting>(rest);
     if (heard && shard_.view->ready()) receive(stamp, sender, std::move(*heard));
@@ -99,7 +100,9 @@ const Links::Link* ClusterGossip::link_to(NodeId node) const {
 }
 
 Greeting ClusterGossip::greeting(ClusterId cluster, NodeId node) const {
-  Greeting greeting{.address = shard_.options.peer_address, .knows_you = link_to(node) != nullptr};
+  Greeting greeting{.address = shard_.options.peer_address,
+                    .knows_you = link_to(node) != nullptr,
+                    .wall_time = shard_.loop.wall_time()};
   const auto& settings = shard_.view->settings->entries;
   if (const auto link = settings.find(outgoing_key(cluster)); link != settings.end()) greeting.link = link->second;
   const LinkedCluster* linked = clusters_.find(cluster);
@@ -185,6 +188,7 @@ void ClusterGossip::update_link(const Stamp& stamp, const PeerRights& sender, co
     }
     return;
   }
+  if (heard.wall_time) hear_clock_(stamp.from, *heard.wall_time, stamp.echo.time);
   std::string obstacle = clusters_.find(stamp.cluster)->outgoing ? why_not_to_send(sender, heard) : "";
   const bool usable = heard.knows_you && obstacle.empty();
   if (!links_.greeted(stamp, heard.address, usable ? Links::Verdict::up : Links::Verdict::serve_only)) return;

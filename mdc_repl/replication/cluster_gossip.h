@@ -14,7 +14,7 @@ struct Greeting;
 // speaks only for the cluster whose name it is trusted under. Used on the first shard's loop.
 class ClusterGossip {
  public:
-  ClusterGossip(LinkedClusters& clusters, Links& links);
+  ClusterGossip(LinkedClusters& clusters, Links& links, ClockListener hear_clock);
 
   // Asks whoever is at a peer address for the configuration of their cluster, which is to become a destination.
   Async<ClusterConfig> identify(std::string address);
@@ -42,6 +42,7 @@ class ClusterGossip {
   ShardContext& shard_;
   LinkedClusters& clusters_;
   Links& links_;
+  ClockListener hear_clock_;
   Framer& framer_ = links_.framer();
   std::map<NodeId, Peer> peers_;
   std::map<ClusterId, std::string> obstacles_;

@@ -38,7 +38,7 @@ struct ShardDuties {
 struct Replication::Parts {
   explicit Parts(const ExtensionPoints& node) : router(node.router, rules_between_clusters()) {
     for (const ExtensionShard& shard : node.shards) shards.emplace_back(shard, router.context(shard.context.index));
-    gossip.emplace(clusters(), router.links());
+    gossip.emplace(clusters(), router.links(), node.hear_linked_clock);
     router.links().on_change([this] {
       router.on_each_shard(
           [this, up = router.links().up()](std::uint32_t shard) { shards[shard].clusters.set_up(up); });

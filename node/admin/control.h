@@ -13,6 +13,8 @@ class Control final : public Admin {
   Control(ShardContext& shard, NodeRecords& records, Links& links, std::string folder_id,
           std::function<void(const ClusterView&)> publish);
 
+  ClusterState& state() { return state_; }
+
   void status(Callback<ClusterStatus> done) override;
   void stage(MembershipChange change, Callback<Ok> done) override;
   void clear(Callback<Ok> done) override;

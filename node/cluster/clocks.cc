@@ -14,6 +14,20 @@ constexpr Duration kQuickRestart = 2 * kNoteTimeEvery;
 
 Duration offset_of(WallTime time, Instant at) { return time.time_since_epoch() - at.time_since_epoch(); }
 
+TimeBounds bounds_of(WallTime time, Instant not_before, Instant now) {
+  return {offset_of(time, now), offset_of(time, std::min(not_before, now))};
+}
+
+// Of an even number, both middle ones.
+TimeBounds median_of(std::vector<Duration> offsets) {
+  std::ranges::sort(offsets);
+  return {offsets[(offsets.size() - 1) / 2], offsets[offsets.size() / 2]};
+}
+
+TimeBounds spanning(TimeBounds a, TimeBounds b) {
+  return {std::min(a.earliest, b.earliest), std::max(a.latest, b.latest)};
+}
+
 }  // namespace
 
 MemberClocks::MemberClocks(std::optional<AgreedTime> last_agreed, WallTime own, Instant now) {
@@ -24,24 +38,35 @@ MemberClocks::MemberClocks(std::optional<AgreedTime> last_agreed, WallTime own, 
 }
 
 void MemberClocks::hear(NodeId member, WallTime time, Instant not_before, Instant now) {
-  readings_[member] = {{offset_of(time, now), offset_of(time, std::min(not_before, now))}, now};
+  members_[member] = {bounds_of(time, not_before, now), now};
+}
+
+void MemberClocks::hear_linked(NodeId node, WallTime time, Instant not_before, Instant now) {
+  linked_[node] = {bounds_of(time, not_before, now), now};
+}
+
+// A reading that may equal ours counts as equal, so that delays on the network do not pass for skew.
+std::vector<Duration> MemberClocks::offsets_of(Readings& readings, Duration ours, Instant now) {
+  std::erase_if(readings, [now](const auto& entry) { return now - entry.second.heard > kReadingLasts; });
+  std::vector<Duration> offsets;
+  for (const auto& [node, reading] : readings) {
+    offsets.push_back(std::clamp(ours, reading.bounds.earliest, reading.bounds.latest));
+  }
+  return offsets;
 }
 
 TimeBounds MemberClocks::agree(WallTime own, Instant now, bool has_peers) {
-  std::erase_if(readings_, [now](const auto& entry) { return now - entry.second.heard > kReadingLasts; });
   const Duration ours = offset_of(own, now);
-  std::vector<Duration> offsets{ours};
-  // A reading that may equal ours counts as equal, so that delays on the network do not pass for skew.
-  for (const auto& [member, reading] : readings_) {
-    offsets.push_back(std::clamp(ours, reading.bounds.earliest, reading.bounds.latest));
+  std::vector<Duration> offsets = offsets_of(members_, ours, now);
+  TimeBounds bounds{ours, ours};
+  if (offsets.empty() && has_peers) {
+    bounds = spanning(bounds, agreed_.value_or(bounds));
+  } else {
+    offsets.push_back(ours);
+    agreed_ = bounds = median_of(std::move(offsets));
   }
-  if (offsets.size() == 1 && has_peers) {
-    const TimeBounds remembered = agreed_.value_or(TimeBounds{ours, ours});
-    return {std::min(ours, remembered.earliest), std::max(ours, remembered.latest)};
-  }
-  std::ranges::sort(offsets);
-  agreed_ = TimeBounds{offsets[(offsets.size() - 1) / 2], offsets[offsets.size() / 2]};
-  return *agreed_;
+  std::vector<Duration> linked = offsets_of(linked_, ours, now);
+  return linked.empty() ? bounds : spanning(bounds, median_of(std::move(linked)));
 }
 
 std::optional<AgreedTime> MemberClocks::last_agreed(Instant now) const {

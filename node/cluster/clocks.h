@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "node/view/view.h"
 
@@ -25,6 +26,9 @@ class MemberClocks {
   // A member's clock showed `time` at some moment between `not_before` and `now`.
   void hear(NodeId member, WallTime time, Instant not_before, Instant now);
 
+  // The same for a node of another cluster. Their median can only widen the bounds, so it makes nothing expire early.
+  void hear_linked(NodeId node, WallTime time, Instant not_before, Instant now);
+
   [[nodiscard]] TimeBounds agree(WallTime own, Instant now, bool has_peers);
 
   // What this node last did not have to take from its own clock alone, carried forward to `now`.
@@ -36,7 +40,13 @@ class MemberClocks {
     Instant heard;
   };
 
-  std::map<NodeId, Reading> readings_;
+  using Readings = std::map<NodeId, Reading>;
+
+  // Drops those that are old, and gives the others.
+  static std::vector<Duration> offsets_of(Readings& readings, Duration ours, Instant now);
+
+  Readings members_;
+  Readings linked_;
   std::optional<TimeBounds> agreed_;
 };
 

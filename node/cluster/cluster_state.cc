@@ -56,6 +56,10 @@ void ClusterState::hear_clock(NodeId member, WallTime time, Instant not_before) 
   clocks_.hear(member, time, not_before, loop_.now());
 }
 
+void ClusterState::hear_linked_clock(NodeId node, WallTime time, Instant not_before) {
+  if (view_.config->members.size() < 3) clocks_.hear_linked(node, time, not_before, loop_.now());
+}
+
 void ClusterState::beat() {
   const bool starting = view_.readiness == Readiness::starting;
   if (starting) ++beats_waited_;

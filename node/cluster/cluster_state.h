@@ -26,6 +26,9 @@ class ClusterState {
   // A member's clock showed `time` at some moment since `not_before`.
   void hear_clock(NodeId member, WallTime time, Instant not_before);
 
+  // The same for a node of a linked cluster. It counts only where the members are too few to outvote one clock.
+  void hear_linked_clock(NodeId node, WallTime time, Instant not_before);
+
   // Called once for each heartbeat, to follow the clocks and to end the wait for peers that do not answer.
   void beat();
 

@@ -24,6 +24,9 @@ struct TimeBounds {
   Duration latest{};
 };
 
+// Told that a node's wall clock showed `time` at some moment since `not_before`.
+using ClockListener = std::function<void(NodeId node, WallTime time, Instant not_before)>;
+
 // What a node believes about its cluster at one moment.
 struct ClusterView {
   NodeId self{};
