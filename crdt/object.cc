@@ -60,7 +60,7 @@ const Sibling& Object::winner(WallTime now) const {
       siblings, {}, [now](const Sibling& s) { return std::tuple(!s.is_tombstone(now), s.written, s.dot); });
 }
 
-const Sibling& Object::winner() const {
+const Sibling& Object::last_written() const {
   return *std::max_element(siblings.begin(), siblings.end(), [](const Sibling& a, const Sibling& b) {
     return std::tie(a.written, a.dot) < std::tie(b.written, b.dot);
   });

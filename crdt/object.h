@@ -60,7 +60,7 @@ struct Object {
   [[nodiscard]] const Sibling& winner(WallTime now) const;
 
   // The last written, by a total order. There must be one.
-  [[nodiscard]] const Sibling& winner() const;
+  [[nodiscard]] const Sibling& last_written() const;
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] bool well_formed() const;

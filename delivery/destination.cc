@@ -81,8 +81,8 @@ bool Endpoint::is_as_trusted_as(const Endpoint& former) const {
   return equal_in_any_case(host, former.host) && (tls || !former.tls);
 }
 
-std::span<const PolicyField<std::uint64_t>> count_knobs() { return kCountFields; }
-std::span<const PolicyField<Duration>> duration_knobs() { return kDurationFields; }
+std::span<const PolicyField<std::uint64_t>> count_fields() { return kCountFields; }
+std::span<const PolicyField<Duration>> duration_fields() { return kDurationFields; }
 
 std::string_view name_of(Mode mode) {
   return mode == Mode::active ? "active" : mode == Mode::paused ? "paused" : "removing";

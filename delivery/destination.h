@@ -69,8 +69,8 @@ struct PolicyField {
   std::string_view help;
 };
 
-[[nodiscard]] std::span<const PolicyField<std::uint64_t>> count_knobs();
-[[nodiscard]] std::span<const PolicyField<Duration>> duration_knobs();
+[[nodiscard]] std::span<const PolicyField<std::uint64_t>> count_fields();
+[[nodiscard]] std::span<const PolicyField<Duration>> duration_fields();
 
 // What an administrator defined. `headers`, `secret` and the endpoint's target must never be shown or logged.
 struct Destination {

@@ -15,13 +15,13 @@
 namespace kindred {
 namespace {
 
-std::string flag_for(std::string_view knob) {
-  std::string flag = "--" + std::string(knob);
+std::string flag_for(std::string_view field) {
+  std::string flag = "--" + std::string(field);
   std::ranges::replace(flag, '_', '-');
   return flag;
 }
 
-bool is_size(std::string_view knob) { return knob.ends_with("_bytes"); }
+bool is_size(std::string_view field) { return field.ends_with("_bytes"); }
 
 // Without a byte order mark, carriage returns or a final line break, which editors add unasked.
 Result<std::string> read_setting_file(const std::string& path) {
@@ -79,15 +79,15 @@ Result<Json> definition_in(const Arguments& arguments) {
     if (!text) return text.error();
     definition.emplace_back(member, *text);
   }
-  for (const auto& knob : delivery::count_knobs()) {
-    const std::string flag = flag_for(knob.name);
+  for (const auto& field : delivery::count_fields()) {
+    const std::string flag = flag_for(field.name);
     if (!arguments.given(flag)) continue;
-    definition.emplace_back(knob.name, is_size(knob.name) ? arguments.size(flag) : arguments.count(flag));
+    definition.emplace_back(field.name, is_size(field.name) ? arguments.size(flag) : arguments.count(flag));
   }
-  for (const auto& knob : delivery::duration_knobs()) {
-    const std::string flag = flag_for(knob.name);
+  for (const auto& field : delivery::duration_fields()) {
+    const std::string flag = flag_for(field.name);
     if (!arguments.given(flag)) continue;
-    definition.emplace_back(std::string(knob.name) + "_seconds",
+    definition.emplace_back(std::string(field.name) + "_seconds",
                             std::chrono::duration<double>(arguments.duration(flag)).count());
   }
   return Json(std::move(definition));
@@ -105,22 +105,22 @@ std::vector<Option> definition_options() {
       {"--receiver-ca", "A PEM file of the authorities to trust for this URL, in place of the system's"},
       {"--no-receiver-ca", "Go back to trusting the system's authorities", OptionKind::flag}};
   const delivery::Policy usual;
-  for (const auto& knob : delivery::count_knobs()) {
-    const std::uint64_t value = usual.*knob.member;
-    options.push_back({.name = flag_for(knob.name),
-                       .help = std::string(knob.help),
-                       .kind = is_size(knob.name) ? OptionKind::size : OptionKind::count,
-                       .fallback = is_size(knob.name) ? format_size(value) : std::to_string(value),
-                       .least = std::to_string(knob.least),
-                       .most = std::to_string(knob.most)});
+  for (const auto& field : delivery::count_fields()) {
+    const std::uint64_t value = usual.*field.member;
+    options.push_back({.name = flag_for(field.name),
+                       .help = std::string(field.help),
+                       .kind = is_size(field.name) ? OptionKind::size : OptionKind::count,
+                       .fallback = is_size(field.name) ? format_size(value) : std::to_string(value),
+                       .least = std::to_string(field.least),
+                       .most = std::to_string(field.most)});
   }
-  for (const auto& knob : delivery::duration_knobs()) {
-    options.push_back({.name = flag_for(knob.name),
-                       .help = std::string(knob.help),
+  for (const auto& field : delivery::duration_fields()) {
+    options.push_back({.name = flag_for(field.name),
+                       .help = std::string(field.help),
                        .kind = OptionKind::duration,
-                       .fallback = format_duration(usual.*knob.member),
-                       .least = format_duration(knob.least),
-                       .most = format_duration(knob.most)});
+                       .fallback = format_duration(usual.*field.member),
+                       .least = format_duration(field.least),
+                       .most = format_duration(field.most)});
   }
   return options;
 }

@@ -37,13 +37,13 @@ Result<Endpoint> parse_url(const std::string& text) {
 }
 
 Status read_policy_field(Policy& policy, const std::string& name, const Json& value) {
-  for (const auto& field : count_knobs()) {
+  for (const auto& field : count_fields()) {
     if (name != field.name) continue;
     if (value != Json(value.count())) return invalid(name + " must be a whole number");
     policy.*field.member = value.count();
     return Ok{};
   }
-  for (const auto& field : duration_knobs()) {
+  for (const auto& field : duration_fields()) {
     if (name != std::string(field.name) + "_seconds") continue;
     if (value.if_integer() == nullptr && value.if_real() == nullptr) return invalid(name + " must be a number");
     policy.*field.member = Duration(std::llround(std::clamp(value.number(), 0.0, 1e10) * 1e6));

@@ -13,8 +13,8 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 
 Json policy_json(const Policy& policy) {
   Json::Object members;
-  for (const auto& field : count_knobs()) members.emplace_back(field.name, policy.*field.member);
-  for (const auto& field : duration_knobs()) {
+  for (const auto& field : count_fields()) members.emplace_back(field.name, policy.*field.member);
+  for (const auto& field : duration_fields()) {
     members.emplace_back(std::string(field.name) + "_seconds", in_seconds(policy.*field.member));
   }
   return members;

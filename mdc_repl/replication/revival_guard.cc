@@ -107,7 +107,7 @@ bool may_have_been_lost(const Suspects& suspects, WallTime filled_at) {
 Sibling tombstone_for(const Object& shipped, WallTime now) {
   const std::string clock = codec::encode(shipped.clock);
   return {.dot = {ActorId{XXH3_64bits(clock.data(), clock.size())}, 1},
-          .written = std::max(now, shipped.winner().written + Duration(1)),
+          .written = std::max(now, shipped.last_written().written + Duration(1)),
           .deleted = true};
 }
 

@@ -67,7 +67,7 @@ Result<ImportCounts> import_lines(
                 });
   bool export_noted = false;
   const auto write = [&](const Line& line, std::uint64_t number) {
-    const bool exported = line.has_clock || line.object.winner().written != WallTime();
+    const bool exported = line.has_clock || line.object.last_written().written != WallTime();
     Status status = exported && !std::exchange(export_noted, true) ? note_export(cluster) : Ok{};
     if (status) status = loader.await(line.key);
     if (!status) return status;

@@ -97,7 +97,7 @@ std::optional<Object> rewind(Object current, Object wanted, ActorId fresh, WallT
   if (result.siblings == drafts_of(current, std::move(current_values), renaming, now)) return std::nullopt;
 
   // Among equal times the highest dot wins.
-  const WallTime time = current.siblings.empty() ? now : std::max(now, current.winner().written + Duration(1));
+  const WallTime time = current.siblings.empty() ? now : std::max(now, current.last_written().written + Duration(1));
   std::uint64_t counter = 0;
   for (Sibling& sibling : result.siblings) {
     sibling.dot = {fresh, ++counter};

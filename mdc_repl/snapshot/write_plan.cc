@@ -71,14 +71,14 @@ Change plan_addition(const KeyState& key, const Object& wanted, ActorId fresh) {
   }
   if (key.revive_deleted) return plan_overwrite(key, wanted, fresh);
   // A line with no time was made by hand, and is as new as a put.
-  const bool has_time = wanted.winner().written != WallTime();
+  const bool has_time = wanted.last_written().written != WallTime();
   const auto ended_it = [&](const Sibling& s) {
-    return s.deleted || (has_time && s.written > wanted.winner().written);
+    return s.deleted || (has_time && s.written > wanted.last_written().written);
   };
   if (std::ranges::any_of(key.current.siblings, ended_it)) {
     return Change::refusal("the key has been deleted; add --revive-deleted to import it anyway");
   }
-  if (has_time && wanted.winner().written <= key.horizon) return Change::refusal(kMayHaveBeenDeleted);
+  if (has_time && wanted.last_written().written <= key.horizon) return Change::refusal(kMayHaveBeenDeleted);
   return plan_overwrite(key, wanted, fresh);
 }
 

@@ -26,7 +26,7 @@ Status check_limits(const ObjectKey& key, const Limits& limits, std::size_t sibl
 
 // So that this write also wins where one of those that it replaces is still to be found beside it.
 WallTime time_of_write(const Issuer& issuer, const Object& object) {
-  return object.siblings.empty() ? issuer.latest : std::max(issuer.latest, object.winner().written + Duration(1));
+  return object.siblings.empty() ? issuer.latest : std::max(issuer.latest, object.last_written().written + Duration(1));
 }
 
 Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {

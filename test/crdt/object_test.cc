@@ -129,7 +129,7 @@ TEST_CASE("a vector clock covers what a plain set of dots does") {
 TEST_CASE("the last sibling written wins, and the dot breaks a tie") {
   Object object;
   object.put({}, {written_at({ActorId{1}, 1}, 9), written_at({ActorId{2}, 1}, 9), written_at({ActorId{3}, 1}, 8)});
-  CHECK(object.winner().dot == Dot{ActorId{2}, 1});
+  CHECK(object.last_written().dot == Dot{ActorId{2}, 1});
 }
 
 TEST_CASE("a sibling counts as a tombstone from the moment that it expires") {

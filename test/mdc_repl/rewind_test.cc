@@ -50,12 +50,12 @@ TEST_CASE("a rewind replaces a value that was written by a clock far ahead, and 
   Object current = saved;
   current.put(saved.clock, {{.dot = {kWriter, 2}, .written = kNow + std::chrono::hours(9), .content = {"bad"}}});
   const Object rewound = rewind(current, saved, ActorId{2}, kNow).value();
-  CHECK(rewound.winner().written > current.winner().written);
+  CHECK(rewound.last_written().written > current.last_written().written);
 
   current.merge(rewound);
   current.merge(saved);
   REQUIRE(current.siblings.size() == 1);
-  CHECK(current.winner().content.value == "good");
+  CHECK(current.last_written().content.value == "good");
 }
 
 }  // namespace

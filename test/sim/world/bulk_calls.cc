@@ -3,7 +3,6 @@
 #include "mdc_repl/snapshot/bulk.h"
 #include "node/service/bucket_types.h"
 #include "node/service/properties.h"
-#include "node/extension.h"
 #include "node/shard.h"
 
 namespace kindred::sim {
