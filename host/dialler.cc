@@ -9,7 +9,7 @@ constexpr int kSocketFrames = 10'000;
 constexpr Duration kRedialPause = std::chrono::milliseconds(250);  // After all of their keys have been tried.
 constexpr std::size_t kRoundsUntilObstacle = 3;                    // A peer that is stopping cuts handshakes short too.
 
-// For lines that ZeroMQ does not reconnect. It reports nothing if it cannot even begin to connect.
+// For sockets that ZeroMQ does not reconnect. It reports nothing if it cannot even begin to connect.
 constexpr Duration kReconnectPause = std::chrono::milliseconds(100);
 constexpr Duration kLongestAttempt = std::chrono::seconds(10);
 
@@ -39,21 +39,21 @@ Dialler::Dialler(zmq::context_t& context, std::string address, std::optional<Key
 
 void Dialler::dial() {
   if (choices() == 0) return;
-  auto line = std::make_unique<Line>(context_);
-  set_link_options(line->socket);
-  line->socket.set(zmq::sockopt::ipv6, address_.starts_with('['));
-  if (users_ != nullptr) line->socket.set(zmq::sockopt::reconnect_ivl, -1);
+  auto connection = std::make_unique<Connection>(context_);
+  set_link_options(connection->socket);
+  connection->socket.set(zmq::sockopt::ipv6, address_.starts_with('['));
+  if (users_ != nullptr) connection->socket.set(zmq::sockopt::reconnect_ivl, -1);
   if (keys_) {
-    line->socket.set(zmq::sockopt::curve_serverkey, key_bytes(keys_->theirs[choice_]));
-    line->socket.set(zmq::sockopt::curve_publickey, key_bytes(keys_->own.public_key));
-    line->socket.set(zmq::sockopt::curve_secretkey, key_bytes(keys_->own.secret_key));
+    connection->socket.set(zmq::sockopt::curve_serverkey, key_bytes(keys_->theirs[choice_]));
+    connection->socket.set(zmq::sockopt::curve_publickey, key_bytes(keys_->own.public_key));
+    connection->socket.set(zmq::sockopt::curve_secretkey, key_bytes(keys_->own.secret_key));
   }
-  line->socket.connect("tcp://" + address_);
-  line_ = std::move(line);
+  connection->socket.connect("tcp://" + address_);
+  connection_ = std::move(connection);
 }
 
 void Dialler::check(Instant now) {
-  if (!line_) {
+  if (!connection_) {
     if (now >= next_dial_) dial();
     return;
   }
@@ -69,43 +69,44 @@ void Dialler::check(Instant now) {
 // which a handshake shows.
 std::optional<Handshake> Dialler::take_events() {
   std::optional<Handshake> last;
-  while (const std::optional<LinkEvent> event = line_->handshakes.next()) {
-    if (event->kind == LinkEvent::opened) line_->descriptor = event->descriptor;
-    if (event->kind == LinkEvent::closed) line_->closed = true;
+  while (const std::optional<LinkEvent> event = connection_->handshakes.next()) {
+    if (event->kind == LinkEvent::opened) connection_->descriptor = event->descriptor;
+    if (event->kind == LinkEvent::closed) connection_->closed = true;
     if (event->kind != LinkEvent::handshake_ended) continue;
     last = event->outcome;
     cause_ = *last == Handshake::succeeded ? *last : std::max(cause_, *last);
     if (*last != Handshake::succeeded) continue;
     failures_ = 0;
     if (users_ == nullptr) continue;
-    users_->check(line_->descriptor, [verdict = line_->verdict](Status found) { *verdict = std::move(found); });
+    users_->check(connection_->descriptor,
+                  [verdict = connection_->verdict](Status found) { *verdict = std::move(found); });
   }
   return last;
 }
 
 void Dialler::check_listener(Instant now) {
-  const std::optional<Status> verdict = *line_->verdict;
+  const std::optional<Status> verdict = *connection_->verdict;
   if (verdict && !*verdict) {
     ++untrusted_listeners_;
     why_untrusted_ = verdict->error().message;
     return hang_up(now + kRedialPause);
   }
-  line_->trusted = verdict.has_value();
-  if (!line_->deadline) line_->deadline = now + kLongestAttempt;
-  if (line_->trusted || line_->closed) untrusted_listeners_ = 0;
-  if (line_->closed || (!line_->trusted && now > *line_->deadline))
-    hang_up(line_->trusted ? now : now + kReconnectPause);
+  connection_->trusted = verdict.has_value();
+  if (!connection_->deadline) connection_->deadline = now + kLongestAttempt;
+  if (connection_->trusted || connection_->closed) untrusted_listeners_ = 0;
+  if (connection_->closed || (!connection_->trusted && now > *connection_->deadline))
+    hang_up(connection_->trusted ? now : now + kReconnectPause);
 }
 
 void Dialler::hang_up(Instant next_dial) {
-  line_.reset();
+  connection_.reset();
   next_dial_ = next_dial;
 }
 
 void Dialler::expect(std::vector<std::string> theirs) {
   if (!keys_) return;
   const auto kept = choices() == 0 ? theirs.end() : std::ranges::find(theirs, keys_->theirs[choice_]);
-  if (kept == theirs.end()) line_.reset();
+  if (kept == theirs.end()) connection_.reset();
   choice_ = kept == theirs.end() ? 0 : kept - theirs.begin();
   keys_->theirs = std::move(theirs);
 }

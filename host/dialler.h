@@ -27,8 +27,8 @@ class Dialler {
 
   // False if there is no connection, or its queue is full.
   bool send(zmq::message_t& message) {
-    return line_ && (users_ == nullptr || line_->trusted) &&
-           zmq_msg_send(message.handle(), line_->socket.handle(), ZMQ_DONTWAIT) >= 0;
+    return connection_ && (users_ == nullptr || connection_->trusted) &&
+           zmq_msg_send(message.handle(), connection_->socket.handle(), ZMQ_DONTWAIT) >= 0;
   }
 
   // Dials again if that is due. To be called now and then, and often while nothing can be sent.
@@ -41,13 +41,14 @@ class Dialler {
   [[nodiscard]] std::string obstacle() const;
 
  private:
-  struct Line {
-    explicit Line(zmq::context_t& context) : socket(context, zmq::socket_type::dealer), handshakes(context, socket) {}
+  struct Connection {
+    explicit Connection(zmq::context_t& context)
+        : socket(context, zmq::socket_type::dealer), handshakes(context, socket) {}
 
     zmq::socket_t socket;
     Handshakes handshakes;
 
-    // For checking the listener's user. Such a line connects only once, so that one verdict holds for all its frames.
+    // For checking the listener's user. Such a socket connects only once, so that one verdict holds for all its frames.
     int descriptor = -1;
     bool closed = false;
     bool trusted = false;
@@ -66,14 +67,14 @@ class Dialler {
   std::optional<Keys> keys_;
   LocalUsers* users_;
   std::size_t choice_ = 0;  // Among their keys.
-  std::unique_ptr<Line> line_;
+  std::unique_ptr<Connection> connection_;
   Instant next_dial_{};
 
   // Since the last handshake that succeeded.
   std::size_t failures_ = 0;
   Handshake cause_ = Handshake::succeeded;
 
-  // Since a line last ended in any other way.
+  // Connections in a row that were dropped because the listener's user is not trusted.
   std::size_t untrusted_listeners_ = 0;
   std::string why_untrusted_;
 };

@@ -34,7 +34,7 @@ Handshakes::Handshakes(zmq::context_t& context, zmq::socket_t& watched)
   if (zmq_socket_monitor(watched_.handle(), name.c_str(), kEvents) != 0) throw zmq::error_t();
 }
 
-// That thread would also wait for ever to report to a socket that has been closed.
+// Stops the monitor, or ZeroMQ's I/O thread would block for ever on a report to the closed socket.
 Handshakes::~Handshakes() { zmq_socket_monitor(watched_.handle(), nullptr, 0); }
 
 std::optional<LinkEvent> Handshakes::next() {

@@ -5,7 +5,7 @@
 
 namespace kindred {
 
-// How a connection's handshake ended. The later of two failures here says more about the cause.
+// How a connection's handshake ended. Failures are listed from the least to the most specific.
 enum class Handshake {
   succeeded,
   cut_short,        // The other end closed the connection, or fell silent.
@@ -30,7 +30,7 @@ class Handshakes {
   Handshakes(zmq::context_t& context, zmq::socket_t& watched);
   ~Handshakes();
 
-  // The oldest that has not been given yet. They are kept until they are asked for.
+  // Takes the oldest event from the queue, which has no limit.
   std::optional<LinkEvent> next();
 
   // For a SocketWatch beside next(). Only the first part of a report gives an event.

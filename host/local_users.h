@@ -28,7 +28,7 @@ class LocalUsers {
   LocalTrust trust_;
   SocketOwners owners_;
   std::map<uid_t, std::vector<Callback<Ok>>> waiting_;  // They hold connections, so they stay on the loop.
-  ThreadPool name_service_{"users"};                    // Last, so that it ends while the rest is whole.
+  ThreadPool name_service_{"users"};                    // Last, so that its thread is joined first.
 };
 
 }  // namespace kindred

@@ -7,14 +7,14 @@ constexpr Duration kLongestWait = std::chrono::seconds(1);
 constexpr int kMaxQueuedFrames = 10'000;
 
 // Owns a frame until ZeroMQ has written or dropped it.
-struct Loan {
+struct OwnedFrame {
   std::string bytes;
   std::shared_ptr<std::atomic<std::uint64_t>> queued_bytes;
 };
 
-void end_loan(void* /*data*/, void* hint) {
-  const std::unique_ptr<Loan> loan(static_cast<Loan*>(hint));
-  *loan->queued_bytes -= loan->bytes.size();
+void release_frame(void* /*data*/, void* hint) {
+  const std::unique_ptr<OwnedFrame> owned(static_cast<OwnedFrame*>(hint));
+  *owned->queued_bytes -= owned->bytes.size();
 }
 
 }  // namespace
@@ -27,8 +27,8 @@ PeerLink::PeerLink(Dialler dialler, std::uint64_t max_queued_bytes)
 void PeerLink::send(std::string frame, Instant now) {
   if (*queued_bytes_ < max_queued_bytes_ && waiting_.size() < kMaxQueuedFrames) {
     *queued_bytes_ += frame.size();
-    auto* loan = new Loan{std::move(frame), queued_bytes_};
-    waiting_.push_back({zmq::message_t(loan->bytes.data(), loan->bytes.size(), end_loan, loan), now});
+    auto* owned = new OwnedFrame{std::move(frame), queued_bytes_};
+    waiting_.push_back({zmq::message_t(owned->bytes.data(), owned->bytes.size(), release_frame, owned), now});
   }
   flush(now);
 }

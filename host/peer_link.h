@@ -12,8 +12,8 @@
 
 namespace kindred {
 
-// The way out to one address. Frames wait a moment for a connection, and are dropped when it breaks, so that a peer
-// that returns is not sent what was meant for it long ago.
+// The outgoing queue and connection to one address. Frames wait a moment for a connection, and are dropped when it
+// breaks, so that a peer that returns is not sent what was meant for it long ago.
 class PeerLink {
  public:
   PeerLink(Dialler dialler, std::uint64_t max_queued_bytes);

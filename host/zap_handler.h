@@ -25,7 +25,7 @@ class ZapHandler {
   // `inbound` is not bound yet. A context can have only one handler.
   ZapHandler(boost::asio::io_context& io, zmq::context_t& context, zmq::socket_t& inbound, Judge judge);
 
-  // That of the connection that a message came through. A peer cannot set it.
+  // The label of the connection that a message came through. A peer cannot set it.
   [[nodiscard]] static std::string_view label_of(zmq::message_t& message);
 
  private:

@@ -11,7 +11,7 @@
 namespace kindred {
 namespace {
 
-bool has_done_its_part(const ShardParts& parts) {
+bool has_finished_phase(const ShardParts& parts) {
   const ClusterView& view = *parts.context.view;
   if (!view.ready() || parts.store->halted()) return false;
   if (view.config->phase == MovePhase::filling) return parts.arc_transfer.has_moved_in();
@@ -23,9 +23,9 @@ bool has_done_its_part(const ShardParts& parts) {
 
 // Empty while this node's clock is near enough to the others'.
 std::optional<std::string> clock_problem(const ShardContext& shard) {
-  constexpr Duration kWorthMending = std::chrono::seconds(5);
+  constexpr Duration kTolerance = std::chrono::seconds(5);
   const Duration error = shard.clock_error();
-  if (std::chrono::abs(error) < kWorthMending) return std::nullopt;
+  if (std::chrono::abs(error) < kTolerance) return std::nullopt;
   const auto seconds = std::chrono::round<std::chrono::seconds>(std::chrono::abs(error)).count();
   if (shard.view->up.size() == 1 && !shard.view->all_up()) {
     return fmt::format(
@@ -33,7 +33,7 @@ std::optional<std::string> clock_problem(const ShardContext& shard) {
         "Values may outlast their expiry by that much until another member is up.",
         seconds);
   }
-  const bool outvoted = shard.latest_time() - shard.earliest_time() < kWorthMending;
+  const bool outvoted = shard.latest_time() - shard.earliest_time() < kTolerance;
   return fmt::format("has a clock that is {} s {} {}. Set the members' clocks with NTP. Until then, expiry goes by {}.",
                      seconds, error > Duration::zero() ? "ahead of" : "behind",
                      outvoted ? "the other members'" : "another node's", outvoted ? "the majority" : "the slower");
@@ -73,8 +73,8 @@ ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : con
   context.rpc.serve<GetFigures>(
       [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
   context.rpc.serve<GetMoveProgress>([this](NodeId, GetMoveProgress, const Callback<std::uint64_t>& reply) {
-    if (!has_done_its_part(*this)) return reply(std::uint64_t{0});
-    // Members stop reading from the old owners on this word.
+    if (!has_finished_phase(*this)) return reply(std::uint64_t{0});
+    // Members stop reading from the old owners after this reply, so the new copies must be on disk first.
     const std::uint64_t version = context.view->config->version;
     if (context.view->config->phase != MovePhase::filling) return reply(version);
     store->when_durable(Durability::fsynced, then_say(version, reply));

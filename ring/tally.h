@@ -12,7 +12,7 @@ enum class Answer {
   due,
   refused,  // It is reachable, but failed or ran out of time.
   unsure,   // To a read: it is a stand-in, is filling or is damaged, so what it lacks proves nothing.
-  sure,     // To a read: an owner's word. To a write: the write is durable there.
+  sure,     // To a read: a filled owner answered. To a write: the write is durable there.
 };
 
 // One reachable node that was asked. Unreachable owners have no vote.

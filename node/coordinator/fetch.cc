@@ -161,7 +161,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     Verdict verdict = tally_read(quorum_, entries.size(), votes, found);
     if (verdict.kind == Verdict::Kind::met || verdict.kind == Verdict::Kind::partial) {
       if (!fetch_what_differs()) return;
-      // To a client tombstones are "not found" as well, so they need as good a word.
+      // A client sees tombstones as "not found", so they need the same quorum as a missing key.
       if (found && !merged_.has_live_sibling(shard_.earliest_time()))
         verdict = tally_read(quorum_, entries.size(), votes, false);
     }
@@ -200,7 +200,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     for (const RouteEntry& entry : entries) {
       const Asked* asked = entry.is_owner() ? find(*entry.node) : nullptr;
       if (asked == nullptr || asked->answer == Answer::refused || asked->digest == digest) continue;
-      // Tombstones that one owner lacks altogether may be on their way out. If not, the comparison brings them.
+      // Tombstones are not sent to an owner with no copy: they may be being removed. If not, anti-entropy sends them.
       if (!asked->digest && !merged_.has_live_sibling(shard_.earliest_time())) continue;
       ++shard_.counters.read_repairs;
       const std::string encoded = codec::encode(merged_);

@@ -8,7 +8,7 @@ namespace kindred {
 namespace {
 
 constexpr Duration kBetweenTurns = std::chrono::milliseconds(10);
-constexpr Duration kBetweenLooks = std::chrono::milliseconds(3);  // A read is slow at its second.
+constexpr Duration kBetweenLooks = std::chrono::milliseconds(3);  // A read that is seen by two checks is slow.
 constexpr Duration kShunned = std::chrono::milliseconds(250);
 
 }  // namespace

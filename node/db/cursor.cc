@@ -26,18 +26,18 @@ template <typename Step>
 bool Cursor::is_slow(Step step) {
   const std::uint64_t start = clock_.NowMicros();
   step();
-  return clock_.NowMicros() - start > kSlowStepMicros && !littered_ && rows_->status().ok();
+  return clock_.NowMicros() - start > kSlowStepMicros && !slow_range_ && rows_->status().ok();
 }
 
 // A step can also be slow because the disk or the processor was busy, or the row is large. Only one that is slow again
 // counts. This leaves the cursor at the first row from `first` on.
-void Cursor::check_for_litter(std::string first) {
+void Cursor::check_for_slow_range(std::string first) {
   if (!is_slow([&] { rows_->Seek(first); }) || (valid() && value().size() > kLargeValue)) return;
-  littered_ = {std::move(first), valid() ? std::optional<std::string>(row()) : std::nullopt};
+  slow_range_ = {std::move(first), valid() ? std::optional<std::string>(row()) : std::nullopt};
 }
 
 void Cursor::seek(std::string_view row) {
-  if (is_slow([&] { rows_->Seek({row.data(), row.size()}); })) check_for_litter(std::string(row));
+  if (is_slow([&] { rows_->Seek({row.data(), row.size()}); })) check_for_slow_range(std::string(row));
 }
 
 void Cursor::seek_before(std::string_view row) {
@@ -48,13 +48,13 @@ void Cursor::seek_before(std::string_view row) {
 
 void Cursor::next() {
   left_ = row();
-  if (is_slow([&] { rows_->Next(); })) check_for_litter(left_ + '\0');
+  if (is_slow([&] { rows_->Next(); })) check_for_slow_range(left_ + '\0');
 }
 
 void Cursor::previous() {
   if (!is_slow([&] { rows_->Prev(); }) || !valid()) return;
   const std::string reached(row());
-  check_for_litter(reached + '\0');
+  check_for_slow_range(reached + '\0');
   rows_->Seek(reached);
 }
 

@@ -40,17 +40,17 @@ class Cursor {
   [[nodiscard]] std::string_view value() const;
 
   [[nodiscard]] Status status() const;
-  [[nodiscard]] const std::optional<RowRange>& littered() const { return littered_; }
+  [[nodiscard]] const std::optional<RowRange>& slow_range() const { return slow_range_; }
 
  private:
   template <typename Step>
   bool is_slow(Step step);
-  void check_for_litter(std::string first);
+  void check_for_slow_range(std::string first);
 
   std::unique_ptr<leveldb::Iterator> rows_;
   leveldb::Env& clock_;
   std::string left_;  // The row that the last step left.
-  std::optional<RowRange> littered_;
+  std::optional<RowRange> slow_range_;
 };
 
 [[nodiscard]] Error to_error(const leveldb::Status& status);

@@ -82,7 +82,7 @@ void Database::scan_rows(ScanQueue::Scan scan) {
 
 void Database::finish_scan(const ScanQueue::Outcome& outcome, const Callback<Ok>& done) {
   if (!outcome.status) report_if_damage(outcome.status.error());
-  if (outcome.littered && has_room()) housekeeping_->clear_litter(*outcome.littered);
+  if (outcome.slow_range && has_room()) housekeeping_->note_slow_range(*outcome.slow_range);
   done(outcome.status);
   start_due_work(Ok{});
 }

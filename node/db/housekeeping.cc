@@ -15,7 +15,7 @@ constexpr double kFullestUnsealed = 1.25;
 
 }  // namespace
 
-// Nothing says what was erased before this start.
+// There is no record of what was erased before this start.
 Housekeeping::Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Offload offload,
                            Callback<Ok> progressed)
     : loop_(loop),
@@ -23,7 +23,7 @@ Housekeeping::Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_byte
       memory_bytes_(memory_bytes),
       offload_(std::move(offload)),
       progressed_(std::move(progressed)),
-      may_be_littered_(layers.sealed() != nullptr) {}
+      may_have_many_markers_(layers.sealed() != nullptr) {}
 
 void Housekeeping::tick(Duration since_last_commit) {
   idle_ = since_last_commit >= kIdleAfter;
@@ -84,24 +84,24 @@ void Housekeeping::finish_flush() {
     const auto free_table = [table] { table->reset(); };
     offload_(Lane::flush, free_table, nothing);
   });
-  if (litter_ && !seal_asked_for_) compact_litter();
+  if (slow_range_ && !seal_asked_for_) compact_slow_range();
 }
 
-void Housekeeping::clear_litter(RowRange range) {
-  if (!may_be_littered_ || loop_.now() < next_compaction_) return;
+void Housekeeping::note_slow_range(RowRange range) {
+  if (!may_have_many_markers_ || loop_.now() < next_compaction_) return;
   next_compaction_ = Instant::max();
-  litter_found_ = loop_.now();
-  litter_ = std::move(range);
-  seal_asked_for_ |= layers_.recent_erasures() >= kMuchLitter;
-  if (!seal_asked_for_ && layers_.sealed() == nullptr) compact_litter();
+  slow_range_found_ = loop_.now();
+  slow_range_ = std::move(range);
+  seal_asked_for_ |= layers_.recent_erasures() >= kManyMarkers;
+  if (!seal_asked_for_ && layers_.sealed() == nullptr) compact_slow_range();
   progressed_(Ok{});
 }
 
 // Compacting by hand is costly, so it gets at most a fifth of the time.
-void Housekeeping::compact_litter() {
-  const auto compact = [this, range = *std::exchange(litter_, std::nullopt)] { layers_.engine().compact(range); };
+void Housekeeping::compact_slow_range() {
+  const auto compact = [this, range = *std::exchange(slow_range_, std::nullopt)] { layers_.engine().compact(range); };
   offload_(Lane::compaction, compact, [this] {
-    next_compaction_ = loop_.now() + std::max<Duration>((loop_.now() - litter_found_) * 4, std::chrono::seconds(1));
+    next_compaction_ = loop_.now() + std::max<Duration>((loop_.now() - slow_range_found_) * 4, std::chrono::seconds(1));
   });
 }
 

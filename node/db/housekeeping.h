@@ -23,17 +23,17 @@ class Housekeeping {
   [[nodiscard]] bool is_behind() const;
 
   // Deletion markers make this range slow.
-  void clear_litter(RowRange range);
+  void note_slow_range(RowRange range);
 
-  void note_erased() { may_be_littered_ |= ++erased_ >= kMuchLitter; }
+  void note_erased() { may_have_many_markers_ |= ++erased_ >= kManyMarkers; }
   void note_replaced(std::uint64_t bytes) { replaced_bytes_ += bytes; }
 
  private:
-  static constexpr std::uint64_t kMuchLitter = 1000;
+  static constexpr std::uint64_t kManyMarkers = 1000;
 
   void flush_from(RowTable::Rows::const_iterator first, std::uint64_t next_journal);
   void finish_flush();
-  void compact_litter();
+  void compact_slow_range();
   void reclaim_space();
 
   Loop& loop_;
@@ -46,10 +46,10 @@ class Housekeeping {
   bool seal_asked_for_ = false;
   std::size_t rows_flushed_ = 0;
 
-  bool may_be_littered_;
+  bool may_have_many_markers_;
   std::uint64_t erased_ = 0;
-  std::optional<RowRange> litter_;  // Waits for its erasures to be flushed.
-  Instant litter_found_{};
+  std::optional<RowRange> slow_range_;  // Waits for its erasures to be flushed.
+  Instant slow_range_found_{};
   Instant next_compaction_{};
 
   std::uint64_t replaced_bytes_ = 0;

@@ -13,7 +13,7 @@ void ScanQueue::start_round(Layers& layers) {
     auto work = [new_cursor = layers.cursors(), walk = std::move(scan.walk), outcome] {
       Cursor cursor = new_cursor();
       const Status walked = walk(cursor);
-      *outcome = {cursor.status() ? walked : cursor.status(), cursor.littered()};
+      *outcome = {cursor.status() ? walked : cursor.status(), cursor.slow_range()};
     };
     offload_(Lane::scan, std::move(work), [this, &layers, outcome, done = std::move(scan.done)] {
       if (--running_ == 0) layers.thaw();

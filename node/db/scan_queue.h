@@ -19,7 +19,7 @@ class ScanQueue {
 
   struct Outcome {
     Status status = Ok{};
-    std::optional<RowRange> littered;  // A range that deletion markers made slow.
+    std::optional<RowRange> slow_range;  // A range that deletion markers made slow.
   };
 
   // `finished` is told of each scan's end, and must call its `done`.

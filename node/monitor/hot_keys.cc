@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::uint64_t kRequestsPerStride = 256;  // A window's stride grows by one with each this many.
 constexpr std::uint64_t kLongestStride = 64;
-constexpr std::uint64_t kSamplesToBeHot = 3;  // Fewer are chance.
+constexpr std::uint64_t kSamplesToBeHot = 3;  // Any key may be sampled once or twice by chance.
 
 }  // namespace
 

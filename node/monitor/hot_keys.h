@@ -39,7 +39,7 @@ class HotKeys {
 
   struct Slot {
     std::uint64_t hash = 0;
-    std::uint64_t weight = 0;  // Also that of the keys which had the slot before.
+    std::uint64_t weight = 0;  // Includes the weight of the keys that were evicted from this slot.
     std::uint64_t samples = 0;
     HotKey counted;
   };

@@ -32,7 +32,8 @@ ObjectVisitor measuring(const ClusterView& view, std::shared_ptr<Outliers> found
 }  // namespace
 
 OutlierTracker::OutlierTracker(ShardContext& shard, Store& store, Replica& replica) : shard_(shard), store_(store) {
-  replica.on_applied([this](const ObjectKey& key, const OpenCopy& copy, ClusterId) { news_.offer(key, copy.object); });
+  replica.on_applied(
+      [this](const ObjectKey& key, const OpenCopy& copy, ClusterId) { recent_.offer(key, copy.object); });
   shard_.view.subscribe([this](const ClusterView& before) {
     const ClusterView& view = *shard_.view;
     if (!view.ready() || (before.ready() && before.settings == view.settings && before.config == view.config)) return;
@@ -44,12 +45,12 @@ OutlierTracker::OutlierTracker(ShardContext& shard, Store& store, Replica& repli
 Async<ScrubStep> OutlierTracker::scrub_and_measure(std::string position, std::uint64_t bytes) {
   const auto found = std::make_shared<Outliers>();
   ScrubStep step = co_await scrub(store_, std::move(position), bytes, measuring(*shard_.view, found));
-  news_.merge(*found);
+  recent_.merge(*found);
   co_return step;
 }
 
 Async<Outliers> OutlierTracker::report() {
-  if (next_check_ != Instant::max()) known_.merge(std::exchange(news_, {}));
+  if (next_check_ != Instant::max()) known_.merge(std::exchange(recent_, {}));
   if (shard_.loop.now() < next_check_) co_return known_;
   next_check_ = Instant::max();
   std::vector<ObjectKey> keys;

@@ -29,7 +29,7 @@ class OutlierTracker {
   Task on_scrub_wanted_;
   std::string document_kinds_;
   Outliers known_;
-  Outliers news_;         // Kept apart, so that a check under way does not overwrite it.
+  Outliers recent_;       // Kept apart, so that a check under way does not overwrite it.
   Instant next_check_{};  // Instant::max() while one is under way.
 };
 

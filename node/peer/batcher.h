@@ -12,7 +12,7 @@ namespace kindred {
 // Decides when a shard's envelopes leave. A frame costs far more than an envelope, so a busy shard fills its frames,
 // while a quiet one sends at once:
 //
-// - A request waits while the peer has yet to say anything after the last ones.
+// - A request waits if nothing has come from the peer since the last requests were sent to it.
 // - An envelope that `can_wait` leaves with the next for its peer.
 // - Nothing waits longer than a millisecond, and a peer's envelopes keep their order.
 class Batcher {
@@ -27,7 +27,7 @@ class Batcher {
  private:
   struct Peer {
     std::vector<Envelope> waiting;
-    bool has_request = false;  // That cannot wait.
+    bool has_request = false;  // Among those waiting is a request without `can_wait`.
     bool due = false;
     bool owes_answer = false;
   };

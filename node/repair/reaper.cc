@@ -22,7 +22,7 @@ Reaper::Reaper(ShardContext& shard, Store& store, Throttle& throttle)
            [this] { return run_round(); }) {
   shard_.view.subscribe([this](const ClusterView& before) {
     interrupted_ = interrupted_ || !shard_.view->all_up();
-    // A clock that was ahead has filed live keys as expired, and a round files them back.
+    // A clock that was ahead may have indexed live keys as expired. A round reindexes them.
     const bool went_back = before.time.earliest - shard_.view->time.earliest > std::chrono::seconds(5);
     if (went_back || (shard_.view->ready() && !before.ready())) job_.wake();
   });
@@ -68,7 +68,7 @@ Async<Ok> Reaper::collect(Round& round) {
     const WallTime now = shard_.earliest_time();
     for (StoredTombstone& tombstone : page.tombstones) {
       const ObjectKey& key = tombstone.key;
-      // It was filed by a clock that has since been put back, so it may not have expired after all.
+      // It was indexed by a clock that has since been put back, so it may not have expired after all.
       if (tombstone.since > now) co_await store_.reindex(key);
       if (now - tombstone.since < shard_.options.tombstone_grace) continue;
       if (round.config->placement.rank(shard_.view->seat, round.config->arc_of(key)) != 0) continue;

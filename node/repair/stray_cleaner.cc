@@ -30,7 +30,8 @@ std::uint64_t StrayCleaner::strays() const {
   return total;
 }
 
-// The arc's owners that come before this node, up to the first that is down. Keys with no more copies can go.
+// The arc's owners that come before this node, up to the first that is down. A stray can be handed over
+// only if all of its key's owners are among them.
 std::vector<NodeId> StrayCleaner::owners_up(Arc arc) const {
   const ClusterView& view = *shard_.view;
   std::vector<NodeId> owners;

@@ -12,7 +12,7 @@ class StrayCleaner {
  public:
   StrayCleaner(ShardContext& shard, Store& store, Replica& replica, Throttle& throttle);
 
-  // Zero while two placements count, when nothing is released.
+  // Zero while a move has both an old and a new placement, since nothing is dropped then.
   [[nodiscard]] std::uint64_t strays(Arc arc) const;
   [[nodiscard]] std::uint64_t strays() const;
 

@@ -13,7 +13,7 @@ class Throttle {
   // A rate of zero is no limit.
   Throttle(Loop& loop, std::uint64_t bytes_per_second) : loop_(loop), rate_(bytes_per_second) {}
 
-  // This one also gives way to clients: while they keep the shard busy, its steps are small and its rate is low.
+  // This one also yields to clients: while they keep the shard busy, its steps are small and its rate is low.
   Throttle(const ShardContext& shard, std::uint64_t bytes_per_second);
 
   void set_rate(std::uint64_t bytes_per_second) { rate_ = bytes_per_second; }
@@ -26,13 +26,13 @@ class Throttle {
   Async<Ok> wait(Instant deadline = Instant::max());
 
  private:
-  [[nodiscard]] bool is_giving_way();
+  [[nodiscard]] bool is_yielding();
 
   Loop& loop_;
   std::uint64_t rate_;
-  Instant paid_at_{};
+  Instant next_allowed_{};
 
-  const ShardContext* shard_ = nullptr;  // Null if it does not give way.
+  const ShardContext* shard_ = nullptr;  // Null if it does not yield to clients.
   Instant sampled_at_{};
   std::uint64_t requests_then_ = 0;
   bool busy_ = false;

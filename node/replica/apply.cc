@@ -75,7 +75,7 @@ Status apply_one(const ObjectKey& key, Update update, const Issuer& issuer, Obje
   return Error{updated.error().code, "cannot update " + describe(key) + ": " + updated.error().message};
 }
 
-// A replica that is merely behind the read has no objection. Nor is a tombstone news where the read found nothing.
+// It is no conflict if the replica is only behind the read, or holds a tombstone where the read found nothing.
 Status apply_one(const ObjectKey& key, GuardedPut guarded, const Issuer& issuer, Object& object) {
   const auto unseen = [&](const Sibling& s) {
     return !s.is_tombstone(issuer.now) && !guarded.read_clock.covers(s.dot);

@@ -11,7 +11,7 @@ enum class SyncMode {
 
 enum class Durability : std::uint8_t {
   configured,  // As the node's SyncMode says.
-  fsynced,     // Whatever it says. For anything on whose word another copy is dropped.
+  fsynced,     // Whatever it says. For any reply that lets another copy be dropped.
 };
 
 }  // namespace kindred

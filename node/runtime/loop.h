@@ -30,7 +30,7 @@ class Loop {
   // Runs `task` on this loop after the work that is ready now. Tasks from one thread run in order.
   virtual void post(Task task) = 0;
 
-  // As post(), but it also waits for the work that those tasks give rise to. For sending what they all have to say.
+  // As post(), but it also waits for the work that those tasks give rise to. Used to batch their messages.
   virtual void post_last(Task task) = 0;
 
   // Runs `task` once after `delay`. A timer cannot be cancelled, so its task checks that it is still wanted.

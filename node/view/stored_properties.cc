@@ -10,7 +10,7 @@
 namespace kindred {
 namespace {
 
-// Settings are filed under this too, so that a type that is made again does not inherit its namesake's.
+// Part of each setting's key, so that a type that is created again does not inherit the deleted one's properties.
 std::string incarnation(const ClusterConfig& config, const std::string& type) {
   const auto found = config.types.find(type);
   return std::to_string(found == config.types.end() ? 0 : found->second.created_in);
