@@ -19,6 +19,11 @@ struct ArcSet {
     bits.resize(kArcCount / 8);
     bits[arc / 8] = static_cast<char>(bits[arc / 8] | mask(arc));
   }
+  void merge(const ArcSet& other) {
+    for (Arc arc = 0; arc < kArcCount; ++arc) {
+      if (other.contains(arc)) insert(arc);
+    }
+  }
   void erase(Arc arc) {
     if (contains(arc)) bits[arc / 8] = static_cast<char>(bits[arc / 8] ^ mask(arc));
   }

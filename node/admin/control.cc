@@ -4,7 +4,7 @@
 #include "node/admin/survey.h"
 #include "node/cluster/changes.h"
 #include "node/cluster/folder_flags.h"
-#include "node/peer/rpc.h"
+#include "node/peer/async_call.h"
 #include "node/repair/comparison.h"
 #include "node/view/addresses.h"
 
@@ -12,6 +12,21 @@ namespace kindred {
 namespace {
 
 constexpr Duration kRepairTimeout = std::chrono::hours(24);
+
+Async<RepairSummary> compare_everywhere(ShardContext& shard) {
+  RepairSummary summary;
+  for (const Member& member : shard.view->config->members) {
+    if (!shard.view->is_up(member.id)) summary.skipped.push_back(member.name);
+  }
+  const std::vector<Target> shards = shards_of_members_up(*shard.view);
+  const std::vector<Result<Sent>> replies = co_await call_each(shard.rpc, shards, CompareNow{}, kRepairTimeout);
+  for (const Result<Sent>& sent : replies) {
+    if (!sent) co_return sent.error();
+    summary.objects_sent += sent->objects;
+    summary.digest_bytes += sent->digest_bytes;
+  }
+  co_return summary;
+}
 
 }  // namespace
 
@@ -21,8 +36,8 @@ Control::Control(ShardContext& shard, NodeRecords& records, Links& links, std::s
       records_(records),
       state_(shard.loop, records, std::move(publish)),
       admission_(shard, records, state_),
-      move_check_(shard, records, state_, links, std::move(folder_id)),
-      gossip_(shard, records, state_, links, admission_, move_check_),
+      clone_check_(shard, records, state_, links, std::move(folder_id)),
+      gossip_(shard, records, state_, links, admission_, clone_check_),
       agreement_(shard, records, state_),
       settings_service_(shard, records, state_, agreement_),
       move_driver_(shard, agreement_, gossip_, admission_) {}
@@ -33,12 +48,12 @@ void Control::as_member(const Callback<T>& done, Task work) {
 }
 
 void Control::status(Callback<ClusterStatus> done) {
-  survey_cluster(shard_, admission_, move_driver_, notes_on_identity(), std::move(done));
+  collect_status(shard_, admission_, move_driver_, notes_on_identity()).then(std::move(done));
 }
 
 std::vector<std::string> Control::notes_on_identity() const {
   const ClusterView& view = *shard_.view;
-  if (!move_check_.refusal().empty()) return {move_check_.refusal()};
+  if (!clone_check_.refusal().empty()) return {clone_check_.refusal()};
   std::vector<std::string> notes = gossip_.notes();
   if (view.up.empty()) notes.insert(notes.begin(), admission_.explain());
   if (is_move_unconfirmed(*view.settings)) notes.emplace_back(kUnconfirmedMoveNote);
@@ -49,11 +64,11 @@ std::vector<std::string> Control::notes_on_identity() const {
 void Control::confirm_move(Callback<Ok> done) {
   as_member(done, [this, done] {
     if (!is_move_unconfirmed(*shard_.view->settings)) return done(Ok{});
-    settings_service_.spread(unconfirmed_move(*shard_.view->settings, false), done);
+    settings_service_.spread(unconfirmed_move(*shard_.view->settings, false)).then(done);
   });
 }
 
-// Each commit opens a new one, so that nothing is committed twice.
+// Each commit starts a new staging area, so that no change is committed twice.
 SettingKey Control::staging_area() const { return {"staged", std::to_string(shard_.view->config->plans)}; }
 
 std::vector<MembershipChange> Control::staged() const {
@@ -105,45 +120,33 @@ void Control::commit(bool force, Callback<MembershipPlan> done) {
   // What is staged now is what the operator means, even if another commit ends while the members are asked.
   with_unfilled_arcs(
       done, [this, force, done, staged = staged(), plans = shard_.view->config->plans](const UnfilledArcs& unfilled) {
-        const Applicants applicants = admission_.applicants();
-        auto plan = std::make_shared<MembershipPlan>(plan_changes(*shard_.view, applicants, unfilled, staged).plan);
-        if (plan->changes.empty()) return done(*plan);
-        const auto change = [this, force, plan, applicants, unfilled, staged,
-                             plans](const ClusterConfig& config) -> Result<ClusterConfig> {
-          if (config.plans != plans) {
-            return Error{
-                ErrorCode::conflict,
-                "another plan was committed first; look at `kindred status`, and stage again what is still needed"};
-          }
-          PlannedChange planned = plan_changes(*shard_.view, applicants, unfilled, staged);
-          *plan = std::move(planned.plan);
-          if (planned.config && (force || !plan->refusal)) return std::move(*planned.config);
-          return Error{ErrorCode::conflict, plan->refusal.value_or("nothing is left to commit")};
-        };
-        agreement_.propose({.change = change, .force = force}, on_success<Ok>(done, [this, plan, done](Ok) {
-                             settings_service_.spread({}, then_say(*plan, done));
-                           }));
+        commit_staged(staged, plans, unfilled, force).then(done);
       });
 }
 
-void Control::repair(Callback<RepairSummary> done) {
-  as_member(done, [this, done] {
-    auto summary = std::make_shared<RepairSummary>();
-    for (const Member& member : shard_.view->config->members) {
-      if (!shard_.view->is_up(member.id)) summary->skipped.push_back(member.name);
+Async<MembershipPlan> Control::commit_staged(std::vector<MembershipChange> staged, std::uint64_t plans,
+                                             UnfilledArcs unfilled, bool force) {
+  const Applicants applicants = admission_.applicants();
+  MembershipPlan plan = plan_changes(*shard_.view, applicants, unfilled, staged).plan;
+  if (plan.changes.empty()) co_return plan;
+  const auto change = [&](const ClusterConfig& config) -> Result<ClusterConfig> {
+    if (config.plans != plans) {
+      return Error{ErrorCode::conflict,
+                   "another plan was committed first; look at `kindred status`, and stage again what is still needed"};
     }
-    const std::vector<Target> shards = shards_of_members_up(*shard_.view);
-    const auto compare = [this, shards, summary](std::size_t index, const Callback<Ok>& next) {
-      const auto count = [summary, next](const Sent& sent) {
-        summary->objects_sent += sent.objects;
-        summary->digest_bytes += sent.digest_bytes;
-        next(Ok{});
-      };
-      shard_.rpc.call(shards[index], CompareNow{}, on_success<Sent>(next, count), kRepairTimeout);
-    };
-    for_each_index(shards.size(), shards.size(), compare,
-                   on_success<Ok>(done, [summary, done](Ok) { done(*summary); }));
-  });
+    PlannedChange planned = plan_changes(*shard_.view, applicants, unfilled, staged);
+    plan = std::move(planned.plan);
+    if (planned.config && (force || !plan.refusal)) return std::move(*planned.config);
+    return Error{ErrorCode::conflict, plan.refusal.value_or("nothing is left to commit")};
+  };
+  const Proposal proposal{.change = change, .force = force};
+  co_await agreement_.propose(proposal);
+  co_await settings_service_.spread_config();
+  co_return plan;
+}
+
+void Control::repair(Callback<RepairSummary> done) {
+  as_member(done, [this, done] { compare_everywhere(shard_).then(done); });
 }
 
 }  // namespace kindred

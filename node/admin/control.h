@@ -29,6 +29,11 @@ class Control final : public Admin {
   void as_member(const Callback<T>& done, Task work);
 
   void with_unfilled_arcs(const Callback<MembershipPlan>& done, std::function<void(const UnfilledArcs&)> work);
+
+  // `plans` is how many plans had been committed when `staged` was read.
+  Async<MembershipPlan> commit_staged(std::vector<MembershipChange> staged, std::uint64_t plans, UnfilledArcs unfilled,
+                                      bool force);
+
   [[nodiscard]] std::vector<std::string> notes_on_identity() const;
   [[nodiscard]] SettingKey staging_area() const;
   [[nodiscard]] std::vector<MembershipChange> staged() const;
@@ -37,7 +42,7 @@ class Control final : public Admin {
   NodeRecords& records_;
   ClusterState state_;
   Admission admission_;
-  MoveCheck move_check_;
+  CloneCheck clone_check_;
   Gossip gossip_;
   Agreement agreement_;
   SettingsService settings_service_;

@@ -7,8 +7,7 @@
 #include <boost/pfr/core.hpp>
 
 #include "base/text.h"
-#include "node/peer/control_messages.h"
-#include "node/peer/rpc.h"
+#include "node/peer/async_call.h"
 #include "node/view/addresses.h"
 #include "node/view/moves.h"
 #include "node/view/stored_properties.h"
@@ -18,6 +17,7 @@ namespace kindred {
 namespace {
 
 constexpr Duration kFiguresTimeout = std::chrono::seconds(2);
+constexpr std::array<const char*, 4> kPhases{"", "filling", "switching", "releasing"};
 
 void add_distinct(std::vector<std::string>& all, const std::vector<std::string>& more) {
   for (const std::string& item : more) {
@@ -45,7 +45,7 @@ MemberStatus describe_member(const ClusterView& view, const Member& member) {
 void add_totals(const ClusterView& view, ClusterStatus& status) {
   const bool moving = view.config->phase != MovePhase::none;
   for (const MemberStatus& node : status.nodes) {
-    // A stand-in's copy and its hint are one thing to wait for.
+    // A stand-in's copy has a hint too, so adding the two would count it twice.
     status.pending_hints += moving ? node.figures.hints : std::max(node.figures.hints, node.figures.strays);
     status.pending_transfers += node.figures.transfer.arcs_left;
   }
@@ -108,9 +108,7 @@ void add_figures(NodeFigures& sum, const NodeFigures& shard) {
   sum.transfer.bytes += shard.transfer.bytes;
   sum.transfer.time_left = std::max(sum.transfer.time_left, shard.transfer.time_left);
   add_distinct(sum.transfer.waiting_for, shard.transfer.waiting_for);
-  for (Arc arc = 0; arc < kArcCount && !shard.unfilled.empty(); ++arc) {
-    if (shard.unfilled.contains(arc)) sum.unfilled.insert(arc);
-  }
+  sum.unfilled.merge(shard.unfilled);
   add_distinct(sum.problems, shard.problems);
   const auto add_counts = [&shard](auto&... totals) {
     std::apply([&](const auto&... counts) { ((totals += counts), ...); }, boost::pfr::structure_tie(shard.counters));
@@ -118,37 +116,29 @@ void add_figures(NodeFigures& sum, const NodeFigures& shard) {
   std::apply(add_counts, boost::pfr::structure_tie(sum.counters));
 }
 
-void survey_cluster(ShardContext& shard, const Admission& admission, const MoveDriver& move_driver,
-                    std::vector<std::string> notes, Callback<ClusterStatus> done) {
-  static constexpr std::array<const char*, 4> kPhases{"", "filling", "switching", "releasing"};
+Async<ClusterStatus> collect_status(ShardContext& shard, const Admission& admission, const MoveDriver& move_driver,
+                                    std::vector<std::string> notes) {
   const ClusterView view = *shard.view;
   ClusterStatus status{.cluster = view.config->version > 0 ? view.config->name : shard.options.cluster,
                        .node = shard.options.name,
                        .ready = view.ready(),
                        .version = view.config->version,
                        .notes = std::move(notes)};
-  if (view.up.empty()) return done(std::move(status));
+  if (view.up.empty()) co_return status;
   status.move = kPhases.at(static_cast<std::size_t>(view.config->phase));
   for (const Member& member : view.config->members) status.nodes.push_back(describe_member(view, member));
 
   const std::vector<Target> shards = shards_of_members_up(view);
-  const auto ask = [&shard, shards](std::size_t index, Callback<NodeFigures> reply) {
-    shard.rpc.call(shards[index], GetFigures{}, std::move(reply), kFiguresTimeout);
-  };
-  gather<NodeFigures>(
-      shards.size(), ask,
-      [&admission, &move_driver, view, shards, status,
-       done = std::move(done)](const std::vector<Result<NodeFigures>>& replies) mutable {
-        for (std::size_t index = 0; index < shards.size(); ++index) {
-          MemberStatus& node = status.nodes[view.config->member(shards[index].node) - view.config->members.data()];
-          if (replies[index]) add_figures(node.figures, *replies[index]);
-          node.up = node.up && replies[index].ok();
-        }
-        add_totals(view, status);
-        add_notes(view, admission, move_driver, status);
-        std::sort(status.nodes.begin(), status.nodes.end(), [](auto& a, auto& b) { return a.name < b.name; });
-        done(std::move(status));
-      });
+  const std::vector<Result<NodeFigures>> replies = co_await call_each(shard.rpc, shards, GetFigures{}, kFiguresTimeout);
+  for (std::size_t index = 0; index < shards.size(); ++index) {
+    MemberStatus& node = status.nodes[view.config->member(shards[index].node) - view.config->members.data()];
+    if (replies[index]) add_figures(node.figures, *replies[index]);
+    node.up = node.up && replies[index].ok();
+  }
+  add_totals(view, status);
+  add_notes(view, admission, move_driver, status);
+  std::ranges::sort(status.nodes, {}, &MemberStatus::name);
+  co_return status;
 }
 
 }  // namespace kindred

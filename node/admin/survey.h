@@ -10,8 +10,8 @@ namespace kindred {
 // Adds one shard's figures to those of its node.
 void add_figures(NodeFigures& sum, const NodeFigures& shard);
 
-// Asks every member that is up for its figures, and says what they mean, after the `notes` given.
-void survey_cluster(ShardContext& shard, const Admission& admission, const MoveDriver& move_driver,
-                    std::vector<std::string> notes, Callback<ClusterStatus> done);
+// Asks every member that is up for its figures, and appends a note on each problem to `notes`.
+Async<ClusterStatus> collect_status(ShardContext& shard, const Admission& admission, const MoveDriver& move_driver,
+                                    std::vector<std::string> notes);
 
 }  // namespace kindred

@@ -50,7 +50,7 @@ Admission::Admission(ShardContext& shard, NodeRecords& records, ClusterState& st
   self_.member = {records.identity().id, {}, options.name, options.zone, options.peer_address, shard.shard_count};
   if (!options.founders.empty()) self_.founders = hash_of(fmt::format("{}", fmt::join(founder_names(options), ",")));
   self_.on_its_own = options.founders.size() <= 1 && options.join.empty() && records.identity().contacts.empty();
-  // One that is admitted and leaves at once must not count as still asking: it would come back under its old id.
+  // Forget applicants once they are members. Otherwise a node that left right away would rejoin under its old id.
   shard_.view.subscribe([this](const ClusterView&) {
     std::erase_if(heard_, [this](const auto& entry) {
       return shard_.view->config->member(entry.second.candidate.member.id) != nullptr;
@@ -165,8 +165,8 @@ void Admission::try_to_found() {
       !options.join.empty() || *names.begin() != options.name || !missing_founders().empty()) {
     return;
   }
-  // A lone founder that others joined later looks just like a new node once it is wiped, until they greet it.
-  if (names.size() == 1 && beats_ <= kBeatsOfPatience) return;
+  // A sole founder waits first: it may be the wiped founder of a cluster that has grown, whose members will greet it.
+  if (names.size() == 1 && beats_ <= kStartupWaitBeats) return;
 
   std::vector<Member> members;
   members.reserve(names.size());

@@ -24,10 +24,10 @@ class Admission {
   // The addresses to greet besides the members'.
   [[nodiscard]] std::set<std::string> contacts() const;
 
-  // The latest configuration that this node has seen from outside.
+  // The version of the latest configuration that this node has seen while it was no member.
   [[nodiscard]] std::uint64_t version_seen() const { return seen_ ? seen_->version : 0; }
 
-  // These take fresh hellos only.
+  // Call these only for hellos that pass Framer::is_fresh().
   void heard_candidate(const Candidate& candidate);
   void heard_member(const Hello& hello);
 

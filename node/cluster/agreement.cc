@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "node/peer/rpc.h"
+#include "node/peer/async_call.h"
 #include "ring/quorum.h"
 
 namespace kindred {
@@ -14,7 +14,7 @@ constexpr std::size_t kMostWaiting = 256;
 constexpr Duration kVoteTimeout = std::chrono::seconds(3);
 
 // A forced configuration skips this far ahead, so that it wins over whatever the absent members agreed on.
-constexpr std::uint64_t kForcedLeap = 1'000'000;
+constexpr std::uint64_t kForcedVersionJump = 1'000'000;
 
 struct VoteReply {
   bool in_favour = false;
@@ -47,6 +47,50 @@ void vote(NodeRecords& records, AskVote request, const Callback<VoteReply>& repl
   records.when_durable(then_say(VoteReply{true, std::move(votes)}, reply));
 }
 
+struct VoteTally {
+  std::vector<NodeId> in_favour;
+  Votes latest;            // Of those who have accepted a value, the one with the highest ballot.
+  bool preempted = false;  // Some member has promised a higher ballot, or is at another version.
+};
+
+// Asks every member of `base`, and raises `highest_round` to the highest that any of them has promised.
+Async<VoteTally> collect_votes(ShardContext& shard, const ClusterConfig& base, const AskVote& request,
+                               std::uint64_t& highest_round) {
+  std::vector<Target> voters;
+  for (const Member& member : base.members) voters.push_back({member.id, 0});
+  const std::vector<Result<VoteReply>> replies = co_await call_each(shard.rpc, voters, request, kVoteTimeout);
+  VoteTally tally;
+  for (std::size_t index = 0; index < replies.size(); ++index) {
+    if (!replies[index]) continue;
+    const VoteReply& reply = *replies[index];
+    highest_round = std::max(highest_round, reply.votes.promised.round);
+    tally.preempted = tally.preempted || !reply.in_favour;
+    if (reply.in_favour) tally.in_favour.push_back(voters[index].node);
+    if (reply.votes.value && reply.votes.accepted > tally.latest.accepted) tally.latest = reply.votes;
+  }
+  co_await yield(shard.loop);  // The caller may change the view, which needs a task of its own.
+  co_return tally;
+}
+
+bool is_quorum(const VoteTally& tally, const ClusterConfig& base, const Proposal& proposal) {
+  const auto accounted_for = [&](const Member& member) {
+    return std::ranges::count(tally.in_favour, member.id) > 0 || std::ranges::count(proposal.wiped, member.id) > 0;
+  };
+  return tally.in_favour.size() >= majority_of(base.members.size()) ||
+         std::ranges::all_of(base.members, accounted_for) ||
+         (proposal.force && !tally.preempted && !tally.in_favour.empty());
+}
+
+Result<ClusterConfig> next_config(const ClusterConfig& base, const Proposal& proposal, std::uint64_t id) {
+  Result<ClusterConfig> next = proposal.change(base);
+  if (!next) return next;
+  next->version = base.version + 1;
+  auto& recent = next->recent_proposals;
+  recent.push_back(id);
+  if (recent.size() > kProposalsRemembered) recent.erase(recent.begin());
+  return next;
+}
+
 }  // namespace
 
 Agreement::Agreement(ShardContext& shard, NodeRecords& records, ClusterState& state)
@@ -55,105 +99,61 @@ Agreement::Agreement(ShardContext& shard, NodeRecords& records, ClusterState& st
       [this](NodeId, AskVote request, const Callback<VoteReply>& reply) { vote(records_, std::move(request), reply); });
 }
 
-void Agreement::propose(Proposal proposal, Callback<Ok> done) {
-  if (attempts_.size() >= kMostWaiting) return done(Error{ErrorCode::overload, "overload"});
-  attempts_.push_back({std::move(proposal), std::move(done), shard_.loop.random()});
-  if (attempts_.size() == 1) start_next();
+Async<Ok> Agreement::propose(Proposal proposal) {
+  return Async<Ok>([this, proposal = std::move(proposal)](Callback<Ok> done) {
+    if (queue_.size() >= kMostWaiting) return done(Error{ErrorCode::overload, "overload"});
+    queue_.push_back({proposal, std::move(done), shard_.loop.random()});
+    if (queue_.size() == 1) start_next();
+  });
 }
 
 void Agreement::start_next() {
-  const auto finish = [this](const Status& status) {
-    const Callback<Ok> done = std::move(attempts_.front().done);
-    attempts_.pop_front();
-    if (!attempts_.empty()) start_next();
+  run_rounds(queue_.front().proposal, queue_.front().id).then([this](const Status& status) {
+    const Callback<Ok> done = std::move(queue_.front().done);
+    queue_.pop_front();
+    if (!queue_.empty()) start_next();
     done(status);
-  };
-  shard_.loop.post([this, finish] {
-    repeat(
-        shard_.loop, [this](const Callback<Next>& next) { run_round(next); }, finish);
   });
 }
 
-void Agreement::run_round(const Callback<Next>& next) {
-  Attempt& attempt = attempts_.front();
-  base_ = shard_.view->config;
-  if (std::count(base_->recent_proposals.begin(), base_->recent_proposals.end(), attempt.id) > 0)
-    return next(Next::stop);
-  if (!shard_.view->ready()) return next(Error{ErrorCode::unavailable, "this node is not a member of a cluster"});
-  if (++attempt.rounds > kMostRounds)
-    return next(Error{ErrorCode::outcome_unknown, "other changes kept coming first; look, and try again"});
+Async<Ok> Agreement::run_rounds(const Proposal& proposal, std::uint64_t id) {
+  bool offered = false;  // Some member may have accepted this proposal.
+  for (std::uint32_t round = 1;; ++round) {
+    co_await yield(shard_.loop);
+    const std::shared_ptr<const ClusterConfig> base = shard_.view->config;
+    if (std::ranges::count(base->recent_proposals, id) > 0) co_return Ok{};
+    if (!shard_.view->ready()) co_return Error{ErrorCode::unavailable, "this node is not a member of a cluster"};
+    if (round > kMostRounds)
+      co_return Error{ErrorCode::outcome_unknown, "other changes kept coming first; look, and try again"};
+    ClusterConfig value = co_await next_config(*base, proposal, id);
 
-  Result<ClusterConfig> value = attempt.proposal.change(*base_);
-  if (!value) return next(value.error());
-  value->version = base_->version + 1;
-  value->recent_proposals.push_back(attempt.id);
-  if (value->recent_proposals.size() > kProposalsRemembered)
-    value->recent_proposals.erase(value->recent_proposals.begin());
-
-  highest_round_ = std::max(highest_round_, records_.votes().promised.round) + 1;
-  const Ballot ballot{highest_round_, shard_.view->self};
-  poll(ballot, std::nullopt, [this, ballot, value = std::move(*value), next](const Poll& promises) {
-    is_quorum(promises) ? offer(ballot, value, promises, next) : retry_or_fail(promises, next);
-  });
-}
-
-// If some member has accepted a value already, that one may have been chosen, so it is seen through first.
-void Agreement::offer(const Ballot& ballot, ClusterConfig value, const Poll& promises, const Callback<Next>& next) {
-  Attempt& attempt = attempts_.front();
-  attempt.offered = attempt.offered || !promises.latest.value;
-  if (promises.latest.value) value = *promises.latest.value;
-  poll(ballot, value, [this, value, next](const Poll& acceptances) mutable {
-    if (!is_quorum(acceptances)) return retry_or_fail(acceptances, next);
-    if (attempts_.front().proposal.force && acceptances.in_favour.size() < majority_of(base_->members.size())) {
-      value.version += kForcedLeap;
+    highest_round_ = std::max(highest_round_, records_.votes().promised.round) + 1;
+    const Ballot ballot{highest_round_, shard_.view->self};
+    AskVote request{base->version + 1, ballot};
+    VoteTally tally = co_await collect_votes(shard_, *base, request, highest_round_);
+    if (is_quorum(tally, *base, proposal)) {
+      // A value that some member has accepted already may have been chosen, so it goes first.
+      if (tally.latest.value) value = *tally.latest.value;
+      offered = offered || !tally.latest.value;
+      request.value = value;
+      tally = co_await collect_votes(shard_, *base, request, highest_round_);
     }
-    state_.adopt(std::move(value));
-    next(Next::again);
-  });
-}
 
-void Agreement::poll(const Ballot& ballot, std::optional<ClusterConfig> value, std::function<void(const Poll&)> done) {
-  const auto ask = [this, base = base_, request = AskVote{base_->version + 1, ballot, std::move(value)}](
-                       std::size_t index, Callback<VoteReply> reply) {
-    shard_.rpc.call({base->members[index].id, 0}, request, std::move(reply), kVoteTimeout);
-  };
-  gather<VoteReply>(base_->members.size(), ask,
-                    [this, done = std::move(done)](const std::vector<Result<VoteReply>>& replies) {
-                      Poll poll;
-                      for (std::size_t index = 0; index < replies.size(); ++index) {
-                        if (!replies[index]) continue;
-                        const VoteReply& reply = *replies[index];
-                        highest_round_ = std::max(highest_round_, reply.votes.promised.round);
-                        poll.outbid = poll.outbid || !reply.in_favour;
-                        if (reply.in_favour) poll.in_favour.push_back(base_->members[index].id);
-                        if (reply.votes.value && reply.votes.accepted > poll.latest.accepted) poll.latest = reply.votes;
-                      }
-                      // In a task of its own, since it may change the view.
-                      shard_.loop.post([done, poll] { done(poll); });
-                    });
-}
-
-bool Agreement::is_quorum(const Poll& poll) const {
-  const Proposal& proposal = attempts_.front().proposal;
-  const auto accounted_for = [&](const Member& member) {
-    return std::count(poll.in_favour.begin(), poll.in_favour.end(), member.id) > 0 ||
-           std::count(proposal.wiped.begin(), proposal.wiped.end(), member.id) > 0;
-  };
-  return poll.in_favour.size() >= majority_of(base_->members.size()) ||
-         std::all_of(base_->members.begin(), base_->members.end(), accounted_for) ||
-         (proposal.force && !poll.outbid && !poll.in_favour.empty());
-}
-
-void Agreement::retry_or_fail(const Poll& poll, const Callback<Next>& next) {
-  const Attempt& attempt = attempts_.front();
-  if (poll.outbid || shard_.view->config != base_) {
-    const auto longest = static_cast<std::uint64_t>(shard_.options.heartbeat_interval.count()) * attempt.rounds / 4;
-    return shard_.loop.after(Duration(shard_.loop.random() % (longest + 1)), [next] { next(Next::again); });
+    const std::size_t majority = majority_of(base->members.size());
+    if (is_quorum(tally, *base, proposal)) {
+      if (proposal.force && tally.in_favour.size() < majority) value.version += kForcedVersionJump;
+      state_.adopt(std::move(value));
+    } else if (tally.preempted || shard_.view->config != base) {
+      const auto longest = static_cast<std::uint64_t>(shard_.options.heartbeat_interval.count()) * round / 4;
+      const Duration back_off(shard_.loop.random() % (longest + 1));
+      co_await sleep_for(shard_.loop, back_off);
+    } else {
+      const std::string count = fmt::format("{} of the {} members answered and the change needs {}",
+                                            tally.in_favour.size(), base->members.size(), majority);
+      if (offered) co_return Error{ErrorCode::outcome_unknown, "the change may yet take effect: " + count};
+      co_return Error{ErrorCode::unavailable, "no majority: " + count};
+    }
   }
-  const std::string count = fmt::format("{} of the {} members answered and the change needs {}", poll.in_favour.size(),
-                                        base_->members.size(), majority_of(base_->members.size()));
-  next(attempt.offered ? Error{ErrorCode::outcome_unknown, "the change may yet take effect: " + count}
-                       : Error{ErrorCode::unavailable, "no majority: " + count});
 }
 
 }  // namespace kindred

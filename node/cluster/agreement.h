@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "node/cluster/cluster_state.h"
-#include "node/runtime/async.h"
+#include "node/runtime/coroutine.h"
 #include "node/view/shard_context.h"
 
 namespace kindred {
@@ -27,34 +27,22 @@ class Agreement {
   Agreement(ShardContext& shard, NodeRecords& records, ClusterState& state);
 
   // Succeeds once the change has been chosen and this node has adopted it.
-  void propose(Proposal proposal, Callback<Ok> done);
+  Async<Ok> propose(Proposal proposal);
 
  private:
-  struct Attempt {
+  struct Queued {
     Proposal proposal;
     Callback<Ok> done;
-    std::uint64_t id = 0;
-    std::uint32_t rounds = 0;
-    bool offered = false;  // Some member may have accepted it.
-  };
-  struct Poll {
-    std::vector<NodeId> in_favour;
-    Votes latest;  // Of those who have accepted a value, the one with the highest ballot.
-    bool outbid = false;
+    std::uint64_t id = 0;  // Recorded in the configuration, which shows whether the proposal has been chosen.
   };
 
   void start_next();
-  void run_round(const Callback<Next>& next);
-  void offer(const Ballot& ballot, ClusterConfig value, const Poll& promises, const Callback<Next>& next);
-  void poll(const Ballot& ballot, std::optional<ClusterConfig> value, std::function<void(const Poll&)> done);
-  [[nodiscard]] bool is_quorum(const Poll& poll) const;
-  void retry_or_fail(const Poll& poll, const Callback<Next>& next);
+  Async<Ok> run_rounds(const Proposal& proposal, std::uint64_t id);
 
   ShardContext& shard_;
   NodeRecords& records_;
   ClusterState& state_;
-  std::deque<Attempt> attempts_;               // The first is under way.
-  std::shared_ptr<const ClusterConfig> base_;  // What its present round builds on.
+  std::deque<Queued> queue_;  // The first is under way.
   std::uint64_t highest_round_ = 0;
 };
 

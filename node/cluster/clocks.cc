@@ -6,11 +6,11 @@
 namespace kindred {
 namespace {
 
-constexpr Duration kReadingLasts = std::chrono::seconds(5);
+constexpr Duration kReadingLifetime = std::chrono::seconds(5);
 
 // A clock that is no further than this past the time on disk is believed, or values that expired just before a restart
 // would show again after it.
-constexpr Duration kQuickRestart = 2 * kNoteTimeEvery;
+constexpr Duration kQuickRestart = 2 * kSaveTimeInterval;
 
 Duration offset_of(WallTime time, Instant at) { return time.time_since_epoch() - at.time_since_epoch(); }
 
@@ -18,7 +18,7 @@ TimeBounds bounds_of(WallTime time, Instant not_before, Instant now) {
   return {offset_of(time, now), offset_of(time, std::min(not_before, now))};
 }
 
-// Of an even number, both middle ones.
+// For an even count, the bounds are the two middle values.
 TimeBounds median_of(std::vector<Duration> offsets) {
   std::ranges::sort(offsets);
   return {offsets[(offsets.size() - 1) / 2], offsets[offsets.size() / 2]};
@@ -47,7 +47,7 @@ void MemberClocks::hear_linked(NodeId node, WallTime time, Instant not_before, I
 
 // A reading that may equal ours counts as equal, so that delays on the network do not pass for skew.
 std::vector<Duration> MemberClocks::offsets_of(Readings& readings, Duration ours, Instant now) {
-  std::erase_if(readings, [now](const auto& entry) { return now - entry.second.heard > kReadingLasts; });
+  std::erase_if(readings, [now](const auto& entry) { return now - entry.second.heard > kReadingLifetime; });
   std::vector<Duration> offsets;
   for (const auto& [node, reading] : readings) {
     offsets.push_back(std::clamp(ours, reading.bounds.earliest, reading.bounds.latest));

@@ -31,7 +31,7 @@ class MemberClocks {
 
   [[nodiscard]] TimeBounds agree(WallTime own, Instant now, bool has_peers);
 
-  // What this node last did not have to take from its own clock alone, carried forward to `now`.
+  // The last time that was agreed with other members, carried forward to `now` on the steady clock.
   [[nodiscard]] std::optional<AgreedTime> last_agreed(Instant now) const;
 
  private:
@@ -51,6 +51,6 @@ class MemberClocks {
 };
 
 // How often the agreed time is noted on disk, for a start at which no other member answers.
-inline constexpr Duration kNoteTimeEvery = std::chrono::seconds(30);
+inline constexpr Duration kSaveTimeInterval = std::chrono::seconds(30);
 
 }  // namespace kindred

@@ -26,8 +26,9 @@ void ClusterState::adopt(ClusterConfig config) {
     view_.readiness = Readiness::starting;
     beats_waited_ = 0;
   }
-  // One that leaves while it runs stays out, or the next commit would take it back. One that is started is wanted.
-  // So is one whose name is still listed, under a later id: its folder was rolled back to before it took that id.
+  // A node that finds itself removed asks to join again with a new id in two cases: it has just been started, or its
+  // name is listed under a later id, which means that its folder was rolled back. A node that leaves while it runs
+  // must not ask, or the next commit would add it again.
   const Member* was = view_.config->member(view_.self);
   const bool wanted =
       view_.readiness == Readiness::starting || (was != nullptr && config.member_named(was->name) != nullptr);
@@ -46,8 +47,8 @@ void ClusterState::set_peers_up(std::vector<NodeId> peers) {
   publish();
 }
 
-void ClusterState::withhold(std::optional<Readiness> readiness) {
-  withheld_ = readiness;
+void ClusterState::pin_readiness(std::optional<Readiness> readiness) {
+  pinned_ = readiness;
   beats_waited_ = 0;
   if (readiness == Readiness::outside) publish();
 }
@@ -69,7 +70,7 @@ void ClusterState::beat() {
   if (!agreed || view_.config->members.size() < 2) return;
   const AgreedTime noted = records_.agreed_time().value_or(AgreedTime{});
   if (std::max(std::chrono::abs(agreed->earliest - noted.earliest), std::chrono::abs(agreed->latest - noted.latest)) >
-      kNoteTimeEvery) {
+      kSaveTimeInterval) {
     records_.set_agreed_time(*agreed);
   }
 }
@@ -90,7 +91,7 @@ void ClusterState::publish() {
   const TimeBounds time = view_.time;
   view_ = first_view(records_);
   view_.time = time;
-  if (withheld_ == Readiness::outside) view_.up.clear();
+  if (pinned_ == Readiness::outside) view_.up.clear();
   const bool member = !view_.up.empty();
   for (const NodeId peer : peers_up_) {
     if (member && view_.config->member(peer) != nullptr) view_.up.push_back(peer);
@@ -98,9 +99,9 @@ void ClusterState::publish() {
   std::sort(view_.up.begin(), view_.up.end());
 
   const bool waiting =
-      before == Readiness::starting && beats_waited_ <= kBeatsOfPatience && !(member && view_.all_up());
+      before == Readiness::starting && beats_waited_ <= kStartupWaitBeats && !(member && view_.all_up());
   view_.readiness = waiting ? Readiness::starting : member ? Readiness::ready : Readiness::outside;
-  if (withheld_) view_.readiness = *withheld_;
+  if (pinned_) view_.readiness = *pinned_;
   publish_(view_);
 }
 

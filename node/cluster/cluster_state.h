@@ -20,8 +20,8 @@ class ClusterState {
   void merge(const Settings& settings);
   void set_peers_up(std::vector<NodeId> peers);
 
-  // Keeps a member `starting` or `outside`, whatever else happens. With nothing, it starts as usual.
-  void withhold(std::optional<Readiness> readiness);
+  // Pins the readiness to `starting` or `outside`. std::nullopt lifts that, and the node starts as usual.
+  void pin_readiness(std::optional<Readiness> readiness);
 
   // A member's clock showed `time` at some moment since `not_before`.
   void hear_clock(NodeId member, WallTime time, Instant not_before);
@@ -44,11 +44,11 @@ class ClusterState {
   ClusterView view_;
   MemberClocks clocks_;
   std::vector<NodeId> peers_up_;
-  std::optional<Readiness> withheld_;
+  std::optional<Readiness> pinned_;
   std::uint32_t beats_waited_ = 0;
 };
 
 // How long a node that is starting listens for others before it goes on without them.
-inline constexpr std::uint32_t kBeatsOfPatience = 3;
+inline constexpr std::uint32_t kStartupWaitBeats = 3;
 
 }  // namespace kindred

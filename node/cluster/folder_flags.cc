@@ -15,7 +15,8 @@ const Founder* find_founder(const std::vector<Founder>& founders, const std::str
   return found == founders.end() ? nullptr : &*found;
 }
 
-// A folder from a release that kept no list: once the members have changed, any list may be the founders'.
+// The --members of the last start. An older release did not record it: then it is the present members if they have
+// never changed, and otherwise the present flag is trusted.
 std::vector<Founder> earlier_founders(const NodeOptions& options, const Identity& identity,
                                       const ClusterConfig& config) {
   if (identity.founders) return *identity.founders;
@@ -39,7 +40,7 @@ std::vector<std::string> unknown_founders(const NodeOptions& options, const Iden
   return names;
 }
 
-// A list that also has some of the other members may only be ahead of a folder that has missed a join.
+// Not if --members names any other member: the folder may just have missed the join of the unknown ones.
 bool lists_another_cluster(const NodeOptions& options, const Identity& identity, const ClusterConfig& config) {
   const auto is_peer = [&](const Founder& founder) {
     return founder.name != options.name && config.member_named(founder.name) != nullptr;

@@ -37,7 +37,8 @@ class Renaming {
     return config;
   }
 
-  // The marks stay, so that a folder which was copied before the others still brings back no deleted key.
+  // The "mark" settings, which hold each store's last epoch, are kept under the new ids. Without them, a
+  // folder that was copied earlier than the others could bring deleted keys back.
   [[nodiscard]] Settings settings(const Settings& old) const {
     Settings renamed;
     for (const auto& [old_key, setting] : old.entries) {

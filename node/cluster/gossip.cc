@@ -8,42 +8,42 @@
 namespace kindred {
 namespace {
 
-// Settings differ for a moment whenever one is being spread, which is no reason to send them all.
+// Digests differ briefly while a change spreads, so all settings are sent only after this many mismatches in a row.
 constexpr std::uint32_t kDisagreementsUntilSync = 3;
 
 // For this long after a start, the addresses in the flags are greeted to see whether they lead to another cluster.
-constexpr std::uint64_t kBeatsOfCheckingFlags = 25;
+constexpr std::uint64_t kFlagCheckBeats = 25;
 
 }  // namespace
 
 Gossip::Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission,
-               MoveCheck& move_check)
+               CloneCheck& clone_check)
     : shard_(shard),
       records_(records),
       state_(state),
       links_(links),
       admission_(admission),
-      move_check_(move_check),
-      screening_(shard, links, admission) {
+      clone_check_(clone_check),
+      filter_(shard, links, admission) {
   links_.on_change([this] { state_.set_peers_up(links_.up()); });
   links_.framer().on_frame(FrameKind::hello, [this](const Stamp& stamp, const PeerRights&, std::string_view rest) {
     if (const Result<Hello> heard = codec::decode<Hello>(rest)) receive(stamp, *heard);
   });
-  // At once, so that the configuration travels ahead of the first message that depends on it.
+  // A new configuration is sent at once, so that it travels ahead of the first message that depends on it.
   shard_.view.subscribe([this](const ClusterView& before) {
     if (before.config != shard_.view->config) greet_members();
   });
   shard_.loop.post([this] { beat(); });
 }
 
-std::uint64_t Gossip::done_with(NodeId node) const {
-  if (node == shard_.view->self) return done_with_;
+std::uint64_t Gossip::finished_version(NodeId node) const {
+  if (node == shard_.view->self) return finished_version_;
   const auto peer = peers_.find(node);
-  return peer == peers_.end() ? 0 : peer->second.done_with;
+  return peer == peers_.end() ? 0 : peer->second.finished_version;
 }
 
-void Gossip::set_done_with(std::uint64_t version) {
-  if (std::exchange(done_with_, version) == version) return;
+void Gossip::set_finished_version(std::uint64_t version) {
+  if (std::exchange(finished_version_, version) == version) return;
   greet_members();
   on_progress_();
 }
@@ -52,8 +52,8 @@ void Gossip::beat() {
   ++beats_;
   links_.beat();
   links_.framer().beat();
-  screening_.beat();
-  move_check_.beat(hello());
+  filter_.beat();
+  clone_check_.beat(hello());
   admission_.beat();
   state_.beat();
   greet_members();
@@ -71,13 +71,13 @@ Hello Gossip::hello() const {
           .wants_settings = true,
           .config_version = config.version > 0 ? config.version : admission_.version_seen(),
           .settings_digest = records_.settings_digest(),
-          .done_with = done_with_,
+          .finished_version = finished_version_,
           .wall_time = shard_.loop.wall_time(),
           .move_unconfirmed = is_move_unconfirmed(*shard_.view->settings)};
 }
 
 void Gossip::greet_members() {
-  if (!move_check_.takes_part()) return;
+  if (!clone_check_.has_passed()) return;
   std::erase_if(peers_, [this](const auto& entry) { return !links_.all().contains(entry.first); });
   for (const auto& [node, link] : links_.all()) {
     Hello greeting = hello();
@@ -92,10 +92,10 @@ void Gossip::greet_members() {
 // A member that is down may have moved to one of the addresses that this node was started with.
 void Gossip::greet_contacts() {
   const ClusterView& view = *shard_.view;
-  if (view.config->version > 0 && (view.up.empty() || !move_check_.takes_part())) return;
+  if (view.config->version > 0 && (view.up.empty() || !clone_check_.has_passed())) return;
   std::set<std::string> addresses = admission_.contacts();
-  if (view.config->version > 0 && view.all_up() && beats_ > kBeatsOfCheckingFlags) {
-    std::erase_if(addresses, [this](const std::string& address) { return !screening_.has_turned_away(address); });
+  if (view.config->version > 0 && view.all_up() && beats_ > kFlagCheckBeats) {
+    std::erase_if(addresses, [this](const std::string& address) { return !filter_.has_rejected(address); });
   }
   for (const auto& [node, link] : links_.all()) addresses.erase(link.endpoint.address);
   for (const std::string& address : addresses)
@@ -106,9 +106,9 @@ void Gossip::receive(const Stamp& stamp, const Hello& heard) {
   const ClusterId ours = shard_.view->config->cluster;
   const Member& sender = heard.sender.member;
   if (links_.framer().is_own(stamp) || stamp.from != sender.id || sender.shards == 0) return;
-  if (ours != ClusterId{} && stamp.cluster == ours && links_.framer().is_fresh(stamp)) move_check_.hear(stamp, heard);
-  if (!move_check_.takes_part() || move_check_.answers_query(stamp)) return;
-  if (Screening::Verdict verdict = screening_.judge(stamp, heard); !verdict.listen) {
+  if (ours != ClusterId{} && stamp.cluster == ours && links_.framer().is_fresh(stamp)) clone_check_.hear(stamp, heard);
+  if (!clone_check_.has_passed() || clone_check_.answers_query(stamp)) return;
+  if (HelloFilter::Verdict verdict = filter_.judge(stamp, heard); !verdict.listen) {
     if (verdict.identify && heard.wants_reply) identify(stamp, heard, std::move(verdict.original_at));
     return;
   }
@@ -139,7 +139,7 @@ void Gossip::learn_from_cluster(const Stamp& stamp, const Hello& heard) {
   Peer& peer = peers_[stamp.from];
   peer.config_version = heard.config_version;
   peer.disagreements = same_settings || heard.settings ? 0 : peer.disagreements + 1;
-  const bool progressed = std::exchange(peer.done_with, heard.done_with) != heard.done_with;
+  const bool progressed = std::exchange(peer.finished_version, heard.finished_version) != heard.finished_version;
   const bool same_config = heard.config_version <= shard_.view->config->version;
   const bool caught_up = same_config && (same_settings || heard.settings.has_value());
   links_.greeted(stamp, heard.sender.member.address, caught_up ? Links::Verdict::up : Links::Verdict::unchanged);
@@ -165,7 +165,7 @@ void Gossip::reply(const Stamp& stamp, const Hello& heard) {
                        codec::encode(answer));
 }
 
-// Carries neither configuration nor settings, and asks for no answer.
+// Tells a rejected sender who this node is. The hello carries neither configuration nor settings, and wants no reply.
 void Gossip::identify(const Stamp& stamp, const Hello& heard, std::string original_at) {
   Hello answer = hello();
   answer.is_reply = true;

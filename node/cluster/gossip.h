@@ -1,8 +1,8 @@
 #pragma once
 
 #include "node/cluster/admission.h"
-#include "node/cluster/move_check.h"
-#include "node/cluster/screening.h"
+#include "node/cluster/clone_check.h"
+#include "node/cluster/hello_filter.h"
 #include "node/peer/links.h"
 
 namespace kindred {
@@ -12,20 +12,20 @@ namespace kindred {
 class Gossip {
  public:
   Gossip(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, Admission& admission,
-         MoveCheck& move_check);
+         CloneCheck& clone_check);
 
   // The version for which a member last said that it has done its part of the move.
-  [[nodiscard]] std::uint64_t done_with(NodeId node) const;
-  void set_done_with(std::uint64_t version);
+  [[nodiscard]] std::uint64_t finished_version(NodeId node) const;
+  void set_finished_version(std::uint64_t version);
   void on_progress(Task listener) { on_progress_ = std::move(listener); }
 
   // For status: the nodes that are heard and not listened to.
-  [[nodiscard]] std::vector<std::string> notes() const { return screening_.notes(); }
+  [[nodiscard]] std::vector<std::string> notes() const { return filter_.notes(); }
 
  private:
   struct Peer {
     std::uint64_t config_version = 0;
-    std::uint64_t done_with = 0;
+    std::uint64_t finished_version = 0;
     std::uint32_t disagreements = 0;  // Hellos in a row whose settings differed from ours.
   };
 
@@ -43,10 +43,10 @@ class Gossip {
   ClusterState& state_;
   Links& links_;
   Admission& admission_;
-  MoveCheck& move_check_;
-  Screening screening_;
+  CloneCheck& clone_check_;
+  HelloFilter filter_;
   std::map<NodeId, Peer> peers_;
-  std::uint64_t done_with_ = 0;
+  std::uint64_t finished_version_ = 0;
   Task on_progress_;
   std::uint64_t beats_ = 0;
 };

@@ -19,7 +19,7 @@ struct Candidate {
 // Makes a hello a question from a data folder at a new address: who answers here? It is sent under a made-up id.
 struct MoveQuery {
   NodeId member{};           // The id in that folder.
-  bool gave_way = false;     // It knows by now that it is a copy.
+  bool fenced = false;       // It knows by now that it is a copy.
   bool same_folder = false;  // Its files are the very ones that served at the old address.
 };
 
@@ -32,7 +32,7 @@ struct Hello {
   bool wants_settings = false;
   std::uint64_t config_version = 0;  // The latest that it has seen, even if it is no member.
   std::uint64_t settings_digest = 0;
-  std::uint64_t done_with = 0;  // The version for which it has done its part of a move.
+  std::uint64_t finished_version = 0;  // The version for which it has done its part of a move.
   std::optional<ClusterConfig> config;
   std::optional<Settings> settings;
   std::vector<std::string> member_addresses;  // As they are now. Sent to a node outside, which must reach them all.

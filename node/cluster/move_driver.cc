@@ -36,7 +36,7 @@ void MoveDriver::report_progress(const Callback<Ok>& done) {
   gather<std::uint64_t>(shard_.shard_count, ask, [this, done](const std::vector<Result<std::uint64_t>>& versions) {
     std::uint64_t least = UINT64_MAX;
     for (const Result<std::uint64_t>& version : versions) least = std::min(least, version ? *version : 0);
-    gossip_.set_done_with(least);
+    gossip_.set_finished_version(least);
     done(Ok{});
   });
 }
@@ -45,7 +45,7 @@ std::vector<std::string> MoveDriver::awaited() const {
   const ClusterView& view = *shard_.view;
   std::vector<std::string> names;
   for (const Member& member : view.config->members) {
-    if (gossip_.done_with(member.id) == view.config->version) continue;
+    if (gossip_.finished_version(member.id) == view.config->version) continue;
     if (view.is_up(member.id) || is_needed_for_phase(*view.config, member)) names.push_back(member.name);
   }
   return names;
@@ -54,18 +54,18 @@ std::vector<std::string> MoveDriver::awaited() const {
 void MoveDriver::act(const Callback<Ok>& done) {
   const ClusterView& view = *shard_.view;
   if (!view.ready() || view.up.front() != view.self) return done(Ok{});
-  if (std::optional<Proposal> replacement = replace_the_wiped())
-    return agreement_.propose(std::move(*replacement), done);
+  if (std::optional<Proposal> replacement = replace_wiped_members())
+    return agreement_.propose(std::move(*replacement)).then(done);
   std::optional<ClusterConfig> step = next_step();
   if (!step) return done(Ok{});
   const auto change = [step = std::move(*step)](const ClusterConfig& config) -> Result<ClusterConfig> {
     if (config.version != step.version) return Error{ErrorCode::conflict, "another change came first"};
     return step;
   };
-  agreement_.propose({change}, done);
+  agreement_.propose({change}).then(done);
 }
 
-std::optional<Proposal> MoveDriver::replace_the_wiped() const {
+std::optional<Proposal> MoveDriver::replace_wiped_members() const {
   const ClusterView& view = *shard_.view;
   Proposal proposal;
   std::map<NodeId, Member> successors;
@@ -78,8 +78,7 @@ std::optional<Proposal> MoveDriver::replace_the_wiped() const {
   if (successors.empty()) return std::nullopt;
   proposal.change = [successors](ClusterConfig config) -> Result<ClusterConfig> {
     for (const auto& [former, successor] : successors) {
-      const auto member = std::find_if(config.members.begin(), config.members.end(),
-                                       [id = former](const Member& candidate) { return candidate.id == id; });
+      const auto member = std::ranges::find(config.members, former, &Member::id);
       if (member == config.members.end()) return Error{ErrorCode::conflict, "another change came first"};
       *member = {successor.id, member->seat, member->name, member->zone, successor.address, successor.shards, true};
     }

@@ -18,7 +18,7 @@ class MoveDriver {
  private:
   void report_progress(const Callback<Ok>& done);
   void act(const Callback<Ok>& done);
-  [[nodiscard]] std::optional<Proposal> replace_the_wiped() const;
+  [[nodiscard]] std::optional<Proposal> replace_wiped_members() const;
   [[nodiscard]] std::optional<ClusterConfig> next_step() const;
 
   ShardContext& shard_;

@@ -63,7 +63,7 @@ class NodeRecords {
   void set_config(ClusterConfig config);
   void set_votes(Votes votes);
 
-  // Returns whether any of them was news.
+  // Returns whether any setting changed.
   bool merge(const Settings& settings);
   void replace_settings(const Settings& settings);
 

@@ -1,7 +1,7 @@
 #include "node/cluster/settings_service.h"
 
 #include "base/text.h"
-#include "node/peer/rpc.h"
+#include "node/peer/async_call.h"
 #include "node/view/addresses.h"
 #include "node/view/stored_properties.h"
 
@@ -9,6 +9,10 @@ namespace kindred {
 namespace {
 
 constexpr Duration kWaitForCopies = std::chrono::seconds(2);
+
+bool has_wanted_copies(const ClusterView& view) {
+  return !view.config->other && view.config->placement.copies == wanted_copies(view);
+}
 
 Result<ClusterConfig> with_type_changed(ClusterConfig config, const ChangeType& request) {
   const std::string name = "bucket type " + quote(request.name);
@@ -44,11 +48,12 @@ SettingsService::SettingsService(ShardContext& shard, NodeRecords& records, Clus
   Rpc& rpc = shard_.rpc;
   rpc.serve<SpreadSettings>(
       [this](NodeId, const SpreadSettings& request, const Callback<Ok>& reply) { receive(request.settings, reply); });
-  rpc.serve<ChangeSettings>(
-      [this](NodeId, const ChangeSettings& request, const Callback<Ok>& reply) { change(request.changes, reply); });
+  rpc.serve<ChangeSettings>([this](NodeId, const ChangeSettings& request, const Callback<Ok>& reply) {
+    change(request.changes).then(reply);
+  });
   rpc.serve<ChangeType>([this, &agreement](NodeId, const ChangeType& request, const Callback<Ok>& reply) {
-    agreement.propose({[request](const ClusterConfig& config) { return with_type_changed(config, request); }},
-                      on_success<Ok>(reply, [this, reply](Ok) { spread({}, reply); }));
+    agreement.propose({[request](const ClusterConfig& config) { return with_type_changed(config, request); }})
+        .then(on_success<Ok>(reply, [this, reply](Ok) { spread_config().then(reply); }));
   });
   rpc.serve<StartAfresh>([this](NodeId from, const StartAfresh& request, const Callback<Ok>& reply) {
     if (from == shard_.view->self) records_.retire(request.why);
@@ -64,7 +69,7 @@ void SettingsService::announce_self() {
   const ClusterView& view = *shard_.view;
   const Addresses addresses{shard_.options.peer_address, shard_.options.pb_address, shard_.options.http_address};
   if (!view.ready() || addresses_of(view, *view.config->member(view.self)) == addresses) return;
-  change({announce_addresses(view.self, addresses)}, [](const Status&) {});  // If this fails, gossip carries it.
+  change({announce_addresses(view.self, addresses)}).then([](const Status&) {});  // If this fails, gossip carries it.
 }
 
 void SettingsService::receive(const Settings& settings, const Callback<Ok>& done) {
@@ -76,18 +81,19 @@ void SettingsService::receive(const Settings& settings, const Callback<Ok>& done
       done, [this, ping, done](Ok) { for_each_index(shard_.shard_count, shard_.shard_count, ping, done); }));
 }
 
-void SettingsService::spread(const Settings& settings, Callback<Ok> done) {
-  const std::vector<NodeId> members = shard_.view->up;
-  const auto tell = [this, members, request = SpreadSettings{settings}](std::size_t index, const Callback<Ok>& next) {
-    shard_.rpc.call({members[index], 0}, request,
-                    [next, own = members[index] == shard_.view->self](const Status& status) {
-                      next(own ? status : Status(Ok{}));  // Gossip carries it to a member that failed.
-                    });
-  };
-  for_each_index(members.size(), members.size(), tell, std::move(done));
+Async<Ok> SettingsService::spread(Settings settings) {
+  const SpreadSettings request{std::move(settings)};
+  std::vector<Target> members;
+  for (const NodeId member : shard_.view->up) members.push_back({member, 0});
+  const std::vector<Status> replies = co_await call_each(shard_.rpc, members, request);
+  // Only this node's own failure counts. Gossip carries the settings to any other member that failed.
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    if (members[index].node == shard_.view->self) co_return replies[index];
+  }
+  co_return Ok{};
 }
 
-void SettingsService::change(const std::vector<SettingChange>& changes, const Callback<Ok>& done) {
+Async<Ok> SettingsService::change(std::vector<SettingChange> changes) {
   const auto now = static_cast<std::uint64_t>(shard_.latest_time().time_since_epoch().count());
   const CopyCounts before = wanted_copies(*shard_.view);
   Settings stamped;
@@ -98,18 +104,15 @@ void SettingsService::change(const std::vector<SettingChange>& changes, const Ca
   }
   state_.merge(stamped);
   const bool moves = wanted_copies(*shard_.view) != before;
-  spread(stamped, moves ? on_success<Ok>(done, [this, done](Ok) { await_copies(done); }) : done);
-}
+  co_await spread(stamped);
+  if (!moves) co_return Ok{};
 
-// For a bucket that is empty or small, the new number of copies is then in force when the caller writes.
-void SettingsService::await_copies(const Callback<Ok>& done) {
-  const auto check = [this, deadline = shard_.loop.now() + kWaitForCopies](const Callback<Next>& next) {
-    const ClusterConfig& config = *shard_.view->config;
-    const bool in_force = !config.other && config.placement.copies == wanted_copies(*shard_.view);
-    if (in_force || shard_.loop.now() >= deadline) return next(Next::stop);
-    shard_.loop.after(std::chrono::milliseconds(10), [next] { next(Next::again); });
-  };
-  repeat(shard_.loop, check, on_success<Ok>(done, [this, done](Ok) { spread({}, done); }));
+  // For a bucket that is empty or small, the new number of copies is then in force when the caller writes.
+  const Instant deadline = shard_.loop.now() + kWaitForCopies;
+  while (!has_wanted_copies(*shard_.view) && shard_.loop.now() < deadline) {
+    co_await sleep_for(shard_.loop, std::chrono::milliseconds(10));
+  }
+  co_return co_await spread_config();
 }
 
 }  // namespace kindred

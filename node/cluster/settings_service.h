@@ -11,12 +11,12 @@ class SettingsService {
   SettingsService(ShardContext& shard, NodeRecords& records, ClusterState& state, Agreement& agreement);
 
   // Succeeds once every reachable member has these settings, and this node's configuration.
-  void spread(const Settings& settings, Callback<Ok> done);
+  Async<Ok> spread(Settings settings);
+  Async<Ok> spread_config() { return spread({}); }
 
  private:
   void receive(const Settings& settings, const Callback<Ok>& done);
-  void change(const std::vector<SettingChange>& changes, const Callback<Ok>& done);
-  void await_copies(const Callback<Ok>& done);
+  Async<Ok> change(std::vector<SettingChange> changes);
   void announce_self();
 
   ShardContext& shard_;

@@ -2,7 +2,7 @@
 
 #include "node/monitor/outlier_tracker.h"
 #include "node/monitor/traffic.h"
-#include "node/peer/rpc.h"
+#include "node/peer/async_call.h"
 #include "node/runtime/async.h"
 
 namespace kindred {
@@ -14,7 +14,7 @@ struct GetActivity {
 };
 
 constexpr Duration kSurveyTimeout = std::chrono::seconds(2);
-constexpr std::uint64_t kLittleRoom = 1024 * kMiB;  // Above the reserve.
+constexpr std::uint64_t kLowDiskMargin = 1024 * kMiB;  // Above the reserve.
 
 // More than are named, because a key's requests may be spread thinly over many shards.
 constexpr std::size_t kHotKeysSent = 2 * kKeysNamed;
@@ -35,7 +35,7 @@ void advise_on_node(const NodeOptions& options, const std::string& name, const A
                                 requests_in_words(node.slow_requests)));
   }
   const std::uint64_t reserve = options.disk_reserve_bytes;
-  if (node.disk_free_bytes >= reserve && node.disk_free_bytes < reserve + kLittleRoom) {
+  if (node.disk_free_bytes >= reserve && node.disk_free_bytes < reserve + kLowDiskMargin) {
     notes.push_back(fmt::format("{} has {} MiB of disk left, and will refuse writes at {} MiB. Free some space.", name,
                                 node.disk_free_bytes / kMiB, reserve / kMiB));
   }
@@ -91,11 +91,7 @@ void serve_activity(ShardContext& shard, const Traffic& traffic, OutlierTracker&
 
 void survey_activity(ShardContext& shard, Callback<ClusterActivity> done) {
   const std::vector<Target> shards = shards_of_members_up(*shard.view);
-  const auto ask = [&shard, shards](std::size_t index, Callback<Activity> reply) {
-    shard.rpc.call(shards[index], GetActivity{}, std::move(reply), kSurveyTimeout);
-  };
-  auto sum_up = [&shard, view = *shard.view, shards,
-                 done = std::move(done)](const std::vector<Result<Activity>>& replies) {
+  const auto sum_up = [&shard, view = *shard.view, shards, done](const std::vector<Result<Activity>>& replies) {
     ClusterActivity cluster;
     for (std::size_t index = 0; index < shards.size(); ++index) {
       if (!replies[index]) continue;
@@ -107,7 +103,8 @@ void survey_activity(ShardContext& shard, Callback<ClusterActivity> done) {
     advise_on_outliers(shard.options.limits, cluster.total.outliers, cluster.notes);
     done(std::move(cluster));
   };
-  gather<Activity>(shards.size(), ask, std::move(sum_up));
+  call_each(shard.rpc, shards, GetActivity{}, kSurveyTimeout)
+      .then(on_success<std::vector<Result<Activity>>>(done, sum_up));
 }
 
 }  // namespace kindred

@@ -45,9 +45,7 @@ void check_epoch(ShardContext& shard, Store& store) {
 }  // namespace
 
 StrayReport& StrayReport::operator+=(const StrayReport& other) {
-  for (Arc arc = 0; arc < kArcCount; ++arc) {
-    if (other.unclean.contains(arc)) unclean.insert(arc);
-  }
+  unclean.merge(other.unclean);
   max_message_age = std::max(max_message_age, other.max_message_age);
   return *this;
 }
@@ -62,14 +60,14 @@ Async<StrayReport> collect_stray_reports(ShardContext& shard, Settings also) {
   for (const Member& member : config->members) {
     for (const Target target : shards_of(member)) shards.push_back(target);
   }
-  const std::vector<StrayReport> reports = co_await gather_all<StrayReport>(
-      shards.size(), [&](std::size_t index) { return async_call(shard.rpc, shards[index], ReportStrays{}); });
+  const std::vector<Result<StrayReport>> reports = co_await call_each(shard.rpc, shards, ReportStrays{});
 
   StrayReport sum;
   SpreadSettings epochs{std::move(also)};
   for (std::size_t index = 0; index < shards.size(); ++index) {
-    epochs.settings.entries[epoch_setting(shards[index].node, shards[index].slot)] = {reports[index].epoch, ""};
-    sum += reports[index];
+    if (!reports[index]) co_return reports[index].error();
+    epochs.settings.entries[epoch_setting(shards[index].node, shards[index].slot)] = {reports[index]->epoch, ""};
+    sum += *reports[index];
   }
   const auto tell = [&](std::size_t index) { return async_call(shard.rpc, {config->members[index].id, 0}, epochs); };
   co_await for_each_index(config->members.size(), config->members.size(), tell);

@@ -6,21 +6,13 @@
 #include "base/result.h"
 #include "node/runtime/loop.h"
 
-// The few shapes that multi-step work takes.
+// Helpers for work of several steps that is written with callbacks.
 namespace kindred {
-
-enum class Next { again, stop };
-
-// Runs `step` until it says stop or fails. Other work on the loop gets a turn between steps.
-void repeat(Loop& loop, std::function<void(Callback<Next>)> step, Callback<Ok> done);
 
 // Runs `job` for each index below `count`, at most `width` at a time. After a failure it starts no more, and reports
 // that failure once the jobs under way have ended.
 void for_each_index(std::size_t count, std::size_t width, std::function<void(std::size_t, Callback<Ok>)> job,
                     Callback<Ok> done);
-
-// Runs `job` for each index below `count`, a few dozen in each turn of the loop, until one fails.
-void in_slices(Loop& loop, std::size_t count, std::function<Status(std::size_t)> job, Callback<Ok> done);
 
 // Starts `job` for each index at once, and gives all of the results in order.
 template <typename T>

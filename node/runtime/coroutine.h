@@ -111,24 +111,10 @@ Async<Ok> sleep_for(Loop& loop, Duration delay);
 // Lets the other work that is ready have its turn.
 Async<Ok> yield(Loop& loop);
 
-// As their namesakes in async.h. Jobs may refer to the awaiting coroutine's variables, since all have ended by then.
+// As its namesake in async.h. Jobs may refer to the awaiting coroutine's variables, since all have ended by then.
 Async<Ok> for_each_index(std::size_t count, std::size_t width, std::function<Async<Ok>(std::size_t)> job);
-Async<Ok> in_slices(Loop& loop, std::size_t count, std::function<Status(std::size_t)> job);
 
-// Starts `job` for each index at once, and gives the values in order. If any fails, so does this, once all have ended.
-template <typename T>
-Async<std::vector<T>> gather_all(std::size_t count, std::function<Async<T>(std::size_t)> job) {
-  std::vector<T> values(count);
-  const auto run = [&](std::size_t index) {
-    return Async<Ok>([&, index](const Callback<Ok>& done) {
-      job(index).then(on_success<T>(done, [&, index, done](T value) {
-        values[index] = std::move(value);
-        done(Ok{});
-      }));
-    });
-  };
-  co_await for_each_index(count, count, run);
-  co_return values;
-}
+// Runs `job` for each index below `count`, a few dozen in each turn of the loop, until one fails.
+Async<Ok> in_slices(Loop& loop, std::size_t count, std::function<Status(std::size_t)> job);
 
 }  // namespace kindred

@@ -177,17 +177,15 @@ void Scanner::scan_when_ready(ScanRequest request, const Callback<ScanPage>& don
   });
 }
 
-void Scanner::find_live_key(const BucketId& bucket, Callback<bool> done) {
-  auto request = std::make_shared<ScanRequest>(ScanRequest{.bucket = bucket, .limit = 4});
-  auto found = std::make_shared<bool>(false);
-  const auto step = [this, request, found](const Callback<Next>& next) {
-    scan(*request, on_success<ScanPage>(next, [request, found, next](const ScanPage& page) {
-      *found = !page.rows.empty();
-      request->after = page.next;
-      next(*found || !page.next ? Next::stop : Next::again);
-    }));
-  };
-  repeat(shard_.loop, step, on_success<Ok>(done, [found, done](Ok) { done(*found); }));
+Async<bool> Scanner::has_live_key(BucketId bucket) {
+  ScanRequest request{.bucket = std::move(bucket), .limit = 4};
+  while (true) {
+    Async<ScanPage> next_page(std::bind_front(&Scanner::scan, this, request));
+    const ScanPage page = co_await std::move(next_page);
+    if (!page.rows.empty() || !page.next) co_return !page.rows.empty();
+    request.after = page.next;
+    co_await yield(shard_.loop);
+  }
 }
 
 void Scanner::list_buckets(std::string type, std::optional<std::string> after, Callback<BucketPage> done) {
@@ -204,10 +202,10 @@ void Scanner::list_buckets(std::string type, std::optional<std::string> after, C
     for (const Listings::Candidate& candidate : merged.candidates) page->names.push_back(candidate.position.key);
     if (merged.next) page->next = merged.next->key;
     const auto confirm_one = [this, page, type = request.type](std::size_t index, const Callback<Ok>& next) {
-      find_live_key({type, page->names[index]}, on_success<bool>(next, [page, index, next](bool found) {
-                      if (!found) page->names[index].clear();
-                      next(Ok{});
-                    }));
+      has_live_key({type, page->names[index]}).then(on_success<bool>(next, [page, index, next](bool found) {
+        if (!found) page->names[index].clear();
+        next(Ok{});
+      }));
     };
     for_each_index(page->names.size(), kReadsAtOnce, confirm_one, on_success<Ok>(done, [page, done](Ok) {
                      std::erase(page->names, "");

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "base/result.h"
+#include "node/runtime/coroutine.h"
 #include "node/scan/scan.h"
 #include "node/view/shard_context.h"
 
@@ -29,7 +29,7 @@ class Scanner {
   void ask(std::vector<Target> shards, const Request& request, Callback<Listings> done);
   void scan_when_ready(ScanRequest request, const Callback<ScanPage>& done);
   void start_long_pages();
-  void find_live_key(const BucketId& bucket, Callback<bool> done);
+  Async<bool> has_live_key(BucketId bucket);
 
   ShardContext& shard_;
   Coordinator& coordinator_;

@@ -35,7 +35,7 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
     const bool outdated = !written && written.error().code == ErrorCode::conflict;
     if (!outdated || ++attempts->made == kMostAttempts) return attempts->done(std::move(written));
 
-    // The news may be with the first owner alone.
+    // The write that got in first may have reached only the first owner, so read from all of them.
     attempts->request.read.quorum.r = kMaxCopies;
     attempts->request.read.quorum.sloppy = true;
     attempts->request.read.timeout = attempts->time_left();

@@ -12,7 +12,7 @@
 namespace kindred {
 namespace {
 
-// From each end of the bucket. The values are unzipped on the shard's loop, so those past the budget are not.
+// How much is sampled from each end of a bucket. The bytes are limited because they are unzipped on the shard's loop.
 constexpr std::uint32_t kSampledKeys = 100;
 constexpr std::size_t kSampledBytes = 2 * kMiB;
 constexpr Duration kSamplingTimeout = std::chrono::seconds(5);
@@ -28,7 +28,7 @@ bool has_majority_up(Service& service) {
   return view.up.size() >= majority_of(view.config->members.size());
 }
 
-// Its type's kind holds for every name, so that does not tell a bucket from a mistyped one.
+// A kind that is inherited from the bucket type does not count, since a mistyped bucket name inherits it too.
 bool has_own_kind(Service& service, const BucketId& bucket) {
   const ClusterView& view = *service.shard().view;
   SettingKey key = bucket_settings(*view.config, bucket);

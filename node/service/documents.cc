@@ -6,7 +6,7 @@
 
 #include "chat/kinds.h"
 #include "node/service/lineage.h"
-#include "node/service/sibling_valve.h"
+#include "node/service/sibling_merge.h"
 #include "node/view/options.h"
 
 namespace kindred {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "node/runtime/coroutine.h"
 #include "node/service/deadline.h"
 #include "node/service/service.h"
 
@@ -9,15 +10,6 @@ namespace kindred {
 namespace {
 
 constexpr std::size_t kMostSteps = 32;
-
-struct Walk {
-  Service& service;
-  std::vector<LinkStep> steps;
-  Deadline deadline;
-  Callback<LinkWalk> done;
-  LinkWalk kept;
-  std::size_t bytes = 0;  // Of all that has been reached.
-};
 
 std::vector<ObjectKey> targets(const std::vector<FoundObject>& reached, const LinkStep& step) {
   std::set<ObjectKey> keys;
@@ -32,21 +24,23 @@ std::vector<ObjectKey> targets(const std::vector<FoundObject>& reached, const Li
   return {keys.begin(), keys.end()};
 }
 
-// `taken` counts the steps that lead to these keys.
-void visit(const std::shared_ptr<Walk>& walk, std::vector<ObjectKey> keys, std::size_t taken) {
-  const auto go_on = [walk, taken](Result<Page<FoundObject>> reached) {
-    if (!reached) return walk->done(reached.error());
-    if (taken == 0 && reached->items.empty()) return walk->done(Error{ErrorCode::not_found, "not found"});
-    for (const FoundObject& found : reached->items) walk->bytes += found.size();
-    if (walk->bytes > kLargestWholeReply) {
-      return walk->done(Error{ErrorCode::too_large, "the walk reaches too much for one reply; take fewer steps"});
+Async<LinkWalk> follow_links(Service& service, std::vector<ObjectKey> keys, std::vector<LinkStep> steps,
+                             Deadline deadline) {
+  LinkWalk kept;
+  std::size_t bytes = 0;
+  for (std::size_t taken = 0; taken <= steps.size(); ++taken) {
+    const Pages<FoundObject> pages = find_objects(service, std::exchange(keys, {}), deadline);
+    Async<Page<FoundObject>> read_all(std::bind_front(gather_pages<FoundObject>, pages));
+    Page<FoundObject> reached = co_await std::move(read_all);
+    if (taken == 0 && reached.items.empty()) co_return Error{ErrorCode::not_found, "not found"};
+    for (const FoundObject& found : reached.items) bytes += found.size();
+    if (bytes > kLargestWholeReply) {
+      co_return Error{ErrorCode::too_large, "the walk reaches too much for one reply; take fewer steps"};
     }
-    const bool arrived = taken == walk->steps.size();
-    std::vector<ObjectKey> next = arrived ? std::vector<ObjectKey>() : targets(reached->items, walk->steps[taken]);
-    if (taken > 0 && walk->steps[taken - 1].keep) walk->kept.push_back(std::move(reached->items));
-    arrived ? walk->done(std::move(walk->kept)) : visit(walk, std::move(next), taken + 1);
-  };
-  gather_pages<FoundObject>(find_objects(walk->service, std::move(keys), walk->deadline), go_on);
+    if (taken < steps.size()) keys = targets(reached.items, steps[taken]);
+    if (taken > 0 && steps[taken - 1].keep) kept.push_back(std::move(reached.items));
+  }
+  co_return kept;
 }
 
 }  // namespace
@@ -57,7 +51,7 @@ void walk_links(Service& service, ObjectKey start, std::vector<LinkStep> steps, 
     return done(Error{ErrorCode::invalid, fmt::format("a link walk may have up to {} steps", kMostSteps)});
   }
   const Deadline deadline(service.shard().loop, timeout);
-  visit(std::make_shared<Walk>(Walk{service, std::move(steps), deadline, std::move(done)}), {std::move(start)}, 0);
+  follow_links(service, {std::move(start)}, std::move(steps), deadline).then(std::move(done));
 }
 
 }  // namespace kindred

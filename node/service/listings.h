@@ -6,7 +6,7 @@
 #include "node/service/pages.h"
 #include "ring/key.h"
 
-// What there is. Names come in order, and deleted keys never show. A timeout of zero is none.
+// Lists keys and buckets. Names come in order, and deleted keys never show. A timeout of zero is none.
 namespace kindred {
 
 class Service;

@@ -1,5 +1,7 @@
 #include "node/service/mapreduce.h"
 
+#include <fmt/format.h>
+
 #include "base/ascii.h"
 #include "node/service/deadline.h"
 #include "node/service/found_objects.h"
@@ -94,9 +96,7 @@ Result<Pages<std::string>> run_job(Service& service, MapReduceJob job) {
 
 std::string result_list(Format format, std::span<const std::string> results) {
   if (format == Format::erlang) return erlang::kVersion + erlang::list(results);
-  std::string text = "[";
-  for (const std::string& result : results) text.append(text.size() > 1 ? "," : "").append(result);
-  return text + ']';
+  return fmt::format("[{}]", fmt::join(results, ","));
 }
 
 }  // namespace kindred

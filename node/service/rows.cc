@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint32_t kKeysInPage = 1000;
 constexpr std::uint32_t kObjectsInPage = 200;
 
-// A filter is a client's regular expression, and the shard has other work.
+// A client's regular expression may be slow, so a page ends after this long and lets the shard do other work.
 constexpr Duration kLongestFiltering = std::chrono::milliseconds(20);
 
 // Takes the wanted rows, and moves the selection past the page.

@@ -1,4 +1,4 @@
-#include "node/service/sibling_valve.h"
+#include "node/service/sibling_merge.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ namespace {
 // The merge runs on the shard's loop, so one write reads at most this much and leaves the rest to later ones.
 constexpr std::size_t kBytesPerWrite = 2 * kMiB;
 
-// Known before it is unzipped, which stops if the claim is false.
+// Uses the size in the gzip trailer. Decompression stops if the data turns out to be larger.
 std::size_t cost_of(const Sibling* sibling) {
   return sibling->content.value.size() + chat::claimed_size(sibling->content.value);
 }

@@ -13,16 +13,17 @@ namespace kindred {
 // A folder that is started at a new address first sends queries to its old address and to the other members. Until
 // it has the answers it serves nothing and has no links. Then it does one of three things:
 //
-// - It gives way, if the original answers, or if its flags place another member elsewhere and that one has not moved.
+// - It fences itself and serves nothing, if the original answers, or if its flags place another member elsewhere and
+//   that one has not moved.
 // - It goes on with an unconfirmed move (see addresses.h), if its files are copies and no member confirms it.
 // - It goes on as the member.
-class MoveCheck {
+class CloneCheck {
  public:
   // `folder_id` is as for Node::open().
-  MoveCheck(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, std::string folder_id);
+  CloneCheck(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links, std::string folder_id);
 
   // Whether this node may exchange hellos as the member.
-  [[nodiscard]] bool takes_part() const { return state_of_check_ == State::passed; }
+  [[nodiscard]] bool has_passed() const { return state_of_check_ == State::passed; }
 
   [[nodiscard]] bool answers_query(const Stamp& stamp) const { return stamp.to == alias_; }
 
@@ -32,16 +33,16 @@ class MoveCheck {
   // Takes each fresh hello that bears this cluster's id.
   void hear(const Stamp& stamp, const Hello& heard);
 
-  // Why this node has given way, and what to do. Empty if it has not.
+  // Why this node is fenced, and what to do. Empty if it is not.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
  private:
-  enum class State { asking, passed, gave_way };
+  enum class State { asking, passed, fenced };
 
   void hear_while_asking(const Stamp& stamp, const Hello& heard);
   void decide();
-  void give_way_to(const std::string& original);
-  void give_way(std::string why);
+  void fence_as_copy_of(const std::string& original);
+  void fence(std::string why);
   [[nodiscard]] bool is_same_folder() const { return records_.identity().folder_id == folder_id_; }
   [[nodiscard]] bool is_settled() const;
   [[nodiscard]] std::set<std::string> addresses_to_ask() const;

@@ -10,9 +10,9 @@ namespace kindred {
 // Decides whose hellos are listened to, and keeps a note for status of each node that was turned away.
 //
 // A member is believed at a new address only after its old one has been greeted for some heartbeats and stayed
-// silent. If the old one answers meanwhile, two processes have one id, and the newer is told to give way. So is a
+// silent. If the old one answers meanwhile, two processes have one id, and the newer is told to fence itself. So is a
 // copy that was made before the member's latest start, even while the member is down.
-class Screening {
+class HelloFilter {
  public:
   struct Verdict {
     bool listen = false;
@@ -20,13 +20,13 @@ class Screening {
     std::string original_at;  // Where the member that it claims to be has answered.
   };
 
-  Screening(ShardContext& shard, const Links& links, const Admission& admission)
+  HelloFilter(ShardContext& shard, const Links& links, const Admission& admission)
       : shard_(shard), links_(links), admission_(admission) {}
 
   [[nodiscard]] Verdict judge(const Stamp& stamp, const Hello& heard);
   void beat();
 
-  [[nodiscard]] bool has_turned_away(const std::string& address) const { return notes_.contains(address); }
+  [[nodiscard]] bool has_rejected(const std::string& address) const { return notes_.contains(address); }
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
@@ -52,7 +52,7 @@ class Screening {
   const Admission& admission_;
   std::map<std::pair<NodeId, std::string>, Claim> claims_;  // By member and claimed address.
   std::map<std::string, Note> notes_;                       // By address.
-  std::map<NodeId, std::uint64_t> starts_;                  // What each member last said.
+  std::map<NodeId, std::uint64_t> starts_;                  // Each member's latest count of starts.
   LogLimiter warnings_;
   std::uint64_t beats_ = 0;
 };

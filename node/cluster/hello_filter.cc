@@ -1,4 +1,4 @@
-#include "node/cluster/screening.h"
+#include "node/cluster/hello_filter.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ constexpr std::size_t kMostNotes = 16;
 
 }  // namespace
 
-Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
+HelloFilter::Verdict HelloFilter::judge(const Stamp& stamp, const Hello& heard) {
   const ClusterView& view = *shard_.view;
   const std::string& address = heard.sender.member.address;
   const bool founded = view.config->version > 0;
@@ -28,7 +28,7 @@ Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
   if (heard.move_query) {
     const NodeId member = heard.move_query->member;
     if (!both_founded) return {};
-    if (member == view.self || heard.move_query->gave_way) note_copy(member, address);
+    if (member == view.self || heard.move_query->fenced) note_copy(member, address);
     const auto starts = starts_.find(member);
     if (!heard.move_query->same_folder && starts != starts_.end() && links_.all().contains(member) &&
         heard.sender.starts < starts->second) {
@@ -53,7 +53,7 @@ Screening::Verdict Screening::judge(const Stamp& stamp, const Hello& heard) {
   return verdict;
 }
 
-Screening::Verdict Screening::judge_address(NodeId id, const std::string& address, std::uint64_t run) {
+HelloFilter::Verdict HelloFilter::judge_address(NodeId id, const std::string& address, std::uint64_t run) {
   const auto found = links_.all().find(id);
   if (found == links_.all().end()) return {.listen = true};
   const Links::Link& link = found->second;
@@ -67,7 +67,8 @@ Screening::Verdict Screening::judge_address(NodeId id, const std::string& addres
   claim.last_beat = beats_;
   // An echo of a later time than the claim's proves that both processes ran at once.
   if (claim.original_at.empty() && link.liveness.echoed > claim.since) {
-    // Members may have different ones of the two on their links. If each sent the other away, neither would be left.
+    // Only the process at the recorded address counts as the original. Members may be linked to different ones of the
+    // two, and if each member fenced the other process, neither would be left.
     if (link.endpoint.address == recorded) {
       claim.original_at = recorded;
     } else {
@@ -79,14 +80,14 @@ Screening::Verdict Screening::judge_address(NodeId id, const std::string& addres
   return {.identify = true, .original_at = claim.original_at};
 }
 
-void Screening::beat() {
+void HelloFilter::beat() {
   ++beats_;
   const auto is_old = [this](const auto& entry) { return beats_ - entry.second.last_beat > kBeatsRemembered; };
   std::erase_if(claims_, is_old);
   std::erase_if(notes_, is_old);
 }
 
-void Screening::note_other_cluster(const Hello& heard) {
+void HelloFilter::note_other_cluster(const Hello& heard) {
   const std::string& address = heard.sender.member.address;
   const auto link =
       std::ranges::find(links_.all(), address, [](const auto& entry) { return entry.second.endpoint.address; });
@@ -100,17 +101,17 @@ void Screening::note_other_cluster(const Hello& heard) {
                             quote(heard.sender.member.name), printable(address), quote(heard.cluster_name), relevance));
 }
 
-void Screening::note_copy(NodeId id, const std::string& address) {
+void HelloFilter::note_copy(NodeId id, const std::string& address) {
   note(address, fmt::format("A second process at {} runs on a copy of the data folder of {}, and is ignored. Stop it.",
                             printable(address), shard_.view->name_of(id)));
 }
 
-void Screening::note(const std::string& address, std::string text) {
+void HelloFilter::note(const std::string& address, std::string text) {
   if (warnings_.is_due(text, shard_.loop.now())) shard_.log.warning("{}", text);
   if (notes_.size() < kMostNotes || notes_.contains(address)) notes_[address] = {std::move(text), beats_};
 }
 
-std::vector<std::string> Screening::notes() const {
+std::vector<std::string> HelloFilter::notes() const {
   std::vector<std::string> texts;
   texts.reserve(notes_.size());
   for (const auto& [address, entry] : notes_) texts.push_back(entry.text);

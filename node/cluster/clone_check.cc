@@ -1,4 +1,4 @@
-#include "node/cluster/move_check.h"
+#include "node/cluster/clone_check.h"
 
 #include "base/text.h"
 #include "node/cluster/folder_flags.h"
@@ -17,8 +17,8 @@ constexpr const char* kHowToFork =
 
 }  // namespace
 
-MoveCheck::MoveCheck(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links,
-                     std::string folder_id)
+CloneCheck::CloneCheck(ShardContext& shard, NodeRecords& records, ClusterState& state, Links& links,
+                       std::string folder_id)
     : shard_(shard),
       records_(records),
       state_(state),
@@ -33,34 +33,34 @@ MoveCheck::MoveCheck(ShardContext& shard, NodeRecords& records, ClusterState& st
   }
   old_address_ = addresses_of(view, *self).peer;
   state_of_check_ = State::asking;
-  state_.withhold(Readiness::starting);
+  state_.pin_readiness(Readiness::starting);
   shard.log.info("this folder last served at {}; asking whether {} still runs there", printable(old_address_),
                  self->name);
 }
 
-void MoveCheck::beat(Hello greeting) {
+void CloneCheck::beat(Hello greeting) {
   if (state_of_check_ == State::asking) {
     const Identity& identity = records_.identity();
     if (!identity.copy_of.empty()) {
-      give_way_to(identity.copy_of);
+      fence_as_copy_of(identity.copy_of);
     } else if (++beats_ > (is_same_folder() ? kBeatsForSameFolder : kBeatsForOtherFolder)) {
       decide();
     }
   }
-  greeting.move_query = {std::exchange(greeting.sender.member.id, alias_), state_of_check_ == State::gave_way,
+  greeting.move_query = {std::exchange(greeting.sender.member.id, alias_), state_of_check_ == State::fenced,
                          is_same_folder()};
   for (const std::string& address : addresses_to_ask())
     links_.framer().send({address}, FrameKind::hello, {.from = alias_}, codec::encode(greeting));
 }
 
-bool MoveCheck::is_settled() const { return takes_part() && !is_move_unconfirmed(*shard_.view->settings); }
+bool CloneCheck::is_settled() const { return has_passed() && !is_move_unconfirmed(*shard_.view->settings); }
 
-// One that has given way goes on asking, so that the members' status names it.
-std::set<std::string> MoveCheck::addresses_to_ask() const {
+// A fenced node goes on sending queries, so that the members' status names it.
+std::set<std::string> CloneCheck::addresses_to_ask() const {
   std::set<std::string> addresses;
   if (is_settled()) return addresses;
   if (!old_address_.empty()) addresses.insert(old_address_);
-  if (takes_part()) return addresses;
+  if (has_passed()) return addresses;
   for (const auto& [node, link] : links_.all()) addresses.insert(link.endpoint.address);
   for (const Founder& founder : shard_.options.founders) addresses.insert(founder.address);
   if (!shard_.options.join.empty()) addresses.insert(shard_.options.join);
@@ -68,16 +68,16 @@ std::set<std::string> MoveCheck::addresses_to_ask() const {
   return addresses;
 }
 
-void MoveCheck::hear(const Stamp& stamp, const Hello& heard) {
-  if (state_of_check_ == State::gave_way) return;
-  if (!heard.original_at.empty()) return give_way_to(heard.original_at);
+void CloneCheck::hear(const Stamp& stamp, const Hello& heard) {
+  if (state_of_check_ == State::fenced) return;
+  if (!heard.original_at.empty()) return fence_as_copy_of(heard.original_at);
   // A query may wait for a connection, and be answered by the old folder long after the member has moved.
   if (!answers_query(stamp) || is_settled()) return;
-  if (stamp.from == shard_.view->self) return give_way_to(heard.sender.member.address);
+  if (stamp.from == shard_.view->self) return fence_as_copy_of(heard.sender.member.address);
   if (state_of_check_ == State::asking) hear_while_asking(stamp, heard);
 }
 
-void MoveCheck::hear_while_asking(const Stamp& stamp, const Hello& heard) {
+void CloneCheck::hear_while_asking(const Stamp& stamp, const Hello& heard) {
   (heard.move_unconfirmed ? met_unconfirmed_ : confirmed_by_member_) = true;
   const ClusterView& view = *shard_.view;
   const Member* member = view.config->member(stamp.from);
@@ -86,13 +86,13 @@ void MoveCheck::hear_while_asking(const Stamp& stamp, const Hello& heard) {
   if (heard.sender.member.address != address ||
       !is_placed_elsewhere(shard_.options, records_.identity(), view, *member))
     return;
-  give_way(fmt::format(
+  fence(fmt::format(
       "{0} serves nothing, because its data folder is a copy and its --members or --join describes another cluster: "
       "{1} still runs at {2}. {3} If only {0} has moved, start it with flags that name {1} at that address.",
       shard_.options.name, member->name, printable(address), kHowToFork));
 }
 
-void MoveCheck::decide() {
+void CloneCheck::decide() {
   const std::string& last_folder = records_.identity().folder_id;
   const bool copied = !last_folder.empty() && last_folder != folder_id_;
   if (met_unconfirmed_ || (copied && !confirmed_by_member_)) {
@@ -101,13 +101,13 @@ void MoveCheck::decide() {
   }
   remember_start(records_, shard_.options, folder_id_);
   state_of_check_ = State::passed;
-  state_.withhold(std::nullopt);
+  state_.pin_readiness(std::nullopt);
 }
 
-void MoveCheck::give_way_to(const std::string& original) {
+void CloneCheck::fence_as_copy_of(const std::string& original) {
   const std::string& name = shard_.options.name;
   if (state_of_check_ != State::asking) {
-    return give_way(fmt::format(
+    return fence(fmt::format(
         "{0} serves nothing, because another process with its id runs at {1}: one data folder is a copy of the other. "
         "If this one is the real {0}, stop the other and restart this one. {2}",
         name, printable(original), kHowToFork));
@@ -116,18 +116,18 @@ void MoveCheck::give_way_to(const std::string& original) {
   Identity identity = records_.identity();
   identity.copy_of = original;
   records_.set_identity(std::move(identity));
-  give_way(
+  fence(
       fmt::format("{0} serves nothing, because its data folder is a copy: the original {0} has run at {1} since it was "
                   "made. {2} To move "
                   "{0} here, stop both and copy the folder again.",
                   name, printable(original), kHowToFork));
 }
 
-void MoveCheck::give_way(std::string why) {
+void CloneCheck::fence(std::string why) {
   shard_.log.error("{}", why);
   refusal_ = std::move(why);
-  state_of_check_ = State::gave_way;
-  state_.withhold(Readiness::outside);
+  state_of_check_ = State::fenced;
+  state_.pin_readiness(Readiness::outside);
   links_.close_all();
 }
 
