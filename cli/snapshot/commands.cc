@@ -58,22 +58,23 @@ Outcome create(const Arguments& arguments) {
     return WrongUsage{quote(arguments.text("DIR")) +
                       " is a URL, and DIR must be a folder; save into one, and copy the snapshot from there"};
   }
-  Result<Shelf> shelf = Shelf::lock(arguments.text("DIR"));
-  if (!shelf) return shelf.error();
-  const Result<std::string> id = shelf->begin(host_time());
+  Result<SnapshotFolder> folder = SnapshotFolder::lock(arguments.text("DIR"));
+  if (!folder) return folder.error();
+  const Result<std::string> id = folder->begin(host_time());
   if (!id) return id.error();
-  const Status saved = save_into(shelf->unfinished_path(*id), *id, arguments);
-  const Result<Verified> verified = saved ? open_verified(shelf->unfinished_path(*id)) : saved.error();
-  const Result<std::string> path = verified ? shelf->publish(*id) : verified.error();
+  const Status saved = save_into(folder->unfinished_path(*id), *id, arguments);
+  const Result<Verified> verified = saved ? open_verified(folder->unfinished_path(*id)) : saved.error();
+  const Result<std::string> path = verified ? folder->publish(*id) : verified.error();
   if (!path) {
-    if (const Status cleared = shelf->clear_unfinished(); !cleared) fmt::print(stderr, "{}\n", cleared.error().message);
+    if (const Status cleared = folder->clear_unfinished(); !cleared)
+      fmt::print(stderr, "{}\n", cleared.error().message);
     return Error{path.error().code, "no snapshot was made: " + path.error().message};
   }
 
   const Manifest& manifest = verified->reader.manifest();
   fmt::print(stderr, "Saved and verified {}.\n", contents_of(manifest));
   const Result<Pruning> pruned =
-      arguments.given("--keep") ? prune(*shelf, verified->reader, arguments.count("--keep")) : Pruning{};
+      arguments.given("--keep") ? prune(*folder, verified->reader, arguments.count("--keep")) : Pruning{};
   if (pruned) report_pruning(*pruned);
   const Status printed =
       print_answer(arguments, Json(summary_of(*path, manifest)), [&](const Json&) { fmt::print("{}\n", *path); });
@@ -81,7 +82,7 @@ Outcome create(const Arguments& arguments) {
 }
 
 Outcome list(const Arguments& arguments) {
-  const Result<std::vector<Shelved>> found = list_snapshots(arguments.text("DIR"));
+  const Result<std::vector<ListedSnapshot>> found = list_snapshots(arguments.text("DIR"));
   if (!found) return found.error();
   Json::Array summaries;
   Table table({"PATH", "CLUSTER", "KEYS", "SIZE", "NOTE"});

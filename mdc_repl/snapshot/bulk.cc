@@ -10,7 +10,7 @@ namespace kindred::snapshot {
 void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& done) {
   if (const Status ready = service.check_type(std::string(kDefaultType)); !ready) return done(ready.error());
   const ClusterView& view = *service.shard().view;
-  Catalog catalog{view.config->cluster, view.config->name, removal_mark(view)};
+  Catalog catalog{view.config->cluster, view.config->name, replication::removal_mark(view)};
   catalog.inherited_marks = replication::inherited_marks(view);
   catalog.horizons = replication::horizons_of(service.shard());
   catalog.time = service.shard().earliest_time();

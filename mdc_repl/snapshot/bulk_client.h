@@ -34,7 +34,7 @@ Result<Catalog> catalog_for_reading(const BulkClient& cluster, const Scope& scop
 // Visits each key in order, while the next page is fetched. Returns the members that were absent for some of it.
 Result<std::set<std::string>> for_each_entry(const BulkClient& cluster, const Scope& scope, const EntryVisitor& visit);
 
-// Gives the writer all that the cluster holds, and finishes it. Returns the same.
+// Writes a snapshot of the whole cluster. Returns the members that were absent for some of it.
 Result<std::set<std::string>> save(const BulkClient& cluster, Writer& writer, const std::function<void()>& on_key);
 
 }  // namespace kindred::snapshot

@@ -24,7 +24,7 @@ Status check_document(const Sibling& sibling, const std::string& kind) {
                "its bucket holds " + kind + " documents, and this is none: " + document.error().message};
 }
 
-// What was exported is taken at any size: the limit may have been higher when it was written.
+// Validates imported siblings as a put would. Exported ones may have any size, since the limit may have been higher.
 Status prepare_as_put(Object& object, const BucketRules& rules, const ShardContext& shard) {
   for (Sibling& sibling : object.siblings) {
     Limits limits = shard.options.limits;
@@ -52,8 +52,8 @@ Async<Change> plan_entry(Service& service, const WriteRules& batch, const EntryW
   Result<Object> object = write.entry.object();
   if (!object) co_return Change::refusal(object.error().message);
   ShardContext& shard = service.shard();
-  if (const Status fit = batch.hand_made ? prepare_as_put(*object, *rules, shard) : Ok{}; !fit) {
-    co_return Change::refusal(fit.error().message);
+  if (const Status valid = batch.hand_made ? prepare_as_put(*object, *rules, shard) : Ok{}; !valid) {
+    co_return Change::refusal(valid.error().message);
   }
   if (!write.overwrite && !batch.dry_run && !batch.hand_made) co_return Change{{Effect::merged}, *std::move(object)};
 
@@ -75,22 +75,22 @@ Async<Ok> write_entry(Service& service, const WriteRules& batch, const EntryWrit
   Change change = co_await plan_entry(service, batch, write);
   outcome = std::move(change.outcome);
   if (!change.object || batch.dry_run) co_return Ok{};
-  const bool unread = outcome.effect == Effect::merged && write.entry.has_value();
+  const bool blind_merge = outcome.effect == Effect::merged && write.entry.has_value();
   Async<WriteResult> writing([&](Callback<WriteResult> done) {
     // Waiting for every owner that is up keeps the slowest from falling ever further behind.
     service.coordinator().write({.key = write.entry.key,
                                  .mutation = Absorb{*std::move(change.object)},
                                  .quorum = {.w = kMaxCopies},
-                                 .return_object = unread},
+                                 .return_object = blind_merge},
                                 std::move(done));
   });
   const WriteResult written = co_await std::move(writing);
-  outcome.stays_gone = unread && !written.object.has_live_sibling(service.shard().earliest_time());
+  outcome.stays_gone = blind_merge && !written.object.has_live_sibling(service.shard().earliest_time());
   co_return Ok{};
 }
 
 Async<std::vector<EntryOutcome>> write_entries(Service& service, WriteEntries request) {
-  if (request.rules.removal_mark && *request.rules.removal_mark != removal_mark(*service.shard().view)) {
+  if (request.rules.removal_mark && *request.rules.removal_mark != replication::removal_mark(*service.shard().view)) {
     co_return Error{ErrorCode::precondition_failed,
                     "the cluster has begun to remove tombstones, so the rest could bring back deleted keys; run it "
                     "again with --revive-deleted to accept that"};

@@ -25,7 +25,7 @@ struct Catalog {
   replication::Horizons horizons;
   WallTime time;  // When it was read, by the cluster's clocks. Zero if it is not known.
 
-  // Its own and the inherited.
+  // The inherited marks, and this cluster's own.
   [[nodiscard]] std::map<ClusterId, std::uint64_t> removal_marks() const {
     std::map<ClusterId, std::uint64_t> marks = inherited_marks;
     marks[cluster] = removal_mark;

@@ -8,7 +8,7 @@ namespace kindred::snapshot {
 namespace {
 
 constexpr std::size_t kSampleKeys = 256;
-constexpr std::uint64_t kFewestLost = 5;  // Unless they were all that the bucket had.
+constexpr std::uint64_t kFewestLost = 5;  // Losing fewer keys is no mass loss, unless it empties the bucket.
 
 const BucketCensus& bucket_in(const Census& census, const BucketId& bucket) {
   static const BucketCensus kEmpty;
@@ -21,7 +21,7 @@ bool is_mass_loss(std::uint64_t held, std::uint64_t left) {
 }
 
 // An estimate of how many of the keys in `before` are also in `after`.
-std::uint64_t survivors(const BucketCensus& before, const BucketCensus& after) {
+std::uint64_t estimate_surviving_keys(const BucketCensus& before, const BucketCensus& after) {
   std::uint64_t compared = 0;
   std::uint64_t found = 0;
   for (const std::uint64_t hash : before.sample) {
@@ -33,7 +33,7 @@ std::uint64_t survivors(const BucketCensus& before, const BucketCensus& after) {
 }
 
 bool was_replaced(const BucketCensus& before, const BucketCensus& after) {
-  const std::uint64_t left = survivors(before, after);
+  const std::uint64_t left = estimate_surviving_keys(before, after);
   return is_mass_loss(before.keys, left) && 2 * left <= before.keys;
 }
 
@@ -61,7 +61,7 @@ Result<Census> take_census(const Reader& snapshot, WallTime time) {
     const BucketId& bucket = entry.key.bucket;
     const auto type = snapshot.catalog().types.find(bucket.type);
     const bool is_channel = type != snapshot.catalog().types.end() && document_kind(type->second) == "message";
-    // Of one sibling, so that resolving siblings is no loss.
+    // Only the winning sibling is measured, so that resolving siblings does not look like lost bytes.
     const std::uint64_t size = object->winner(time).content.value.size();
     census[is_channel ? BucketId{bucket.type, ""} : bucket].add(hash_of(entry.key), size);
     census[BucketId{"", ""}].add(hash_of(entry.key), size);
@@ -81,7 +81,7 @@ std::vector<Loss> losses_after(const Census& snapshot, const Trend& trend, const
     if (is_mass_loss(peak, left) && 50 * after.keys < 49 * peak) {
       losses.push_back({bucket, peak, left});
     } else if (was_replaced(before, after) && std::ranges::count(trend.replaced, bucket) == 0) {
-      losses.push_back({bucket, before.keys, survivors(before, after)});
+      losses.push_back({bucket, before.keys, estimate_surviving_keys(before, after)});
     } else if (before.keys >= kFewestLost &&
                2 * std::max(after.bytes, bucket_in(newest, bucket).bytes) < before.bytes) {
       losses.push_back({bucket, before.keys, after.keys, true});

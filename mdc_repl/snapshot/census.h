@@ -25,7 +25,7 @@ using Census = std::map<BucketId, BucketCensus>;
 // Counts the keys that are neither deleted nor expired at `time`, so that expiry is no loss.
 Result<Census> take_census(const Reader& snapshot, WallTime time);
 
-// What a snapshot takes over from the one before it.
+// What pruning remembers of earlier snapshots, so that it notices a loss that is spread over several.
 struct Trend {
   std::map<BucketId, std::uint64_t> peaks;  // The most keys that pruned snapshots held. A slow loss counts from these.
   std::vector<BucketId> replaced;           // Buckets most of whose keys were replaced on the way to this snapshot.
@@ -38,13 +38,13 @@ struct Loss {
   bool of_content = false;  // The keys are there, but their values have lost most of their bytes.
 };
 
-// The mass losses that `snapshot` is the last state from before, given the snapshot after it and the newest. A bucket
-// has one if it was emptied, has shrunk by a fifth, has lost half of its bytes at once, or had half of its keys
-// replaced at once, unless that is its habit. The loss of all buckets together comes first.
+// The mass losses that began between `snapshot` and `next`. A bucket has one if it was emptied, has shrunk by a fifth,
+// has lost half of its bytes at once, or had half of its keys replaced at once for the first time in a row. The loss
+// of all buckets together comes first.
 [[nodiscard]] std::vector<Loss> losses_after(const Census& snapshot, const Trend& trend, const Census& next,
                                              const Census& newest);
 
-// What `next` takes over. A snapshot that is `kept` stands for its own peaks.
+// The trend to store with `next`. If `snapshot` is `kept`, its peaks are not passed on: it can still be restored.
 [[nodiscard]] Trend trend_after(const Census& snapshot, const Trend& trend, const Census& next, bool kept);
 
 }  // namespace kindred::snapshot

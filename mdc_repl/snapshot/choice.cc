@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "mdc_repl/snapshot/reader.h"
-#include "mdc_repl/snapshot/shelf.h"
+#include "mdc_repl/snapshot/snapshot_folder.h"
 
 namespace kindred::snapshot {
 

@@ -24,7 +24,7 @@ struct Entry {
   // Whether a sibling is not deleted. Unlike `live`, this does not depend on the clock of the node that was read.
   [[nodiscard]] bool has_value() const;
 
-  // About what it takes in a batch.
+  // Roughly its encoded size.
   [[nodiscard]] std::size_t size() const {
     return key.bucket.type.size() + key.bucket.name.size() + key.name.size() + encoded.size();
   }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 namespace kindred::snapshot {
@@ -49,6 +50,18 @@ Status File::sync() {
 Status File::lock() {
   if (::flock(::fileno(stream_.get()), LOCK_EX | LOCK_NB) == 0) return Ok{};
   return errno == EWOULDBLOCK ? Error{ErrorCode::conflict, path_ + " is locked"} : file_error("lock", path_, errno);
+}
+
+Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit) {
+  Result<File> file = File::open(path);
+  const Result<std::uint64_t> size = file ? file->size() : file.error();
+  return size ? file->read(std::min(*size, limit)) : size.error();
+}
+
+Status write_new_file(const std::string& path, std::string_view bytes) {
+  Result<File> file = File::create(path);
+  const Status written = file ? file->write(bytes) : file.error();
+  return written ? file->sync() : written;
 }
 
 Error file_error(std::string_view verb, const std::string& path, int number) {

@@ -41,6 +41,12 @@ class File {
   std::unique_ptr<std::FILE, Closer> stream_;
 };
 
+// The file's first `limit` bytes, or all of a shorter one. ErrorCode::not_found if it is missing.
+Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit = UINT64_MAX);
+
+// Creates, fills and fsyncs a file, which must not exist.
+Status write_new_file(const std::string& path, std::string_view bytes);
+
 // "cannot VERB PATH: CAUSE", from an errno value.
 [[nodiscard]] Error file_error(std::string_view verb, const std::string& path, int number);
 

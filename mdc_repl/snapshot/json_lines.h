@@ -8,7 +8,7 @@
 namespace kindred::snapshot {
 
 // Without the line break. With `unzip`, values that are JSON, gzipped or not, appear as such. Their bytes are then
-// lost, so dots and clocks, which vouch for bytes, are left out.
+// lost, so dots and clocks are left out: two different values must never share a dot.
 [[nodiscard]] std::string to_line(const ObjectKey& key, const Object& object, bool unzip);
 
 struct Line {

@@ -24,11 +24,11 @@ class Members {
     if (object.is(JsonKind::object)) {
       left_ = object.items();
     } else {
-      complain("expected a JSON object, not " + quote(object.canonical()));
+      fail("expected a JSON object, not " + quote(object.canonical()));
     }
   }
 
-  void complain(std::string problem) {
+  void fail(std::string problem) {
     if (problem_.empty()) problem_ = std::move(problem);
   }
 
@@ -53,21 +53,20 @@ class Members {
     if (base64 != nullptr && base64->is(JsonKind::string)) {
       if (std::optional<std::string> decoded = from_base64(base64->text())) return decoded;
     }
-    complain(fmt::format(R"("{}" must be a string, or {{"base64":"..."}} with valid base64{})", name,
-                         name == "value" ? R"(; a JSON document goes in "json")" : ""));
+    fail(fmt::format(R"("{}" must be a string, or {{"base64":"..."}} with valid base64{})", name,
+                     name == "value" ? R"(; a JSON document goes in "json")" : ""));
     return "";
   }
 
   std::string required(std::string_view name, const std::optional<std::string>& fallback = {}) {
     std::optional<std::string> given = bytes(name);
-    if (!given && !fallback) complain(fmt::format(R"("{}" is missing)", name));
+    if (!given && !fallback) fail(fmt::format(R"("{}" is missing)", name));
     return given ? *std::move(given) : fallback.value_or("");
   }
 
   bool flag(std::string_view name) {
     const JsonNode* member = take(name);
-    if (member != nullptr && !member->is(JsonKind::literal))
-      complain(fmt::format(R"("{}" must be true or false)", name));
+    if (member != nullptr && !member->is(JsonKind::literal)) fail(fmt::format(R"("{}" must be true or false)", name));
     return member != nullptr && member->text() == "true";
   }
 
@@ -75,13 +74,13 @@ class Members {
     const JsonNode* member = take(name);
     if (member == nullptr) return std::nullopt;
     const std::int64_t time = member->integer().value_or(-1);
-    if (time < 0 || time > kLatestTime) complain(fmt::format(R"("{}" must be microseconds since 1970)", name));
+    if (time < 0 || time > kLatestTime) fail(fmt::format(R"("{}" must be microseconds since 1970)", name));
     return WallTime(Duration(time));
   }
 
   std::vector<const JsonNode*> list(std::string_view name) {
     const JsonNode* member = take(name);
-    if (member != nullptr && !member->is(JsonKind::array)) complain(fmt::format(R"("{}" must be an array)", name));
+    if (member != nullptr && !member->is(JsonKind::array)) fail(fmt::format(R"("{}" must be an array)", name));
     return member == nullptr ? std::vector<const JsonNode*>() : member->items();
   }
 
@@ -106,14 +105,14 @@ class Members {
     const auto head = std::from_chars(text.data(), end, actor, 16);
     if (actor == 0 || head.ptr == end || *head.ptr != ':' || std::from_chars(head.ptr + 1, end, counter).ptr != end ||
         counter == 0) {
-      complain(quote(text) + R"( is not a dot; a line needs "clock" and every "dot" as exported, or none of them)");
+      fail(quote(text) + R"( is not a dot; a line needs "clock" and every "dot" as exported, or none of them)");
     }
     return {ActorId{actor}, counter};
   }
 
   // A member that nothing took is most likely misspelt, and would be lost.
   void finish() {
-    if (!left_.empty()) complain("the member " + quote(left_.front()->name()) + " is unknown or repeated");
+    if (!left_.empty()) fail("the member " + quote(left_.front()->name()) + " is unknown or repeated");
   }
 
  private:
@@ -124,8 +123,8 @@ class Members {
 Content read_content(Members& members, bool deleted) {
   const JsonNode* json = members.take_even_null("json");
   std::optional<std::string> value = members.bytes("value");
-  if (json != nullptr && value) members.complain(R"(it has both "value" and "json")");
-  if (json == nullptr && !value && !deleted) members.complain(R"("value" is missing)");
+  if (json != nullptr && value) members.fail(R"(it has both "value" and "json")");
+  if (json == nullptr && !value && !deleted) members.fail(R"("value" is missing)");
 
   Content content{.value = json != nullptr ? json->canonical() : std::move(value).value_or("")};
   const bool gzipped = members.flag("gzipped");
@@ -149,10 +148,10 @@ Object read_object(Members& members, bool has_siblings) {
   Object object;
   for (const JsonNode* entry : members.list("clock")) object.clock.latest.push_back(members.dot(entry));
   std::ranges::sort(object.clock.latest);
-  std::uint64_t unplaced = 0;
+  std::uint64_t without_dot = 0;
   const auto read_sibling = [&](Members& fields) {
     const JsonNode* dot = fields.take("dot");
-    Sibling sibling{.dot = object.clock.latest.empty() ? Dot{kNoActor, ++unplaced} : fields.dot(dot),
+    Sibling sibling{.dot = object.clock.latest.empty() ? Dot{kNoActor, ++without_dot} : fields.dot(dot),
                     .written = fields.time("written").value_or(WallTime()),
                     .expires = fields.time("expires"),
                     .deleted = fields.flag("deleted")};
@@ -161,11 +160,11 @@ Object read_object(Members& members, bool has_siblings) {
   };
   object.siblings =
       has_siblings ? members.objects<Sibling>("siblings", read_sibling) : std::vector{read_sibling(members)};
-  if (unplaced > 0) object.clock.add({kNoActor, unplaced});
+  if (without_dot > 0) object.clock.add({kNoActor, without_dot});
   std::ranges::sort(object.siblings, {}, &Sibling::dot);
-  if (object.siblings.empty()) members.complain(R"("siblings" is empty)");
+  if (object.siblings.empty()) members.fail(R"("siblings" is empty)");
   if (!object.clock.well_formed() || !object.well_formed()) {
-    members.complain(R"(its dots do not fit its "clock"; without "clock" it is written as a new value)");
+    members.fail(R"(its dots do not fit its "clock"; without "clock" it is written as a new value)");
   }
   return object;
 }

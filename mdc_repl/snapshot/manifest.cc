@@ -25,18 +25,14 @@ SegmentSeal seal_from(const Json& json) {
 }
 
 // The file's text: these members, and last a checksum of them.
-std::string sealed(Json::Object members) {
+std::string with_checksum(Json::Object members) {
   const std::string text = Json(members).dump();
   members.emplace_back("checksum", hex(XXH3_64bits(text.data(), text.size())));
   return Json(std::move(members)).pretty() + "\n";
 }
 
 Result<Json> read_checked(const std::string& path) {
-  Result<File> file = File::open(path);
-  if (!file) return file.error();
-  const Result<std::uint64_t> size = file->size();
-  if (!size) return size.error();
-  const Result<std::string> text = file->read(std::min<std::uint64_t>(*size, kLargestManifest));
+  const Result<std::string> text = read_whole_file(path, kLargestManifest);
   if (!text) return text.error();
   Result<Json> json = Json::parse(*text);
   if (!json) return damaged(path, json.error().message);
@@ -46,7 +42,7 @@ Result<Json> read_checked(const std::string& path) {
                  fmt::format("{} has snapshot format {}, and this release reads format {}; use a newer release", path,
                              format, Manifest::kFormat)};
   }
-  if (format == 0 || *text != sealed({json->if_object()->begin(), json->if_object()->end() - 1})) {
+  if (format == 0 || *text != with_checksum({json->if_object()->begin(), json->if_object()->end() - 1})) {
     return damaged(path, "it fails its checksum");
   }
   return json;
@@ -84,11 +80,7 @@ Status Manifest::write(const std::string& folder) const {
   Json::Object members = summary();
   members.emplace_back("catalog", to_json(catalog));
   members.emplace_back("segments", std::move(seals));
-
-  Result<File> file = File::create(folder + "/" + std::string(kManifestName));
-  if (!file) return file.error();
-  const Status written = file->write(sealed(std::move(members)));
-  return written ? file->sync() : written;
+  return write_new_file(folder + "/" + std::string(kManifestName), with_checksum(std::move(members)));
 }
 
 Json::Object Manifest::summary() const {

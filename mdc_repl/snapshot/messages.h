@@ -36,7 +36,7 @@ struct ReadEntries {
 
 // What writing an entry does to its key, as readers see it.
 enum class Effect : std::uint8_t {
-  merged,  // Nobody looked.
+  merged,  // Written without reading the key first, so the effect is not known.
   unchanged,
   added,
   changed,

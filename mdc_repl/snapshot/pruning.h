@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mdc_repl/snapshot/reader.h"
-#include "mdc_repl/snapshot/shelf.h"
+#include "mdc_repl/snapshot/snapshot_folder.h"
 
 namespace kindred::snapshot {
 
@@ -18,7 +18,7 @@ struct Pruning {
 // Deletes old snapshots of the cluster that `newest` is of. It keeps the latest `keep`, the latest `keep` that are
 // complete, and the last from before each bucket's first, largest and latest mass loss. A folder that was renamed, or
 // whose manifest or catalog cannot be read, is neither counted nor deleted.
-Result<Pruning> prune(Shelf& shelf, const Reader& newest, std::uint64_t keep);
+Result<Pruning> prune(SnapshotFolder& folder, const Reader& newest, std::uint64_t keep);
 
 // Why pruning keeps this snapshot however old it is. Empty if it does not.
 [[nodiscard]] std::string why_kept(const std::string& path);

@@ -9,8 +9,8 @@
 namespace kindred::snapshot {
 namespace {
 
-// Empty if no tombstone can have gone since the snapshot. A key that a cluster had itself leaves it only by a removal
-// of its own. Another cluster's marks say nothing of when this one's were raised, so then any removal counts.
+// Why tombstones may have been removed since the snapshot, or empty if none can have been. For a snapshot of the same
+// cluster, its removal mark decides. Marks of different clusters cannot be compared, so then any removal counts.
 std::string removals_since(const Catalog& saved, const Catalog& present) {
   if (saved.cluster == present.cluster) {
     return present.removal_mark == saved.removal_mark ? "" : "has removed tombstones since the snapshot";

@@ -6,7 +6,7 @@
 
 namespace kindred::snapshot {
 
-// Stands in the dots of siblings that no cluster has written yet.
+// The placeholder actor in the dots of imported siblings that no cluster has written yet.
 inline constexpr ActorId kNoActor{0};
 
 // An object that replaces both `current` and `wanted` wherever it is merged, and reads as `wanted` does: the same

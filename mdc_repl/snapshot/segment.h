@@ -8,7 +8,7 @@
 // A segment is a record file whose bodies are Snappy-compressed blocks, as docs/backup.md describes it.
 namespace kindred::snapshot {
 
-// What the manifest knows a segment by.
+// A finished segment's entry in the manifest.
 struct SegmentSeal {
   std::string name;
   std::uint64_t bytes = 0;

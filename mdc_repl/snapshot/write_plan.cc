@@ -56,7 +56,7 @@ Change plan_merge(const KeyState& key, Object incoming) {
   return {{effect_of(key, merged)}, std::move(incoming)};
 }
 
-// A key that was deleted when it was read is left alone, like any other that was made since.
+// A tombstone in the snapshot deletes nothing: a rewind leaves alone every key that was created since.
 Change plan_overwrite(const KeyState& key, const Object& wanted, ActorId fresh) {
   if (!wanted.has_live_sibling(key.now)) return {{Effect::unchanged}};
   std::optional<Object> rewound = rewind(key.current, wanted, fresh, key.now);
@@ -72,10 +72,10 @@ Change plan_addition(const KeyState& key, const Object& wanted, ActorId fresh) {
   if (key.revive_deleted) return plan_overwrite(key, wanted, fresh);
   // A line with no time was made by hand, and is as new as a put.
   const bool has_time = wanted.last_written().written != WallTime();
-  const auto ended_it = [&](const Sibling& s) {
+  const auto supersedes = [&](const Sibling& s) {
     return s.deleted || (has_time && s.written > wanted.last_written().written);
   };
-  if (std::ranges::any_of(key.current.siblings, ended_it)) {
+  if (std::ranges::any_of(key.current.siblings, supersedes)) {
     return Change::refusal("the key has been deleted; add --revive-deleted to import it anyway");
   }
   if (has_time && wanted.last_written().written <= key.horizon) return Change::refusal(kMayHaveBeenDeleted);

@@ -18,7 +18,7 @@ struct Change {
 struct KeyState {
   Object current;
   WallTime now;
-  WallTime horizon;  // A value that was written by then may have been deleted without trace. Zero if none counts so.
+  WallTime horizon;  // Values up to this time may have been deleted, and their tombstones removed. Zero if none.
   bool revive_deleted = false;
 };
 

@@ -1,4 +1,4 @@
-#include "mdc_repl/snapshot/shelf.h"
+#include "mdc_repl/snapshot/snapshot_folder.h"
 
 #include <fmt/chrono.h>
 #include <sys/stat.h>
@@ -62,10 +62,10 @@ Status make_folders(const fs::path& path) {
 
 }  // namespace
 
-Result<std::vector<Shelved>> list_snapshots(const std::string& folder) {
+Result<std::vector<ListedSnapshot>> list_snapshots(const std::string& folder) {
   const Result<std::vector<fs::path>> paths = contents_of(folder);
   if (!paths) return paths.error();
-  std::vector<Shelved> found;
+  std::vector<ListedSnapshot> found;
   for (const fs::path& path : *paths) {
     std::error_code unreadable;
     if (!is_unfinished(path) && fs::exists(path / kManifestName, unreadable)) {
@@ -85,7 +85,7 @@ Result<std::vector<std::string>> dated_folders(const std::string& folder) {
   return found;
 }
 
-Result<Shelf> Shelf::lock(const std::string& folder) {
+Result<SnapshotFolder> SnapshotFolder::lock(const std::string& folder) {
   if (const Status made = make_folders(folder); !made) return made.error();
   Result<File> file = File::open(folder);
   if (!file) return file.error();
@@ -93,12 +93,12 @@ Result<Shelf> Shelf::lock(const std::string& folder) {
     if (locked.error().code != ErrorCode::conflict) return locked.error();
     return Error{ErrorCode::conflict, "another snapshot is being made in " + folder + "; wait for it to finish"};
   }
-  Shelf shelf(*std::move(file));
-  if (const Status cleared = shelf.clear_unfinished(); !cleared) return cleared.error();
-  return shelf;
+  SnapshotFolder held(*std::move(file));
+  if (const Status cleared = held.clear_unfinished(); !cleared) return cleared.error();
+  return held;
 }
 
-Result<std::string> Shelf::begin(WallTime now) {
+Result<std::string> SnapshotFolder::begin(WallTime now) {
   const Result<std::vector<std::string>> earlier = dated_folders(path());
   if (!earlier) return earlier.error();
   const std::optional<WallTime> latest = earlier->empty() ? std::nullopt : time_named_by(earlier->back());
@@ -107,16 +107,18 @@ Result<std::string> Shelf::begin(WallTime now) {
   return id;
 }
 
-std::string Shelf::unfinished_path(const std::string& id) const { return path_of(std::string(kUnfinished) + id); }
+std::string SnapshotFolder::unfinished_path(const std::string& id) const {
+  return path_of(std::string(kUnfinished) + id);
+}
 
-Result<std::string> Shelf::publish(const std::string& id) {
+Result<std::string> SnapshotFolder::publish(const std::string& id) {
   Status status = sync_folder(unfinished_path(id));
   if (status) status = rename(unfinished_path(id), path_of(id));
   if (!status) return status.error();
   return path_of(id);
 }
 
-Status Shelf::clear_unfinished() {
+Status SnapshotFolder::clear_unfinished() {
   const Result<std::vector<fs::path>> paths = contents_of(folder_.path());
   if (!paths) return paths.error();
   for (const fs::path& path : *paths) {
@@ -127,14 +129,14 @@ Status Shelf::clear_unfinished() {
   return Ok{};
 }
 
-Status Shelf::remove(const std::string& id) {
+Status SnapshotFolder::remove(const std::string& id) {
   const Status hidden = rename(path_of(id), unfinished_path(id));
   return hidden ? clear_unfinished() : hidden;
 }
 
-std::string Shelf::path_of(const std::string& name) const { return fs::path(folder_.path()) / name; }
+std::string SnapshotFolder::path_of(const std::string& name) const { return fs::path(folder_.path()) / name; }
 
-Status Shelf::rename(const std::string& from, const std::string& to) {
+Status SnapshotFolder::rename(const std::string& from, const std::string& to) {
   return std::rename(from.c_str(), to.c_str()) == 0 ? folder_.sync() : file_error("rename", from, errno);
 }
 
