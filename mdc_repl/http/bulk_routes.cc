@@ -10,13 +10,13 @@
 namespace kindred::snapshot {
 namespace {
 
-constexpr Duration kUploadPatience = std::chrono::minutes(2);
+constexpr Duration kUploadIdleTimeout = std::chrono::minutes(2);
 
 void answer(Service& service, const std::shared_ptr<Uploads>& uploads, const UploadPart& part,
             const Callback<Ok>& done) {
-  service.shard().loop.after(kUploadPatience, [uploads, upload = part.upload, bytes = part.offset + part.bytes.size()] {
-    uploads->drop(upload, bytes);
-  });
+  service.shard().loop.after(
+      kUploadIdleTimeout,
+      [uploads, upload = part.upload, bytes = part.offset + part.bytes.size()] { uploads->drop(upload, bytes); });
   done(uploads->append(part));
 }
 

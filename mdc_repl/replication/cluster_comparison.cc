@@ -9,7 +9,7 @@
 namespace kindred::replication {
 namespace {
 
-constexpr std::size_t kArcsAtOnce = 8;  // Each takes several round trips, over what may be a long way.
+constexpr std::size_t kArcsAtOnce = 8;  // Each takes several round trips, perhaps over a WAN.
 
 }  // namespace
 
@@ -23,13 +23,12 @@ ClusterComparison::ClusterComparison(LinkedClusters& clusters, Store& store, Int
       job_(shard_.loop, shard_.log, "comparison with another cluster", shard_.options.repair_interval,
            [this] { return run(); }) {}
 
-void ClusterComparison::compare(bool every_arc, Callback<Sent> done) {
+Async<Sent> ClusterComparison::compare(bool every_arc) {
   every_arc_wanted_ = every_arc_wanted_ || every_arc;
-  job_.run_then(on_success<Ok>(done, [this, done](Ok) {
-    if (const Status open = destination_.open(); !open) return done(open.error());
-    if (this_pass_.complete) return done(this_pass_);
-    done(Error{ErrorCode::unavailable, "some keys have no owner that answers in the other cluster"});
-  }));
+  co_await Async<Ok>([this](Callback<Ok> done) { job_.run_then(std::move(done)); });
+  co_await destination_.open();
+  if (this_pass_.complete) co_return this_pass_;
+  co_return Error{ErrorCode::unavailable, "some keys have no owner that answers in the other cluster"};
 }
 
 bool ClusterComparison::is_first_owner(Arc arc) const {
@@ -66,8 +65,8 @@ Async<Ok> ClusterComparison::run() {
     return find_differences(requests[index].first, requests[index].second, differences);
   };
   co_await for_each_index(requests.size(), requests.size(), find);
-  const auto mend = [&](std::size_t index) { return reconcile(differences[index]); };
-  co_await for_each_index(differences.size(), kArcsAtOnce, mend);
+  const auto repair = [&](std::size_t index) { return reconcile(differences[index]); };
+  co_await for_each_index(differences.size(), kArcsAtOnce, repair);
   record(began);
   co_return Ok{};
 }

@@ -14,7 +14,7 @@ class ClusterComparison {
   void wake() { job_.wake(); }
 
   // With `every_arc`, it also compares the arcs of which it is a later owner.
-  void compare(bool every_arc, Callback<Sent> done);
+  Async<Sent> compare(bool every_arc);
 
   // Until the link's first comparison has ended, the keys that it has not reached are pending.
   void add_figures(FeedFigures& figures);
@@ -47,7 +47,7 @@ class ClusterComparison {
   Intake& intake_;
   ClusterDestination& destination_;
 
-  // Arcs that differ only by what the destination has besides. They cost nothing more until either side changes.
+  // Arcs that differ only because the destination holds extra keys. They are skipped until either digest changes.
   std::map<Arc, Digests> known_differences_;
 
   bool every_arc_wanted_ = false;

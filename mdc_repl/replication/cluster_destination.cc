@@ -12,7 +12,7 @@ constexpr std::string_view kOwedPrefix = "cluster/";
 constexpr std::string_view kRefusedPrefix = "refused/";
 constexpr Duration kAvoidAfterFailure = std::chrono::seconds(3);
 
-// For the whole cluster.
+// Slow start after a connection: the whole cluster's bytes a second, and how they double.
 constexpr std::uint64_t kRampStartBytes = 8 * kMiB;
 constexpr Duration kRampDoubling = std::chrono::milliseconds(500);
 constexpr std::int64_t kRampSteps = 8;
@@ -73,8 +73,8 @@ void ClusterDestination::set_rate() {
   if (const std::int64_t step = (shard_.loop.now() - *opened_) / kRampDoubling; step < kRampSteps) {
     rate = std::min(rate == 0 ? UINT64_MAX : rate, kRampStartBytes << step);
   }
-  const std::uint64_t sharers = std::max<std::uint64_t>(shard_.view->up.size(), 1) * shard_.shard_count;
-  throttle_.set_rate(rate == 0 ? 0 : std::max<std::uint64_t>(rate / sharers, 1));
+  const std::uint64_t senders = std::max<std::uint64_t>(shard_.view->up.size(), 1) * shard_.shard_count;
+  throttle_.set_rate(rate == 0 ? 0 : std::max<std::uint64_t>(rate / senders, 1));
 }
 
 Sender ClusterDestination::sender() { return {clusters_.remote(), store_, throttle_, shared_from_this()}; }
@@ -144,18 +144,18 @@ void ClusterDestination::ship(Target to, const std::shared_ptr<Batch>& batch, In
     for (const Callback<Ok>& done : batch->waiting) done(status);
   };
   const auto answered = [this, to, batch, finish](const Result<std::vector<Rejection>>& rejections) {
-    rejections ? settle(*batch, *rejections) : note_failure(to.node, rejections.error());
+    rejections ? record_reply(*batch, *rejections) : note_failure(to.node, rejections.error());
     finish(rejections ? Status(Ok{}) : rejections.error());
   };
-  // A write that a crash could still take away here would stay there for ever, as a sibling that nothing replaces.
+  // Only durable writes are sent. One that a crash then lost here would stay in the destination as a sibling for ever.
   store_.when_durable(Durability::configured, [this, to, batch, loaded, finish, answered](Status durable) {
-    // Tombstone removal waits only so long for old values that are on their way.
+    // Tombstone removal assumes that no value is in flight for longer, so a later one could revive a deleted key.
     if (shard_.loop.now() - loaded > kLongestHold) durable = Error{ErrorCode::timeout, "the disk is too slow"};
     durable ? clusters_.remote().rpc.call(to, batch->shipment, answered) : finish(durable);
   });
 }
 
-void ClusterDestination::settle(const Batch& batch, const std::vector<Rejection>& rejections) {
+void ClusterDestination::record_reply(const Batch& batch, const std::vector<Rejection>& rejections) {
   const std::vector<ShippedObject>& objects = batch.shipment.objects;
   problem_.clear();
   if (backlog(refused_name_) == 0) refusals_.clear();  // Their link was removed.

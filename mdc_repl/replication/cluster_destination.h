@@ -40,7 +40,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   // The one to ask among the arc's first `copies` owners. Empty if none of them is up.
   [[nodiscard]] std::optional<Owner> owner_of(Arc arc, std::size_t copies = kMaxCopies) const;
 
-  // Has the next owners preferred for a while.
+  // Makes owner_of() avoid this node for a few seconds.
   void note_failure(NodeId node, const Error& error);
 
   void offer(Arc arc, std::vector<VersionId> versions, Callback<std::vector<std::uint32_t>> done) override;
@@ -71,7 +71,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   void set_rate();
   [[nodiscard]] Result<Target> target_for(const ObjectKey& key) const;
   void ship(Target to, const std::shared_ptr<Batch>& batch, Instant loaded);
-  void settle(const Batch& batch, const std::vector<Rejection>& rejections);
+  void record_reply(const Batch& batch, const std::vector<Rejection>& rejections);
 
   ShardContext& shard_;
   LinkedClusters& clusters_;

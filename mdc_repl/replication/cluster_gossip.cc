@@ -25,7 +25,7 @@ struct Greeting {
 namespace {
 
 constexpr std::uint64_t kGreetingsPerAddressCheck = 32;
-constexpr Duration kProbePatience = std::chrono::seconds(5);
+constexpr Duration kProbeTimeout = std::chrono::seconds(5);
 
 ClusterConfig config_with_addresses(const ClusterView& view) {
   ClusterConfig config = *view.config;
@@ -34,24 +34,24 @@ ClusterConfig config_with_addresses(const ClusterView& view) {
 }
 
 // Empty if the keys on both sides allow sending to the cluster that this greeting is from.
-std::string lack_of_trust(const PeerRights& sender, const Greeting& heard) {
+std::string trust_problem(const PeerRights& sender, const Greeting& received) {
   if (!sender.destination)
     return "this cluster does not trust that one's key as a destination; see `kindred key trust`";
-  return heard.bars_writes ? "the other cluster does not trust this one's key as a source (with logins, it needs "
-                             "--link-key); see `kindred key trust`"
-                           : "";
+  return received.bars_writes ? "the other cluster does not trust this one's key as a source (with logins, it needs "
+                                "--link-key); see `kindred key trust`"
+                              : "";
 }
 
-std::string why_not_to_send(const PeerRights& sender, const Greeting& heard) {
-  std::string why = lack_of_trust(sender, heard);
-  if (why.empty() && !heard.takes_writes)
+std::string sending_problem(const PeerRights& sender, const Greeting& received) {
+  std::string why = trust_problem(sender, received);
+  if (why.empty() && !received.takes_writes)
     why = "the other cluster does not list this one as a source; add the link again";
   return why;
 }
 
-Result<ClusterConfig> as_destination(const PeerRights& sender, const Greeting& heard) {
-  const std::string why = lack_of_trust(sender, heard);
-  return why.empty() ? Result<ClusterConfig>(*heard.config) : Error{ErrorCode::forbidden, why};
+Result<ClusterConfig> as_destination(const PeerRights& sender, const Greeting& received) {
+  const std::string why = trust_problem(sender, received);
+  return why.empty() ? Result<ClusterConfig>(*received.config) : Error{ErrorCode::forbidden, why};
 }
 
 }  // namespace
@@ -59,8 +59,8 @@ Result<ClusterConfig> as_destination(const PeerRights& sender, const Greeting& h
 ClusterGossip::ClusterGossip(LinkedClusters& clusters, Links& links, ClockListener hear_clock)
     : shard_(clusters.local()), clusters_(clusters), links_(links), hear_clock_(std::move(hear_clock)) {
   framer_.on_frame(FrameKind::greeting, [this](const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
-    Result<Greeting> heard = codec::decode<Greeting>(rest);
-    if (heard && shard_.view->ready()) receive(stamp, sender, std::move(*heard));
+    Result<Greeting> received = codec::decode<Greeting>(rest);
+    if (received && shard_.view->ready()) receive(stamp, sender, std::move(*received));
   });
   follow_clusters();
   clusters_.subscribe([this] { follow_clusters(); });
@@ -116,31 +116,31 @@ Greeting ClusterGossip::greeting(ClusterId cluster, NodeId node) const {
   return greeting;
 }
 
-void ClusterGossip::receive(const Stamp& stamp, const PeerRights& sender, Greeting heard) {
-  if (heard.config && heard.config->cluster != stamp.cluster) return;
-  const Status claims = check_claims(stamp, sender, heard);
+void ClusterGossip::receive(const Stamp& stamp, const PeerRights& sender, Greeting received) {
+  if (received.config && received.config->cluster != stamp.cluster) return;
+  const Status claims = check_claims(stamp, sender, received);
   const bool fresh = framer_.is_fresh(stamp);
-  const auto probe = probes_.find(heard.probe);
-  if (fresh && heard.is_reply && heard.config && probe != probes_.end()) {
-    probe->second = claims ? as_destination(sender, heard) : claims.error();
+  const auto probe = probes_.find(received.probe);
+  if (fresh && received.is_reply && received.config && probe != probes_.end()) {
+    probe->second = claims ? as_destination(sender, received) : claims.error();
   }
   if (!claims) {
     const std::string& why = claims.error().message;
-    if (warnings_.is_due(why, shard_.loop.now())) shard_.log.warning("ignoring {}: {}", quote(heard.address), why);
+    if (warnings_.is_due(why, shard_.loop.now())) shard_.log.warning("ignoring {}: {}", quote(received.address), why);
     return;
   }
-  // While a member answers at its known address, a second process with its id is a copy.
+  // While a member answers at its known address, another process with its id runs on a copy of its data folder.
   const Links::Link* known = link_to(stamp.from);
-  if (known != nullptr && known->up && known->endpoint.address != heard.address) return;
-  if (!sender.source && heard.link && heard.link->value) heard.link.reset();
+  if (known != nullptr && known->up && known->endpoint.address != received.address) return;
+  if (!sender.source && received.link && received.link->value) received.link.reset();
   if (fresh) {
-    learn(stamp, heard);
-    update_link(stamp, sender, heard);
+    learn(stamp, received);
+    update_link(stamp, sender, received);
   }
-  if (heard.wants_reply) reply(stamp, sender, heard);
+  if (received.wants_reply) reply(stamp, sender, received);
 }
 
-Status ClusterGossip::check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) const {
+Status ClusterGossip::check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& received) const {
   if (!sender.cluster) return Ok{};
   const auto not_of = [&sender](const std::string& name) {
     return Error{ErrorCode::forbidden,
@@ -153,65 +153,66 @@ Status ClusterGossip::check_claims(const Stamp& stamp, const PeerRights& sender,
   } else if (const std::optional<ClusterConfig> former = known_config(*shard_.view->settings, stamp.cluster)) {
     if (former->name != *sender.cluster) return not_of(former->name);
   }
-  if (!heard.config) return Ok{};
-  if (heard.config->name != *sender.cluster) return not_of(heard.config->name);
-  for (const Member& member : heard.config->members) {
+  if (!received.config) return Ok{};
+  if (received.config->name != *sender.cluster) return not_of(received.config->name);
+  for (const Member& member : received.config->members) {
     const LinkedCluster* other = clusters_.cluster_of(member.id);
     if (other != nullptr && other->config.name != *sender.cluster) return not_of(other->config.name);
   }
   return Ok{};
 }
 
-void ClusterGossip::learn(const Stamp& stamp, const Greeting& heard) {
+void ClusterGossip::learn(const Stamp& stamp, const Greeting& received) {
   const LinkedCluster* linked = clusters_.find(stamp.cluster);
   const auto& settings = shard_.view->settings->entries;
   const auto held = settings.find(incoming_key(stamp.cluster));
-  const bool link_is_news = heard.link && (held == settings.end() || held->second.stamp < heard.link->stamp);
-  const bool is_linked = linked != nullptr || (heard.link && heard.link->value && (link_is_news || held->second.value));
-  Settings news;
-  if (heard.config && is_linked && (linked == nullptr || linked->config.version < heard.config->version)) {
-    news = config_setting(*heard.config);
+  const bool link_is_newer = received.link && (held == settings.end() || held->second.stamp < received.link->stamp);
+  const bool is_linked =
+      linked != nullptr || (received.link && received.link->value && (link_is_newer || held->second.value));
+  Settings updates;
+  if (received.config && is_linked && (linked == nullptr || linked->config.version < received.config->version)) {
+    updates = config_setting(*received.config);
   }
-  if (link_is_news) news.entries[incoming_key(stamp.cluster)] = *heard.link;
-  if (!news.entries.empty()) spread_settings(shard_, std::move(news)).then([](const Status&) {});  // Or gossip will.
+  if (link_is_newer) updates.entries[incoming_key(stamp.cluster)] = *received.link;
+  spread_settings(shard_, std::move(updates)).then([](const Status&) {});  // After a failure, gossip spreads them.
 
-  if (!heard.config || linked == nullptr) return;
-  for (const Member& member : heard.config->members) links_.suggest_address(member.id, member.address);
+  if (!received.config || linked == nullptr) return;
+  for (const Member& member : received.config->members) links_.suggest_address(member.id, member.address);
 }
 
-void ClusterGossip::update_link(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) {
+void ClusterGossip::update_link(const Stamp& stamp, const PeerRights& sender, const Greeting& received) {
   if (!links_.is_from_peer(stamp, sender)) {
     for (const auto& [node, link] : links_.all()) {
-      if (link.endpoint.address != heard.address || link.cluster == stamp.cluster) continue;
+      if (link.endpoint.address != received.address || link.cluster == stamp.cluster) continue;
       obstacles_[link.cluster] =
-          "another cluster answers at " + quote(heard.address) + " now; remove the link and add it again";
+          "another cluster answers at " + quote(received.address) + " now; remove the link and add it again";
     }
     return;
   }
-  if (heard.wall_time) hear_clock_(stamp.from, *heard.wall_time, stamp.echo.time);
-  std::string obstacle = clusters_.find(stamp.cluster)->outgoing ? why_not_to_send(sender, heard) : "";
-  const bool usable = heard.knows_you && obstacle.empty();
-  if (!links_.greeted(stamp, heard.address, usable ? Links::Verdict::up : Links::Verdict::serve_only)) return;
+  if (received.wall_time) hear_clock_(stamp.from, *received.wall_time, stamp.echo.time);
+  std::string obstacle = clusters_.find(stamp.cluster)->outgoing ? sending_problem(sender, received) : "";
+  const bool usable = received.knows_you && obstacle.empty();
+  if (!links_.greeted(stamp, received.address, usable ? Links::Verdict::up : Links::Verdict::serve_only)) return;
   obstacles_[stamp.cluster] = std::move(obstacle);
   peers_[stamp.from].may_be_source = sender.source;
 }
 
-void ClusterGossip::reply(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) {
+void ClusterGossip::reply(const Stamp& stamp, const PeerRights& sender, const Greeting& received) {
   Greeting answer = greeting(stamp.cluster, stamp.from);
   const Links::Link* link = link_to(stamp.from);
   answer.is_reply = true;
-  answer.wants_reply = !heard.is_reply && heard.probe == 0 && (link == nullptr || !link->up);
-  answer.probe = heard.probe;
+  answer.wants_reply = !received.is_reply && received.probe == 0 && (link == nullptr || !link->up);
+  answer.probe = received.probe;
   answer.bars_writes = !sender.source;
-  if (heard.config_version < shard_.view->config->version) answer.config = config_with_addresses(*shard_.view);
-  framer_.send({heard.address, sender.cluster.value_or("")}, FrameKind::greeting,
+  if (received.config_version < shard_.view->config->version) answer.config = config_with_addresses(*shard_.view);
+  framer_.send({received.address, sender.cluster.value_or("")}, FrameKind::greeting,
                {.to = stamp.from, .echo = stamp.sent}, codec::encode(answer));
 }
 
 Async<ClusterConfig> ClusterGossip::identify(std::string address) {
   const std::uint64_t probe = shard_.loop.random() | 1;
   const std::string question = codec::encode(Greeting{.address = shard_.options.peer_address, .probe = probe});
-  for (const Instant deadline = shard_.loop.now() + kProbePatience; !probes_[probe] && shard_.loop.now() < deadline;) {
+  for (const Instant deadline = shard_.loop.now() + kProbeTimeout; !probes_[probe] && shard_.loop.now() < deadline;) {
     framer_.send({address, ""}, FrameKind::greeting, {}, question);
     co_await sleep_for(shard_.loop, shard_.options.heartbeat_interval / 2);
   }

@@ -10,8 +10,8 @@ namespace kindred::replication {
 struct Greeting;
 
 // The heartbeat between this node and the members of the linked clusters. It brings their links up, and carries each
-// cluster's configuration and link settings to the other. A stranger's greeting is answered and not remembered. A key
-// speaks only for the cluster whose name it is trusted under. Used on the first shard's loop.
+// cluster's configuration and link settings to the other. An unknown node's greeting is answered and not remembered. A
+// key speaks only for the cluster whose name it is trusted under. Used on the first shard's loop.
 class ClusterGossip {
  public:
   ClusterGossip(LinkedClusters& clusters, Links& links, ClockListener hear_clock);
@@ -33,11 +33,11 @@ class ClusterGossip {
   void beat();
   [[nodiscard]] const Links::Link* link_to(NodeId node) const;
   [[nodiscard]] Greeting greeting(ClusterId cluster, NodeId node) const;
-  void receive(const Stamp& stamp, const PeerRights& sender, Greeting heard);
-  [[nodiscard]] Status check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& heard) const;
-  void learn(const Stamp& stamp, const Greeting& heard);
-  void update_link(const Stamp& stamp, const PeerRights& sender, const Greeting& heard);
-  void reply(const Stamp& stamp, const PeerRights& sender, const Greeting& heard);
+  void receive(const Stamp& stamp, const PeerRights& sender, Greeting received);
+  [[nodiscard]] Status check_claims(const Stamp& stamp, const PeerRights& sender, const Greeting& received) const;
+  void learn(const Stamp& stamp, const Greeting& received);
+  void update_link(const Stamp& stamp, const PeerRights& sender, const Greeting& received);
+  void reply(const Stamp& stamp, const PeerRights& sender, const Greeting& received);
 
   ShardContext& shard_;
   LinkedClusters& clusters_;

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "mdc_repl/replication/removal_records.h"
 #include "node/cluster/changes.h"
-#include "node/runtime/async.h"
 #include "node/view/stored_properties.h"
 
 namespace kindred::replication {
@@ -30,22 +29,24 @@ std::string fixed_difference(const BucketType& a, const BucketType& b) {
 }
 
 // A type that the source has deleted may still have tombstones, which need its record.
-void adopt_type(ShardContext& shard, const std::string& name, const BucketType& type, const Callback<Ok>& done) {
+Async<Ok> adopt_type(ShardContext& shard, const std::string& name, const BucketType& type) {
   const ClusterConfig& config = *shard.view->config;
-  if (type.deleted ? config.types.contains(name) : config.active_type(name) != nullptr) return done(Ok{});
-  const auto copies = parse_integer<std::uint32_t>(initial_value(type, "n_val")).value_or(kDefaultCopies);
-  create_bucket_type(shard, name, {type.initial, type.placement_prefix},
-                     std::clamp<std::uint32_t>(copies, 1, kMaxCopies),
-                     [&shard, name, deleted = type.deleted, done](const Status& created) {
-                       if (created && deleted) return delete_bucket_type(shard, name, done);
-                       // Another of the source's members may have been first.
-                       done(created || created.error().code == ErrorCode::conflict ? Status(Ok{}) : created);
-                     });
+  if (type.deleted ? config.types.contains(name) : config.active_type(name) != nullptr) co_return Ok{};
+  const auto n_val = parse_integer<std::uint32_t>(initial_value(type, "n_val")).value_or(kDefaultCopies);
+  const auto copies = std::clamp<std::uint32_t>(n_val, 1, kMaxCopies);
+  Async<Ok> creation([&](Callback<Ok> done) {
+    create_bucket_type(shard, name, {type.initial, type.placement_prefix}, copies, std::move(done));
+  });
+  const Status created = co_await attempt(std::move(creation));
+  // Another of the source's members may have been first.
+  if (!created && created.error().code == ErrorCode::conflict) co_return Ok{};
+  if (!created || !type.deleted) co_return created;
+  co_return co_await Async<Ok>([&](Callback<Ok> done) { delete_bucket_type(shard, name, std::move(done)); });
 }
 
-// The source's properties under this cluster's keys, where they are news.
-Settings news_in(const Definitions& theirs, const ClusterView& view) {
-  Settings news;
+// The source's properties that are newer than this cluster's, under this cluster's keys.
+Settings newer_properties(const Definitions& theirs, const ClusterView& view) {
+  Settings updates;
   const auto consider = [&](SettingKey key, const Setting& setting) {
     const std::string& name = key[kTypeName];
     if (name != kDefaultType) {
@@ -56,12 +57,13 @@ Settings news_in(const Definitions& theirs, const ClusterView& view) {
     key[kIncarnation] = type_settings(*view.config, name)[kIncarnation];
     const auto held = view.settings->entries.find(key);
     if (held != view.settings->entries.end() && held->second >= setting) return;
-    news.entries[key] = std::max(news.entries[key], setting);
+    updates.entries[key] = std::max(updates.entries[key], setting);
   };
   for (const auto& [key, setting] : theirs.properties.entries) {
     if (is_property(key)) consider(key, setting);
   }
-  // For a type that was here before. A version is below every time, so any later change wins over these.
+  // A type that both clusters created takes the source's initial properties. They are stamped with a configuration
+  // version, which is lower than any timestamp, so every later change wins over them.
   for (const auto& [name, type] : theirs.types) {
     const BucketType* ours = view.config->active_type(name);
     if (ours == nullptr || type.deleted) continue;
@@ -69,22 +71,18 @@ Settings news_in(const Definitions& theirs, const ClusterView& view) {
       if (initial_value(*ours, property) != value) consider({"type", name, "", property}, {type.created_in, value});
     }
   }
-  return news;
+  return updates;
 }
 
-void adopt(ShardContext& shard, const std::shared_ptr<const Definitions>& theirs, const Callback<Ok>& done) {
-  const auto one_type = [&shard, theirs](std::size_t index, const Callback<Ok>& next) {
-    const auto type = std::next(theirs->types.begin(), static_cast<std::ptrdiff_t>(index));
-    adopt_type(shard, type->first, type->second, next);
-  };
-  // Creating a type needs a majority, and the other properties need not wait for one.
-  for_each_index(theirs->types.size(), 1, one_type, [&shard, theirs, done](const Status& created) {
-    Settings news = news_in(*theirs, *shard.view);
-    if (news.entries.empty()) return done(created);
-    spread_settings(shard, std::move(news)).then([created, done](const Status& spread) {
-      done(created ? spread : created);
-    });
-  });
+Async<Ok> adopt(ShardContext& shard, Definitions theirs) {
+  co_await inherit_marks(shard, theirs.removal_marks, theirs.horizons);
+  // Creating a type needs a majority. The properties are spread even if that fails.
+  Status created = Ok{};
+  for (const auto& [name, type] : theirs.types) {
+    if (created) created = co_await attempt(adopt_type(shard, name, type));
+  }
+  const Status spread = co_await attempt(spread_settings(shard, newer_properties(theirs, *shard.view)));
+  co_return created ? spread : created;
 }
 
 }  // namespace
@@ -105,9 +103,7 @@ void serve_definitions(LinkedClusters& clusters) {
   clusters.remote().rpc.serve<Definitions>([&clusters](NodeId from, Definitions theirs, const Callback<Ok>& reply) {
     const LinkedCluster* source = clusters.cluster_of(from);
     if (source == nullptr || !source->incoming) return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
-    const auto kept = std::make_shared<const Definitions>(std::move(theirs));
-    inherit_marks(clusters.local(), kept->removal_marks, kept->horizons,
-                  on_success<Ok>(reply, [&clusters, kept, reply](Ok) { adopt(clusters.local(), kept, reply); }));
+    adopt(clusters.local(), std::move(theirs)).then(reply);
   });
 }
 

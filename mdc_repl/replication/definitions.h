@@ -19,7 +19,7 @@ struct Definitions {
 
 [[nodiscard]] Definitions definitions_of(const ShardContext& shard);
 
-// Makes the shard take them from its sources.
+// Makes the shard accept Definitions from its sources.
 void serve_definitions(LinkedClusters& clusters);
 
 // Whether keys of this type mean the same in both clusters. ErrorCode::unavailable if one of them lacks it yet.

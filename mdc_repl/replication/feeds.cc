@@ -5,7 +5,7 @@
 #include "mdc_repl/replication/cluster_comparison.h"
 #include "mdc_repl/replication/definitions.h"
 #include "mdc_repl/replication/stream.h"
-#include "node/runtime/async.h"
+#include "node/peer/async_call.h"
 
 namespace kindred::replication {
 
@@ -18,8 +18,8 @@ class Feeds::Feed {
         destination_(std::make_shared<ClusterDestination>(clusters, store, outbox, cluster)),
         stream_(shard_, store, outbox, *destination_),
         comparison_(clusters, store, intake, *destination_),
-        defining_(shard_.loop, shard_.log, "sending bucket types and properties", shard_.options.repair_interval,
-                  [this](const Callback<Ok>& done) { send_definitions(done); }) {}
+        definitions_job_(shard_.loop, shard_.log, "sending bucket types and properties", shard_.options.repair_interval,
+                         [this] { return send_definitions(); }) {}
 
   [[nodiscard]] bool is_linked() const { return destination_->link() != nullptr; }
   void owe(const ObjectKey& key) { stream_.owe(key); }
@@ -30,13 +30,13 @@ class Feeds::Feed {
     if (!is_linked()) return relinked ? stream_.wake() : void();
     Membership now{shard_.view->config->version, clusters_.find(cluster_)->config.version, shard_.view->up,
                    clusters_.members_up(cluster_)};
-    // A member that goes takes its outbox along, and one that comes may have lost writes.
+    // Compare again: a member that went down cannot send its outbox, and one that came up may have lost writes.
     if (std::exchange(membership_, now) != now || opened) {
       definitions_sent_.clear();
       stream_.wake();
       comparison_.wake();
     }
-    if (shard_.index == 0) defining_.wake();
+    if (shard_.index == 0) definitions_job_.wake();
   }
 
   FeedFigures figures() {
@@ -47,24 +47,11 @@ class Feeds::Feed {
     return figures;
   }
 
-  void sync(const SyncFeed& request, const Callback<SyncSummary>& reply) {
-    if (!request.revive_deleted) return sync(request.every_arc, reply);
-    destination_->begin_reviving();
-    sync(request.every_arc, [this, reply](Result<SyncSummary> summary) {
-      destination_->end_reviving();
-      reply(std::move(summary));
-    });
-  }
-
-  void sync(bool every_arc, const Callback<SyncSummary>& done) {
-    const auto flush = [this, done](const Sent& sent) {
-      stream_.flush(on_success<Ok>(done, [this, sent, done](Ok) {
-        done(SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes,
-                         destination_->backlog(destination_->refused_name())});
-      }));
-    };
-    defining_.run_then(on_success<Ok>(
-        done, [this, every_arc, flush, done](Ok) { comparison_.compare(every_arc, on_success<Sent>(done, flush)); }));
+  Async<SyncSummary> sync(SyncFeed request) {
+    if (request.revive_deleted) destination_->begin_reviving();
+    Result<SyncSummary> summary = co_await attempt(compare_and_flush(request.every_arc));
+    if (request.revive_deleted) destination_->end_reviving();
+    co_return summary;
   }
 
  private:
@@ -77,20 +64,27 @@ class Feeds::Feed {
     bool operator==(const Membership&) const = default;
   };
 
-  // Every member's first shard sends them, so no member's failure holds them up.
-  void send_definitions(const Callback<Ok>& done) {
-    if (shard_.index != 0 || !destination_->is_open()) return done(Ok{});
+  Async<SyncSummary> compare_and_flush(bool every_arc) {
+    co_await Async<Ok>([this](Callback<Ok> done) { definitions_job_.run_then(std::move(done)); });
+    const Sent sent = co_await comparison_.compare(every_arc);
+    co_await Async<Ok>([this](Callback<Ok> done) { stream_.flush(std::move(done)); });
+    const std::uint64_t refused = destination_->backlog(destination_->refused_name());
+    co_return SyncSummary{sent.objects, sent.object_bytes, sent.digest_bytes, refused};
+  }
+
+  // Every member's first shard sends the bucket types and properties, so no member's failure holds them up.
+  Async<Ok> send_definitions() {
+    if (shard_.index != 0 || !destination_->is_open()) co_return Ok{};
     const Definitions definitions = definitions_of(shard_);
-    std::string bytes = codec::encode(definitions);
-    if (bytes == definitions_sent_) return done(Ok{});
+    const std::string bytes = codec::encode(definitions);
+    if (bytes == definitions_sent_) co_return Ok{};
     const std::vector<NodeId> members = clusters_.members_up(cluster_);
-    const auto answered = [this, bytes = std::move(bytes), done](const Status& status) {
-      definitions_sent_ = status ? bytes : "";
-      definitions_problem_ = status ? "" : "bucket types and properties are not through: " + status.error().message;
-      failed_attempts_ = status ? 0 : failed_attempts_ + 1;
-      done(status);
-    };
-    clusters_.remote().rpc.call({members[failed_attempts_ % members.size()], 0}, definitions, answered);
+    const Target member{members[failed_attempts_ % members.size()], 0};
+    const Status status = co_await attempt(async_call(clusters_.remote().rpc, member, definitions));
+    definitions_sent_ = status ? bytes : "";
+    definitions_problem_ = status ? "" : "bucket types and properties are not through: " + status.error().message;
+    failed_attempts_ = status ? 0 : failed_attempts_ + 1;
+    co_return status;
   }
 
   ShardContext& shard_;
@@ -104,7 +98,7 @@ class Feeds::Feed {
   std::string definitions_sent_;
   std::string definitions_problem_;
   std::size_t failed_attempts_ = 0;
-  PeriodicJob defining_;
+  PeriodicJob definitions_job_;
 };
 
 Feeds::Feeds(LinkedClusters& clusters, Store& store, Outbox& outbox, Replica& replica, Intake& intake,
@@ -135,7 +129,7 @@ void Feeds::sync(const SyncFeed& request, const Callback<SyncSummary>& reply) {
   if (feed == feeds_.end()) {
     return reply(Error{ErrorCode::unavailable, clusters_.local().options.name + " has not heard of the link yet"});
   }
-  if (reindexer_.groups_are_right()) return feed->second->sync(request, reply);
+  if (reindexer_.groups_are_right()) return feed->second->sync(request).then(reply);
   // The digests leave out the keys of a bucket that has just opted in, until they have been regrouped.
   clusters_.local().loop.after(std::chrono::milliseconds(50), [this, request, reply] { sync(request, reply); });
 }
@@ -155,7 +149,7 @@ void Feeds::refresh() {
   for (const auto& [cluster, feed] : feeds_) feed->refresh();
 }
 
-// An object is passed on only if it is news, and never back, so it comes to rest however the clusters are linked.
+// A replicated write is forwarded only if it changed the copy, and never to its origin, so links may form cycles.
 void Feeds::note_write(const ObjectKey& key, const OpenCopy& copy, ClusterId origin) {
   if (feeds_.empty() || !store_.group_of(key.bucket).replicated) return;
   if (origin != ClusterId{} && copy.header && copy.header->version.digest == digest_of(key, copy.object)) return;

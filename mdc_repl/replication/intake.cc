@@ -34,7 +34,7 @@ void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rej
   if (const Status able = replica_.can_apply(); !able) return reply(able.error());
 
   auto rejections = std::make_shared<std::vector<Rejection>>();
-  // All of these start in this task.
+  // Every job starts before for_each_index() returns, so it may refer to local variables.
   const auto take_one = [&](std::size_t index, const Callback<Ok>& next) {
     admit(source->config, std::move(shipment.objects[index]), shipment.revive_deleted,
           on_success<Refused>(next, [rejections, index, next](const Refused& refused) {
@@ -103,7 +103,7 @@ void Intake::merge(ObjectKey key, Object object, ClusterId origin, const Callbac
              on_success<WriteResult>(done, [done](const WriteResult&) { done(Refused()); }));
 }
 
-// ErrorCode::unavailable means not yet.
+// Decodes and validates a shipped object. ErrorCode::unavailable means that the source should send it again later.
 Result<Object> Intake::inspect(const ClusterConfig& source, const ShippedObject& shipped) {
   const BucketId& bucket = shipped.key.bucket;
   if (const Status same = check_same_type(source, *shard_.view->config, bucket.type); !same) return same.error();

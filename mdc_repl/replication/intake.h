@@ -51,8 +51,8 @@ class Intake {
  public:
   Intake(LinkedClusters& clusters, Store& store, Replica& replica);
 
-  // For values without content that a destination's node holds: writes a tombstone for those that were deleted here.
-  // Gives whether it did, or has yet to find out.
+  // `values` are the dots and times of siblings that a destination's node holds. Writes a tombstone for those that were
+  // deleted here. Gives true if it did or cannot tell yet, so that the key must be checked again.
   void delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done);
 
  private:

@@ -1,8 +1,7 @@
 #include "mdc_repl/replication/link_changes.h"
 
-#include <algorithm>
-
 #include "base/address.h"
+#include "base/ascii.h"
 #include "base/text.h"
 #include "node/cluster/changes.h"
 
@@ -13,8 +12,7 @@ constexpr std::size_t kLongestName = 64;
 constexpr Duration kWaitForConnection = std::chrono::seconds(3);
 
 Status check_name(const std::string& name) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
-  if (!name.empty() && name.size() <= kLongestName && std::ranges::all_of(name, plain)) return Ok{};
+  if (name.size() <= kLongestName && is_made_of(name, "-_.")) return Ok{};
   return Error{ErrorCode::invalid, fmt::format("{} cannot name a link; use up to {} letters, digits, '-', '_' and '.'",
                                                quote(name), kLongestName)};
 }
@@ -24,8 +22,8 @@ Result<LinkSettings> link_to(LinkedClusters& clusters, const ClusterConfig& conf
   if (config.cluster == clusters.local().view->config->cluster) {
     return conflict("that address is a member of this very cluster; give one of the other cluster's");
   }
-  if (const Result<const LinkedCluster*> namesake = clusters.destination_named(name)) {
-    if ((*namesake)->config.cluster == config.cluster) return *(*namesake)->outgoing;
+  if (const Result<const LinkedCluster*> same_name_link = clusters.destination_named(name)) {
+    if ((*same_name_link)->config.cluster == config.cluster) return *(*same_name_link)->outgoing;
     return conflict("a link named " + quote(name) +
                     " goes to another cluster; remove it first, or choose another name");
   }
@@ -67,7 +65,7 @@ void remove_link(LinkedClusters& clusters, const std::string& name, Callback<Ok>
     if (linked.incoming && linked.config.name == name) sources.push_back(cluster);
   }
   if (sources.empty()) return done(destination.error());
-  // Among namesakes, such as a lost cluster and the one that was built in its place, only the silent are meant.
+  // If several sources have the name, such as a lost cluster and its replacement, only unreachable ones are removed.
   if (sources.size() > 1)
     std::erase_if(sources, [&](ClusterId cluster) { return clusters.first_member_up(cluster).ok(); });
   if (sources.empty()) {
@@ -77,8 +75,8 @@ void remove_link(LinkedClusters& clusters, const std::string& name, Callback<Ok>
   // The stamp is the least that wins, so that the source's next change of the link wins again.
   Settings removals;
   for (const ClusterId source : sources) {
-    removals.entries[incoming_key(source)] = {clusters.local().view->settings->entries.at(incoming_key(source)).stamp +
-                                              1};
+    const SettingKey key = incoming_key(source);
+    removals.entries[key] = {clusters.local().view->settings->entries.at(key).stamp + 1};
   }
   spread_settings(clusters.local(), std::move(removals)).then(std::move(done));
 }

@@ -19,7 +19,7 @@ FeedFigures sum_for(ClusterId cluster, const ShardFigures& shards) {
   for (const Result<GetFeedFigures::Reply>& shard : shards) {
     if (shard && !shard->contains(cluster)) continue;
     const FeedFigures part = shard ? shard->at(cluster) : FeedFigures{.problem = shard.error().message};
-    sum = sum ? * sum += part : part;
+    sum = sum ? (*sum += part) : part;
   }
   return sum.value_or(FeedFigures{});
 }

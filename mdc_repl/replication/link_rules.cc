@@ -30,7 +30,7 @@ bool unpack(Envelope& envelope) {
 
 LinkRules rules_between_clusters() {
   return {.kind = FrameKind::remote_envelope,
-          .beats_until_down = 8,  // More than within a cluster, because the way is longer.
+          .beats_until_down = 8,  // More than within a cluster, because the network is slower.
           .frame_bytes = 0,
           .may_send = may_send,
           .pack = pack,

@@ -7,6 +7,7 @@
 namespace kindred::replication {
 namespace {
 
+// The kinds are "to" and "from" for a link, and "chart" for the other cluster's configuration.
 SettingKey key_for(const char* kind, ClusterId cluster) {
   return {"replication", kind, std::to_string(static_cast<std::uint64_t>(cluster))};
 }

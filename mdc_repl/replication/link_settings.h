@@ -36,7 +36,7 @@ using LinkedClusterMap = std::map<ClusterId, LinkedCluster>;
 // Holds the LinkSettings.
 [[nodiscard]] SettingKey outgoing_key(ClusterId destination);
 
-// Mirrors that source's outgoing setting for this cluster, with the same stamp, so its last word wins here too.
+// Mirrors that source's outgoing setting for this cluster, with the same stamp, so its latest change wins here too.
 [[nodiscard]] SettingKey incoming_key(ClusterId source);
 
 // The stamp is the configuration's version, so the newest wins.

@@ -16,7 +16,7 @@ class LinkedClusters {
   // As local(), but its Rpc and view are about the members of all linked clusters together.
   ShardContext& remote() { return remote_; }
 
-  // These change only between tasks, so keep no reference across them. Each gives null for a stranger.
+  // These change only between tasks, so keep no reference across them. Null if not linked.
   [[nodiscard]] const LinkedClusterMap& all() const { return clusters_; }
   [[nodiscard]] const LinkedCluster* find(ClusterId cluster) const;
   [[nodiscard]] const LinkedCluster* cluster_of(NodeId node) const;

@@ -54,7 +54,7 @@ Async<Ok> LinkedSettlement::or_defer(TombstoneBatch& batch, Async<Ok> step) {
 }
 
 Async<Ok> LinkedSettlement::begin_round(TombstoneBatch& batch) {
-  co_await spread_settings(clusters_.local(), starting_records(clusters_));
+  co_await spread_settings(clusters_.local(), initial_removal_records(clusters_));
   topology_.clear();
   submitted_.assign(batch.keys.size(), false);
   for (std::size_t index = 0; index < batch.keys.size() && !clusters_.all().empty(); ++index) {

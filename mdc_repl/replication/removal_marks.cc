@@ -34,14 +34,14 @@ RemovalMarks inherited_marks(const ClusterView& view) {
   return marks;
 }
 
-void inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizons& horizons, Callback<Ok> done) {
+Async<Ok> inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizons& horizons) {
   RemovalMarks held = inherited_marks(*shard.view);
-  Settings news = raising_horizons(*shard.view, horizons);
+  Settings updates = horizon_updates(*shard.view, horizons);
   for (const auto& [cluster, mark] : marks) {
     if (cluster == shard.view->config->cluster || mark <= held[cluster]) continue;
-    news.entries[{kInheritedMark, std::to_string(static_cast<std::uint64_t>(cluster))}] = {mark, ""};
+    updates.entries[{kInheritedMark, std::to_string(static_cast<std::uint64_t>(cluster))}] = {mark, ""};
   }
-  spread_settings(shard, std::move(news)).then(std::move(done));
+  return spread_settings(shard, std::move(updates));
 }
 
 }  // namespace kindred::replication

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/result.h"
 #include "mdc_repl/replication/horizon.h"
+#include "node/runtime/coroutine.h"
 #include "node/view/shard_context.h"
 #include "node/view/view.h"
 
@@ -12,13 +12,13 @@ namespace kindred::replication {
 
 using RemovalMarks = std::map<ClusterId, std::uint64_t>;
 
-// This cluster's, which is the sum of its stores' epochs. Zero at first, and rises before each removal.
+// This cluster's removal mark: the sum of its stores' epochs. Zero at first, and rises before each removal.
 [[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
 
-// Those of the clusters that this one's data came from, by a link or a snapshot, directly or through others.
+// The marks of the clusters that this one's data came from, by a link or a snapshot, directly or through others.
 [[nodiscard]] RemovalMarks inherited_marks(const ClusterView& view);
 
 // Answers once the members that are up have them. Neither a mark nor a horizon ever falls.
-void inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizons& horizons, Callback<Ok> done);
+Async<Ok> inherit_marks(ShardContext& shard, const RemovalMarks& marks, const Horizons& horizons);
 
 }  // namespace kindred::replication

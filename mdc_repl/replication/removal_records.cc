@@ -30,8 +30,8 @@ std::uint64_t stamp_at(const Settings& settings, const SettingKey& key) {
   return found == settings.entries.end() ? 0 : found->second.stamp;
 }
 
-void raise_stamp(const Settings& held, const SettingKey& key, std::uint64_t stamp, Settings& news) {
-  if (stamp > std::max(stamp_at(held, key), stamp_at(news, key))) news.entries[key] = {stamp, ""};
+void raise_stamp(const Settings& held, const SettingKey& key, std::uint64_t stamp, Settings& updates) {
+  if (stamp > std::max(stamp_at(held, key), stamp_at(updates, key))) updates.entries[key] = {stamp, ""};
 }
 
 SettingKey horizon_key(BucketSlot slot, const char* part) { return {kHorizon, std::to_string(slot), part}; }
@@ -66,31 +66,32 @@ std::vector<ClusterId> clusters_left_out(LinkedClusters& clusters, bool replicat
   return replicated && !clusters.all().empty() ? formerly_linked(clusters) : std::vector{kEveryCluster};
 }
 
-void record_without(const ClusterView& view, const SettingKey& key, const RemovedTombstones& removed, Settings& news) {
+void record_without(const ClusterView& view, const SettingKey& key, const RemovedTombstones& removed,
+                    Settings& updates) {
   const Settings& held = *view.settings;
-  raise_stamp(held, key, stamp_for(removed.written), news);
+  raise_stamp(held, key, stamp_for(removed.written), updates);
   std::size_t recorded = held.below(key).size();
   for (const auto& [actor, counter] : removed.covered) {
     if (is_actor_of_member(*view.config, actor)) continue;
     const SettingKey actor_key = with_actor(key, actor);
     if (held.entries.contains(actor_key) || ++recorded <= kActorsRecorded) {
-      raise_stamp(held, actor_key, counter, news);
+      raise_stamp(held, actor_key, counter, updates);
     } else {
-      raise_stamp(held, with_actor(key, kOtherActors), stamp_for(removed.written), news);
+      raise_stamp(held, with_actor(key, kOtherActors), stamp_for(removed.written), updates);
     }
   }
 }
 
-void record_own(const ClusterView& view, const Removal& removal, Settings& news) {
+void record_own(const ClusterView& view, const Removal& removal, Settings& updates) {
   const Settings& held = *view.settings;
   std::size_t recorded = held.below({kRemovedOwn}).size();
   for (const auto& [slot, removed] : removal) {
     for (const auto& [actor, counter] : removed.covered) {
       if (!is_actor_of_member(*view.config, actor)) continue;
       const SettingKey key = with_actor({kRemovedOwn}, actor);
-      const bool fits = held.entries.contains(key) || news.entries.contains(key) || ++recorded <= kOwnActorsRecorded;
-      fits ? raise_stamp(held, key, counter, news)
-           : raise_stamp(held, with_actor({kRemovedOwn}, kOtherActors), 1, news);
+      const bool fits = held.entries.contains(key) || updates.entries.contains(key) || ++recorded <= kOwnActorsRecorded;
+      fits ? raise_stamp(held, key, counter, updates)
+           : raise_stamp(held, with_actor({kRemovedOwn}, kOtherActors), 1, updates);
     }
   }
 }
@@ -114,32 +115,32 @@ Horizon horizon_of(const ShardContext& shard, const BucketId& bucket) {
   return horizon;
 }
 
-Settings raising_horizons(const ClusterView& view, const Horizons& horizons) {
-  Settings news;
+Settings horizon_updates(const ClusterView& view, const Horizons& horizons) {
+  Settings updates;
   for (const auto& [slot, horizon] : horizons) {
-    raise_stamp(*view.settings, horizon_key(slot, "written"), stamp_for(horizon.written), news);
-    raise_stamp(*view.settings, horizon_key(slot, "imported"), horizon.imported, news);
+    raise_stamp(*view.settings, horizon_key(slot, "written"), stamp_for(horizon.written), updates);
+    raise_stamp(*view.settings, horizon_key(slot, "imported"), horizon.imported, updates);
   }
-  return news;
+  return updates;
 }
 
-Settings starting_records(LinkedClusters& clusters) {
+Settings initial_removal_records(LinkedClusters& clusters) {
   const ShardContext& shard = clusters.local();
   const Horizons unrecorded = unrecorded_horizons(shard);
-  Settings news = raising_horizons(*shard.view, unrecorded);
+  Settings updates = horizon_updates(*shard.view, unrecorded);
   for (const auto& [slot, horizon] : unrecorded) {
     for (const ClusterId cluster : formerly_linked(clusters)) {
-      raise_stamp(*shard.view->settings, without_key(cluster, slot), stamp_for(horizon.written), news);
+      raise_stamp(*shard.view->settings, without_key(cluster, slot), stamp_for(horizon.written), updates);
     }
   }
-  raise_stamp(*shard.view->settings, {kRecorded}, 1, news);
-  return news;
+  raise_stamp(*shard.view->settings, {kRecorded}, 1, updates);
+  return updates;
 }
 
 void record_earlier_removals(LinkedClusters& clusters) {
   clusters.local().view.when_ready([&clusters](const Status& ready) {
     if (!ready || unrecorded_horizons(clusters.local()).empty()) return;
-    spread_settings(clusters.local(), starting_records(clusters)).then([](const Status&) {});  // Or gossip will.
+    spread_settings(clusters.local(), initial_removal_records(clusters)).then([](const Status&) {});  // Gossip retries.
   });
 }
 
@@ -150,12 +151,12 @@ Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool 
     const auto imported = removed.covered.find(kRiakImporter);
     horizons[slot] = {removed.written, imported == removed.covered.end() ? 0 : imported->second};
   }
-  Settings news = raising_horizons(view, horizons);
-  record_own(view, removal, news);
+  Settings updates = horizon_updates(view, horizons);
+  record_own(view, removal, updates);
   for (const ClusterId cluster : clusters_left_out(clusters, replicated)) {
-    for (const auto& [slot, removed] : removal) record_without(view, without_key(cluster, slot), removed, news);
+    for (const auto& [slot, removed] : removal) record_without(view, without_key(cluster, slot), removed, updates);
   }
-  return spread_settings(clusters.local(), std::move(news));
+  return spread_settings(clusters.local(), std::move(updates));
 }
 
 bool has_removed_without(const Settings& settings, ClusterId cluster) {

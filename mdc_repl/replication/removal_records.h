@@ -9,19 +9,18 @@
 // because it was not linked or the bucket was not replicated, is also recorded for that cluster, and guards the link.
 namespace kindred::replication {
 
-// Those of this cluster, and of the clusters that its data came from.
+// The horizons of this cluster, and of the clusters that its data came from.
 [[nodiscard]] Horizons horizons_of(const ShardContext& shard);
 [[nodiscard]] Horizon horizon_of(const ShardContext& shard, const BucketId& bucket);
 
 // The settings that raise the cluster's horizons to these. Empty if none is higher.
-[[nodiscard]] Settings raising_horizons(const ClusterView& view, const Horizons& horizons);
+[[nodiscard]] Settings horizon_updates(const ClusterView& view, const Horizons& horizons);
 
 // What must be spread before the removal mark first rises: that removals are recorded from now on, and the present
 // time for any that were not. Empty once that is done.
-[[nodiscard]] Settings starting_records(LinkedClusters& clusters);
+[[nodiscard]] Settings initial_removal_records(LinkedClusters& clusters);
 
-// Spreads those as soon as the node is ready, if it has unrecorded removals: before a cluster is linked
-// again.
+// If the data folder has unrecorded removals, spreads those records once the node is ready, ahead of any new link.
 void record_earlier_removals(LinkedClusters& clusters);
 
 // Answers once the members that are up have the records.

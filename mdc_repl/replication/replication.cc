@@ -15,8 +15,8 @@
 namespace kindred::replication {
 namespace {
 
-struct ShardDuties {
-  ShardDuties(const ExtensionShard& parts, ShardContext& remote)
+struct ShardParts {
+  ShardParts(const ExtensionShard& parts, ShardContext& remote)
       : clusters(parts.context, remote),
         intake(clusters, parts.store, parts.replica),
         feeds(clusters, parts.store, parts.outbox, parts.replica, intake, parts.reindexer),
@@ -49,7 +49,7 @@ struct Replication::Parts {
   LinkedClusters& clusters() { return shards.front().clusters; }
 
   ShardRouter router;  // To the members of all linked clusters.
-  std::deque<ShardDuties> shards;
+  std::deque<ShardParts> shards;
   std::optional<ClusterGossip> gossip;
 };
 

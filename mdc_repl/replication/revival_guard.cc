@@ -48,7 +48,7 @@ Suspects suspects_in(const ShardContext& shard, const ClusterConfig& source, con
   if (horizon == WallTime() || std::ranges::none_of(shipped.siblings, has_parts)) return suspects;
   for (const Dot dot : shipped.clock.latest) {
     if (!is_own(dot) || shipped.holds(dot) || held.clock.counter_of(dot.actor) > 0) continue;
-    if (shipped.erased.seen.covers(dot) || shipped.erased.deletes.covers(dot)) continue;  // The source knows.
+    if (shipped.erased.seen.covers(dot) || shipped.erased.deletes.covers(dot)) continue;  // The source saw the delete.
     const Coverage coverage = coverage_of_own(*view.settings, dot);
     if (coverage == Coverage::covered) suspects.own_parts.add(dot);
     suspects.others |= coverage == Coverage::unknown;
@@ -56,44 +56,45 @@ Suspects suspects_in(const ShardContext& shard, const ClusterConfig& source, con
   return suspects;
 }
 
-// What the members say of one key.
-struct Traces {
+// The merge of all members' copies of one key, and how far their answers can be trusted.
+struct ClusterCopies {
   Object held;
   bool heard_all = true;
   WallTime filled_at;  // The latest of any member's store.
 };
 
-Async<Ok> ask_member(ShardContext& shard, const ObjectKey& key, Target member, bool is_owner, Traces& traces) {
-  return Async<Ok>([&shard, &key, member, is_owner, &traces](const Callback<Ok>& done) {
+Async<Ok> ask_member(ShardContext& shard, const ObjectKey& key, Target member, bool is_owner, ClusterCopies& copies) {
+  return Async<Ok>([&shard, &key, member, is_owner, &copies](const Callback<Ok>& done) {
     // Not async_call(), since a report's object lasts only while this callback runs.
     shard.rpc.call(member, ReadCopy{key, true},
-                   on_success<CopyReport>(done, [is_owner, &traces, done](const CopyReport& report) {
-                     traces.heard_all = traces.heard_all && (report.sure || !is_owner);
-                     traces.filled_at = std::max(traces.filled_at, report.filled_at);
+                   on_success<CopyReport>(done, [is_owner, &copies, done](const CopyReport& report) {
+                     copies.heard_all = copies.heard_all && (report.sure || !is_owner);
+                     copies.filled_at = std::max(copies.filled_at, report.filled_at);
                      Result<Object> copy = report.object.empty() ? Object{} : codec::decode<Object>(report.object);
                      if (!copy) return done(copy.error());
-                     traces.held.merge(*std::move(copy));
+                     copies.held.merge(*std::move(copy));
                      done(Ok{});
                    }));
   });
 }
 
 // Stand-ins are asked before owners, so a copy that is being handed over is seen in one round or the other.
-Async<Traces> find_traces(ShardContext& shard, std::shared_ptr<const ClusterConfig> config, ObjectKey key) {
-  Traces traces;
+Async<ClusterCopies> read_from_all_members(ShardContext& shard, std::shared_ptr<const ClusterConfig> config,
+                                           ObjectKey key) {
+  ClusterCopies copies;
   const Arc arc = config->arc_of(key);
   bool owners = false;
   const auto ask = [&](std::size_t index) {
     const Member& member = config->members[index];
     if (config->placement.owns(member.seat, key.bucket, arc) != owners) return ready<Ok>(Ok{});
-    if (shard.view->is_up(member.id)) return ask_member(shard, key, {member.id, arc % member.shards}, owners, traces);
-    traces.heard_all = false;
+    if (shard.view->is_up(member.id)) return ask_member(shard, key, {member.id, arc % member.shards}, owners, copies);
+    copies.heard_all = false;
     return ready<Ok>(Ok{});
   };
   co_await for_each_index(config->members.size(), config->members.size(), ask);
   owners = true;
   co_await for_each_index(config->members.size(), config->members.size(), ask);
-  co_return traces;
+  co_return copies;
 }
 
 // A store is filled after it has lost writes, and when its arcs' owners have changed, perhaps by force.
@@ -126,19 +127,19 @@ Object delete_again(Object held, const Object& shipped, const Suspects& suspects
   return held;
 }
 
-Result<Screened> judge(const ShardContext& shard, const ClusterConfig& source, const ObjectKey& key,
-                       const Object& shipped, Traces traces) {
-  const Suspects suspects = suspects_in(shard, source, key, traces.held, shipped);
-  if (suspects.others || may_have_been_lost(suspects, traces.filled_at)) {
+Result<Screened> decide(const ShardContext& shard, const ClusterConfig& source, const ObjectKey& key,
+                        const Object& shipped, ClusterCopies copies) {
+  const Suspects suspects = suspects_in(shard, source, key, copies.held, shipped);
+  if (suspects.others || may_have_been_lost(suspects, copies.filled_at)) {
     return Error{ErrorCode::conflict,
                  "the destination may have deleted it while it was not replicated; delete it here too, or send it "
                  "anyway with `kindred replication sync NAME --revive-deleted`"};
   }
-  if (suspects.has_own() && (!traces.heard_all || shard.view->config->phase != MovePhase::none)) {
+  if (suspects.has_own() && (!copies.heard_all || shard.view->config->phase != MovePhase::none)) {
     return Error{ErrorCode::conflict,
                  "the destination can tell whether it deleted this only when all its members are up and filled"};
   }
-  return Screened{delete_again(std::move(traces.held), shipped, suspects, shard.latest_time()), suspects.has_own()};
+  return Screened{delete_again(std::move(copies.held), shipped, suspects, shard.latest_time()), suspects.has_own()};
 }
 
 }  // namespace
@@ -152,12 +153,12 @@ bool may_revive(const ShardContext& shard, const ClusterConfig& source, const Ob
 Async<Screened> screen(ShardContext& shard, ClusterConfig source, ObjectKey key, Object shipped) {
   const std::shared_ptr<const ClusterConfig> config = shard.view->config;
   const Instant began = shard.loop.now();
-  Traces traces = co_await find_traces(shard, config, key);
-  // Tombstone removal waits only so long for old values that are on their way.
+  ClusterCopies copies = co_await read_from_all_members(shard, config, key);
+  // Tombstone removal assumes that no value is in flight for longer, so a later one could revive a deleted key.
   if (shard.view->config != config || shard.loop.now() - began > kLongestHold) {
     co_return Error{ErrorCode::unavailable, "the destination is too busy to check for deleted keys"};
   }
-  co_return judge(shard, source, key, shipped, std::move(traces));
+  co_return decide(shard, source, key, shipped, std::move(copies));
 }
 
 }  // namespace kindred::replication

@@ -69,19 +69,19 @@ ClusterLinks links_of(LinkedClusters& clusters) {
   return links;
 }
 
-Status check_at_rest(LinkedClusters& clusters, const SettlementRequest& request) {
+Status check_stable(LinkedClusters& clusters, const SettlementRequest& request) {
   const ClusterView& view = *clusters.local().view;
-  const auto unsettled = [&](const char* why) { return Error{ErrorCode::conflict, view.config->name + why}; };
+  const auto unstable = [&](const char* why) { return Error{ErrorCode::conflict, view.config->name + why}; };
   if (!view.ready() || !view.all_up() || view.config->phase != MovePhase::none) {
-    return unsettled(" has a member down, or is moving keys");
+    return unstable(" has a member down, or is moving keys");
   }
   if (request.step == SettlementStep::topology) return Ok{};
   const auto own = request.topology.find(view.config->cluster);
-  if (own == request.topology.end() || own->second != links_of(clusters)) return unsettled(" has changed");
+  if (own == request.topology.end() || own->second != links_of(clusters)) return unstable(" has changed");
   for (const auto& [cluster, linked] : clusters.all()) {
     const auto theirs = request.topology.find(cluster);
     if (theirs == request.topology.end() || theirs->second.config_version != linked.config.version) {
-      return unsettled(" has an old configuration of a linked cluster");
+      return unstable(" has an old configuration of a linked cluster");
     }
   }
   return Ok{};
@@ -148,10 +148,10 @@ class Participant {
 
   // Every member is given the linked clusters' configurations, so that none takes an old value from a removed node.
   Async<Ok> report_strays() {
-    Settings news = starting_records(clusters_);
-    for (const auto& [cluster, linked] : clusters_.all()) news.entries.merge(config_setting(linked.config).entries);
-    if (is_asker()) co_return co_await spread_settings(shard_, std::move(news));
-    const StrayReport report = co_await collect_stray_reports(shard_, std::move(news));
+    Settings updates = initial_removal_records(clusters_);
+    for (const auto& [cluster, linked] : clusters_.all()) updates.entries.merge(config_setting(linked.config).entries);
+    if (is_asker()) co_return co_await spread_settings(shard_, std::move(updates));
+    const StrayReport report = co_await collect_stray_reports(shard_, std::move(updates));
     reply_.report += report;
     co_return Ok{};
   }
@@ -180,7 +180,7 @@ class Participant {
 }  // namespace
 
 Async<SettlementReply> ask_linked_clusters(LinkedClusters& clusters, SettlementRequest request) {
-  co_await check_at_rest(clusters, request);
+  co_await check_stable(clusters, request);
   std::vector<ClusterId> onward;
   for (const auto& [cluster, linked] : clusters.all()) {
     if (cluster != request.asker && std::ranges::count(request.visited, cluster) == 0) onward.push_back(cluster);
@@ -193,7 +193,7 @@ Async<SettlementReply> ask_linked_clusters(LinkedClusters& clusters, SettlementR
     return index < onward.size() ? participant.pass_on(onward[index]) : participant.do_own_part();
   };
   co_await for_each_index(onward.size() + 1, onward.size() + 1, one_cluster);
-  co_await check_at_rest(clusters, request);
+  co_await check_stable(clusters, request);
   co_return reply;
 }
 

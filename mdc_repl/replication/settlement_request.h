@@ -8,7 +8,7 @@
 // that it is linked with, theirs, and so on. Each answers for itself and passes the question on.
 namespace kindred::replication {
 
-// A cluster's place among the others. A round counts only if none has changed since it began.
+// A cluster's configuration version and links. A round counts only if none has changed since it began.
 struct ClusterLinks {
   std::uint64_t config_version = 0;
   std::vector<ClusterId> linked;

@@ -9,8 +9,8 @@ namespace {
 
 // Writes that come within this time share a shipment, and one commit at the destination.
 constexpr Duration kLinger = std::chrono::milliseconds(5);
-constexpr std::size_t kWaveKeys = 256;
-constexpr std::size_t kWavesAtOnce = 8;
+constexpr std::size_t kKeysPerPush = 256;
+constexpr std::size_t kPushesAtOnce = 8;
 constexpr std::size_t kQueueBytes = 2 * kMiB;
 
 std::size_t size_of(const ObjectKey& key) {
@@ -28,13 +28,12 @@ Stream::Stream(ShardContext& shard, Store& store, Outbox& outbox, ClusterDestina
       store_(store),
       outbox_(outbox),
       destination_(destination),
-      catching_up_(shard.loop, shard.log, "replication", shard.options.repair_interval,
-                   [this](const Callback<Ok>& done) { catch_up(done); }),
+      catching_up_(shard.loop, shard.log, "replication", shard.options.repair_interval, [this] { return catch_up(); }),
       retrying_refused_(shard.loop, shard.log, "sending refused objects", shard.options.repair_interval,
-                        [this](const Callback<Ok>& done) { drain(destination_.refused_name(), done); }) {
+                        [this] { return drain(destination_.refused_name()); }) {
   destination_.on_deferred([this](WallTime since) {
     deferred_ = true;
-    fall_behind(since);
+    leave_to_catch_up(since);
   });
   find_backlog();
   store_.on_rewound([this] { find_backlog(); });
@@ -43,24 +42,24 @@ Stream::Stream(ShardContext& shard, Store& store, Outbox& outbox, ClusterDestina
 void Stream::owe(const ObjectKey& key) {
   const OutboxEntry entry = outbox_.owe(destination_.outbox_name(), key);
   const WallTime now = shard_.loop.wall_time();
-  if (!destination_.is_open() || queued_bytes_ > kQueueBytes) return fall_behind(now);
+  if (!destination_.is_open() || queued_bytes_ > kQueueBytes) return leave_to_catch_up(now);
   queue_.push_back({{key, entry}, now});
   queued_bytes_ += size_of(key);
-  schedule_wave();
+  schedule_push();
 }
 
-void Stream::schedule_wave() {
-  if (queue_.empty() || waves_.size() >= kWavesAtOnce || std::exchange(wave_scheduled_, true)) return;
+void Stream::schedule_push() {
+  if (queue_.empty() || pushes_.size() >= kPushesAtOnce || std::exchange(push_scheduled_, true)) return;
   shard_.loop.after(kLinger, [this] {
-    while (!queue_.empty() && waves_.size() < kWavesAtOnce) send_wave();
-    wave_scheduled_ = false;
+    while (!queue_.empty() && pushes_.size() < kPushesAtOnce) push_queued();
+    push_scheduled_ = false;
   });
 }
 
-void Stream::send_wave() {
-  const auto wave = waves_.insert(queue_.front().since);
+void Stream::push_queued() {
+  const auto oldest = pushes_.insert(queue_.front().since);
   std::map<ObjectKey, OutboxEntry> entries;  // A key that was written twice is sent once.
-  for (; !queue_.empty() && entries.size() < kWaveKeys; queue_.pop_front()) {
+  for (; !queue_.empty() && entries.size() < kKeysPerPush; queue_.pop_front()) {
     OwedKey& owed = queue_.front().owed;
     queued_bytes_ -= size_of(owed.key);
     entries[std::move(owed.key)] = owed.entry;
@@ -70,19 +69,20 @@ void Stream::send_wave() {
   for (const auto& [key, entry] : entries) keys.push_back(key);
   destination_.sender()
       .push(std::move(keys))
-      .then([this, wave, entries = std::move(entries)](const Result<Sent>& sent) {
+      .then([this, oldest, entries = std::move(entries)](const Result<Sent>& sent) {
         if (sent) {
           for (const auto& [key, entry] : entries) outbox_.clear(destination_.outbox_name(), {key, entry});
         } else {
-          fall_behind(*wave);
+          leave_to_catch_up(*oldest);
         }
-        waves_.erase(wave);
-        schedule_wave();
+        pushes_.erase(oldest);
+        schedule_push();
       });
 }
 
-// Only the first one wakes the routine, which would otherwise never back off.
-void Stream::fall_behind(WallTime since) {
+// Notes that the outbox holds a write which the queue will not send. Only the first such write wakes the catch-up job,
+// which would otherwise never back off.
+void Stream::leave_to_catch_up(WallTime since) {
   if (!in_this_pass_ && !for_next_pass_) catching_up_.wake();
   keep_earlier(for_next_pass_, since);
 }
@@ -90,10 +90,10 @@ void Stream::fall_behind(WallTime since) {
 // The outbox is in order of key, so its first page is a fair sample of how old its entries are.
 void Stream::find_backlog() {
   if (destination_.backlog(destination_.outbox_name()) == 0) return;
-  fall_behind(shard_.loop.wall_time());
-  outbox_.read(destination_.outbox_name(), {}, 4 * kWaveKeys).then([this](const Result<std::vector<OwedKey>>& page) {
+  leave_to_catch_up(shard_.loop.wall_time());
+  outbox_.read(destination_.outbox_name(), {}, 4 * kKeysPerPush).then([this](const Result<std::vector<OwedKey>>& page) {
     if (!page) return;
-    for (const OwedKey& owed : *page) fall_behind(owed.entry.since);
+    for (const OwedKey& owed : *page) leave_to_catch_up(owed.entry.since);
   });
 }
 
@@ -105,38 +105,39 @@ void Stream::wake() {
 
 void Stream::flush(Callback<Ok> done) {
   retrying_refused_.run_then(on_success<Ok>(done, [this, done](Ok) {
-    fall_behind(shard_.loop.wall_time());
+    leave_to_catch_up(shard_.loop.wall_time());
     catching_up_.run_then(done);
   }));
 }
 
-void Stream::catch_up(const Callback<Ok>& done) {
+Async<Ok> Stream::catch_up() {
   keep_earlier(in_this_pass_, std::exchange(for_next_pass_, std::nullopt));
-  if (!in_this_pass_) return done(Ok{});
+  if (!in_this_pass_) co_return Ok{};
   deferred_ = false;
-  drain(destination_.outbox_name(), on_success<Ok>(done, [this, done](Ok) {
-          in_this_pass_.reset();
-          if (deferred_) return done(Error{ErrorCode::unavailable, "some objects have nowhere to go for now"});
-          if (for_next_pass_) catching_up_.wake();
-          done(Ok{});
-        }));
+  co_await drain(destination_.outbox_name());
+  in_this_pass_.reset();
+  if (deferred_) co_return Error{ErrorCode::unavailable, "some objects have nowhere to go for now"};
+  if (for_next_pass_) catching_up_.wake();
+  co_return Ok{};
 }
 
-// With the link removed, this clears the entries.
-void Stream::drain(const std::string& name, const Callback<Ok>& done) {
-  if (destination_.backlog(name) == 0) return done(Ok{});
-  if (destination_.link() != nullptr && !destination_.is_open()) return done(destination_.open());
+// Sends the outbox's entries under `name`. With the link removed, it clears them unsent.
+Async<Ok> Stream::drain(const std::string& name) {
+  if (destination_.backlog(name) == 0) co_return Ok{};
+  if (destination_.link() != nullptr && !destination_.is_open()) co_return destination_.open();
   const auto wanted = [this](const ObjectKey& key) {
     return destination_.link() != nullptr && store_.group_of(key.bucket).replicated;
   };
-  destination_.sender().drain(outbox_, name, wanted).then(on_success<Sent>(done, [done](const Sent&) { done(Ok{}); }));
+  const Sender sender = destination_.sender();
+  co_await sender.drain(outbox_, name, wanted);
+  co_return Ok{};
 }
 
 Duration Stream::lag() const {
   if (destination_.backlog(destination_.outbox_name()) == 0) return {};
   std::optional<WallTime> oldest = in_this_pass_;
   keep_earlier(oldest, for_next_pass_);
-  if (!waves_.empty()) keep_earlier(oldest, *waves_.begin());
+  if (!pushes_.empty()) keep_earlier(oldest, *pushes_.begin());
   if (!queue_.empty()) keep_earlier(oldest, queue_.front().since);
   return oldest ? std::max(shard_.loop.wall_time() - *oldest, Duration::zero()) : Duration::zero();
 }

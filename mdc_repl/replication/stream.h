@@ -31,12 +31,12 @@ class Stream {
     WallTime since;
   };
 
-  void schedule_wave();
-  void send_wave();
-  void fall_behind(WallTime since);
+  void schedule_push();
+  void push_queued();
+  void leave_to_catch_up(WallTime since);
   void find_backlog();
-  void catch_up(const Callback<Ok>& done);
-  void drain(const std::string& name, const Callback<Ok>& done);
+  Async<Ok> catch_up();
+  Async<Ok> drain(const std::string& name);
 
   ShardContext& shard_;
   Store& store_;
@@ -45,8 +45,8 @@ class Stream {
 
   std::deque<Queued> queue_;
   std::size_t queued_bytes_ = 0;
-  bool wave_scheduled_ = false;
-  std::multiset<WallTime> waves_;  // When the first write of each wave under way was made.
+  bool push_scheduled_ = false;
+  std::multiset<WallTime> pushes_;  // When the first write of each push under way was made.
 
   // The oldest write that is left to the pass under way, and the oldest that it may miss.
   std::optional<WallTime> in_this_pass_;

@@ -30,7 +30,7 @@ void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& d
 
 void answer(Service& service, const InheritMarks& request, const Callback<Ok>& done) {
   if (const Status ready = service.check_type(std::string(kDefaultType)); !ready) return done(ready);
-  replication::inherit_marks(service.shard(), request.marks, request.horizons, done);
+  replication::inherit_marks(service.shard(), request.marks, request.horizons).then(done);
 }
 
 std::uint32_t owners_to_hear(const ClusterView& view, std::uint32_t copies) {
