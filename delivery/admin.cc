@@ -2,10 +2,10 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "delivery/archive_counts.h"
 #include "delivery/messages.h"
 #include "node/cluster/changes.h"
 #include "node/peer/rpc.h"
-#include "node/runtime/async.h"
 #include "node/view/stored_properties.h"
 
 namespace kindred::delivery {
@@ -16,7 +16,7 @@ constexpr std::uint32_t kLongestQueuesShown = 20;
 constexpr Duration kDescribeTimeout = std::chrono::seconds(2);
 
 // A batch stays in the store for a moment after its last job has ended.
-constexpr Duration kLetFinishedJobsGo = std::chrono::milliseconds(300);
+constexpr Duration kWaitForBatchDeletes = std::chrono::milliseconds(300);
 
 Status check_not_removing(const ClusterView& view, const std::string& name) {
   if (mode_of(*view.settings, name) != Mode::removing) return Ok{};
@@ -24,7 +24,7 @@ Status check_not_removing(const ClusterView& view, const std::string& name) {
                fmt::format("destination {} is being removed; `kindred delivery remove {}` finishes that", name, name)};
 }
 
-Status check_unnamed(const ClusterView& view, const std::string& name) {
+Status check_unused(const ClusterView& view, const std::string& name) {
   const std::string property(kDestinationProperty);
   const std::string json = Json(name).dump();
   const auto refusal = [&](const std::string& user) {
@@ -55,7 +55,7 @@ Status check_every_job_is_reachable(const ClusterView& view, const std::string& 
                            down, name)};
 }
 
-// The store is asked and not the driver, which may have yet to find some.
+// Fails if the store holds such a record. The driver is not asked, since it may not have found all jobs yet.
 template <typename Record>
 Async<Ok> check_none(const JobStore& store, const char* kind) {
   const Error refusal{ErrorCode::conflict,
@@ -112,53 +112,58 @@ void describe_with(ShardContext& shard, const std::string& name, std::uint32_t l
   shard.rpc.call(*driver, Describe{name, longest_queues}, std::move(answered), kDescribeTimeout);
 }
 
+// Completes a status that has only its name. A failure becomes its `problem`.
+Async<Ok> fill_in(ShardContext& shard, DestinationStatus& status) {
+  Async<DestinationStatus> asking([&](const auto& done) { describe_with(shard, status.name, 0, done); });
+  const Result<DestinationStatus> found = co_await attempt(std::move(asking));
+  status = found ? *found : DestinationStatus{.name = status.name, .problem = found.error().message};
+  co_return Ok{};
+}
+
 }  // namespace
 
 void define_destination(ShardContext& shard, Destination destination, Callback<Ok> done) {
   const Settings& settings = *shard.view->settings;
   if (Status valid = check_destination(destination); !valid) return done(valid);
   if (Status kept = check_not_removing(*shard.view, destination.name); !kept) return done(kept);
-  const Result<Destination> namesake = find_destination(settings, destination.name);
-  if (!namesake && destination_names(settings).size() >= kMostDestinations) {
+  const Result<Destination> existing = find_destination(settings, destination.name);
+  if (!existing && destination_names(settings).size() >= kMostDestinations) {
     return done(Error{ErrorCode::too_large, fmt::format("a cluster may have {} destinations", kMostDestinations)});
   }
-  destination.salt = namesake ? namesake->salt : shard.loop.random();
+  destination.salt = existing ? existing->salt : shard.loop.random();
   change_settings(shard, {{definition_setting(destination.name), codec::encode(destination)}}, std::move(done));
 }
 
-void change_destination(ShardContext& shard, const std::string& name,
-                        const std::function<Result<Destination>(std::optional<Destination>)>& change,
-                        Callback<Ok> done) {
+Async<Ok> change_destination(ShardContext& shard, std::string name, DefinitionChange change) {
   // A node that is cut off may hold an old definition, or none, and would write that over the present one.
-  if (const Result<Target> driver = driver_of(*shard.view, name); !driver) return done(driver.error());
+  co_await driver_of(*shard.view, name);
   const Result<Destination> present = find_destination(*shard.view->settings, name);
-  if (!present && present.error().code != ErrorCode::not_found) return done(present.error());
-  Result<Destination> changed = change(present ? std::optional(*present) : std::nullopt);
-  if (!changed) return done(changed.error());
-  define_destination(shard, *std::move(changed), std::move(done));
+  if (!present && present.error().code != ErrorCode::not_found) co_return present.error();
+  const Result<Destination> changed = change(present ? std::optional(*present) : std::nullopt);
+  if (!changed) co_return changed.error();
+  co_return co_await Async<Ok>([&](Callback<Ok> done) { define_destination(shard, *changed, std::move(done)); });
 }
 
-void set_paused(ShardContext& shard, const std::string& name, bool paused, Callback<Ok> done) {
-  if (const Result<Destination> known = find_destination(*shard.view->settings, name); !known)
-    return done(known.error());
-  if (Status kept = check_not_removing(*shard.view, name); !kept) return done(kept);
-  SettingChange change{mode_setting(name)};
-  if (paused) change.value = name_of(Mode::paused);
-  change_settings(shard, {change}, std::move(done));
+Async<Ok> set_paused(ShardContext& shard, std::string name, bool paused) {
+  co_await find_destination(*shard.view->settings, name);
+  co_await check_not_removing(*shard.view, name);
+  std::vector<SettingChange> change{{mode_setting(name)}};
+  if (paused) change[0].value = name_of(Mode::paused);
+  co_return co_await change_settings(shard, change);
 }
 
 Async<Ok> remove_destination(JobStore store, bool force) {
   ShardContext& shard = store.shard();
   const std::string& name = store.destination();
   co_await find_destination(*shard.view->settings, name);
-  co_await check_unnamed(*shard.view, name);
+  co_await check_unused(*shard.view, name);
   co_await check_every_job_is_reachable(*shard.view, name);
   const SettingKey mode = mode_setting(name);
   const std::vector<SettingChange> stop_intake{{mode, std::string(name_of(Mode::removing))}};
   if (force) {
     co_await change_settings(shard, stop_intake);
   } else {
-    co_await sleep_for(shard.loop, kLetFinishedJobsGo);
+    co_await sleep_for(shard.loop, kWaitForBatchDeletes);
     co_await check_no_jobs(store);
     std::vector<SettingChange> undo{{mode}};
     if (const std::string* former = shard.view->settings->find(mode)) undo[0].value = *former;
@@ -170,7 +175,7 @@ Async<Ok> remove_destination(JobStore store, bool force) {
       co_return empty;
     }
   }
-  // The definition goes last, so that a removal that is cut short still shows. Histories expire by themselves.
+  // The definition goes last, so that status still lists an interrupted removal. Histories expire by themselves.
   co_await erase_all<Batch>(store);
   co_await erase_all<ArchivedJob>(store);
   const std::vector<SettingChange> forget{{definition_setting(name), {}}, {mode, {}}};
@@ -181,26 +186,16 @@ void describe_destination(ShardContext& shard, const std::string& name, Callback
   describe_with(shard, name, kLongestQueuesShown, std::move(done));
 }
 
-void list_destinations(ShardContext& shard, Driven driven, Callback<Statuses> done) {
-  const ClusterView& view = *shard.view;
-  std::vector<std::string> names = destination_names(*view.settings);
-  std::erase_if(names, [&](const std::string& name) {
-    const Result<Target> driver = driver_of(view, name);
-    return driven == Driven::by_this_node && (!driver || driver->node != view.self);
-  });
-  gather<DestinationStatus>(
-      names.size(),
-      [&shard, names](std::size_t index, Callback<DestinationStatus> next) {
-        describe_with(shard, names[index], 0, std::move(next));
-      },
-      [names, done = std::move(done)](std::vector<Result<DestinationStatus>> results) {
-        Statuses all;
-        for (Result<DestinationStatus>& result : results) {
-          all.push_back(result ? *std::move(result)
-                               : DestinationStatus{.name = names[all.size()], .problem = result.error().message});
-        }
-        done(std::move(all));
-      });
+Async<Statuses> list_destinations(JobStore store, Driven driven) {
+  ShardContext& shard = store.shard();
+  Statuses all;
+  for (const std::string& name : destination_names(*shard.view->settings)) {
+    const Result<Target> driver = driver_of(*shard.view, name);
+    if (driven == Driven::anywhere || (driver && driver->node == shard.view->self)) all.push_back({.name = name});
+  }
+  const auto describe_one = [&](std::size_t index) { return fill_in(shard, all[index]); };
+  co_await for_each_index(all.size(), all.size(), describe_one);
+  co_return co_await count_archives(store, std::move(all));
 }
 
 }  // namespace kindred::delivery

@@ -19,7 +19,7 @@ struct Admission::Offers {
   [[nodiscard]] bool takes(std::size_t offer) const { return !verdicts[offer].repeated && !verdicts[offer].refusal; }
 };
 
-std::optional<Error> Admission::lack_of_room(const std::string& source, std::uint64_t of_source_to_come) const {
+std::optional<Error> Admission::backlog_refusal(const std::string& source, std::uint64_t of_source_to_come) const {
   const auto full = [this](const std::string& limit) {
     return Error{ErrorCode::overload,
                  fmt::format("the backlog of destination {0} is full: {1}; try again later, or see "
@@ -39,7 +39,7 @@ std::optional<Error> Admission::lack_of_room(const std::string& source, std::uin
 }
 
 Verdict Admission::check_room(const std::string& source) {
-  Verdict verdict{.refusal = lack_of_room(source, 0)};
+  Verdict verdict{.refusal = backlog_refusal(source, 0)};
   if (verdict.refusal) ++refused_;
   return verdict;
 }
@@ -79,7 +79,7 @@ Async<Ok> Admission::admit(Offers& offers) {
   const Status written = co_await attempt(store_.write(offers.request.batch, *batch, std::nullopt));
   incoming_ -= batch->jobs.size();
   if (!written) {
-    recovery_->scan_soon();  // Some node may have it all the same, and nothing else would delete it.
+    recovery_->scan_soon();  // The batch may have reached some node, and only a scan would find it there.
     co_return written;
   }
   // The next driver may have scanned the store before this batch was there.
@@ -106,7 +106,7 @@ BatchPtr Admission::make_batch(Offers& offers) {
     Offer& offer = offers.request.offers[index];
     if (!offers.takes(index)) continue;
     const std::uint64_t of_source = dispatcher_->policy().source_backlog > 0 ? to_come[offer.job.source]++ : 0;
-    if (!offer.promised) offers.verdicts[index].refusal = lack_of_room(offer.job.source, of_source);
+    if (!offer.promised) offers.verdicts[index].refusal = backlog_refusal(offer.job.source, of_source);
     if (offers.takes(index)) {
       ++incoming_;
       batch->jobs.push_back(std::move(offer.job));

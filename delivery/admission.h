@@ -22,7 +22,7 @@ class Admission : public std::enable_shared_from_this<Admission> {
  private:
   struct Offers;
 
-  [[nodiscard]] std::optional<Error> lack_of_room(const std::string& source, std::uint64_t of_source_to_come) const;
+  [[nodiscard]] std::optional<Error> backlog_refusal(const std::string& source, std::uint64_t of_source_to_come) const;
   Async<Ok> admit(Offers& offers);
   Async<Ok> read_location(Offers& offers, std::size_t claim);
   BatchPtr make_batch(Offers& offers);

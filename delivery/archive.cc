@@ -20,44 +20,38 @@ Status check_not_cut_off(const JobStore& store) {
   return driver ? Status(Ok{}) : driver.error();
 }
 
-Async<Ok> replay_one(const JobStore& store, Archived archived) {
-  Async<Receipt> submission([&](Callback<Receipt> done) {
-    submit(store.shard(), {store.destination(), std::move(archived.record->job), "", Origin::replay}, std::move(done));
-  });
-  co_await std::move(submission);
-  co_return co_await store.erase<ArchivedJob>(archived.id, archived.clock);
-}
+enum class Action { replay, purge };
 
-Async<Ok> purge_one(const JobStore& store, Archived archived) {
-  return store.erase<ArchivedJob>(archived.id, archived.clock);
-}
-
-using TakeOut = Async<Ok> (*)(const JobStore&, Archived);
-
-Async<Ok> take_out_one(const JobStore& store, Archived job, TakeOut take_out, std::uint64_t& count) {
-  co_await take_out(store, std::move(job));
+// Deletes a job from the archive and counts it. A replay submits it again first.
+Async<Ok> remove_archived(const JobStore& store, Archived archived, Action action, std::uint64_t& count) {
+  if (action == Action::replay) {
+    Submission again{store.destination(), std::move(archived.record->job), "", Origin::replay};
+    co_await Async<Receipt>([&](Callback<Receipt> done) { submit(store.shard(), std::move(again), std::move(done)); });
+  }
+  co_await store.erase<ArchivedJob>(archived.id, archived.clock);
   ++count;
   co_return Ok{};
 }
 
-Async<Ok> take_out_all(const JobStore& store, ArchiveSelection& selection, TakeOut take_out, std::uint64_t& count) {
+Async<Ok> remove_selected(const JobStore& store, ArchiveSelection& selection, Action action, std::uint64_t& count) {
   do {
     Listed<ArchivedJob> page = co_await archived_jobs(store, selection);
-    const auto one = [&](std::size_t row) { return take_out_one(store, std::move(page.rows[row]), take_out, count); };
+    const auto one = [&](std::size_t row) { return remove_archived(store, std::move(page.rows[row]), action, count); };
     co_await for_each_index(page.rows.size(), kJobsAtOnce, one);
     selection.after = page.next;
   } while (selection.after);
   co_return Ok{};
 }
 
-// Gives each selected job to `take_out`, and counts them.
-Async<std::uint64_t> empty_archive(JobStore store, ArchiveSelection selection, const char* action, TakeOut take_out) {
+// Gives the number of jobs that left the archive. After a failure, the error says how many did.
+Async<std::uint64_t> empty_archive(JobStore store, ArchiveSelection selection, Action action) {
   std::uint64_t count = 0;
-  const Status ended = co_await attempt(take_out_all(store, selection, take_out, count));
+  const Status ended = co_await attempt(remove_selected(store, selection, action, count));
   if (ended) co_return count;
   if (count == 0) co_return ended.error();
-  co_return Error{ended.error().code, fmt::format("the {} stopped after {} jobs, and can be run again: {}", action,
-                                                  count, ended.error().message)};
+  const char* name = action == Action::replay ? "replay" : "purge";
+  co_return Error{ended.error().code, fmt::format("the {} stopped after {} jobs, and can be run again: {}", name, count,
+                                                  ended.error().message)};
 }
 
 }  // namespace
@@ -65,7 +59,7 @@ Async<std::uint64_t> empty_archive(JobStore store, ArchiveSelection selection, c
 Async<Trail> find_trail(JobStore store, JobId id) {
   const Stored<JobLocation> location = co_await store.read<JobLocation>(id);
   std::vector<BatchId> batches = location.record.value_or(JobLocation{}).batches;
-  batches.push_back(home_of(id));
+  batches.push_back(batch_of(id));
   Trail trail;
   for (const BatchId batch_id : batches) {
     // The batch is read first, because it is deleted only after its history has been written.
@@ -101,11 +95,11 @@ Async<Listed<ArchivedJob>> archived_jobs(JobStore store, ArchiveSelection select
 }
 
 Async<std::uint64_t> replay(const JobStore& store, const ArchiveSelection& selection) {
-  return empty_archive(store, selection, "replay", replay_one);
+  return empty_archive(store, selection, Action::replay);
 }
 
 Async<std::uint64_t> purge(const JobStore& store, const ArchiveSelection& selection) {
-  return empty_archive(store, selection, "purge", purge_one);
+  return empty_archive(store, selection, Action::purge);
 }
 
 }  // namespace kindred::delivery

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "node/runtime/async.h"
-
 namespace kindred::delivery {
 namespace {
 
@@ -31,18 +29,20 @@ Async<Ok> count_archive(JobStore store, DestinationStatus& status) {
 
 }  // namespace
 
-void count_archives(const JobStore& store, Statuses destinations, Callback<Statuses> done) {
-  if (destinations.empty()) return done(std::move(destinations));
-  const auto counting = std::make_shared<Counting>(Counting{std::move(destinations), std::move(done)});
-  const auto count_one = [store, counting](std::size_t index, const Callback<Ok>& next) {
+Async<Statuses> count_archives(const JobStore& store, Statuses destinations) {
+  if (destinations.empty()) return ready<Statuses>(std::move(destinations));
+  const auto counting = std::make_shared<Counting>(Counting{std::move(destinations)});
+  const auto count_one = [store, counting](std::size_t index) {
     // Without a driver most members may be down, and what this node holds is not the whole archive.
     DestinationStatus& status = counting->destinations[index];
-    if (!counting->done || status.driver.empty()) return next(Ok{});
-    count_archive(store.of(status.name), status).then(next);
+    return !counting->done || status.driver.empty() ? ready<Ok>(Ok{}) : count_archive(store.of(status.name), status);
   };
-  store.shard().loop.after(kWaitForArchives, [counting] { counting->finish(); });
-  for_each_index(counting->destinations.size(), kArchivesAtOnce, count_one,
-                 [counting](const Status&) { counting->finish(); });
+  return Async<Statuses>([&loop = store.shard().loop, counting, count_one](Callback<Statuses> done) {
+    counting->done = std::move(done);
+    const auto finish = [counting](const auto&...) { counting->finish(); };
+    loop.after(kWaitForArchives, finish);
+    for_each_index(counting->destinations.size(), kArchivesAtOnce, count_one).then(finish);
+  });
 }
 
 }  // namespace kindred::delivery

@@ -91,9 +91,9 @@ std::optional<WallTime> Backlog::oldest_by_id() const {
   return std::nullopt;
 }
 
-void Backlog::record(const Ticket& ticket, const std::string& source, Event event) {
-  HeldBatch& batch = *ticket.batch;
-  Trail& trail = batch.unsaved.trails[batch.jobs[ticket.place]];
+void Backlog::record(const QueuedJob& queued, const std::string& source, Event event) {
+  HeldBatch& batch = *queued.batch;
+  Trail& trail = batch.unsaved.trails[batch.jobs[queued.place]];
   if (trail.events.empty()) {
     trail.source = source;
     trail.events.reserve(3);
@@ -102,7 +102,7 @@ void Backlog::record(const Ticket& ticket, const std::string& source, Event even
   if (is_final(event.state)) --batch.unfinished;
   event.at = std::max(event.at, trail.events.back().at);  // Clocks differ, and jump.
   trail.events.push_back(std::move(event));
-  save_soon(ticket.batch);
+  save_soon(queued.batch);
 }
 
 void Backlog::save_soon(const HeldBatchPtr& batch) {

@@ -62,7 +62,7 @@ class Backlog : public std::enable_shared_from_this<Backlog> {
   // Gives null if the batch is gone.
   void load(const HeldBatchPtr& batch, Callback<BatchPtr> done);
 
-  void record(const Ticket& ticket, const std::string& source, Event event);
+  void record(const QueuedJob& queued, const std::string& source, Event event);
 
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 

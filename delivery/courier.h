@@ -30,7 +30,7 @@ class Courier {
  public:
   virtual ~Courier() = default;
 
-  // Comes before open(). `clock` dates the requests, which a receiver refuses if their time is far from its own.
+  // Called before open(). `clock` dates the requests, which a receiver refuses if their time is far from its own.
   virtual void set_clock(const std::function<WallTime()>& /*clock*/) {}
 
   virtual std::unique_ptr<Channel> open(const Destination& destination) = 0;

@@ -76,7 +76,7 @@ struct PolicyField {
 struct Destination {
   std::uint32_t format = 1;
   std::string name;
-  std::uint64_t salt = 0;  // Keeps the idempotency keys of a removed destination from its namesake.
+  std::uint64_t salt = 0;  // Hashed with idempotency keys, so that a destination added again starts afresh.
   Endpoint endpoint;
   std::map<std::string, std::string> headers;
   std::string secret;       // Empty if requests are not signed.

@@ -62,7 +62,7 @@ void Dispatcher::enqueue(BatchId id, const BatchPtr& batch, VectorClock clock, c
     queues_.add(job.source, {held, place, trail != nullptr ? trail->attempts() : 0}, due);
   }
   oldest_ = std::min(oldest_, batch->taken);
-  watch_ages();
+  schedule_archiving();
   dispatch();
 }
 
@@ -70,8 +70,8 @@ void Dispatcher::dispatch() {
   if (retired_ || paused_ || std::exchange(dispatching_, true)) return;
   const Instant now = loop_.now();
   while (queues_.executing() < policy().concurrency && !queues_.empty()) {
-    if (pace_.ready_at() > now) {
-      dispatch_at(pace_.ready_at());
+    if (limiter_.ready_at() > now) {
+      dispatch_at(limiter_.ready_at());
       break;
     }
     std::optional<Queues::Turn> turn = queues_.next(now, policy());
@@ -80,8 +80,8 @@ void Dispatcher::dispatch() {
       break;
     }
     const std::uint64_t ramp = ramp_.allowance(now);
-    pace_.spend(now, ramp > 0 && policy().rate > 0 ? std::min(ramp, policy().rate) : std::max(ramp, policy().rate));
-    backlog_->load(turn->ticket.batch, [self = shared_from_this(), turn = *turn](const Result<BatchPtr>& batch) {
+    limiter_.spend(now, ramp > 0 && policy().rate > 0 ? std::min(ramp, policy().rate) : std::max(ramp, policy().rate));
+    backlog_->load(turn->queued.batch, [self = shared_from_this(), turn = *turn](const Result<BatchPtr>& batch) {
       self->attempt(turn, batch);
     });
   }
@@ -109,17 +109,17 @@ void Dispatcher::attempt(Queues::Turn turn, const Result<BatchPtr>& batch) {
     queues_.finish(turn);
     return dispatch();
   }
-  const std::uint32_t number = ++turn.ticket.attempts;
-  const Job& job = (*batch)->jobs.at(turn.ticket.place);
+  const std::uint32_t number = ++turn.queued.attempts;
+  const Job& job = (*batch)->jobs.at(turn.queued.place);
   ++counters_.attempts;
-  backlog_->record(turn.ticket, turn.source(), {store_.shard().latest_time(), number, JobState::executing});
+  backlog_->record(turn.queued, turn.source(), {store_.shard().latest_time(), number, JobState::executing});
   channel_->post(job, number, [self = shared_from_this(), turn = std::move(turn)](const Result<Answer>& answer) {
-    self->conclude(turn, answer);
+    self->record_answer(turn, answer);
   });
 }
 
-void Dispatcher::conclude(Queues::Turn turn, const Result<Answer>& answer) {
-  Event event{store_.shard().latest_time(), turn.ticket.attempts,
+void Dispatcher::record_answer(Queues::Turn turn, const Result<Answer>& answer) {
+  Event event{store_.shard().latest_time(), turn.queued.attempts,
               answer ? state_after(answer->status) : JobState::awaiting_retry};
   if (answer) {
     event.status = answer->status;
@@ -136,7 +136,7 @@ void Dispatcher::conclude(Queues::Turn turn, const Result<Answer>& answer) {
   }
   if (is_final(event.state)) {
     ++(event.state == JobState::succeeded ? counters_.succeeded : counters_.discarded);
-    backlog_->record(turn.ticket, turn.source(), std::move(event));
+    backlog_->record(turn.queued, turn.source(), std::move(event));
     queues_.finish(turn);
   } else {
     retry_later(std::move(turn), std::move(event), answer ? answer->retry_after : std::nullopt);
@@ -149,19 +149,19 @@ void Dispatcher::retry_later(Queues::Turn turn, Event event, std::optional<Durat
   const Duration wait = std::max(least, back_off(policy(), event.attempt, loop_.random()));
   ++counters_.failed;
   event.retry_at = event.at + wait;
-  backlog_->record(turn.ticket, turn.source(), std::move(event));
+  backlog_->record(turn.queued, turn.source(), std::move(event));
   const Instant now = loop_.now();
   queues_.defer(std::move(turn), now + wait, asked_for ? now + std::min(least, kLongestSourceHold) : Instant());
 }
 
-void Dispatcher::watch_ages() {
-  if (retired_ || queues_.jobs() == 0 || std::exchange(watching_ages_, true)) return;
+void Dispatcher::schedule_archiving() {
+  if (retired_ || queues_.jobs() == 0 || std::exchange(archiving_scheduled_, true)) return;
   loop_.after(std::min(policy().archive_after / 8, kLongestSleep), [weak = weak_from_this()] {
     const std::shared_ptr<Dispatcher> self = weak.lock();
     if (!self || self->retired_) return;
-    self->watching_ages_ = false;
+    self->archiving_scheduled_ = false;
     self->archive_overdue();
-    self->watch_ages();
+    self->schedule_archiving();
   });
 }
 
@@ -171,10 +171,10 @@ void Dispatcher::archive_overdue() {
   const WallTime limit = store_.shard().earliest_time() - policy().archive_after;
   if (oldest_ > limit) return;
   const std::uint64_t before = counters_.archived;
-  queues_.remove_if([&](const std::string& source, const Ticket& ticket) {
-    if (ticket.batch->taken > limit || counters_.archived - before >= kMostArchivedAtOnce) return false;
+  queues_.remove_if([&](const std::string& source, const QueuedJob& queued) {
+    if (queued.batch->taken > limit || counters_.archived - before >= kMostArchivedAtOnce) return false;
     ++counters_.archived;
-    backlog_->record(ticket, source, {now, ticket.attempts, JobState::archived});
+    backlog_->record(queued, source, {now, queued.attempts, JobState::archived});
     return true;
   });
   oldest_ = backlog_->oldest().value_or(WallTime::max());

@@ -11,10 +11,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
  public:
   Dispatcher(JobStore store, Courier& courier, BatchCache& cache);
 
-  // Comes first, and again after each change.
+  // Must be called before any other function, and again after each change of the definition or mode.
   void configure(Destination destination, Mode mode);
 
-  // Begins no more attempts. What becomes of those under way is still written, unless the destination is going.
+  // Begins no more attempts. What becomes of those under way is still written, unless the destination is `removed`.
   void retire(bool removed);
 
   // `history` is null for a batch that has just been written.
@@ -31,9 +31,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void dispatch();
   void dispatch_at(Instant time);
   void attempt(Queues::Turn turn, const Result<BatchPtr>& batch);
-  void conclude(Queues::Turn turn, const Result<Answer>& answer);
+  void record_answer(Queues::Turn turn, const Result<Answer>& answer);
   void retry_later(Queues::Turn turn, Event event, std::optional<Duration> asked_for);
-  void watch_ages();
+  void schedule_archiving();
   void archive_overdue();
 
   JobStore store_;
@@ -46,11 +46,11 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   std::shared_ptr<Backlog> backlog_;
   Queues queues_;
-  Pace pace_;
+  RateLimiter limiter_;
   Ramp ramp_;
   bool dispatching_ = false;
   Instant alarm_ = Instant::max();
-  bool watching_ages_ = false;
+  bool archiving_scheduled_ = false;
   WallTime oldest_ = WallTime::max();  // No unfinished job is older.
 
   Counters counters_;

@@ -9,10 +9,10 @@
 namespace kindred::delivery {
 namespace {
 
-// A job whose batch has left memory costs a read of all of it.
+// Batches stay small, because sending one job whose batch is not cached reads the whole batch.
 constexpr std::size_t kFullBatchBytes = 128 * kKiB;
 constexpr std::size_t kMostIntakeBytes = 64 * kMiB;
-constexpr Duration kKeepOffering = std::chrono::seconds(5);
+constexpr Duration kRetryDeadline = std::chrono::seconds(5);
 
 bool is_worth_offering_again(ErrorCode code) {
   return code == ErrorCode::unavailable || code == ErrorCode::outcome_unknown || code == ErrorCode::conflict;
@@ -34,7 +34,7 @@ void Intake::submit(Submission submission, Callback<Receipt> done) {
   const std::size_t bytes = offer.job.size();
   ++jobs_;
   bytes_ += bytes;
-  put(submission.destination, {std::move(offer), shard_.loop.now() + kKeepOffering, {}, bytes, std::move(done)});
+  put(submission.destination, {std::move(offer), shard_.loop.now() + kRetryDeadline, {}, bytes, std::move(done)});
 }
 
 void Intake::put(const std::string& destination, Waiting waiting) {
@@ -93,7 +93,7 @@ void Intake::handle_verdict(const std::string& destination, Waiting waiting, con
   const std::optional<Error> failure = verdict ? verdict->refusal : verdict.error();
   if (failure && is_worth_offering_again(failure->code) && shard_.loop.now() < waiting.deadline) {
     waiting.offer.needs_location = true;
-    // It may have been stored, and a refusal would say that it was not.
+    // With no answer the job may have been stored, so the retry must not be refused for a full backlog.
     waiting.offer.promised = waiting.offer.promised || !verdict;
     waiting.back_off = longer_back_off(waiting.back_off);
     const Duration pause = jittered(shard_.loop, waiting.back_off);
@@ -103,7 +103,7 @@ void Intake::handle_verdict(const std::string& destination, Waiting waiting, con
   --jobs_;
   bytes_ -= waiting.bytes;
   if (!failure) return waiting.done(Receipt{waiting.offer.job.id, verdict->repeated});
-  // The conflict is none of the caller's making.
+  // A conflict here is between internal retries, so the caller is just told to try again.
   waiting.done(Error{failure->code == ErrorCode::conflict ? ErrorCode::unavailable : failure->code, failure->message});
 }
 

@@ -52,7 +52,7 @@ BatchId make_batch_id(WallTime now, std::uint64_t random) {
 
 JobId id_in_batch(BatchId batch, std::size_t place) { return {batch.high, batch.low | place}; }
 
-BatchId home_of(JobId job) { return {job.high, job.low & ~kPlaceMask}; }
+BatchId batch_of(JobId job) { return {job.high, job.low & ~kPlaceMask}; }
 
 std::size_t Job::size() const {
   return sizeof(Job) + source.size() + content_type.size() + content_encoding.size() + payload.size();

@@ -38,7 +38,7 @@ using BatchId = JobId;
 [[nodiscard]] JobId id_in_batch(BatchId batch, std::size_t place);
 
 // The batch that an id was made for. The job may be in another, and then its JobLocation says so.
-[[nodiscard]] BatchId home_of(JobId job);
+[[nodiscard]] BatchId batch_of(JobId job);
 
 struct Job {
   JobId id;

@@ -26,8 +26,8 @@ struct Listed {
   std::optional<JobId> next;
 };
 
-// One destination's records, as ordinary objects of the cluster. `Record` is one of those in records.h. Copies are
-// alike, and none need outlive its calls.
+// One destination's records, as ordinary objects of the cluster. `Record` is one of those in records.h. It is cheap to
+// copy, and need not outlive the work that it starts.
 class JobStore {
  public:
   JobStore(ShardContext& shard, Coordinator& coordinator, Scanner& scanner, std::string destination)

@@ -15,7 +15,7 @@ struct Submit {
   Submission submission;
 };
 
-// Each of the others is for a destination's driver. A shard that knows of a better one passes it on.
+// The other requests go to a destination's driver. A shard that is not the driver forwards them to it.
 
 struct Offer {
   Job job;

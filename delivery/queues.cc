@@ -5,30 +5,30 @@
 
 namespace kindred::delivery {
 
-void Queues::add(const std::string& source, Ticket ticket, std::optional<Instant> due) {
+void Queues::add(const std::string& source, QueuedJob queued, std::optional<Instant> due) {
   const Entry queue = queues_.try_emplace(source).first;
   ++jobs_;
   if (queue->second.jobs++ == 0) ++sources_;
   if (due) {
-    deferred_.emplace(*due, Turn{queue, std::move(ticket)});
+    deferred_.emplace(*due, Turn{queue, std::move(queued)});
   } else {
-    queue->second.ready.push_back(std::move(ticket));
-    enlist(queue);
+    queue->second.ready.push_back(std::move(queued));
+    schedule(queue);
   }
 }
 
-void Queues::enlist(Entry queue) {
+void Queues::schedule(Entry queue) {
   if (!std::exchange(queue->second.listed, true)) turns_.push_back(queue);
 }
 
 void Queues::wake(Instant now) {
   while (!deferred_.empty() && deferred_.begin()->first <= now) {
     Turn turn = std::move(deferred_.extract(deferred_.begin()).mapped());
-    turn.queue->second.ready.push_front(std::move(turn.ticket));  // It has waited longer than those behind it.
-    enlist(turn.queue);
+    turn.queue->second.ready.push_front(std::move(turn.queued));  // It has waited longer than those behind it.
+    schedule(turn.queue);
   }
-  while (!resting_.empty() && resting_.begin()->first <= now) {
-    turns_.push_back(resting_.extract(resting_.begin()).mapped());
+  while (!throttled_.empty() && throttled_.begin()->first <= now) {
+    turns_.push_back(throttled_.extract(throttled_.begin()).mapped());
   }
 }
 
@@ -38,8 +38,8 @@ std::optional<Queues::Turn> Queues::next(Instant now, const Policy& policy) {
     const Entry entry = turns_.front();
     Queue& queue = entry->second;
     turns_.pop_front();
-    if (queue.pace.ready_at() > now) {
-      resting_.emplace(queue.pace.ready_at(), entry);
+    if (queue.limiter.ready_at() > now) {
+      throttled_.emplace(queue.limiter.ready_at(), entry);
     } else if (queue.jobs == 0) {
       queues_.erase(entry);
     } else if (queue.ready.empty() || (policy.source_concurrency > 0 && queue.executing >= policy.source_concurrency)) {
@@ -47,7 +47,7 @@ std::optional<Queues::Turn> Queues::next(Instant now, const Policy& policy) {
     } else {
       Turn turn{entry, std::move(queue.ready.front())};
       queue.ready.pop_front();
-      queue.pace.spend(now, policy.source_rate);
+      queue.limiter.spend(now, policy.source_rate);
       ++queue.executing;
       ++executing_;
       turns_.push_back(entry);
@@ -58,44 +58,44 @@ std::optional<Queues::Turn> Queues::next(Instant now, const Policy& policy) {
 }
 
 std::optional<Instant> Queues::next_change() const {
-  if (resting_.empty() && deferred_.empty()) return std::nullopt;
-  return std::min(resting_.empty() ? Instant::max() : resting_.begin()->first,
+  if (throttled_.empty() && deferred_.empty()) return std::nullopt;
+  return std::min(throttled_.empty() ? Instant::max() : throttled_.begin()->first,
                   deferred_.empty() ? Instant::max() : deferred_.begin()->first);
 }
 
 void Queues::release(Entry queue) {
   --queue->second.executing;
   --executing_;
-  enlist(queue);
+  schedule(queue);
 }
 
-void Queues::count_out(Entry queue) {
+void Queues::forget_job(Entry queue) {
   --jobs_;
   if (--queue->second.jobs == 0) --sources_;
-  enlist(queue);
+  schedule(queue);
 }
 
 void Queues::finish(const Turn& turn) {
   release(turn.queue);
-  count_out(turn.queue);
+  forget_job(turn.queue);
 }
 
 void Queues::defer(Turn turn, Instant due, Instant hold) {
   release(turn.queue);
-  turn.queue->second.pace.hold_until(hold);
+  turn.queue->second.limiter.hold_until(hold);
   deferred_.emplace(due, std::move(turn));
 }
 
-void Queues::remove_if(const std::function<bool(const std::string&, const Ticket&)>& take) {
-  const auto taken = [&](Entry queue, const Ticket& ticket) {
-    const bool goes = take(queue->first, ticket);
-    if (goes) count_out(queue);
+void Queues::remove_if(const std::function<bool(const std::string&, const QueuedJob&)>& take) {
+  const auto taken = [&](Entry queue, const QueuedJob& queued) {
+    const bool goes = take(queue->first, queued);
+    if (goes) forget_job(queue);
     return goes;
   };
   for (auto queue = queues_.begin(); queue != queues_.end(); ++queue) {
-    queue->second.ready.remove_if([&](const Ticket& ticket) { return taken(queue, ticket); });
+    queue->second.ready.remove_if([&](const QueuedJob& queued) { return taken(queue, queued); });
   }
-  std::erase_if(deferred_, [&](const auto& entry) { return taken(entry.second.queue, entry.second.ticket); });
+  std::erase_if(deferred_, [&](const auto& entry) { return taken(entry.second.queue, entry.second.queued); });
 
   // A paused destination never calls next(), which otherwise drops the queues that are left empty.
   for (const Entry queue : std::exchange(turns_, {})) {

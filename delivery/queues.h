@@ -6,14 +6,14 @@
 #include <memory>
 
 #include "delivery/figures.h"
-#include "delivery/pace.h"
+#include "delivery/rate_limits.h"
 
 namespace kindred::delivery {
 
 struct HeldBatch;
 
 // Stands for an unfinished job, whose payload may be only on disk.
-struct Ticket {
+struct QueuedJob {
   std::shared_ptr<HeldBatch> batch;
   std::uint32_t place = 0;
   std::uint32_t attempts = 0;
@@ -24,8 +24,8 @@ struct Ticket {
 // wait until its time comes. Pure.
 class Queues {
   struct Queue {
-    std::list<Ticket> ready;
-    Pace pace;
+    std::list<QueuedJob> ready;
+    RateLimiter limiter;
     std::uint64_t jobs = 0;  // Ready, executing or deferred.
     std::uint32_t executing = 0;
     bool listed = false;  // In `turns_` or `resting_`.
@@ -36,12 +36,12 @@ class Queues {
   // A job that is executing. It must be given back to finish() or defer().
   struct Turn {
     Entry queue;
-    Ticket ticket;
+    QueuedJob queued;
 
     [[nodiscard]] const std::string& source() const { return queue->first; }
   };
 
-  void add(const std::string& source, Ticket ticket, std::optional<Instant> due = {});
+  void add(const std::string& source, QueuedJob queued, std::optional<Instant> due = {});
 
   std::optional<Turn> next(Instant now, const Policy& policy);
 
@@ -54,7 +54,7 @@ class Queues {
   void defer(Turn turn, Instant due, Instant hold = {});
 
   // Takes out each job that is not executing and for which `take` says so.
-  void remove_if(const std::function<bool(const std::string& source, const Ticket&)>& take);
+  void remove_if(const std::function<bool(const std::string& source, const QueuedJob&)>& take);
 
   [[nodiscard]] bool empty() const { return queues_.empty(); }
   [[nodiscard]] std::uint64_t jobs() const { return jobs_; }
@@ -63,14 +63,14 @@ class Queues {
   void describe(Figures& figures, std::size_t longest) const;
 
  private:
-  void enlist(Entry queue);
+  void schedule(Entry queue);
   void release(Entry queue);
-  void count_out(Entry queue);
+  void forget_job(Entry queue);
   void wake(Instant now);
 
   std::map<std::string, Queue> queues_;
   std::deque<Entry> turns_;
-  std::multimap<Instant, Entry> resting_;  // An empty queue rests too, or its source could outrun its rate.
+  std::multimap<Instant, Entry> throttled_;  // Empty queues too, or a source could exceed its rate.
   std::multimap<Instant, Turn> deferred_;
   std::uint64_t jobs_ = 0;
   std::uint64_t executing_ = 0;

@@ -5,7 +5,7 @@
 namespace kindred::delivery {
 namespace {
 
-// Lets a former driver that is still alive write down its last answers.
+// The wait before a scan, in which a former driver that is still alive can store its last results.
 constexpr Duration kHandOver = std::chrono::milliseconds(200);
 
 constexpr Duration kFirstPause = std::chrono::seconds(2);

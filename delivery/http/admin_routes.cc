@@ -5,7 +5,6 @@
 #include "delivery/http/definition.h"
 #include "delivery/http/json.h"
 #include "delivery/http/routes.h"
-#include "node/runtime/async.h"
 #include "node/service/service.h"
 #include "node/view/view.h"
 
@@ -15,58 +14,54 @@ namespace {
 // Parsed JSON can be many times the size of its text.
 constexpr std::size_t kLargestDefinitionBody = 64 * kKiB;
 
-using Reply = const Callback<Json>&;
-using AdminHandler = void (*)(const JobStore& store, const http::Request& request, Reply done);
+// The request lasts until the handler has ended.
+using AdminHandler = Async<Json> (*)(JobStore store, const http::Request& request);
 
-void show_all(const JobStore& store, const http::Request& /*request*/, Reply done) {
-  const auto respond = on_success<Statuses>(done, [done](const Statuses& all) {
-    done(Json(Json::Object{{"destinations", to_json(all)}}));
-  });
-  list_destinations(store.shard(), Driven::anywhere, on_success<Statuses>(done, [store, respond](Statuses all) {
-                      count_archives(store, std::move(all), respond);
-                    }));
+Async<Json> show_all(JobStore store, const http::Request& /*request*/) {
+  const Statuses all = co_await list_destinations(store, Driven::anywhere);
+  co_return Json(Json::Object{{"destinations", to_json(all)}});
 }
 
-// A change is answered with the status that it led to.
-Callback<Ok> then_show(const JobStore& store, Reply done) {
-  const auto respond = on_success<Statuses>(done, [done](const Statuses& one) { done(to_json(one.front())); });
-  const auto count = on_success<DestinationStatus>(
-      done, [store, respond](const DestinationStatus& status) { count_archives(store, {status}, respond); });
-  return on_success<Ok>(done, [store, count](Ok) { describe_destination(store.shard(), store.destination(), count); });
+// Also the answer to a change.
+Async<Json> show_one(JobStore store, const http::Request& /*request*/) {
+  Async<DestinationStatus> asking(
+      [&](const auto& done) { describe_destination(store.shard(), store.destination(), done); });
+  const DestinationStatus status = co_await std::move(asking);
+  const Statuses counted = co_await count_archives(store, Statuses(1, status));
+  co_return to_json(counted.front());
 }
 
-void show_one(const JobStore& store, const http::Request& /*request*/, Reply done) { then_show(store, done)(Ok{}); }
-
-void define(const JobStore& store, const http::Request& request, Reply done) {
+Async<Json> define(JobStore store, const http::Request& request) {
   if (request.body.size() > kLargestDefinitionBody) {
-    return done(Error{ErrorCode::too_large, "the body may be at most 64 KiB of JSON"});
+    co_return Error{ErrorCode::too_large, "the body may be at most 64 KiB of JSON"};
   }
-  const Result<Json> body = Json::parse(request.body);
-  if (!body) return done(body.error());
+  const Json body = co_await Json::parse(request.body);
   const auto change = [&](std::optional<Destination> present) {
-    return apply_definition(store.destination(), std::move(present), *body);
+    return apply_definition(store.destination(), std::move(present), body);
   };
-  change_destination(store.shard(), store.destination(), change, then_show(store, done));
+  co_await change_destination(store.shard(), store.destination(), change);
+  co_return co_await show_one(store, request);
 }
 
 template <bool paused>
-void pause_or_resume(const JobStore& store, const http::Request& /*request*/, Reply done) {
-  set_paused(store.shard(), store.destination(), paused, then_show(store, done));
+Async<Json> pause_or_resume(JobStore store, const http::Request& request) {
+  co_await set_paused(store.shard(), store.destination(), paused);
+  co_return co_await show_one(store, request);
 }
 
-void remove_one(const JobStore& store, const http::Request& request, Reply done) {
+Async<Json> remove_one(JobStore store, const http::Request& request) {
   http::Parameters parameters(request);
   const bool force = parameters.flag("force").value_or(false);
-  if (!parameters.status()) return done(parameters.status().error());
-  remove_destination(store, force).then(then_say(Json(Json::Object{{"removed", store.destination()}}), done));
+  co_await parameters.status();
+  co_await remove_destination(store, force);
+  co_return Json(Json::Object{{"removed", store.destination()}});
 }
 
-void show_job(const JobStore& store, const http::Request& request, Reply done) {
-  const Result<JobId> id = JobId::parse(request.capture("id").value_or(""));
-  if (!id) return done(id.error());
-  find_trail(store, *id).then(on_success<Trail>(done, [id = *id, done](const Trail& trail) {
-    done(to_json(id, trail));
-  }));
+Async<Json> show_job(JobStore store, const http::Request& request) {
+  const std::string text = request.capture("id").value_or("");
+  const JobId id = co_await JobId::parse(text);
+  const Trail trail = co_await find_trail(store, id);
+  co_return to_json(id, trail);
 }
 
 Result<ArchiveSelection> selection_in(const http::Request& request) {
@@ -81,33 +76,27 @@ Result<ArchiveSelection> selection_in(const http::Request& request) {
   return selection;
 }
 
-void show_archive(const JobStore& store, const http::Request& request, Reply done) {
+Async<Json> show_archive(JobStore store, const http::Request& request) {
   http::Parameters parameters(request);
   const bool payloads = parameters.flag("payloads").value_or(false);
-  const Result<ArchiveSelection> selection = parameters.status() ? selection_in(request) : parameters.status().error();
-  if (!selection) return done(selection.error());
-  const auto respond = [payloads, done](const Listed<ArchivedJob>& page) {
-    Json::Array jobs;
-    for (const Stored<ArchivedJob>& row : page.rows) jobs.push_back(to_json(*row.record, payloads));
-    done(Json(Json::Object{{"jobs", std::move(jobs)}, {"next", page.next ? Json(page.next->text()) : Json()}}));
-  };
-  archived_jobs(store, *selection).then(on_success<Listed<ArchivedJob>>(done, respond));
+  co_await parameters.status();
+  const ArchiveSelection selection = co_await selection_in(request);
+  const Listed<ArchivedJob> page = co_await archived_jobs(store, selection);
+  Json::Array jobs;
+  for (const Stored<ArchivedJob>& row : page.rows) jobs.push_back(to_json(*row.record, payloads));
+  co_return Json(Json::Object{{"jobs", std::move(jobs)}, {"next", page.next ? Json(page.next->text()) : Json()}});
 }
 
-void replay_archive(const JobStore& store, const http::Request& request, Reply done) {
-  const Result<ArchiveSelection> selection = selection_in(request);
-  if (!selection) return done(selection.error());
-  replay(store, *selection).then(on_success<std::uint64_t>(done, [done](std::uint64_t count) {
-    done(Json(Json::Object{{"replayed", count}}));
-  }));
+Async<Json> replay_archive(JobStore store, const http::Request& request) {
+  const ArchiveSelection selection = co_await selection_in(request);
+  const std::uint64_t count = co_await replay(store, selection);
+  co_return Json(Json::Object{{"replayed", count}});
 }
 
-void purge_archive(const JobStore& store, const http::Request& request, Reply done) {
-  const Result<ArchiveSelection> selection = selection_in(request);
-  if (!selection) return done(selection.error());
-  purge(store, *selection).then(on_success<std::uint64_t>(done, [done](std::uint64_t count) {
-    done(Json(Json::Object{{"purged", count}}));
-  }));
+Async<Json> purge_archive(JobStore store, const http::Request& request) {
+  const ArchiveSelection selection = co_await selection_in(request);
+  const std::uint64_t count = co_await purge(store, selection);
+  co_return Json(Json::Object{{"purged", count}});
 }
 
 }  // namespace
@@ -123,10 +112,9 @@ void add_admin_routes(http::Router& routes) {
         const Result<Destination> known = find_destination(*service.shard().view->settings, *name);
         if (!known) return exchange->fail(known.error());
       }
-      handle(JobStore(service.shard(), service.coordinator(), service.scanner(), name.value_or("")),
-             exchange->request(), answering<Json>(exchange, [](http::Exchange& client, const Json& document) {
-               client.respond(http::json_response(document));
-             }));
+      const JobStore store(service.shard(), service.coordinator(), service.scanner(), name.value_or(""));
+      const auto respond = [](http::Exchange& client, const Json& body) { client.respond(http::json_response(body)); };
+      handle(store, exchange->request()).then(answering<Json>(exchange, respond));
     };
     routes.add(method, "/admin/deliveries" + path, access, serve, std::move(inputs));
   };

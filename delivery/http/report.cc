@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "delivery/archive_counts.h"
 #include "delivery/http/json.h"
 #include "node/node.h"
 #include "node/runtime/async.h"
@@ -126,11 +125,8 @@ Metrics metrics_of_destinations(const Statuses& driven_here) {
 
 template <typename Report>
 void report_on(Shard& shard, Driven driven, Report (*report)(const Statuses&), const Callback<Report>& done) {
-  const auto respond = on_success<Statuses>(done, [report, done](const Statuses& all) { done(report(all)); });
-  list_destinations(
-      shard.context(), driven, on_success<Statuses>(done, [&shard, respond](Statuses all) {
-        count_archives({shard.context(), shard.coordinator(), shard.scanner(), ""}, std::move(all), respond);
-      }));
+  list_destinations({shard.context(), shard.coordinator(), shard.scanner(), ""}, driven)
+      .then(on_success<Statuses>(done, [report, done](const Statuses& all) { done(report(all)); }));
 }
 
 }  // namespace

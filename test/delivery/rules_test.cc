@@ -64,7 +64,7 @@ TEST_CASE("removing jobs spares the executing, and drops queues that are left em
   Queues queues = queues_of("abc");
   const auto executing = queues.next(kStart, {});
   queues.defer(*queues.next(kStart, {}), kStart + 1s);
-  queues.remove_if([](const std::string&, const Ticket&) { return true; });
+  queues.remove_if([](const std::string&, const QueuedJob&) { return true; });
   CHECK(queues.jobs() == 1);
   queues.finish(*executing);
   CHECK(drain(queues, kStart + 1s).empty());
@@ -90,7 +90,7 @@ TEST_CASE("a destination that answers half of its requests is not held back") {
 TEST_CASE("a destination that fails only once in each long timeout is held back too") {
   Ramp ramp;
   for (int attempt = 0; attempt < 16; ++attempt) ramp.record(kStart + attempt * 10s, false);
-  CHECK(ramp.allowance(kStart + 1h) == Ramp::kTrickle);
+  CHECK(ramp.allowance(kStart + 1h) == Ramp::kLowestRate);
 }
 
 TEST_CASE("a destination is failing after six failures, and not for being resumed or for an old outage") {

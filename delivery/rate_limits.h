@@ -8,7 +8,7 @@
 namespace kindred::delivery {
 
 // Spaces attempts evenly. It makes up for a late timer, but saves up no burst beyond a hundredth of a second's worth.
-class Pace {
+class RateLimiter {
  public:
   [[nodiscard]] Instant ready_at() const { return ready_at_; }
 
@@ -20,11 +20,11 @@ class Pace {
   Instant ready_at_{};
 };
 
-// Holds a destination that mostly fails to a trickle, and lets the flow grow only with what it answers. So one that
-// recovers is not flooded, and sources whose jobs succeed earn the room that they need beside one whose jobs fail.
+// A circuit breaker with slow start. A destination that mostly fails is held to a low rate, which grows with each final
+// answer. So one that recovers is not flooded, and one source's failing jobs do not starve the other sources.
 class Ramp {
  public:
-  static constexpr std::uint64_t kTrickle = 25;
+  static constexpr std::uint64_t kLowestRate = 25;
 
   // Attempts in a second, or zero while the destination is healthy.
   std::uint64_t allowance(Instant now);
@@ -43,7 +43,7 @@ class Ramp {
   Instant period_ends_{};
   std::uint64_t answers_ = 0;
   std::uint64_t failures_ = 0;
-  std::uint64_t failures_in_a_row_ = 0;  // Timeouts may be too few to tell in any one period.
+  std::uint64_t failures_in_a_row_ = 0;  // Slow timeouts may be too few in any one period to count.
   std::uint64_t allowance_ = 0;
   double failed_share_ = 0;  // A moving average.
 };
