@@ -1,8 +1,5 @@
 #include "base/address.h"
 
-#include <algorithm>
-#include <cctype>
-
 #include "base/ascii.h"
 #include "base/text.h"
 
@@ -16,10 +13,7 @@ Result<Address> Address::parse(std::string_view text) {
   std::string_view host = text.substr(0, colon);
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
-  const auto allowed = [bracketed](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || (bracketed && (c == ':' || c == '%'));
-  };
-  if (host.empty() || !std::ranges::all_of(host, allowed)) return malformed;
+  if (!is_made_of(host, bracketed ? ".-_:%" : ".-_")) return malformed;
 
   const std::uint16_t port = parse_integer<std::uint16_t>(text.substr(colon + 1)).value_or(0);
   if (port == 0) return malformed;

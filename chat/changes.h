@@ -5,8 +5,8 @@
 // Compares a document before and after a change, to decide how the change is written.
 namespace kindred::chat {
 
-// Whether the change must be made again to a copy that a majority confirms. A change that altered nothing has no stamp,
-// and so would lose to one that this copy lacks. So might any change to a document whose times are ahead of `now`.
+// Whether the change must be repeated on a majority read, because it could lose to a write that this copy lacks. That
+// is so if it altered nothing and so got no timestamp, or if the document's timestamps are ahead of `now`.
 [[nodiscard]] bool depends_on_fresh_copy(const Document& before, const Document& after, WallTime now);
 
 // Leaves only what differs from `before`, for a write that stands beside the siblings that hold the rest.

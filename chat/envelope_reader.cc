@@ -24,11 +24,11 @@ Value value_of(const JsonNode& json) {
   return json.is(JsonKind::string) ? Value::of(json.text()) : Value{false, json.canonical()};
 }
 
-// A second add of an entry gives it whole, so it alters the fields that it has at their defaults and the entry has not.
+// A repeated add replaces the whole entry, so fields that it leaves out are reset to their defaults, with its time.
 void stamp_resets(const Format& format, const Entry& held, Entry& add) {
-  for (const FieldDefault& usual : format.defaults) {
-    if (add.fields.find(usual.name) == nullptr && held.text(usual.name, usual.text) != usual.text) {
-      add.set(usual.name, Value::of(usual.text), add.added);
+  for (const FieldDefault& fallback : format.defaults) {
+    if (add.fields.find(fallback.name) == nullptr && held.text(fallback.name, fallback.text) != fallback.text) {
+      add.set(fallback.name, Value::of(fallback.text), add.added);
     }
   }
 }
@@ -182,10 +182,10 @@ class EnvelopeReader {
       for (; part != group.end(); ++part) {
         Field* field = entry.fields.find((*part).text());
         if (field == nullptr) {
-          const FieldDefault* usual = format_.default_of((*part).text());
-          if (usual == nullptr) return false;
-          field = &entry.fields[usual->name];
-          field->value = Value::of(usual->text);
+          const FieldDefault* fallback = format_.default_of((*part).text());
+          if (fallback == nullptr) return false;
+          field = &entry.fields[fallback->name];
+          field->value = Value::of(fallback->text);
         }
         field->add_seen = *add_seen;
         field->written = *written;

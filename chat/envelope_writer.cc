@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/json_text.h"
 #include "chat/calendar.h"
 #include "chat/envelope.h"
 #include "chat/gzip.h"
@@ -15,20 +14,20 @@ void write_value(const Value& value, JsonWriter& out) {
 }
 
 bool is_default(const Format& format, std::string_view name, const Value& value) {
-  const FieldDefault* usual = format.default_of(name);
-  return usual != nullptr && value.is_string && value.text == usual->text;
+  const FieldDefault* fallback = format.default_of(name);
+  return fallback != nullptr && value.is_string && value.text == fallback->text;
 }
 
 void write_item(const Format& format, std::string_view id, const Entry& entry, JsonWriter& out) {
   out.begin_object().name(format.id_member).string(id);
   if (format.write_respelled != nullptr) format.write_respelled(entry, out);
-  for (const FieldDefault& usual : format.defaults) {
-    if (usual.name.starts_with('$')) continue;
-    const Value* value = entry.find(usual.name);
-    if (value != nullptr && !is_default(format, usual.name, *value)) {
-      write_value(*value, out.name(usual.name));
-    } else if (usual.written) {
-      out.name(usual.name).string(usual.text);
+  for (const FieldDefault& fallback : format.defaults) {
+    if (fallback.name.starts_with('$')) continue;
+    const Value* value = entry.find(fallback.name);
+    if (value != nullptr && !is_default(format, fallback.name, *value)) {
+      write_value(*value, out.name(fallback.name));
+    } else if (fallback.written) {
+      out.name(fallback.name).string(fallback.text);
     }
   }
   std::map<std::string_view, const Value*> others;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/json_text.h"
 #include "base/text.h"
 
 namespace kindred::chat {
@@ -10,8 +9,9 @@ namespace {
 
 constexpr std::size_t kUsualFields = 5;
 
-bool spells_default(const JsonNode& member, const FieldDefault* usual) {
-  return usual != nullptr && (member.is(JsonKind::string) ? same_name(member.text(), usual->text) : member.is_null());
+bool spells_default(const JsonNode& member, const FieldDefault* fallback) {
+  return fallback != nullptr &&
+         (member.is(JsonKind::string) ? same_name(member.text(), fallback->text) : member.is_null());
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ Result<std::string_view> ItemReader::read(const JsonNode& item, Fields& fields) 
       id = member.is(JsonKind::string) ? member.text() : "";
     } else if (role.respelled < respelled_.size()) {
       respelled_[role.respelled] = &member;
-    } else if (!spells_default(member, role.usual)) {
+    } else if (!spells_default(member, role.fallback)) {
       member.is(JsonKind::string) ? fields.put(role.name, member.text())
                                   : fields.put(role.name, member.canonical(), false);
       if (fields.all.size() > Fields::kMax) return too_many_fields();
@@ -48,7 +48,7 @@ const ItemReader::Role& ItemReader::role_of(std::string_view name, std::size_t p
   return roles_[place] = {.name = name,
                           .is_id = name == format_.id_member,
                           .respelled = static_cast<std::size_t>(std::ranges::find(respelled, name) - respelled.begin()),
-                          .usual = format_.default_of(name)};
+                          .fallback = format_.default_of(name)};
 }
 
 Error too_many_fields() {

@@ -21,7 +21,7 @@ class ItemReader {
     std::string_view name;
     bool is_id = false;
     std::size_t respelled = 0;  // Its place in Format::respelled_members, or their number if it is not there.
-    const FieldDefault* usual = nullptr;
+    const FieldDefault* fallback = nullptr;
   };
 
   const Role& role_of(std::string_view name, std::size_t place);

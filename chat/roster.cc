@@ -8,8 +8,8 @@
 namespace kindred::chat {
 namespace {
 
-// No two servers' clocks agree to the microsecond, and those digits would not compress. A removal keeps them, so that
-// it is later than an add that it follows at once and did not see.
+// Adds and edits are stamped in whole milliseconds, which compress better. Removals keep their microseconds, so that
+// one wins over an unseen add from the same millisecond.
 WallTime coarse(WallTime now) { return std::chrono::floor<std::chrono::milliseconds>(now); }
 
 // In one pass, and touching only what is not a default, because a login does this for every contact.

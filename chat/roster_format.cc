@@ -152,8 +152,8 @@ void set_subscription(Entry& contact, Subscription next, WallTime time) {
 }
 
 void set_text(Entry& contact, std::string_view name, std::string_view text, WallTime time) {
-  const FieldDefault* usual = kRosterFormat.default_of(name);
-  if (contact.text(name, usual != nullptr ? usual->text : "") != text) contact.set(name, Value::of(text), time);
+  const FieldDefault* fallback = kRosterFormat.default_of(name);
+  if (contact.text(name, fallback != nullptr ? fallback->text : "") != text) contact.set(name, Value::of(text), time);
 }
 
 }  // namespace kindred::chat

@@ -5,7 +5,7 @@
 namespace kindred::client {
 namespace {
 
-// Fewer old removals than this cost less than the read of every owner that dropping them takes.
+// Dropping old removals takes a read from every owner, which is worth it only for this many.
 constexpr std::size_t kRemovalsWorthDropping = 16;
 
 Error without_majority(const ObjectKey& key, const Error& cause) {

@@ -157,7 +157,7 @@ class Reader {
   }
 
  private:
-  static constexpr std::size_t kFewItems = 8;  // A count is not believed until its items have come.
+  static constexpr std::size_t kFewItems = 8;  // The most to reserve, since the count may be corrupt.
 
   bool varint(std::uint64_t& number);
 

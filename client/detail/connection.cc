@@ -69,7 +69,7 @@ Connection::~Connection() {
 }
 
 template <typename Attempt>
-Result<std::size_t> Connection::persist(Attempt attempt, Instant deadline) {
+Result<std::size_t> Connection::retry_until_ready(Attempt attempt, Instant deadline) {
   for (;;) {
     const Result<tls::Step> step = attempt();
     if (!step) return step.error();
@@ -81,7 +81,7 @@ Result<std::size_t> Connection::persist(Attempt attempt, Instant deadline) {
 }
 
 Status Connection::start_tls(const tls::Context& context, Instant deadline) {
-  // They would pass for encrypted ones.
+  // Plain bytes that are buffered now would later be taken for bytes that came over TLS.
   if (reader_.in_mid_frame()) return failure("it sent bytes ahead of the TLS handshake");
   tls_.emplace(context, socket_, address_.host);
   const auto shake_hands = [this]() -> Result<tls::Step> {
@@ -89,13 +89,13 @@ Status Connection::start_tls(const tls::Context& context, Instant deadline) {
     if (step.state != State::ended) return step;
     return failure("TLS failed: " + (tls_->failure().empty() ? kClosed : tls_->failure()));
   };
-  const Result<std::size_t> done = persist(shake_hands, deadline);
+  const Result<std::size_t> done = retry_until_ready(shake_hands, deadline);
   return done ? Status(Ok{}) : done.error();
 }
 
 Status Connection::send(std::string_view bytes, Instant deadline) {
   while (!bytes.empty()) {
-    const Result<std::size_t> sent = persist([&] { return try_write(bytes); }, deadline);
+    const Result<std::size_t> sent = retry_until_ready([&] { return try_write(bytes); }, deadline);
     if (!sent) return sent.error();
     if (*sent == 0) return failure(kClosed);
     bytes.remove_prefix(*sent);
@@ -132,7 +132,7 @@ Result<riak::Frame> Connection::receive(Instant deadline) {
     if (*frame) return **frame;
     if (Status ready = has_pending() ? Ok{} : wait_for(POLLIN, deadline); !ready) return ready.error();
     const std::span<char> space = reader_.space();
-    const Result<std::size_t> received = persist([&] { return try_read(space); }, deadline);
+    const Result<std::size_t> received = retry_until_ready([&] { return try_read(space); }, deadline);
     if (!received) return received.error();
     if (*received == 0) return failure(kClosed);
     reader_.commit(*received);

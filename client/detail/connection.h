@@ -52,7 +52,7 @@ class Connection {
 
   // Repeats `attempt` for as long as it asks to wait, and gives its count of bytes, which is zero if the stream ended.
   template <typename Attempt>
-  Result<std::size_t> persist(Attempt attempt, Instant deadline);
+  Result<std::size_t> retry_until_ready(Attempt attempt, Instant deadline);
 
   Status wait_for(short event, Instant deadline) const;
 

@@ -20,7 +20,7 @@ class Endpoint {
   // Only for a connection with no reply outstanding.
   void give_back(std::unique_ptr<Connection> connection);
 
-  // Puts it behind the others for a while, and closes its idle connections.
+  // Makes the router prefer other nodes for a while, and closes its idle connections.
   void note_failure();
 
   [[nodiscard]] bool failed_lately(Instant now) const { return now < avoided_until_.load(); }

@@ -39,9 +39,9 @@ Router::Router(const ClientOptions& options, const Dialer& dialer)
 
 Router::Endpoints Router::candidates(const std::optional<ObjectKey>& key) {
   struct Rank {
-    bool silent;
-    bool stranger;
-    bool no_owner;
+    bool unreachable;
+    bool not_member;
+    bool not_owner;
     bool remote;
     std::size_t place;
     auto operator<=>(const Rank&) const = default;
@@ -56,9 +56,9 @@ Router::Endpoints Router::candidates(const std::optional<ObjectKey>& key) {
     if (!node.endpoint) continue;
     const std::size_t place = std::ranges::find(owners, i) - owners.begin();
     const bool owner = node.member && place < owners.size();
-    const Rank rank{.silent = !node.up || node.endpoint->failed_lately(now),
-                    .stranger = !node.member,
-                    .no_owner = !owner,
+    const Rank rank{.unreachable = !node.up || node.endpoint->failed_lately(now),
+                    .not_member = !node.member,
+                    .not_owner = !owner,
                     .remote = !node.endpoint->is_local(),
                     .place = owner ? place : (i + turn) % known->nodes.size()};
     ranked.emplace(rank, node.endpoint);

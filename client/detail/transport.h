@@ -53,10 +53,10 @@ class Transport {
 
   const ClientOptions options_;
   const Dialer dialer_;
-  const Status usable_;  // Whether the options are.
+  const Status usable_;  // An error if the options are invalid.
   Router router_;
   std::atomic<Instant> refresh_due_{};
-  ThreadPool refresher_{"kindred-layout", 1, 1};  // Last, so that it ends while the rest is whole.
+  ThreadPool refresher_{"kindred-layout", 1, 1};  // Last, so that it stops before the rest is destroyed.
 };
 
 }  // namespace kindred::client
