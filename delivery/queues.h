@@ -28,7 +28,7 @@ class Queues {
     RateLimiter limiter;
     std::uint64_t jobs = 0;  // Ready, executing or deferred.
     std::uint32_t executing = 0;
-    bool listed = false;  // In `turns_` or `resting_`.
+    bool listed = false;  // In `turns_` or `throttled_`.
   };
   using Entry = std::map<std::string, Queue>::iterator;
 

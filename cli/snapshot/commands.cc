@@ -66,8 +66,8 @@ Outcome create(const Arguments& arguments) {
   const Result<Verified> verified = saved ? open_verified(folder->unfinished_path(*id)) : saved.error();
   const Result<std::string> path = verified ? folder->publish(*id) : verified.error();
   if (!path) {
-    if (const Status cleared = folder->clear_unfinished(); !cleared)
-      fmt::print(stderr, "{}\n", cleared.error().message);
+    const Status cleared = folder->clear_unfinished();
+    if (!cleared) fmt::print(stderr, "{}\n", cleared.error().message);
     return Error{path.error().code, "no snapshot was made: " + path.error().message};
   }
 

@@ -1,6 +1,5 @@
 #include "mdc_repl/replication/leftovers.h"
 
-#include <algorithm>
 #include <set>
 
 #include "mdc_repl/replication/removal_records.h"
