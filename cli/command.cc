@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/ascii.h"
@@ -27,9 +29,7 @@ Status check_amount(const Option& option, const std::string& value, Result<T> (*
 Status Option::check(const std::string& value) const {
   if (not_empty && value.empty()) return Error{ErrorCode::invalid, "it cannot be empty"};
   if (!choices.empty() && std::ranges::find(choices, value) == choices.end()) {
-    std::string listed;
-    for (const std::string& choice : choices) listed += (listed.empty() ? "" : ", ") + choice;
-    return Error{ErrorCode::invalid, quote(value) + " is not one of: " + listed};
+    return Error{ErrorCode::invalid, fmt::format("{} is not one of: {}", quote(value), fmt::join(choices, ", "))};
   }
   switch (kind) {
     case OptionKind::count:
@@ -51,6 +51,11 @@ Status Option::check(const std::string& value) const {
 
 Option name_option(std::string name, std::string help, std::optional<std::string> fallback) {
   return {.name = std::move(name), .help = std::move(help), .fallback = std::move(fallback), .not_empty = true};
+}
+
+Option bounded_option(std::string name, std::string help, OptionKind kind, std::string fallback, std::string least,
+                      std::string most) {
+  return {std::move(name), std::move(help), kind, std::move(fallback), false, {}, std::move(least), std::move(most)};
 }
 
 std::optional<std::string> Arguments::find(const std::string& name) const {

@@ -118,29 +118,19 @@ Outcome run_dev(const Arguments& arguments) {
 }  // namespace
 
 void add_dev(Commands& commands) {
-  commands.push_back({.name = "dev",
-                      .summary = "Run a cluster on this machine, in the foreground",
-                      .example = "kindred dev --nodes 5 --dir /tmp/five --port-offset 2000",
-                      .options = {{.name = "--nodes",
-                                   .help = "How many nodes",
-                                   .kind = OptionKind::count,
-                                   .fallback = "3",
-                                   .least = "1",
-                                   .most = std::to_string(DevCluster::kMaxNodes)},
-                                  {.name = "--backup-nodes",
-                                   .help = "How many in a second cluster, to which the first replicates",
-                                   .kind = OptionKind::count,
-                                   .fallback = "0",
-                                   .most = std::to_string(DevCluster::kMaxNodes)},
-                                  {"--dir", "Where their data and logs are kept", OptionKind::text, "kindred-dev"},
-                                  {.name = "--port-offset",
-                                   .help = "Added to every port",
-                                   .kind = OptionKind::count,
-                                   .fallback = "0",
-                                   .most = "56000"},
-                                  {"--config", "A TOML file of further settings for every node"}},
-                      .run = run_dev,
-                      .asks_a_node = false});
+  commands.push_back(
+      {.name = "dev",
+       .summary = "Run a cluster on this machine, in the foreground",
+       .example = "kindred dev --nodes 5 --dir /tmp/five --port-offset 2000",
+       .options = {bounded_option("--nodes", "How many nodes", OptionKind::count, "3", "1",
+                                  std::to_string(DevCluster::kMaxNodes)),
+                   bounded_option("--backup-nodes", "How many in a second cluster, to which the first replicates",
+                                  OptionKind::count, "0", "0", std::to_string(DevCluster::kMaxNodes)),
+                   {"--dir", "Where their data and logs are kept", OptionKind::text, "kindred-dev"},
+                   bounded_option("--port-offset", "Added to every port", OptionKind::count, "0", "0", "56000"),
+                   {"--config", "A TOML file of further settings for every node"}},
+       .run = run_dev,
+       .asks_a_node = false});
 }
 
 }  // namespace kindred

@@ -36,7 +36,7 @@ Error with_advice(const Error& failure, const std::string& node, Duration timeou
 }  // namespace
 
 std::optional<std::string> HttpAnswer::header(std::string_view name) const {
-  for (const HttpHeader& candidate : headers) {
+  for (const http::Header& candidate : headers) {
     if (equal_in_any_case(candidate.name, name)) return candidate.value;
   }
   return std::nullopt;
@@ -52,7 +52,7 @@ Error HttpAnswer::error() const {
 }
 
 Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
-  for (const HttpHeader& header : call.headers) {
+  for (const http::Header& header : call.headers) {
     if (header.value.find_first_of("\r\n") != std::string::npos || header.value.size() > kLongestField) {
       return Error{ErrorCode::invalid, fmt::format("{} cannot be {}: it must be one line of at most {}", header.name,
                                                    quote(header.value), format_size(kLongestField))};
@@ -70,7 +70,7 @@ Result<HttpAnswer> NodeApi::send(const HttpCall& call) const {
   if (!login_.user.empty()) {
     transfer.add_header("Authorization", "Basic " + to_base64(login_.user + ':' + login_.password));
   }
-  for (const HttpHeader& header : call.headers) transfer.add_header(header.name, header.value);
+  for (const http::Header& header : call.headers) transfer.add_header(header.name, header.value);
   if (const Status ended = transfer.perform(); !ended) return with_advice(ended.error(), address_.text(), call.timeout);
   HttpAnswer answer{.status = transfer.status(), .body = transfer.take_body()};
   transfer.for_each_header([&](const char* name, const char* value) { answer.headers.push_back({name, value}); });

@@ -5,27 +5,23 @@
 #include <string_view>
 #include <vector>
 
+#include "api/http/message.h"
 #include "base/json.h"
 #include "cli/command.h"
 
 namespace kindred {
 
-struct HttpHeader {
-  std::string name;
-  std::string value;
-};
-
 struct HttpCall {
   std::string method = "GET";
   std::string target;  // Path and query, already escaped.
-  std::vector<HttpHeader> headers;
+  http::Headers headers;
   std::string body;
   Duration timeout = std::chrono::seconds(70);  // A little over the server's own.
 };
 
 struct HttpAnswer {
   unsigned status = 0;
-  std::vector<HttpHeader> headers;
+  http::Headers headers;
   std::string body;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/config_file.h"
@@ -18,29 +19,18 @@ struct Tunable {
 };
 
 Tunable count(const char* name, const char* help, std::uint32_t& value, std::uint32_t most = UINT32_MAX) {
-  return {{.name = name,
-           .help = help,
-           .kind = OptionKind::count,
-           .fallback = std::to_string(value),
-           .least = "1",
-           .most = std::to_string(most)},
+  return {bounded_option(name, help, OptionKind::count, std::to_string(value), "1", std::to_string(most)),
           [name, &value](const Arguments& arguments) { value = static_cast<std::uint32_t>(arguments.count(name)); }};
 }
 
 Tunable size(const char* name, const char* help, std::uint64_t& value, const char* least, const char* most = "") {
-  return {{.name = name,
-           .help = help,
-           .kind = OptionKind::size,
-           .fallback = format_size(value),
-           .least = least,
-           .most = most},
+  return {bounded_option(name, help, OptionKind::size, format_size(value), least, most),
           [name, &value](const Arguments& arguments) { value = arguments.size(name); }};
 }
 
 Tunable duration(const char* name, const char* help, Duration& value) {
-  return {
-      {.name = name, .help = help, .kind = OptionKind::duration, .fallback = format_duration(value), .least = "10ms"},
-      [name, &value](const Arguments& arguments) { value = arguments.duration(name); }};
+  return {bounded_option(name, help, OptionKind::duration, format_duration(value), "10ms"),
+          [name, &value](const Arguments& arguments) { value = arguments.duration(name); }};
 }
 
 std::vector<Tunable> tunables(NodeOptions& node) {
@@ -138,10 +128,7 @@ const std::vector<std::string> kLogLevels{"debug", "info", "warning", "error"}; 
 }  // namespace
 
 Status check_name(std::string_view flag, const std::string& name) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-' || c == '@';
-  };
-  if (!name.empty() && name.size() <= 64 && name.front() != '.' && std::ranges::all_of(name, plain)) return Ok{};
+  if (is_made_of(name, "._-@") && name.size() <= 64 && name.front() != '.') return Ok{};
   return Error{ErrorCode::invalid,
                fmt::format("{}: {} is not a name: use up to 64 letters, digits and . _ - @, with no dot first", flag,
                            quote(name))};

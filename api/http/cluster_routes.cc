@@ -57,14 +57,11 @@ void repair(Admin& admin, const Json& body, const Callback<Response>& done) {
 
 void add_cluster_routes(Router& routes, Node& node) {
   const auto add = [&](std::string_view method, std::string_view path, AdminHandler handle, Inputs inputs = {}) {
-    routes.add(method, path, Access::administer,
-               on_first_shard(node,
-                              [&node, handle](const Request& request, const Callback<Response>& done) {
-                                const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
-                                if (!body) return done(body.error());
-                                handle(node.admin(), *body, done);
-                              }),
-               std::move(inputs));
+    const auto parse_and_handle = [&node, handle](const Request& request, const Callback<Response>& done) {
+      const Result<Json> body = request.body.empty() ? Json() : Json::parse(request.body);
+      body ? handle(node.admin(), *body, done) : done(body.error());
+    };
+    routes.add(method, path, Access::administer, on_first_shard(node, parse_and_handle), std::move(inputs));
   };
   add("GET", "/admin/cluster/plan", plan);
   add("POST", "/admin/cluster/plan", stage,

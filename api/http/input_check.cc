@@ -1,6 +1,7 @@
 #include "api/http/input_check.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -20,10 +21,8 @@ constexpr std::size_t kLargestJsonBody = std::size_t{64} * 1024;
 constexpr std::array kKindsInWords{"true or false", "a string", "a whole number", "a list", "an object"};
 
 Error not_taken(std::string_view what, std::string_view name, const std::vector<std::string>& known) {
-  std::string names;
-  for (const std::string& other : known) names += (names.empty() ? "only " : ", ") + other;
-  return {ErrorCode::invalid,
-          fmt::format("this route has no {} {}; it takes {}", what, quote(name), known.empty() ? "none" : names)};
+  const std::string names = known.empty() ? "none" : fmt::format("only {}", fmt::join(known, ", "));
+  return {ErrorCode::invalid, fmt::format("this route has no {} {}; it takes {}", what, quote(name), names)};
 }
 
 // Whether its sender expects less to be changed, or something else, than a write without it changes. None of Riak's

@@ -1,5 +1,7 @@
 #include "api/http/router.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "api/http/body_digest.h"
@@ -62,8 +64,7 @@ Status read_parameters(Request& request, std::string_view query) {
 
 Response wrong_method(std::set<std::string> methods) {
   if (methods.contains("GET")) methods.insert("HEAD");
-  std::string allowed;
-  for (const std::string& method : methods) allowed += (allowed.empty() ? "" : ", ") + method;
+  const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
   Response response = text_response(405, "this path takes " + allowed);
   response.headers.push_back({"Allow", allowed});
   return response;

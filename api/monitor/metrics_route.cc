@@ -6,7 +6,6 @@
 #include "api/monitor/readings.h"
 #include "api/monitor/routes.h"
 #include "node/admin/survey.h"
-#include "node/monitor/traffic.h"
 #include "node/store/store.h"
 #include "node/view/view.h"
 
@@ -33,67 +32,60 @@ constexpr std::pair<ErrorCode, const char*> kErrorReasons[] = {
 
 // Of a shard, or summed over the node.
 struct Reading {
-  std::array<Histogram, Traffic::kMeasures> samples;
+  TrafficTotals traffic;
   std::map<ErrorCode, std::uint64_t> errors;
-  std::uint64_t pb_connections = 0;
   NodeFigures figures;
   std::string leveldb_levels;
   std::uint64_t leveldb_memory = 0;
 };
 
 Reading take_reading(Shard& shard) {
-  const Traffic& traffic = *shard.traffic();
   const Store& store = shard.store();
-  Reading reading{.errors = traffic.errors(),
-                  .pb_connections = traffic.pb_connections,
+  Reading reading{.traffic = traffic_totals(shard),
+                  .errors = shard.traffic()->errors(),
                   .figures = shard.figures(),
                   .leveldb_levels = store.engine_property("leveldb.stats")};
   std::istringstream(store.engine_property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
-  for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
-    reading.samples[measure] = traffic.meter(static_cast<Traffic::Measure>(measure)).since_start();
-  }
   return reading;
 }
 
 Reading sum_of(const std::vector<Reading>& shards) {
   Reading sum;
   for (const Reading& shard : shards) {
-    for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
-      sum.samples[measure].merge(shard.samples[measure]);
-    }
+    sum.traffic.add(shard.traffic);
     for (const auto& [code, count] : shard.errors) sum.errors[code] += count;
-    sum.pb_connections += shard.pb_connections;
     add_figures(sum.figures, shard.figures);
   }
   return sum;
 }
 
 void report_requests(Metrics& out, Reading& node) {
+  const auto& samples = node.traffic.since_start;
   const auto report_operation = [&](const char* operation, Traffic::Measure micros, Traffic::Measure bytes) {
     out.histogram("kindred_request_duration_seconds", "Reads and writes of one key that this node coordinated",
-                  node.samples[micros], kMicrosBounds, kMicrosPerSecond, {{"operation", operation}});
-    out.histogram("kindred_object_size_bytes", "Objects that clients read, and values that they put",
-                  node.samples[bytes], kByteBounds, 1, {{"operation", operation}});
+                  samples[micros], kMicrosBounds, kMicrosPerSecond, {{"operation", operation}});
+    out.histogram("kindred_object_size_bytes", "Objects that clients read, and values that they put", samples[bytes],
+                  kByteBounds, 1, {{"operation", operation}});
   };
   report_operation("read", Traffic::get_micros, Traffic::get_bytes);
   report_operation("write", Traffic::put_micros, Traffic::put_bytes);
-  out.histogram("kindred_object_siblings", "Siblings of the objects that clients read",
-                node.samples[Traffic::get_siblings], kSiblingBounds, 1);
+  out.histogram("kindred_object_siblings", "Siblings of the objects that clients read", samples[Traffic::get_siblings],
+                kSiblingBounds, 1);
   for (const auto& [code, reason] : kErrorReasons) {
     out.counter("kindred_request_errors_total", "Reads and writes that failed", node.errors[code],
                 {{"reason", reason}});
   }
   out.counter("kindred_slow_requests_total", "Reads and writes that took at least --slow-request",
-              node.samples[Traffic::slow_requests].count);
+              samples[Traffic::slow_requests].count);
   const auto report_queries = [&](const char* kind, Traffic::Measure measure) {
-    out.counter("kindred_queries_total", "Requests over many keys", node.samples[measure].count, {{"kind", kind}});
+    out.counter("kindred_queries_total", "Requests over many keys", samples[measure].count, {{"kind", kind}});
   };
   report_queries("index", Traffic::index_queries);
   report_queries("listing", Traffic::listings);
   report_queries("mapreduce", Traffic::mapreduce_jobs);
-  out.gauge("kindred_protobuf_connections", "Open connections of protobuf clients", node.pb_connections);
+  out.gauge("kindred_protobuf_connections", "Open connections of protobuf clients", node.traffic.pb_connections);
   out.counter("kindred_protobuf_connects_total", "Connections that protobuf clients have made",
-              node.samples[Traffic::pb_connects].count);
+              samples[Traffic::pb_connects].count);
 }
 
 void report_copies(Metrics& out, const NodeFigures& figures) {

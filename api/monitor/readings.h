@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <utility>
 #include <vector>
 
+#include "node/monitor/traffic.h"
 #include "node/node.h"
 #include "node/runtime/async.h"
 #include "node/shard.h"
@@ -27,6 +29,18 @@ void read_each_shard(Node& node, T (*read)(Shard&), std::function<void(const std
     done(readings);
   });
 }
+
+// The requests that one shard has counted, or several together. The arrays are indexed by Traffic::Measure.
+struct TrafficTotals {
+  std::array<Histogram, Traffic::kMeasures> last_minute;
+  std::array<Histogram, Traffic::kMeasures> since_start;
+  std::uint64_t pb_connections = 0;
+
+  void add(const TrafficTotals& other);
+};
+
+// Call it on the shard's loop.
+[[nodiscard]] TrafficTotals traffic_totals(Shard& shard);
 
 // The memory that this process has in use.
 [[nodiscard]] std::uint64_t resident_bytes();

@@ -2,18 +2,11 @@
 #include "api/monitor/readings.h"
 #include "api/monitor/routes.h"
 #include "api/replies.h"
-#include "node/monitor/traffic.h"
 #include "node/view/view.h"
 #include "ring/planner.h"
 
 namespace kindred::http {
 namespace {
-
-struct Totals {
-  std::array<Histogram, Traffic::kMeasures> last_minute;
-  std::array<std::uint64_t, Traffic::kMeasures> since_start{};
-  std::uint64_t pb_connections = 0;
-};
 
 struct Name {
   Traffic::Measure measure;
@@ -37,10 +30,10 @@ constexpr Name kDistributions[] = {
     {Traffic::get_bytes, "node_get_fsm_objsize"},
 };
 
-void add_traffic(Json::Object& stats, const Totals& totals) {
+void add_traffic(Json::Object& stats, const TrafficTotals& totals) {
   for (const auto& [measure, name] : kCounts) {
     stats.emplace_back(name, totals.last_minute[measure].count);
-    stats.emplace_back(fmt::format("{}_total", name), totals.since_start[measure]);
+    stats.emplace_back(fmt::format("{}_total", name), totals.since_start[measure].count);
   }
   for (const auto& [measure, name] : kDistributions) {
     const Histogram& samples = totals.last_minute[measure];
@@ -70,7 +63,7 @@ void add_ring(Json::Object& stats, const ClusterView& view) {
   stats.emplace_back("ring_ownership", '[' + ownership + ']');
 }
 
-Json describe_node(ShardContext& shard, const Totals& totals) {
+Json describe_node(ShardContext& shard, const TrafficTotals& totals) {
   Json::Object stats{{"nodename", shard.options.name},
                      {"riak_kv_version", kRiakVersion},
                      {"kindred_version", KINDRED_VERSION},
@@ -81,28 +74,9 @@ Json describe_node(ShardContext& shard, const Totals& totals) {
   return stats;
 }
 
-Totals totals_of(Shard& shard) {
-  Traffic& traffic = *shard.traffic();
-  traffic.follow_counters();
-  Totals totals{.pb_connections = traffic.pb_connections};
-  for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
-    const Meter& meter = traffic.meter(static_cast<Traffic::Measure>(measure));
-    totals.last_minute[measure] = meter.last_minute(shard.context().loop.now());
-    totals.since_start[measure] = meter.since_start().count;
-  }
-  return totals;
-}
-
-Totals sum_of(const std::vector<Totals>& shards) {
-  Totals sum;
-  for (const Totals& shard : shards) {
-    for (std::size_t measure = 0; measure < Traffic::kMeasures; ++measure) {
-      sum.last_minute[measure].merge(shard.last_minute[measure]);
-      sum.since_start[measure] += shard.since_start[measure];
-    }
-    sum.pb_connections += shard.pb_connections;
-  }
-  return sum;
+TrafficTotals current_totals(Shard& shard) {
+  shard.traffic()->follow_counters();
+  return traffic_totals(shard);
 }
 
 void keep_counting(Shard& shard) {
@@ -117,8 +91,10 @@ void add_stats_route(Router& routes, Node& node) {
     node.shard(index).context().loop.post([&shard = node.shard(index)] { keep_counting(shard); });
   }
   const auto answer = [&node](const Request&, const Callback<Response>& done) {
-    read_each_shard<Totals>(node, totals_of, [&node, done](const std::vector<Totals>& shards) {
-      done(json_response(describe_node(node.shard(0).context(), sum_of(shards))));
+    read_each_shard<TrafficTotals>(node, current_totals, [&node, done](const std::vector<TrafficTotals>& shards) {
+      TrafficTotals sum;
+      for (const TrafficTotals& shard : shards) sum.add(shard);
+      done(json_response(describe_node(node.shard(0).context(), sum)));
     });
   };
   routes.add("GET", "/stats", Access::monitor, on_first_shard(node, answer), {.from_riak = true});

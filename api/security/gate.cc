@@ -69,13 +69,11 @@ void Gate::verify(const std::string& source, const Credentials& credentials, Cal
 
 void Gate::begin(const Trial& trial, const std::string& password) {
   hasher_.add([this, trial, password] {
-    shard_.loop.post([this, trial, matched = password_matches(trial.hash, password)] { conclude(trial, matched); });
+    shard_.loop.post([this, trial, matched = password_matches(trial.hash, password)] {
+      const auto waiting = trials_.extract(trial);
+      for (const auto& tell : waiting.mapped()) tell(matched);
+    });
   });
-}
-
-void Gate::conclude(const Trial& trial, bool matched) {
-  const auto waiting = trials_.extract(trial);
-  for (const auto& tell : waiting.mapped()) tell(matched);
 }
 
 void Gate::refuse_at(Instant time, Callback<std::string> done) {

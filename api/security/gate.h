@@ -56,7 +56,6 @@ class Gate {
   };
 
   void begin(const Trial& trial, const std::string& password);
-  void conclude(const Trial& trial, bool matched);
   void refuse_at(Instant time, Callback<std::string> done);
   void note_failure(const LoginLimiter::Guesser& guesser);
 

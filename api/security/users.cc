@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace kindred {
@@ -73,10 +74,7 @@ Status check_user_name(std::string_view name) {
   if (name == kRootUser) {
     return Error{ErrorCode::invalid, "root is each node's own user, and is set by its --root-password-file"};
   }
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-' || c == '@';
-  };
-  if (!name.empty() && name.size() <= kLongestUserName && std::ranges::all_of(name, plain)) return Ok{};
+  if (is_made_of(name, "._-@") && name.size() <= kLongestUserName) return Ok{};
   return Error{ErrorCode::invalid, fmt::format("{} is not a user's name: use up to {} letters, digits and . _ - @",
                                                quote(name), kLongestUserName)};
 }

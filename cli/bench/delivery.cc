@@ -48,21 +48,20 @@ Outcome bench_delivery(const Arguments& arguments) {
 }  // namespace
 
 void add_bench_delivery(Commands& commands) {
-  const auto count = [](const char* name, const char* help, const char* fallback, const char* least, const char* most) {
-    return Option{name, help, OptionKind::count, fallback, false, {}, least, most};
-  };
   commands.push_back(
       {"bench delivery",
        "Submit jobs to nodes on this machine, and time their arrival at a receiver of its own",
        "kindred bench delivery --jobs 50000 --also 127.0.0.1:8097,127.0.0.1:8099\n"
        "kindred bench delivery --jobs 2000 --rate 400 --crowd 50000",
        {{"--also", "More nodes' HTTP addresses to submit to, with commas between"},
-        count("--jobs", "How many to submit", "20000", "1", "100000000"),
-        count("--rate", "Jobs in a second; 0 for as many as are taken", "0", "0", "1000000"),
-        count("--sources", "How many sources they come from", "1000", "1", "100000000"),
-        count("--connections", "Submissions under way at once", "192", "1", "900"),
-        {"--size", "Of each payload", OptionKind::size, "1KiB", false, {}, "16", "1MiB"},
-        count("--crowd", "Jobs of one more source that wait behind a limit of 1,000 a second", "0", "0", "900000"),
+        bounded_option("--jobs", "How many to submit", OptionKind::count, "20000", "1", "100000000"),
+        bounded_option("--rate", "Jobs in a second; 0 for as many as are taken", OptionKind::count, "0", "0",
+                       "1000000"),
+        bounded_option("--sources", "How many sources they come from", OptionKind::count, "1000", "1", "100000000"),
+        bounded_option("--connections", "Submissions under way at once", OptionKind::count, "192", "1", "900"),
+        bounded_option("--size", "Of each payload", OptionKind::size, "1KiB", "16", "1MiB"),
+        bounded_option("--crowd", "Jobs of one more source that wait behind a limit of 1,000 a second",
+                       OptionKind::count, "0", "0", "900000"),
         {"--hang", "Submit as many again to a destination that never answers", OptionKind::flag},
         {"--destination", "Only submit, to this destination that exists"}},
        bench_delivery});

@@ -22,11 +22,7 @@ void add_bench_history(Commands& commands) {
                       {{"--deleted", "How many messages to post and delete first", OptionKind::count, "1000000"},
                        {"--span", "The time that their ids are spread over", OptionKind::duration, "365d"},
                        {"--reuse", "Only time the channels of an earlier run", OptionKind::flag},
-                       {.name = "--rounds",
-                        .help = "How often each is timed",
-                        .kind = OptionKind::count,
-                        .fallback = "500",
-                        .least = "1"},
+                       bounded_option("--rounds", "How often each is timed", OptionKind::count, "500", "1"),
                        {"--type", "The bucket type, which is created if need be", OptionKind::text, "bench_history"}},
                       with_client(bench_history, true)});
 }

@@ -17,11 +17,7 @@ void add_bench_roster(Commands& commands) {
   commands.push_back({"bench roster",
                       "Time the loading of a roster of 300 friends, alone and with three siblings",
                       "kindred bench roster --rounds 5000",
-                      {{.name = "--rounds",
-                        .help = "How often each is timed",
-                        .kind = OptionKind::count,
-                        .fallback = "3000",
-                        .least = "1"},
+                      {bounded_option("--rounds", "How often each is timed", OptionKind::count, "3000", "1"),
                        {"--bucket", "Its keys are overwritten", OptionKind::text, "bench_roster"}},
                       with_client(bench_roster, true)});
 }

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
@@ -23,9 +24,7 @@ template <typename Enum, std::size_t kCount>
 Result<Enum> word_in(const std::string_view (&words)[kCount], const std::string& word) {
   const auto* found = std::ranges::find(words, word);
   if (found != std::end(words)) return static_cast<Enum>(found - words);
-  std::string known;
-  for (const std::string_view each : words) known.append(known.empty() ? "" : ", ").append(each);
-  return Error{ErrorCode::invalid, quote(word) + " is not one of " + known};
+  return Error{ErrorCode::invalid, fmt::format("{} is not one of {}", quote(word), fmt::join(words, ", "))};
 }
 
 Json row_for(const std::string& list, bool is_default, const PrivacyRule& rule) {

@@ -115,12 +115,9 @@ std::vector<Option> definition_options() {
                        .most = std::to_string(field.most)});
   }
   for (const auto& field : delivery::duration_fields()) {
-    options.push_back({.name = flag_for(field.name),
-                       .help = std::string(field.help),
-                       .kind = OptionKind::duration,
-                       .fallback = format_duration(usual.*field.member),
-                       .least = format_duration(field.least),
-                       .most = format_duration(field.most)});
+    options.push_back(bounded_option(flag_for(field.name), std::string(field.help), OptionKind::duration,
+                                     format_duration(usual.*field.member), format_duration(field.least),
+                                     format_duration(field.most)));
   }
   return options;
 }

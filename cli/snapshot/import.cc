@@ -68,12 +68,7 @@ std::vector<Option> options() {
   std::vector<Option> all{
       {"--verify", "From Riak: compare both sides afterwards", OptionKind::flag},
       {"--verify-only", "From Riak: compare both sides, and copy nothing", OptionKind::flag},
-      {.name = "--jobs",
-       .help = "From Riak: keys to work on at once",
-       .kind = OptionKind::count,
-       .fallback = "8",
-       .least = "1",
-       .most = "256"},
+      bounded_option("--jobs", "From Riak: keys to work on at once", OptionKind::count, "8", "1", "256"),
       {"--rate", "From Riak: most keys a second, or 0 for no limit", OptionKind::count, "2000"},
       {"--state-dir", "From Riak: where to note progress, so that it can be resumed", OptionKind::text, "."}};
   for (const Option& option : login_options("source-")) all.push_back(option);

@@ -71,14 +71,13 @@ class Import {
 
   Status list_all(Peer& lister, const Prepare& prepare, const std::function<Status(Batch)>& add) {
     std::set<std::string> buckets;
+    const auto collect = [&](const std::vector<std::string>& names) -> Status {
+      buckets.insert(names.begin(), names.end());
+      return Ok{};
+    };
     if (options_.bucket) {
       buckets.insert(*options_.bucket);
-    } else if (Status listed = lister.list_buckets(options_.type,
-                                                   [&](const std::vector<std::string>& names) -> Status {
-                                                     buckets.insert(names.begin(), names.end());
-                                                     return Ok{};
-                                                   });
-               !listed) {
+    } else if (Status listed = lister.list_buckets(options_.type, collect); !listed) {
       return listed;
     }
     for (const std::string& name : buckets) {

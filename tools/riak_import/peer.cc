@@ -45,22 +45,16 @@ Status Peer::list_buckets(const std::string& type, const Names& take) {
   if (type != kDefaultType) request.set_type(type);
   request.set_stream(true);
   request.set_timeout(kListingTimeout.count());
-  return stream(Code::list_buckets_req, request, [&]() -> Result<bool> {
-    riak::RpbListBucketsResp reply;
-    Status got = receive(Code::list_buckets_req, reply, kListingTimeout);
-    if (got) got = take({reply.buckets().begin(), reply.buckets().end()});
-    return got ? Result<bool>(reply.done()) : got.error();
+  return stream<riak::RpbListBucketsResp>(Code::list_buckets_req, request, [&](const auto& reply) {
+    return take({reply.buckets().begin(), reply.buckets().end()});
   });
 }
 
 Status Peer::list_keys(const BucketId& bucket, const Names& take) {
   auto request = about<riak::RpbListKeysReq>(bucket);
   request.set_timeout(kListingTimeout.count());
-  return stream(Code::list_keys_req, request, [&]() -> Result<bool> {
-    riak::RpbListKeysResp reply;
-    Status got = receive(Code::list_keys_req, reply, kListingTimeout);
-    if (got) got = take({reply.keys().begin(), reply.keys().end()});
-    return got ? Result<bool>(reply.done()) : got.error();
+  return stream<riak::RpbListKeysResp>(Code::list_keys_req, request, [&](const auto& reply) {
+    return take({reply.keys().begin(), reply.keys().end()});
   });
 }
 
@@ -122,13 +116,17 @@ Status Peer::call(Code code, const Message& request, Message& reply) {
   }
 }
 
-Status Peer::stream(Code code, const Message& request, const std::function<Result<bool>()>& take_frame) {
-  if (Status sent = send(code, request); !sent) return sent;
-  Result<bool> done = false;
-  while (done && !*done) done = take_frame();
-  if (done) return Ok{};
-  connection_.reset();
-  return done.error();
+template <typename Reply>
+Status Peer::stream(Code code, const Message& request, const std::function<Status(const Reply&)>& take) {
+  Status status = send(code, request);
+  while (status) {
+    Reply reply;
+    status = receive(code, reply, kListingTimeout);
+    if (status) status = take(reply);
+    if (status && reply.done()) return status;
+  }
+  connection_.reset();  // The rest of the stream may still be on its way.
+  return status;
 }
 
 Status Peer::send(Code code, const Message& request) {

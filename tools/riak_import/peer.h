@@ -47,7 +47,8 @@ class Peer {
   using Message = google::protobuf::MessageLite;
 
   Status call(riak::Code code, const Message& request, Message& reply);
-  Status stream(riak::Code code, const Message& request, const std::function<Result<bool>()>& take_frame);
+  template <typename Reply>
+  Status stream(riak::Code code, const Message& request, const std::function<Status(const Reply&)>& take);
   Status send(riak::Code code, const Message& request);
   Status receive(riak::Code request_code, Message& reply, Duration timeout);
 
