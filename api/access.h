@@ -18,8 +18,8 @@ enum class Access {
   administer,  // Includes all the others.
 };
 
-// Grants know only types and buckets, so one to write to this type is for submitting jobs, with destinations as its
-// buckets. It gives nothing in a bucket type of this name.
+// A grant can name only a type and a bucket. So a grant to write to this pseudo-type allows submitting jobs, and its
+// bucket names the destination. It gives no access to a real bucket type of this name.
 inline constexpr std::string_view kDestinationsType = "deliveries";
 
 // What a user has been granted, or a request needs.

@@ -11,7 +11,7 @@ namespace kindred {
 // Memory for the requests that are being read or served, shared by all shards. Thread-safe.
 //
 // A request's share grows as its bytes come, so claiming a length costs others nothing. When the pool is empty,
-// requests wait in turn, and one at a time may overdraw it, or half-read requests could wait for each other for ever.
+// requests wait in turn, and one at a time may overdraw it, since half-read requests could otherwise deadlock.
 // So they hold at most the pool's size and one request more.
 class RequestMemory {
  public:

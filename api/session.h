@@ -12,16 +12,16 @@ namespace kindred {
 class Caller;
 
 // Any connection may hold this much of a request. More comes out of the node's RequestMemory.
-inline constexpr std::size_t kUnrationedBytes = std::size_t{16} * 1024;
+inline constexpr std::size_t kUnreservedBytes = std::size_t{16} * 1024;
 
 // How far a request that is being read has come, in bytes.
-struct Arrival {
+struct RequestProgress {
   std::size_t held = 0;
-  std::size_t expected = 0;  // By the client's word.
+  std::size_t expected = 0;  // The length that the client announced.
 };
 
-// A client's connection, as the request in hand sees it. It is used on its shard's loop only, by one call at a time,
-// and closes when nothing points to it any more. No call runs its sequel before it has returned.
+// A client's connection, as the current request sees it. It is used on its shard's loop only, by one call at a time,
+// and closes when nothing points to it any more. No callback runs before the call that took it has returned.
 class Channel {
  public:
   virtual ~Channel() = default;
@@ -58,7 +58,7 @@ class Session {
 
   // A connection may be silent for ever between requests, but not within one.
   [[nodiscard]] virtual bool in_mid_request() const = 0;
-  [[nodiscard]] virtual Arrival arrival() const = 0;
+  [[nodiscard]] virtual RequestProgress progress() const = 0;
 };
 
 }  // namespace kindred

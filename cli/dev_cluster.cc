@@ -43,8 +43,8 @@ Result<pid_t> spawn(DevCluster::Member member, const Signals& signals) {
   return pid;
 }
 
-// What `serve` last said as it gave up, with advice that fits `dev`, which chooses the addresses and folders.
-std::string last_complaint(const std::string& log_path) {
+// The last error in a node's log, with advice that fits `dev`, which chooses the addresses and folders.
+std::string last_error_in(const std::string& log_path) {
   constexpr std::string_view kPrefix = "kindred: ";
   std::ifstream log(log_path);
   std::string complaint = "see " + log_path;
@@ -57,7 +57,7 @@ std::string last_complaint(const std::string& log_path) {
   return complaint.substr(0, advice) + "; choose another" + instead;
 }
 
-// The pid tells it from another cluster's node, which may hold the port that it failed to get.
+// The pid is checked because another cluster's node may be answering on a port that this one failed to bind.
 bool is_ready(const DevCluster::Member& member) {
   const Result<Json> status = fetch_status(NodeApi(member.http));
   if (!status || (*status)["pid"] != Json(member.pid) || !(*status)["ready"].is_true()) return false;
@@ -134,7 +134,7 @@ Status DevCluster::wait_until_ready(const Signals& signals) {
       return Error{ErrorCode::unavailable, "stopped while starting"};
     if (const auto ended = reap(); !ended.empty()) {
       return Error{ErrorCode::io,
-                   fmt::format("{} did not start: {}", ended[0]->name, last_complaint(ended[0]->log_path))};
+                   fmt::format("{} did not start: {}", ended[0]->name, last_error_in(ended[0]->log_path))};
     }
     if (std::ranges::all_of(members_, is_ready)) return Ok{};
   }

@@ -14,7 +14,7 @@ namespace kindred {
 // this process dies.
 class DevCluster {
  public:
-  // Each kind of port has a run of ten.
+  // Ten consecutive ports are set aside for each protocol.
   static constexpr unsigned kMaxNodes = 10;
 
   struct Plan {

@@ -13,7 +13,7 @@ namespace kindred {
 // --user, --password-file and --tls-ca.
 [[nodiscard]] std::vector<Option> login_options(const std::string& side = "");
 
-// Fills in those that were left out from $KINDRED_USER and its kin, and reads or asks for the password.
+// Fills in those that were left out from $KINDRED_USER and the like, and reads or asks for the password.
 Result<client::Security> read_login(const Arguments& arguments, const std::string& side = "");
 
 // The file's one line, without its line ending or a byte order mark. "-" is stdin.

@@ -11,7 +11,7 @@
 namespace kindred {
 namespace {
 
-// Covers all that the key holds now, so that the put replaces it.
+// The causal context of the key's present siblings. A put that carries it replaces them all.
 Result<std::string> current_context(const NodeApi& node, const std::string& path) {
   const Result<HttpAnswer> answer = node.send({.target = path});
   if (!answer) return answer.error();

@@ -68,7 +68,7 @@ Step Stream::write(std::string_view bytes) {
   return outcome(returned, written);
 }
 
-void Stream::say_goodbye() {
+void Stream::send_close_notify() {
   if (failure_.empty()) SSL_shutdown(handle_.get());
   ERR_clear_error();
 }

@@ -35,7 +35,7 @@ class Stream {
   Step write(std::string_view bytes);
 
   // Tells the other side that nothing more will come, if that needs no waiting.
-  void say_goodbye();
+  void send_close_notify();
 
   // Whether bytes have been taken from the socket and not yet given out, which waiting for it would not show.
   [[nodiscard]] bool has_pending() const;

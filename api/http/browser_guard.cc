@@ -17,7 +17,8 @@ std::string_view first_value(const Headers& headers, std::string_view name) {
   return {};
 }
 
-// Browsers send Sec-Fetch-Site only over TLS and to loopback, and Origin with all that can change or be read.
+// Browsers send Sec-Fetch-Site only over TLS and to loopback, and Origin with any request that can change data or whose
+// answer a page can read.
 bool is_from_another_site(const Headers& headers) {
   const std::string_view site = first_value(headers, "Sec-Fetch-Site");
   if (!site.empty() && site != "same-origin" && site != "none") return true;
@@ -28,8 +29,8 @@ bool is_from_another_site(const Headers& headers) {
          !equal_in_any_case(origin.substr(scheme_end + 3), first_value(headers, "Host"));
 }
 
-// Whether nobody on the internet can decide what the name means.
-bool is_beyond_dns(std::string_view name) {
+// Whether the host is an IP address or a local name, which no outside DNS server can point at this node.
+bool is_safe_from_rebinding(std::string_view name) {
   const bool is_address = name.starts_with('[') || name.find_first_not_of("0123456789.") == std::string_view::npos;
   return is_address || name.find('.') == std::string_view::npos || name.ends_with(".localhost");
 }
@@ -48,19 +49,20 @@ Status check_site(const Request& request, Access access) {
   return Error{ErrorCode::forbidden, "a page of another site may not use this API; type the address in yourself"};
 }
 
-// Beyond loopback, Riak's clients come by all manner of names, and whoever can reach the port needs no browser.
+// On a port that is not loopback, only browsers are checked. Riak's clients use all kinds of host names, and an
+// attacker who can reach such a port directly has no need of DNS rebinding.
 Status check_host(const Request& request, Caller& caller) {
   const std::string_view host = first_value(request.headers, "Host");
   const std::string_view name = host.substr(0, host.rfind(':'));
-  if (caller.is_encrypted() || is_beyond_dns(name)) return Ok{};
+  if (caller.is_encrypted() || is_safe_from_rebinding(name)) return Ok{};
   if (!caller.is_on_loopback_port() && !looks_like_a_browser(request.headers)) return Ok{};
   const auto is_it = [name](const std::string& known) { return equal_in_any_case(known, name); };
-  if (std::ranges::any_of(caller.gate().options().http_names, is_it)) return Ok{};
+  if (std::ranges::any_of(caller.authenticator().options().http_names, is_it)) return Ok{};
   return Error{ErrorCode::forbidden,
                "this node does not answer to " + quote(name) + "; use its IP address, or add that to its --http-names"};
 }
 
-std::string_view confinement_for(const Response& response) {
+std::string_view sandbox_headers_for(const Response& response) {
   constexpr std::string_view kLines =
       "Content-Security-Policy: sandbox; default-src 'none'; frame-ancestors 'none'\r\n"
       "Cross-Origin-Resource-Policy: same-origin\r\n"

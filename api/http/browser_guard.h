@@ -13,11 +13,12 @@ namespace kindred::http {
 // Refuses a request that such a page caused, except for following a link to a route that shows no data.
 Status check_site(const Request& request, Access access);
 
-// Refuses a host name that such a page could have pointed at this node, to pass for its own. TLS does that by itself.
+// Stops DNS rebinding: refuses a host name that such a page could have pointed at this node. With TLS, the browser's
+// check of the certificate does that.
 Status check_host(const Request& request, Caller& caller);
 
-// The lines that keep a browser from running a body, such as a stored page, with the node's origin. A response with a
-// policy of its own keeps that.
-[[nodiscard]] std::string_view confinement_for(const Response& response);
+// The header lines that keep a browser from running a body, such as a stored page, with the node's origin. A response
+// with a policy of its own keeps that.
+[[nodiscard]] std::string_view sandbox_headers_for(const Response& response);
 
 }  // namespace kindred::http

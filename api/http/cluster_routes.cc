@@ -42,7 +42,7 @@ void confirm_move(Admin& admin, const Json& /*body*/, const Callback<Response>& 
 
 void repair(Admin& admin, const Json& body, const Callback<Response>& done) {
   if (body["wait"].is_true()) return admin.repair(responding<RepairSummary>(done));
-  // A refusal comes at once; anything later is for nobody.
+  // A refusal is reported before repair() returns. A later result is dropped, since the caller does not wait.
   const auto refusal = std::make_shared<std::optional<Error>>();
   admin.repair([refusal](const Result<RepairSummary>& summary) {
     if (!summary) *refusal = summary.error();

@@ -12,7 +12,7 @@ inline constexpr std::string_view kIfNotModifiedHeader = "X-Riak-If-Not-Modified
 // The name of a conditional header that the request has, if any.
 [[nodiscard]] std::optional<std::string_view> conditional_header_in(const Request& request);
 
-// A read passes over a date that it cannot parse, as HTTP asks. A write fails if any of its conditions would not count.
+// A read ignores a date that it cannot parse, as HTTP asks. A write fails rather than ignore any of its conditions.
 Result<Conditions> conditions_in(const Request& request);
 
 }  // namespace kindred::http

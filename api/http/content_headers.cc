@@ -57,7 +57,8 @@ std::string key_path(bool old_form, const ObjectKey& key, bool with_type) {
   return bucket_path(old_form, key.bucket, with_type) + (old_form ? "/" : "/keys/") + escape(key.name);
 }
 
-// Joins the last header if that has the same name and room, because clients refuse very long lines.
+// Appends the item to the last header if that has the same name, or else starts a new one. Length is capped because
+// clients refuse very long lines.
 void add_to_list(Headers& headers, std::string name, const std::string& item) {
   if (headers.back().name == name && headers.back().value.size() + item.size() < kLongestLine) {
     headers.back().value.append(", ").append(item);
@@ -107,7 +108,7 @@ std::string path_of(const Request& request, const ObjectKey& key) {
   return key_path(request.is_old_form(), key, request.capture("type") == key.bucket.type);
 }
 
-Headers headers_of(const Request& request, const BucketId& bucket, const Sibling& sibling, Standing standing) {
+Headers headers_of(const Request& request, const BucketId& bucket, const Sibling& sibling, SiblingForm form) {
   const Content& content = sibling.content;
   const bool old_form = request.is_old_form();
   Headers headers{{"Content-Type", (content.content_type.empty() ? media_type_of(content) : content.content_type) +
@@ -119,7 +120,7 @@ Headers headers_of(const Request& request, const BucketId& bucket, const Sibling
     add_to_list(headers, "Link", fmt::format(R"(<{}>; riaktag="{}")", path, escape(link.tag)));
   }
   const std::string vtag = vtag_of(sibling.dot);
-  headers.push_back(standing == Standing::alone ? Header{"ETag", '"' + vtag + '"'} : Header{"Etag", vtag});
+  headers.push_back(form == SiblingForm::alone ? Header{"ETag", '"' + vtag + '"'} : Header{"Etag", vtag});
   headers.push_back({"Last-Modified", format_date(sibling.written)});
   for (const auto& [name, value] : content.metadata) {
     headers.push_back({starts_in_any_case(name, kMetadataPrefix) ? name : std::string(kMetadataPrefix) + name, value});
@@ -133,7 +134,7 @@ std::string located_parts(const Multipart& multipart, const Request& request, co
                           const ShownObject& object) {
   std::string parts;
   for (const Sibling& sibling : object.siblings) {
-    Headers headers = headers_of(request, key.bucket, sibling, Standing::in_multipart);
+    Headers headers = headers_of(request, key.bucket, sibling, SiblingForm::in_multipart);
     headers.insert(headers.begin(),
                    {{std::string(kContextHeader), to_base64(object.context)}, {"Location", path_of(request, key)}});
     parts += multipart.part(headers, sibling.content.value);

@@ -21,11 +21,11 @@ Result<std::string> context_in(const Request& request);
 // The paths of an object and of its links follow the form of the request.
 [[nodiscard]] std::string path_of(const Request& request, const ObjectKey& key);
 
-enum class Standing { alone, in_multipart };
+enum class SiblingForm { alone, in_multipart };
 
 // All that describes one sibling, but for the context.
 [[nodiscard]] Headers headers_of(const Request& request, const BucketId& bucket, const Sibling& sibling,
-                                 Standing standing);
+                                 SiblingForm form);
 
 // Parts that stand for an object among others: one for each sibling, with its Location and the context.
 [[nodiscard]] std::string located_parts(const Multipart& multipart, const Request& request, const ObjectKey& key,

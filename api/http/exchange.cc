@@ -31,15 +31,15 @@ void Exchange::send(std::string_view bytes, Task more) {
 
 void Exchange::finish(std::string_view bytes) {
   if (request_.method == "HEAD") return end(next_chunk({}));
-  end(next_chunk(bytes) + (framing_.knows_chunks ? "0\r\n\r\n" : ""));
+  end(next_chunk(bytes) + (framing_.supports_chunked ? "0\r\n\r\n" : ""));
 }
 
 std::string Exchange::head_of(const Response& response, std::string_view length_line) const {
   std::string head =
       fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\n{}{}", response.status, reason_for(response.status),
-                  format_date(service_.shard().loop.wall_time()), length_line, confinement_for(response));
+                  format_date(service_.shard().loop.wall_time()), length_line, sandbox_headers_for(response));
   if (!framing_.keep_alive) head += "Connection: close\r\n";
-  if (framing_.keep_alive && !framing_.knows_chunks) head += "Connection: keep-alive\r\n";
+  if (framing_.keep_alive && !framing_.supports_chunked) head += "Connection: keep-alive\r\n";
   append_headers(head, response.headers);
   return head + "\r\n";
 }
@@ -47,10 +47,10 @@ std::string Exchange::head_of(const Response& response, std::string_view length_
 std::string Exchange::next_chunk(std::string_view bytes) {
   std::string out;
   if (!std::exchange(streaming_, true)) {
-    framing_.keep_alive &= framing_.knows_chunks;
-    out = head_of(unsent_head_.value_or(Response()), framing_.knows_chunks ? "Transfer-Encoding: chunked\r\n" : "");
+    framing_.keep_alive &= framing_.supports_chunked;
+    out = head_of(unsent_head_.value_or(Response()), framing_.supports_chunked ? "Transfer-Encoding: chunked\r\n" : "");
   }
-  if (!framing_.knows_chunks || bytes.empty()) return out.append(bytes);
+  if (!framing_.supports_chunked || bytes.empty()) return out.append(bytes);
   return out.append(fmt::format("{:x}\r\n", bytes.size())).append(bytes).append("\r\n");
 }
 

@@ -14,7 +14,7 @@ namespace kindred::http {
 // What the request's own framing asks of its response.
 struct Framing {
   bool keep_alive = false;
-  bool knows_chunks = true;  // HTTP/1.0 does not.
+  bool supports_chunked = true;  // HTTP/1.0 does not.
 };
 
 // One HTTP request, until it is answered by one respond(), finish() or fail().

@@ -36,10 +36,10 @@ std::optional<Response> drop_repeats(Headers& headers) {
 }
 
 // The parser would take a body with any other last coding for no body, and would not undo a coding before `chunked`.
-std::optional<Response> refusal_of_codings(const Request& request, bool knows_chunks) {
+std::optional<Response> refusal_of_codings(const Request& request, bool supports_chunked) {
   const std::optional<std::string> codings = request.header("Transfer-Encoding");
   if (!codings) return std::nullopt;
-  if (!knows_chunks || request.header("Content-Length")) {
+  if (!supports_chunked || request.header("Content-Length")) {
     return text_response(400, "Transfer-Encoding needs HTTP/1.1 and no Content-Length; send only one of the two");
   }
   if (equal_in_any_case(*codings, "chunked")) return std::nullopt;
@@ -52,10 +52,10 @@ std::optional<Response> refusal_of_codings(const Request& request, bool knows_ch
 
 }  // namespace
 
-std::optional<Response> refusal_of_head(Request& request, bool knows_chunks) {
+std::optional<Response> refusal_of_head(Request& request, bool supports_chunked) {
   if (request.method == "CONNECT") return text_response(400, "this is a Kindred node, and not a proxy");
   if (std::optional<Response> refusal = drop_repeats(request.headers)) return refusal;
-  if (std::optional<Response> refusal = refusal_of_codings(request, knows_chunks)) return refusal;
+  if (std::optional<Response> refusal = refusal_of_codings(request, supports_chunked)) return refusal;
   if (request.header("Content-Range")) {
     return text_response(400, "Content-Range is not supported: a write replaces the whole value, so send all of it");
   }

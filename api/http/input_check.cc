@@ -25,9 +25,9 @@ Error not_taken(std::string_view what, std::string_view name, const std::vector<
   return {ErrorCode::invalid, fmt::format("this route has no {} {}; it takes {}", what, quote(name), names)};
 }
 
-// Whether its sender expects less to be changed, or something else, than a write without it changes. None of Riak's
+// Whether the parameter is meant to limit or alter a write, so that ignoring it would do harm. None of Riak's
 // clients sends these with a write.
-bool restrains_a_write(std::string_view parameter) {
+bool alters_a_write(std::string_view parameter) {
   constexpr std::array kNames{"dryrun", "ttl", "vtag", "vclock", "method", "ifmatch", "ifnonematch", "ifnotmodified"};
   std::string name = lower_case(parameter);
   std::erase_if(name, [](char c) { return c == '_' || c == '-'; });
@@ -38,7 +38,7 @@ Status check_parameters(const Request& request, const Inputs& inputs) {
   for (const auto& [name, value] : request.parameters) {
     if (std::ranges::count(inputs.parameters, name) > 0) continue;
     if (!inputs.from_riak) return not_taken("parameter", name, inputs.parameters);
-    if (!request.only_reads() && restrains_a_write(name)) {
+    if (!request.only_reads() && alters_a_write(name)) {
       return Error{ErrorCode::invalid, fmt::format("this route has no parameter {}; nothing was changed", quote(name))};
     }
   }
@@ -88,7 +88,7 @@ Status check_body(const std::string& text, const std::vector<BodyMember>& member
 
 }  // namespace
 
-// A read that passes over a condition only answers in full, which caches and browsers expect.
+// A read may ignore a conditional header: it then answers in full, which caches and browsers expect.
 Status check_inputs(const Request& request, const Inputs& inputs) {
   if (Status known = check_parameters(request, inputs); !known) return known;
   if (!inputs.conditions && !request.only_reads()) {

@@ -17,7 +17,7 @@ std::optional<Credentials> credentials_in(const Request& request) {
 
 Response refusal_of(const Caller& caller, const Error& error) {
   Response response = error_response(error);
-  if (!caller.is_checked()) return response;
+  if (!caller.must_log_in()) return response;
   if (!caller.is_encrypted()) {
     response.status = 426;
     response.headers.push_back({"Upgrade", "TLS/1.3, HTTP/1.1"});

@@ -28,8 +28,8 @@ Response siblings_response(Exchange& exchange, const ShownObject& object) {
     const Multipart multipart(exchange.service().make_key());
     response = {300, {{"Content-Type", multipart.content_type()}}};
     for (const Sibling& sibling : object.siblings) {
-      response.body +=
-          multipart.part(headers_of(request, request.bucket(), sibling, Standing::in_multipart), sibling.content.value);
+      response.body += multipart.part(headers_of(request, request.bucket(), sibling, SiblingForm::in_multipart),
+                                      sibling.content.value);
     }
     response.body += multipart.end();
   } else {
@@ -51,7 +51,7 @@ Response object_response(Exchange& exchange, ShownObject object) {
   } else {
     Sibling& only = object.siblings.front();
     const Request& request = exchange.request();
-    response = {200, headers_of(request, request.bucket(), only, Standing::alone), std::move(only.content.value)};
+    response = {200, headers_of(request, request.bucket(), only, SiblingForm::alone), std::move(only.content.value)};
   }
   response.headers.push_back({std::string(kContextHeader), to_base64(object.context)});
   return response;
@@ -92,7 +92,7 @@ struct WriteBasis {
   Conditions conditions;
 };
 
-// A write that depends on a read has seen what that read gave, even if it has no X-Riak-Vclock to say so.
+// Without X-Riak-Vclock, the context in X-Riak-If-Not-Modified serves: the writer has read that version.
 Result<WriteBasis> basis_of(const Request& request) {
   Result<std::string> context = context_in(request);
   if (!context) return context.error();

@@ -20,7 +20,7 @@ class Parameters {
   // Zero if there is none.
   Duration timeout();
 
-  // The quorums, the timeout and their kin.
+  // The quorums, the timeout and the other options of a read or write.
   RequestOptions options();
 
   // The first failure.

@@ -135,7 +135,8 @@ void Router::dispatch(const ExchangePtr& exchange) const {
   exchange->respond(other_methods.empty() ? text_response(404, "not found") : wrong_method(std::move(other_methods)));
 }
 
-// The exchange waits in a box that is emptied on its own loop, so that no other thread can end up destroying it.
+// The callbacks share the exchange through `box`, which is emptied on the connection's loop. Otherwise the first
+// shard's thread could drop the last reference, and destroy the connection there.
 Handler on_first_shard(Node& node, std::function<void(const Request&, Callback<Response>)> handle) {
   return [&node, handle = std::move(handle)](const ExchangePtr& exchange) {
     Loop& home = exchange->service().shard().loop;

@@ -20,7 +20,7 @@ using beast::string_view;
 // Room for three names with every byte escaped, and for metadata.
 std::uint32_t largest_head(const Limits& limits) { return static_cast<std::uint32_t>(9 * limits.max_key_bytes + kMiB); }
 
-// Small values do not keep operators from sending properties and jobs.
+// At least 1 MiB, so that a low --max-object-size does not block properties and jobs.
 std::uint64_t largest_body(const Limits& limits) { return std::max(limits.max_object_bytes, kMiB); }
 
 // Restores send whole objects here, which merges may have taken past the limit of a put.
@@ -43,14 +43,14 @@ class Parser final : public beast::http::basic_parser<true> {
   }
 
   Request request;
-  bool knows_chunks = true;
+  bool supports_chunked = true;
   std::string late_header;  // The trailer that stopped it, if one did.
 
  private:
   void on_request_impl(beast::http::verb, string_view method, string_view target, int version, error_code&) override {
     request.method = method;
     request.target = without_authority(target);
-    knows_chunks = version >= 11;
+    supports_chunked = version >= 11;
     if (request.target.starts_with(kBulkPaths)) body_limit(largest_bulk_body(limits_));
   }
   void on_field_impl(beast::http::field, string_view name, string_view value, error_code& error) override {
@@ -84,7 +84,7 @@ class HttpSession final : public Session {
   void commit(std::size_t bytes_read) override { input_.commit(bytes_read); }
   [[nodiscard]] bool in_mid_request() const override { return parser_.has_value(); }
 
-  [[nodiscard]] Arrival arrival() const override {
+  [[nodiscard]] RequestProgress progress() const override {
     const std::size_t held = head_bytes_ + parser_->request.body.size() + input_.unread().size();
     return {held, parser_->is_header_done() ? parser_->content_length().value_or(SIZE_MAX) : 0};
   }
@@ -102,9 +102,9 @@ class HttpSession final : public Session {
 
  private:
   // What comes next, once the head has been read.
-  enum class Stage { login, invitation, body };
+  enum class Stage { login, send_continue, body };
 
-  // These three give whether they have told the channel how to go on.
+  // The next three return true if they have answered or paused the request, and false if parsing should go on.
   bool refuse_and_close(const std::shared_ptr<Channel>& channel, const Response& response) {
     Exchange(service_, channel, {}, {}).respond(response);
     return true;
@@ -112,14 +112,14 @@ class HttpSession final : public Session {
 
   bool act_on_head(const std::shared_ptr<Channel>& channel) {
     if (stage_ == Stage::login) {
-      stage_ = Stage::invitation;
-      if (const auto refusal = refusal_of_head(parser_->request, parser_->knows_chunks)) {
+      stage_ = Stage::send_continue;
+      if (const auto refusal = refusal_of_head(parser_->request, parser_->supports_chunked)) {
         return refuse_and_close(channel, *refusal);
       }
-      if (channel->caller().is_stranger() && !parser_->is_done()) {  // Its body takes no memory.
-        return refuse_and_close(channel, error_response(channel->caller().refuse_stranger()));
+      if (channel->caller().is_untrusted_local_user() && !parser_->is_done()) {  // Before its body is read.
+        return refuse_and_close(channel, error_response(channel->caller().refuse_local_user()));
       }
-      if (channel->caller().is_checked() && log_in(channel)) return true;
+      if (channel->caller().must_log_in() && log_in(channel)) return true;
     }
     if (parser_->is_done()) {
       router_.dispatch(take_request(channel));
@@ -130,7 +130,8 @@ class HttpSession final : public Session {
     return true;
   }
 
-  // Each request has its own credentials. They are checked before its body is read, so a stranger's takes no memory.
+  // Each request has its own credentials. They are checked before its body is read, so a client that cannot log in uses
+  // no memory for one.
   bool log_in(const std::shared_ptr<Channel>& channel) {
     Caller& caller = channel->caller();
     const auto refuse = [this, channel](const Error& error) {
@@ -175,7 +176,8 @@ class HttpSession final : public Session {
   }
 
   [[nodiscard]] bool expects_continue() const {
-    return parser_->knows_chunks && equal_in_any_case(parser_->request.header("Expect").value_or(""), "100-continue");
+    return parser_->supports_chunked &&
+           equal_in_any_case(parser_->request.header("Expect").value_or(""), "100-continue");
   }
 
   [[nodiscard]] Response refusal(error_code error) const {
@@ -194,7 +196,7 @@ class HttpSession final : public Session {
   // With part of the body unread, the connection cannot be used again.
   ExchangePtr take_request(const std::shared_ptr<Channel>& channel) {
     const Framing framing{.keep_alive = parser_->is_done() && parser_->keep_alive(),
-                          .knows_chunks = parser_->knows_chunks};
+                          .supports_chunked = parser_->supports_chunked};
     auto exchange = std::make_shared<Exchange>(service_, channel, std::move(parser_->request), framing);
     parser_.reset();
     return exchange;

@@ -62,7 +62,7 @@ std::string user_name_in(Exchange& exchange) { return exchange.request().capture
 Result<User> named_user(Exchange& exchange) {
   const std::string name = user_name_in(exchange);
   if (Status valid = check_user_name(name); !valid) return valid.error();
-  if (const User* user = exchange.caller().gate().find(name)) return *user;
+  if (const User* user = exchange.caller().authenticator().find(name)) return *user;
   return Error{ErrorCode::not_found, "there is no user " + quote(name) + "; `kindred user list` shows who there is"};
 }
 
@@ -94,7 +94,7 @@ void with_hash(const ExchangePtr& exchange, const Json& body, std::function<void
   Result<std::string> password = password_in(body);
   if (!password) return exchange->fail(password.error());
   const auto answer = [then = std::move(then)](Exchange&, std::string hash) { then(std::move(hash)); };
-  exchange->caller().gate().hash(*std::move(password), answering<std::string>(exchange, answer));
+  exchange->caller().authenticator().hash(*std::move(password), answering<std::string>(exchange, answer));
 }
 
 void add_user(const ExchangePtr& exchange, const Json& body, const Rights& grants) {
@@ -145,7 +145,7 @@ void remove_user(const ExchangePtr& exchange) {
 
 void list_users(const ExchangePtr& exchange) {
   Json::Array users;
-  for (const auto& [name, user] : exchange->caller().gate().users()) users.push_back(user_json(user));
+  for (const auto& [name, user] : exchange->caller().authenticator().users()) users.push_back(user_json(user));
   exchange->respond(json_response(Json::Object{{"users", std::move(users)}}));
 }
 

@@ -21,14 +21,14 @@ namespace {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
-using Socket = Wire::Socket;
+using Socket = ClientSocket::Socket;
 
 constexpr Duration kCertificateCheckInterval = std::chrono::seconds(1);
 
 // Serving a request makes several copies of it.
 std::size_t request_pool_bytes(const NodeOptions& options) { return options.memory_bytes / 32; }
 
-// Whoever has one IPv6 address has its whole network of 64 bits.
+// What failed logins are counted against. An IPv6 client usually controls a whole /64, so that counts as one source.
 std::string source_of(const Socket& socket) {
   error_code ignored;
   const asio::ip::address address = socket.remote_endpoint(ignored).address();
@@ -60,24 +60,24 @@ class Listener final : public ApiServer {
       : loops_(std::move(loops)),
         routes_(std::move(routes)),
         security_(std::move(security)),
-        commons_{Certificate(security_, node.shard(0).context().log),
-                 RequestMemory(request_pool_bytes(node.shard(0).context().options)),
-                 RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
+        shared_{Certificate(security_, node.shard(0).context().log),
+                RequestMemory(request_pool_bytes(node.shard(0).context().options)),
+                RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
     for (std::size_t index = 0; index < node.shard_count(); ++index) {
       services_.push_back(&node.shard(index).service());
     }
     add_list_of_routes(routes_);
   }
 
-  Status open_gates() {
+  Status set_up_security() {
     const Result<std::optional<User>> root = root_user(security_);
     if (!root) return root.error();
     for (const auto& service : services_) {
-      gates_.emplace_back(service->shard(), security_, *root, worker_);
+      authenticators_.emplace_back(service->shard(), security_, *root, worker_);
     }
     if (!security_.is_on()) return Ok{};
     services_.front()->shard().loop.post([this] { watch_certificate(); });
-    return commons_.certificate.load();
+    return shared_.certificate.load();
   }
 
   Status open_ports(const Address& for_pb, const Address& for_http) {
@@ -104,7 +104,7 @@ class Listener final : public ApiServer {
     Loop& loop = services_.front()->shard().loop;
     loop.after(kCertificateCheckInterval, [this, &loop] {
       worker_.add([this, &loop] {
-        commons_.certificate.refresh();
+        shared_.certificate.refresh();
         loop.post([this] { watch_certificate(); });
       });
     });
@@ -141,10 +141,10 @@ class Listener final : public ApiServer {
   // On that shard's loop.
   void admit(Port& port, std::size_t shard, const std::shared_ptr<Socket>& socket) {
     loops_[shard].check_local_user(socket->native_handle(), [this, &port, shard, socket](Status local_user) {
-      Caller caller(gates_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback,
+      Caller caller(authenticators_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback,
                     std::move(local_user));
       serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,
-                       services_[shard]->shard(), commons_);
+                       services_[shard]->shard(), shared_);
     });
   }
 
@@ -158,11 +158,11 @@ class Listener final : public ApiServer {
   std::vector<ApiLoop> loops_;
   Routes routes_;
   SecurityOptions security_;
-  Commons commons_;
+  SharedResources shared_;
   std::vector<Service*> services_;
-  std::deque<Gate> gates_;
+  std::deque<Authenticator> authenticators_;
   std::list<Port> ports_;
-  ThreadPool worker_{"security"};  // Last, so that it ends while the rest is whole.
+  ThreadPool worker_{"security"};  // Last, so that it stops before what its tasks use is destroyed.
 };
 
 }  // namespace
@@ -170,7 +170,7 @@ class Listener final : public ApiServer {
 Result<std::unique_ptr<ApiServer>> ApiServer::listen(Node& node, std::vector<ApiLoop> loops, const Address& pb,
                                                      const Address& http, Routes routes, SecurityOptions security) {
   auto server = std::make_unique<Listener>(node, std::move(loops), std::move(routes), std::move(security));
-  if (Status opened = server->open_gates(); !opened) return opened.error();
+  if (Status opened = server->set_up_security(); !opened) return opened.error();
   if (Status opened = server->open_ports(pb, http); !opened) return opened.error();
   return std::unique_ptr<ApiServer>(std::move(server));
 }

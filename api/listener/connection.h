@@ -2,16 +2,16 @@
 
 #include <memory>
 
+#include "api/listener/client_socket.h"
 #include "api/request_memory.h"
 #include "api/security/caller.h"
 #include "api/security/certificate.h"
 #include "api/session.h"
-#include "api/wire.h"
 
 namespace kindred {
 
 // What all of a node's connections share.
-struct Commons {
+struct SharedResources {
   Certificate certificate;
 
   // Two, so that a request of a few pages never waits behind uploads.
@@ -20,12 +20,12 @@ struct Commons {
 };
 
 enum class TlsStart {
-  on_request,  // When the session calls Channel::start_tls().
-  at_once,     // If the client's first byte is TLS's. If not, the session gets to tell it so.
+  on_request,  // When the session calls Channel::finish_and_start_tls().
+  at_once,     // If the client begins with a handshake. Otherwise the session answers that TLS is needed.
 };
 
 // Serves a client until it goes. Call it on the shard's loop, which the socket must belong to.
-void serve_connection(Wire::Socket socket, std::unique_ptr<Session> session, Caller caller, TlsStart tls_start,
-                      ShardContext& shard, Commons& commons);
+void serve_connection(ClientSocket::Socket socket, std::unique_ptr<Session> session, Caller caller, TlsStart tls_start,
+                      ShardContext& shard, SharedResources& shared);
 
 }  // namespace kindred

@@ -6,8 +6,8 @@
 namespace kindred::http {
 namespace {
 
-// Empty if there is none. These routes need no login, so the words give nothing away.
-std::string_view obstacle_to_serving(Shard& shard) {
+// Why the shard cannot serve, or empty if it can. These routes need no login, so the text has no details.
+std::string_view why_not_ready(Shard& shard) {
   if (!shard.context().view->ready()) return "not a member of a cluster yet, or no longer";
   if (shard.store().halted()) return "setting its data aside";
   return {};
@@ -16,7 +16,7 @@ std::string_view obstacle_to_serving(Shard& shard) {
 // Every shard is asked in either case, so a loop that is stuck leaves the probe unanswered.
 Handler probe(Node& node, bool must_serve) {
   return on_first_shard(node, [&node, must_serve](const Request&, const Callback<Response>& done) {
-    read_each_shard<std::string_view>(node, obstacle_to_serving, [must_serve, done](const auto& obstacles) {
+    read_each_shard<std::string_view>(node, why_not_ready, [must_serve, done](const auto& obstacles) {
       for (const std::string_view obstacle : obstacles) {
         if (must_serve && !obstacle.empty()) return done(text_response(503, obstacle));
       }

@@ -1,4 +1,4 @@
-#include "api/monitor/legible.h"
+#include "api/monitor/preview.h"
 #include "api/monitor/routes.h"
 #include "api/replies.h"
 #include "crdt/vtag.h"
@@ -37,17 +37,17 @@ Json replica_json(const ReplicaVersion& replica, WallTime now) {
 Json inspection_json(const Inspection& inspection, const BucketRules& rules, WallTime now) {
   Json::Array replicas;
   for (const ReplicaVersion& replica : inspection.replicas) replicas.push_back(replica_json(replica, now));
-  LegibleObject legible = make_legible(inspection.merged, rules, now);
+  ObjectPreview preview = make_preview(inspection.merged, rules, now);
   Json::Array siblings;
-  for (std::size_t index = 0; index < legible.values.size(); ++index) {
+  for (std::size_t index = 0; index < preview.values.size(); ++index) {
     Json::Object sibling = sibling_json(inspection.merged.siblings[index], now);
-    sibling.insert(sibling.end(), legible.values[index].begin(), legible.values[index].end());
+    sibling.insert(sibling.end(), preview.values[index].begin(), preview.values[index].end());
     siblings.emplace_back(std::move(sibling));
   }
   return Json::Object{{"type", inspection.key.bucket.type}, {"bucket", inspection.key.bucket.name},
                       {"key", inspection.key.name},         {"arc", inspection.arc},
                       {"replicas", std::move(replicas)},    {"siblings", std::move(siblings)},
-                      {"merge", std::move(legible.merge)}};
+                      {"merge", std::move(preview.merge)}};
 }
 
 // The names are parameters, because a browser cannot ask for a path with a segment such as "..".

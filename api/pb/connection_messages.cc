@@ -35,14 +35,14 @@ void get_server_info(const ExchangePtr& exchange, std::string_view /*body*/) {
 
 void start_tls(const ExchangePtr& exchange, std::string_view /*body*/) {
   const Caller& caller = exchange->caller();
-  if (!caller.is_checked())
+  if (!caller.must_log_in())
     return exchange->fail({ErrorCode::unsupported, "Security not enabled; STARTTLS not allowed."});
   if (caller.is_encrypted()) return exchange->fail({ErrorCode::invalid, "this connection has TLS already"});
   exchange->reply_and_start_tls(Code::start_tls);
 }
 
 void authenticate(const ExchangePtr& exchange, std::string_view body) {
-  if (!exchange->caller().is_checked()) {
+  if (!exchange->caller().must_log_in()) {
     return exchange->fail({ErrorCode::unsupported, "Unknown message code: 253"});  // As Riak says it.
   }
   riak::RpbAuthReq request;

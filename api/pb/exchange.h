@@ -22,7 +22,7 @@ class Exchange {
   Service& service() { return service_; }
   Caller& caller() { return channel_->caller(); }
 
-  // It belongs to the connection, and affects nothing.
+  // Riak's client id. It is kept for the connection, and has no effect.
   std::string& client_id() { return client_id_; }
 
   void use_typed_errors(bool typed) { typed_errors_ = typed; }
@@ -38,11 +38,11 @@ class Exchange {
 
   // The frame may be the start of another protocol's bytes. If it proves to be no request, what follows it is not
   // read: a web page could have put requests there.
-  void doubt_protocol() { in_doubt_ = true; }
-  [[nodiscard]] bool is_in_doubt() const { return in_doubt_; }
+  void suspect_other_protocol() { may_be_other_protocol_ = true; }
+  [[nodiscard]] bool may_be_other_protocol() const { return may_be_other_protocol_; }
 
   // For a frame that is no request.
-  void reject(const Error& error) { in_doubt_ ? fail_and_close(error) : fail(error); }
+  void reject(const Error& error) { may_be_other_protocol_ ? fail_and_close(error) : fail(error); }
 
   void reply_and_start_tls(riak::Code code);
 
@@ -55,7 +55,7 @@ class Exchange {
   std::shared_ptr<Channel> channel_;
   std::string& client_id_;
   bool typed_errors_ = false;
-  bool in_doubt_ = false;
+  bool may_be_other_protocol_ = false;
 };
 
 using ExchangePtr = std::shared_ptr<Exchange>;

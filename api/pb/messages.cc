@@ -14,9 +14,9 @@ constexpr std::uint64_t kLargestArena = 32 * kMiB;
 constexpr std::size_t kSliceBytes = 64 * kKiB;
 
 // Feeds the parser a slice at a time, for as long as what it has built stays small.
-class Rationed final : public google::protobuf::io::CopyingInputStream {
+class ArenaLimitedInput final : public google::protobuf::io::CopyingInputStream {
  public:
-  Rationed(std::string_view bytes, const google::protobuf::Arena& arena) : rest_(bytes), arena_(arena) {}
+  ArenaLimitedInput(std::string_view bytes, const google::protobuf::Arena& arena) : rest_(bytes), arena_(arena) {}
 
   [[nodiscard]] bool over_budget() const { return arena_.SpaceAllocated() > kLargestArena; }
 
@@ -42,7 +42,7 @@ Error malformed(const google::protobuf::MessageLite& message) {
 
 Status parse_request(std::string_view body, google::protobuf::MessageLite& message) {
   if (body.size() <= kSliceBytes) return riak::parse(body, message) ? Status(Ok{}) : malformed(message);
-  Rationed input(body, *message.GetArena());
+  ArenaLimitedInput input(body, *message.GetArena());
   google::protobuf::io::CopyingInputStreamAdaptor stream(&input, kSliceBytes);
   const bool parsed = message.ParsePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(body.size()));
   if (input.over_budget()) return Error{ErrorCode::too_large, "the request has too many fields; send less at once"};

@@ -57,8 +57,8 @@ auto with_parsed(Exchange& exchange, std::string_view body, Use use) {
 
 // A handler that parses its request first. `handle` may take the request's strings.
 template <typename Request>
-RuledHandler decoded(void (*handle)(const ExchangePtr& exchange, Request& request),
-                     Result<Rights> (*rights)(const Request& request, Access access) = rights_by_names<Request>) {
+HandlerWithRights decoded(void (*handle)(const ExchangePtr& exchange, Request& request),
+                          Result<Rights> (*rights)(const Request& request, Access access) = rights_by_names<Request>) {
   return {.handle =
               [handle](const ExchangePtr& exchange, std::string_view body) {
                 with_parsed<Request>(*exchange, body, [&](const Status& parsed, Request& request) {

@@ -26,23 +26,26 @@ Error unknown(int code) {
 }  // namespace
 
 void Router::add(riak::Code code, Access access, Handler handler) {
-  add(code, access,
-      RuledHandler{std::move(handler), [](Exchange&, std::string_view, Access needed) { return Rights{{needed}}; }});
+  add(code, access, HandlerWithRights{std::move(handler), [](Exchange&, std::string_view, Access needed) {
+                                        return Rights{{needed}};
+                                      }});
   routes_[code].parses_body = false;
 }
 
-void Router::add(riak::Code code, Access access, RuledHandler handler) { routes_[code] = {access, std::move(handler)}; }
+void Router::add(riak::Code code, Access access, HandlerWithRights handler) {
+  routes_[code] = {access, std::move(handler)};
+}
 
 void Router::dispatch(const ExchangePtr& exchange, const riak::Frame& frame) const {
   const auto route = routes_.find(frame.code);
   if (route == routes_.end()) return exchange->reject(unknown(static_cast<int>(frame.code)));
-  if (exchange->is_in_doubt() && !route->second.parses_body) {
+  if (exchange->may_be_other_protocol() && !route->second.parses_body) {
     return exchange->reject({ErrorCode::invalid, fmt::format("a message with code {} cannot be {} bytes long",
                                                              static_cast<int>(frame.code), frame.body.size())});
   }
   const Access access = route->second.access;
-  const RuledHandler& handler = route->second.handler;
-  if (const Caller& caller = exchange->caller(); caller.is_checked()) {
+  const HandlerWithRights& handler = route->second.handler;
+  if (const Caller& caller = exchange->caller(); caller.must_log_in()) {
     const Status allowed = caller.check(access, [&] { return handler.rule(*exchange, frame.body, access); });
     // Hanging up makes a client's pool log in afresh, where it would otherwise keep a connection that is of no use.
     if (!allowed && caller.user() == nullptr) return exchange->fail_and_close(allowed.error());

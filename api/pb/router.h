@@ -15,7 +15,7 @@ using Handler = std::function<void(const ExchangePtr& exchange, std::string_view
 // What a request needs of a message's access, by the names in its body.
 using RightsRule = std::function<Result<Rights>(Exchange& exchange, std::string_view body, Access access)>;
 
-struct RuledHandler {
+struct HandlerWithRights {
   Handler handle;
   RightsRule rule;
 };
@@ -25,13 +25,13 @@ class Router {
  public:
   struct Route {
     Access access;
-    RuledHandler handler;
+    HandlerWithRights handler;
     bool parses_body = true;
   };
 
   // With no rule, the caller needs that access to the whole cluster, and the message has little or no body.
   void add(riak::Code code, Access access, Handler handler);
-  void add(riak::Code code, Access access, RuledHandler handler);
+  void add(riak::Code code, Access access, HandlerWithRights handler);
 
   // Every request passes through here, and reaches its handler only if its caller is allowed.
   void dispatch(const ExchangePtr& exchange, const riak::Frame& frame) const;

@@ -14,7 +14,7 @@ std::size_t largest_frame(const Limits& limits) { return limits.max_object_bytes
 // Other protocols begin with words or magic numbers, which read as the length of a frame at least this long.
 constexpr std::size_t kShortestForeignFrame = 64 * kKiB;
 
-// Any text does as one at least this long, because its first byte is a tab or above.
+// Text reads as a length of at least this, because its first byte is a tab or above.
 constexpr std::size_t kShortestTextFrame = std::size_t{'\t'} << 24;
 
 class ProtobufSession final : public Session {
@@ -29,15 +29,15 @@ class ProtobufSession final : public Session {
   std::span<char> space() override { return frames_.space(); }
   void commit(std::size_t bytes_read) override { frames_.commit(bytes_read); }
   [[nodiscard]] bool in_mid_request() const override { return frames_.in_mid_frame(); }
-  [[nodiscard]] Arrival arrival() const override { return {frames_.held_bytes(), frames_.claimed_bytes()}; }
+  [[nodiscard]] RequestProgress progress() const override { return {frames_.held_bytes(), frames_.claimed_bytes()}; }
 
   bool start_request(const std::shared_ptr<Channel>& channel) override {
     const Result<std::optional<riak::Frame>> frame = frames_.next();
-    const std::optional<Error> breach = breach_in(channel->caller(), frame);
-    if (frame && !*frame && !breach) return false;
+    const std::optional<Error> violation = security_error_for(channel->caller(), frame);
+    if (frame && !*frame && !violation) return false;
     const auto exchange = std::make_shared<Exchange>(service_, channel, client_id_);
-    if (breach) {
-      exchange->fail_and_close(*breach);
+    if (violation) {
+      exchange->fail_and_close(*violation);
     } else if (frame) {
       run(exchange, **frame);
     } else {
@@ -48,7 +48,7 @@ class ProtobufSession final : public Session {
 
  private:
   void run(const ExchangePtr& exchange, const riak::Frame& frame) {
-    if (!speaks_riak_ && frame.body.size() + 1 >= kShortestForeignFrame) exchange->doubt_protocol();
+    if (!speaks_riak_ && frame.body.size() + 1 >= kShortestForeignFrame) exchange->suspect_other_protocol();
     speaks_riak_ = speaks_riak_ || router_.all().contains(frame.code);
     router_.dispatch(exchange, frame);
     // The handler has its own copy, and asking for space frees a large buffer.
@@ -64,11 +64,11 @@ class ProtobufSession final : public Session {
   }
 
   // A secured port takes STARTTLS, then a login, and then all else.
-  [[nodiscard]] std::optional<Error> breach_in(const Caller& caller,
-                                               const Result<std::optional<riak::Frame>>& frame) const {
+  [[nodiscard]] std::optional<Error> security_error_for(const Caller& caller,
+                                                        const Result<std::optional<riak::Frame>>& frame) const {
     const bool has_begun = !frame || *frame || frames_.in_mid_frame();
-    if (caller.is_stranger() && has_begun) return caller.refuse_stranger();
-    if (!caller.is_checked() || (frame && !*frame && frames_.claimed_bytes() < kUnrationedBytes)) return std::nullopt;
+    if (caller.is_untrusted_local_user() && has_begun) return caller.refuse_local_user();
+    if (!caller.must_log_in() || (frame && !*frame && frames_.claimed_bytes() < kUnreservedBytes)) return std::nullopt;
     const bool whole = frame && *frame;
     if (caller.is_encrypted()) {
       return whole || caller.user() != nullptr ? std::nullopt : std::optional(Caller::not_logged_in());

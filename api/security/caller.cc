@@ -6,15 +6,15 @@ namespace kindred {
 
 void Caller::log_in(const Credentials& credentials, Callback<Ok> done) {
   log_out();
-  gate_.verify(source_, credentials,
-               [this, user = credentials.user, password = fingerprint_of(credentials.password),
-                done = std::move(done)](Result<std::string> hash) {
-                 if (!hash) return done(hash.error());
-                 user_ = user;
-                 password_hash_ = *std::move(hash);
-                 password_ = password;
-                 done(Ok{});
-               });
+  authenticator_.verify(source_, credentials,
+                        [this, user = credentials.user, password = fingerprint_of(credentials.password),
+                         done = std::move(done)](Result<std::string> hash) {
+                          if (!hash) return done(hash.error());
+                          user_ = user;
+                          password_hash_ = *std::move(hash);
+                          password_ = password;
+                          done(Ok{});
+                        });
 }
 
 bool Caller::is_logged_in_with(const Credentials& credentials) const {
@@ -22,13 +22,13 @@ bool Caller::is_logged_in_with(const Credentials& credentials) const {
 }
 
 const User* Caller::user() const {
-  const User* user = user_.empty() ? nullptr : gate_.find(user_);
+  const User* user = user_.empty() ? nullptr : authenticator_.find(user_);
   return user != nullptr && user->password_hash == password_hash_ ? user : nullptr;
 }
 
-Error Caller::refuse_stranger() const {
+Error Caller::refuse_local_user() const {
   const std::string& why = local_user_.error().message;
-  gate_.note_stranger(why);
+  authenticator_.note_refused_local_user(why);
   return {ErrorCode::forbidden,
           fmt::format("Permission denied: this node has no logins, and {}. To serve other users, start the node with "
                       "--tls-cert and --tls-key for logins, or with --insecure",
@@ -37,8 +37,8 @@ Error Caller::refuse_stranger() const {
 
 Status Caller::check(Access access, const std::function<Result<Rights>()>& needed) const {
   if (access == Access::open) return Ok{};
-  if (is_stranger()) return refuse_stranger();
-  if (!is_checked()) return Ok{};
+  if (is_untrusted_local_user()) return refuse_local_user();
+  if (!must_log_in()) return Ok{};
   const User* caller = user();
   if (caller == nullptr) return not_logged_in();
   if (caller->may({Access::administer})) return Ok{};

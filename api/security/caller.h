@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "api/security/gate.h"
+#include "api/security/authenticator.h"
 
 namespace kindred {
 
@@ -12,28 +12,28 @@ namespace kindred {
 class Caller {
  public:
   // `source` is the address that its failed logins count against. `local_user` is the verdict of LocalUsers.
-  Caller(Gate& gate, std::string source, bool on_loopback_port, Status local_user)
-      : gate_(gate),
+  Caller(Authenticator& authenticator, std::string source, bool on_loopback_port, Status local_user)
+      : authenticator_(authenticator),
         source_(std::move(source)),
         on_loopback_port_(on_loopback_port),
         local_user_(std::move(local_user)) {}
 
-  Gate& gate() { return gate_; }
+  Authenticator& authenticator() { return authenticator_; }
 
   // Whether it is a user of this machine whom a port without logins does not serve.
-  [[nodiscard]] bool is_stranger() const { return !local_user_; }
+  [[nodiscard]] bool is_untrusted_local_user() const { return !local_user_; }
 
-  // Logs that a stranger was refused, and gives the error that says how to get in.
-  [[nodiscard]] Error refuse_stranger() const;
+  // Logs that such a user was refused, and gives the error that says how to get in.
+  [[nodiscard]] Error refuse_local_user() const;
 
-  // Whether it must log in. If not, it may do anything, unless it is a stranger.
-  [[nodiscard]] bool is_checked() const { return gate_.options().is_on(); }
+  // Whether it must log in. If not, it may do anything, unless it is an untrusted local user.
+  [[nodiscard]] bool must_log_in() const { return authenticator_.options().is_on(); }
   [[nodiscard]] bool is_on_loopback_port() const { return on_loopback_port_; }
   [[nodiscard]] bool is_encrypted() const { return encrypted_; }
   void note_encrypted() { encrypted_ = true; }
-  void note_failed_handshake(const std::string& cause) { gate_.note_failed_handshake(source_, cause); }
+  void note_failed_handshake(const std::string& cause) { authenticator_.note_failed_handshake(source_, cause); }
 
-  // `done` must keep the connection alive. See Gate::verify().
+  // `done` must keep the connection alive. See Authenticator::verify().
   void log_in(const Credentials& credentials, Callback<Ok> done);
   void log_out() { user_.clear(); }
   [[nodiscard]] bool is_logged_in_with(const Credentials& credentials) const;
@@ -42,7 +42,7 @@ class Caller {
   [[nodiscard]] const User* user() const;
 
   // Whether it may make a request of a route that declares `access`. `needed` says what exactly, and is asked only
-  // on behalf of a user, so nothing of anybody else's is parsed. Its errors are passed on.
+  // on behalf of a user, so no request is parsed before a login. Its errors are passed on.
   Status check(Access access, const std::function<Result<Rights>()>& needed) const;
 
   [[nodiscard]] static Error not_logged_in() {
@@ -50,7 +50,7 @@ class Caller {
   }
 
  private:
-  Gate& gate_;
+  Authenticator& authenticator_;
   std::string source_;
   bool on_loopback_port_;
   Status local_user_;

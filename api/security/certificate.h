@@ -10,7 +10,7 @@
 
 namespace kindred {
 
-// The node's certificate and key, as their files last held a pair that fits.
+// The node's certificate and key, from the last time that their files held a matching pair.
 class Certificate {
  public:
   Certificate(const SecurityOptions& options, Log& log) : options_(options), log_(log) {}

@@ -9,19 +9,19 @@ constexpr std::size_t kLargeTable = 10'000;
 
 }  // namespace
 
-bool LoginLimiter::allows(const Guesser& guesser, Instant now) const {
-  const auto found = paid_off_.find(guesser);
-  return found == paid_off_.end() || found->second <= now + (kBurst - 1) * kInterval;
+bool LoginLimiter::allows(const Client& client, Instant now) const {
+  const auto found = full_at_.find(client);
+  return found == full_at_.end() || found->second <= now + (kBurst - 1) * kInterval;
 }
 
-void LoginLimiter::count(const Guesser& guesser, bool user_exists, Instant now) {
+void LoginLimiter::count(const Client& client, bool user_exists, Instant now) {
   if (now >= next_sweep_) {
-    std::erase_if(paid_off_, [now](const auto& entry) { return entry.second <= now; });
+    std::erase_if(full_at_, [now](const auto& entry) { return entry.second <= now; });
     next_sweep_ = now + kInterval;
   }
-  if (!user_exists && paid_off_.size() >= kLargeTable && !paid_off_.contains(guesser)) return;
-  Instant& paid_off = paid_off_[guesser];
-  paid_off = std::max(paid_off, now) + kInterval;
+  if (!user_exists && full_at_.size() >= kLargeTable && !full_at_.contains(client)) return;
+  Instant& full_at = full_at_[client];
+  full_at = std::max(full_at, now) + kInterval;
 }
 
 }  // namespace kindred

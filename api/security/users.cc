@@ -35,7 +35,7 @@ bool User::may(const Right& needed) const {
   return needed.access <= Access::user || holds(needed.access) || holds(Access::administer);
 }
 
-// What a later release may store and this one does not know gives nobody anything.
+// A user or grant in a form that only a later release knows is skipped, so it allows nothing.
 Users users_in(const Settings& settings) {
   Users users;
   for (const auto& [key, incarnation] : settings.below({"user"})) {

@@ -13,7 +13,7 @@
 // Who may do what. It is all kept in settings, one for each fact, so changes made on different members add up.
 namespace kindred {
 
-// Each node has its own, or none, and the cluster cannot have one.
+// The local administrator, from a node's --root-password-file. No user of the cluster may have this name.
 inline constexpr std::string_view kRootUser = "root";
 inline constexpr std::size_t kLongestUserName = 64;
 

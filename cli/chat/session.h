@@ -21,7 +21,7 @@ using ChatAction = std::function<Outcome(client::Client&, const Arguments&)>;
 // `options`, followed by --bucket and --type.
 [[nodiscard]] std::vector<Option> in_a_bucket(std::vector<Option> options);
 
-// PLAYER, then those.
+// PLAYER, followed by what in_a_bucket() gives.
 [[nodiscard]] std::vector<Option> for_a_player(std::vector<Option> options = {});
 
 [[nodiscard]] BucketId bucket_of(const Arguments& arguments);

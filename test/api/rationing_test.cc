@@ -40,7 +40,7 @@ TEST_CASE("when the pool is empty one request overdraws it, and the others wait 
 
 TEST_CASE("a guesser gets a burst and then a trickle, whatever other names it tries meanwhile") {
   LoginLimiter limiter;
-  const LoginLimiter::Guesser guesser{"10.0.0.1", "ann"};
+  const LoginLimiter::Client guesser{"10.0.0.1", "ann"};
   const Instant start;
   for (int i = 0; i < LoginLimiter::kBurst; ++i) {
     CHECK(limiter.allows(guesser, start));

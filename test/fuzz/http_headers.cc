@@ -28,7 +28,7 @@ http::Request request_with(std::string_view lines) {
 }
 
 http::Headers shown(const Sibling& sibling) {
-  return http::headers_of({}, sample_key().bucket, sibling, http::Standing::in_multipart);
+  return http::headers_of({}, sample_key().bucket, sibling, http::SiblingForm::in_multipart);
 }
 
 void test_part(const Sibling& sibling) {

@@ -45,8 +45,9 @@ Json job_report_json(const JobStream& stream, const JobReport& report, std::uint
                       {"others_left_waiting", neighbours}};
 }
 
-// The crowd goes out while it is submitted, so it is topped up until enough will still be waiting at the end.
-Status gather_crowd(JobLoad& load, const DestinationApi& api, const JobStream& measured, std::uint64_t crowd) {
+// Builds the backlog of --crowd. Its jobs are being delivered meanwhile, so it is topped up until enough will still be
+// waiting when the measurement ends.
+Status build_backlog(JobLoad& load, const DestinationApi& api, const JobStream& measured, std::uint64_t crowd) {
   const std::uint64_t wanted = crowd + (measured.rate == 0 ? 0 : measured.jobs * kCrowdRate / measured.rate);
   for (int round = 0; round < 10; ++round) {
     const Result<std::uint64_t> waiting = backlog_of(api, measured.destination);
@@ -73,7 +74,7 @@ Result<Json> measure_delivery(const DeliveryWorkload& workload, const Destinatio
     stream.destination = *name;
   }
   if (crowd > 0) {
-    if (const Status gathered = gather_crowd(load, api, stream, crowd); !gathered) return gathered.error();
+    if (const Status gathered = build_backlog(load, api, stream, crowd); !gathered) return gathered.error();
   }
   std::vector<JobStream> streams{stream};
   if (workload.hang) {

@@ -72,7 +72,7 @@ class Generator {
       const timespec timeout = to_timespec(pause);
       const int ready = ::epoll_pwait2(poller_, events.data(), events.size(), &timeout, nullptr);
       for (int i = 0; i < ready; ++i) receive(*static_cast<Connection*>(events[i].data.ptr));
-      if (ready == 0 && pause == kSilenceLimit) give_up_on_the_silent();
+      if (ready == 0 && pause == kSilenceLimit) drop_silent_connections();
     }
     report_.elapsed = now() - began_;
     return std::move(report_);
@@ -162,7 +162,7 @@ class Generator {
     connection.socket.reset();
   }
 
-  void give_up_on_the_silent() {
+  void drop_silent_connections() {
     for (Connection& connection : connections_) {
       const bool waiting =
           connection.state == Connection::State::reading || connection.state == Connection::State::writing;

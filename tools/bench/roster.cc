@@ -62,7 +62,7 @@ Status check_friends(std::size_t count) {
   return Error{ErrorCode::damaged, "the roster came back with " + std::to_string(count) + " contacts"};
 }
 
-// With the very calls that decoding starts with.
+// The baseline: only the gunzip and JSON parsing with which decoding starts.
 Status unzip_and_parse(const std::vector<std::string>& values) {
   const chat::DocumentLimits limits;
   for (const std::string& value : values) {

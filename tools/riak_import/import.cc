@@ -18,9 +18,9 @@ class Import {
   // Riak's protobuf API cannot show all of a type's properties, so creating one is left to the operator.
   Status check_type() {
     const BucketId any{options_.type, options_.bucket.value_or("any")};
-    const Result<BucketFacts> theirs = sides_.source.facts(any);
+    const Result<BucketProps> theirs = sides_.source.props(any);
     if (!theirs) return theirs.error();
-    const Result<BucketFacts> ours = sides_.target.facts(any);
+    const Result<BucketProps> ours = sides_.target.props(any);
     if (!ours && ours.error().code == ErrorCode::unavailable) return ours.error();
     if (ours && ours->datatype == theirs->datatype) {
       policy_ = {.overwrite = options_.overwrite, .hll_precision = ours->hll_precision, .importer = options_.importer};
@@ -91,9 +91,9 @@ class Import {
 
   // Otherwise clients would be shown one sibling, and their next write would drop the others.
   Status keep_siblings_as_source_does(const BucketId& bucket) {
-    const Result<BucketFacts> theirs = sides_.source.facts(bucket);
+    const Result<BucketProps> theirs = sides_.source.props(bucket);
     if (!theirs) return theirs.error();
-    const Result<BucketFacts> ours = sides_.target.facts(bucket);
+    const Result<BucketProps> ours = sides_.target.props(bucket);
     if (!ours) return ours.error();
     if (!theirs->allow_mult || ours->allow_mult) return Ok{};
     fmt::print(stderr, "Setting allow_mult=true on {}, as in the source.\n", describe(bucket));

@@ -15,7 +15,7 @@ struct ImportOptions {
   bool verify = false;
   bool overwrite = false;
   std::string state_dir;    // Where progress is noted.
-  std::string target_name;  // Tells that note from those of imports into other clusters.
+  std::string target_name;  // Keeps the progress of imports into different clusters apart.
   ActorId importer{};       // The actor that the server knows imported versions by.
   std::function<Result<DeletedUpTo>()> fetch_deleted_up_to;  // Called once, before copying.
 };

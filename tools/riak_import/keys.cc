@@ -10,26 +10,26 @@ namespace kindred::riak_import {
 namespace {
 
 struct Both {
-  Holding source;
-  Holding target;
+  KeyState source;
+  KeyState target;
 };
 
 // The value is read after the siblings, so it is never older than their times say.
-Result<Holding> holding_of(Peer& peer, const ObjectKey& key, std::vector<Sibling> siblings) {
-  Holding holding{.siblings = std::move(siblings)};
-  if (std::ranges::none_of(holding.siblings, is_value)) return holding;
+Result<KeyState> state_of(Peer& peer, const ObjectKey& key, std::vector<Sibling> siblings) {
+  KeyState state{.siblings = std::move(siblings)};
+  if (std::ranges::none_of(state.siblings, holds_datatype)) return state;
   Result<std::optional<datatypes::Reading>> value = peer.fetch_value(key);
   if (!value) return value.error();
-  holding.value = *std::move(value);
-  return holding;
+  state.value = *std::move(value);
+  return state;
 }
 
-// Kindred is read first. An application that writes to Riak and then to Kindred has then put nothing there that the
-// source's answer lacks.
+// Kindred is read first. If an application writes to Riak and then to Kindred, Riak's answer is then at least as new as
+// Kindred's.
 Result<Both> read_both(Sides& sides, const ObjectKey& key) {
   Result<Stored> ours = sides.target.get(key);
   if (!ours) return ours.error();
-  Result<Holding> target = holding_of(sides.target, key, std::move(ours->siblings));
+  Result<KeyState> target = state_of(sides.target, key, std::move(ours->siblings));
   if (!target) return target.error();
   Result<VectorClock> clock = decode_context(key, ours->context);
   if (!clock) return clock.error();
@@ -37,7 +37,7 @@ Result<Both> read_both(Sides& sides, const ObjectKey& key) {
 
   Result<Stored> theirs = sides.source.get(key);
   if (!theirs) return theirs.error();
-  Result<Holding> source = holding_of(sides.source, key, std::move(theirs->siblings));
+  Result<KeyState> source = state_of(sides.source, key, std::move(theirs->siblings));
   if (!source) return source.error();
   return Both{*std::move(source), *std::move(target)};
 }
@@ -58,7 +58,7 @@ Result<bool> copy_key(Sides& sides, const ObjectKey& key, const Policy& policy) 
 Result<bool> compare_key(Sides& sides, const ObjectKey& key, const Policy& policy) {
   const Result<Both> both = read_both(sides, key);
   if (!both) return both.error();
-  if (both->source.siblings.empty() || alike(both->source, both->target, policy.hll_precision)) return false;
+  if (both->source.siblings.empty() || same_contents(both->source, both->target, policy.hll_precision)) return false;
   fmt::print(stderr, "{} {}\n", describe(key), both->target.siblings.empty() ? "is missing from Kindred" : "differs");
   return true;
 }

@@ -31,7 +31,7 @@ struct PassOptions {
 using Visit = std::function<Result<bool>(Sides& sides, const ObjectKey& key)>;
 
 // Visits the list's keys on several threads, and reports progress on stderr. A key that fails is named there and
-// counted. ErrorCode::unavailable instead ends the pass, and leaves the list to go on from.
+// counted. ErrorCode::unavailable instead ends the pass, and keeps the list so that the pass can be resumed.
 Result<Tally> run_pass(const std::string& name, const PassOptions& options, Worklist& list, const Visit& visit);
 
 }  // namespace kindred::riak_import

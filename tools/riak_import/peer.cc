@@ -24,8 +24,8 @@ constexpr Duration kCallTimeout = 70s;  // A little over a server's own.
 // Riak walks every key that it has to list one bucket, and may say nothing for most of that time.
 constexpr std::chrono::milliseconds kListingTimeout = 24h;
 
-// Riak's errors have no codes.
-bool may_pass(std::string_view message) {
+// Whether a retry may succeed. Riak's errors have no codes, so this goes by their text.
+bool looks_transient(std::string_view message) {
   const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
   return message.starts_with("timeout") || message.starts_with("overload") || says("_val_unsatisfied") ||
          says("insufficient_vnodes") || says("all_nodes_down");
@@ -58,12 +58,12 @@ Status Peer::list_keys(const BucketId& bucket, const Names& take) {
   });
 }
 
-Result<BucketFacts> Peer::facts(const BucketId& bucket) {
+Result<BucketProps> Peer::props(const BucketId& bucket) {
   riak::RpbGetBucketResp reply;
   if (Status got = call(Code::get_bucket_req, about<riak::RpbGetBucketReq>(bucket), reply); !got) return got.error();
-  BucketFacts facts{.allow_mult = reply.props().allow_mult(), .datatype = reply.props().datatype()};
-  if (reply.props().has_hll_precision()) facts.hll_precision = static_cast<std::uint8_t>(reply.props().hll_precision());
-  return facts;
+  BucketProps props{.allow_mult = reply.props().allow_mult(), .datatype = reply.props().datatype()};
+  if (reply.props().has_hll_precision()) props.hll_precision = static_cast<std::uint8_t>(reply.props().hll_precision());
+  return props;
 }
 
 Status Peer::allow_siblings(const BucketId& bucket) {
@@ -153,8 +153,10 @@ Status Peer::receive(Code request_code, Message& reply, Duration timeout) {
   if (body && riak::parse(*body, reply)) return Ok{};
   if (frame->code == Code::error_resp) {
     const Error& error = body.error();
-    const bool passing = client::is_transient(error) || error.code == ErrorCode::disk_full || may_pass(error.message);
-    return Error{passing ? ErrorCode::unavailable : error.code, address_.text() + " answered " + quote(error.message)};
+    const bool transient =
+        client::is_transient(error) || error.code == ErrorCode::disk_full || looks_transient(error.message);
+    return Error{transient ? ErrorCode::unavailable : error.code,
+                 address_.text() + " answered " + quote(error.message)};
   }
   connection_.reset();
   return Error{ErrorCode::damaged, address_.text() + " did not answer as Riak does; is that its protobuf port?"};

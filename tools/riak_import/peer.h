@@ -18,14 +18,14 @@ struct Stored {
   std::string context;            // Also of a deleted key.
 };
 
-struct BucketFacts {
+struct BucketProps {
   bool allow_mult = false;
   std::string datatype;
   std::uint8_t hll_precision = datatypes::kDefaultPrecision;
 };
 
-// Either side of an import, for one thread. All but merge() use only what Riak's protobuf API has. Trouble that may
-// pass is tried again for a few seconds, and then is ErrorCode::unavailable.
+// Either side of an import, for one thread. All but merge() use only what Riak's protobuf API has. A transient failure
+// is retried for a few seconds, and then reported as ErrorCode::unavailable.
 class Peer {
  public:
   using Names = std::function<Status(std::vector<std::string>)>;
@@ -36,7 +36,7 @@ class Peer {
   Status list_buckets(const std::string& type, const Names& take);
   Status list_keys(const BucketId& bucket, const Names& take);
 
-  Result<BucketFacts> facts(const BucketId& bucket);
+  Result<BucketProps> props(const BucketId& bucket);
   Status allow_siblings(const BucketId& bucket);
 
   Result<Stored> get(const ObjectKey& key);

@@ -23,10 +23,10 @@ Content normalised(Content content) {
   return content;
 }
 
-std::vector<Content> plain_contents(const Holding& holding) {
+std::vector<Content> plain_contents(const KeyState& state) {
   std::vector<Content> contents;
-  for (const Sibling& sibling : holding.siblings) {
-    if (!sibling.deleted && !is_value(sibling)) contents.push_back(normalised(sibling.content));
+  for (const Sibling& sibling : state.siblings) {
+    if (!sibling.deleted && !holds_datatype(sibling)) contents.push_back(normalised(sibling.content));
   }
   return contents;
 }
@@ -78,7 +78,7 @@ void raise_to(datatypes::HyperLogLog& sketch, std::int64_t count) {
 }
 
 // Unless it is to overwrite, it removes only what earlier imports added.
-Result<Content> content_for(const Reading& wanted, const Holding& target, const Sibling& sibling,
+Result<Content> content_for(const Reading& wanted, const KeyState& target, const Sibling& sibling,
                             const Policy& policy) {
   const Kind kind = wanted.field.kind;
   Result<std::optional<datatypes::Value>> held = datatypes::value_in({.siblings = target.siblings}, kind, {});
@@ -99,12 +99,12 @@ Result<Content> content_for(const Reading& wanted, const Holding& target, const 
 std::vector<Sibling> in_order(std::vector<Sibling> siblings, bool has_value) {
   std::ranges::sort(siblings, {}, [](const Sibling& s) { return std::tie(s.written, s.content.value); });
   const WallTime latest = siblings.back().written;
-  std::erase_if(siblings, [&](const Sibling& s) { return is_value(s) || (has_value && s.deleted); });
+  std::erase_if(siblings, [&](const Sibling& s) { return holds_datatype(s) || (has_value && s.deleted); });
   if (has_value) siblings.push_back({.written = latest});
   return siblings;
 }
 
-void give_dots(std::vector<Sibling>& siblings, ActorId importer, std::uint64_t above) {
+void assign_dots(std::vector<Sibling>& siblings, ActorId importer, std::uint64_t above) {
   for (Sibling& sibling : siblings) {
     above = std::max<std::uint64_t>(above + 1, sibling.written.time_since_epoch().count());
     sibling.dot = {importer, above};
@@ -113,13 +113,13 @@ void give_dots(std::vector<Sibling>& siblings, ActorId importer, std::uint64_t a
 
 }  // namespace
 
-bool is_value(const Sibling& sibling) {
+bool holds_datatype(const Sibling& sibling) {
   const auto is_of = [&](Kind kind) { return sibling.content.content_type == datatypes::content_type_of(kind); };
   return !sibling.deleted &&
          std::ranges::any_of(std::array{Kind::counter, Kind::set, Kind::map, Kind::gset, Kind::hll}, is_of);
 }
 
-bool alike(const Holding& source, const Holding& target, std::uint8_t hll_precision) {
+bool same_contents(const KeyState& source, const KeyState& target, std::uint8_t hll_precision) {
   const std::vector<Content> theirs = plain_contents(source);
   const std::vector<Content> ours = plain_contents(target);
   if (!includes(theirs, ours) || !includes(ours, theirs)) return false;
@@ -129,13 +129,13 @@ bool alike(const Holding& source, const Holding& target, std::uint8_t hll_precis
   return std::abs(static_cast<double>(target.value->number) - count) <= 4 * standard_error * count;
 }
 
-Result<std::optional<Object>> translate(Holding source, const Holding& target, const Policy& policy) {
+Result<std::optional<Object>> translate(KeyState source, const KeyState& target, const Policy& policy) {
   const std::optional<Object> nothing;
   if (source.siblings.empty()) return nothing;
-  const bool same = alike(source, target, policy.hll_precision);
+  const bool same = same_contents(source, target, policy.hll_precision);
   const bool overwrite = policy.overwrite && !same;
   Object object{.siblings = in_order(std::move(source.siblings), source.value.has_value())};
-  give_dots(object.siblings, policy.importer, 0);
+  assign_dots(object.siblings, policy.importer, 0);
   if (object.siblings.empty() || (!overwrite && target.clock.covers(object.siblings.back().dot))) return nothing;
 
   if (!same && !overwrite && target.clock.counter_of(policy.importer) == 0 &&
@@ -147,7 +147,7 @@ Result<std::optional<Object>> translate(Holding source, const Holding& target, c
   // An equal version that was written to both stores is replaced, not doubled.
   if (same || overwrite) {
     object.clock = target.clock;
-    give_dots(object.siblings, policy.importer, target.clock.counter_of(policy.importer));
+    assign_dots(object.siblings, policy.importer, target.clock.counter_of(policy.importer));
   }
   object.clock.add(object.siblings.back().dot);
   if (source.value) {

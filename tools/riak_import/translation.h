@@ -15,16 +15,16 @@
 namespace kindred::riak_import {
 
 // One key on one side.
-struct Holding {
+struct KeyState {
   std::vector<Sibling> siblings;
   std::optional<datatypes::Reading> value;  // If a sibling is a data type's.
   VectorClock clock;                        // Known only on Kindred's side.
 };
 
-[[nodiscard]] bool is_value(const Sibling& sibling);
+[[nodiscard]] bool holds_datatype(const Sibling& sibling);
 
 // Whether a client would find the same on both sides. Two HyperLogLogs need only agree within their error.
-[[nodiscard]] bool alike(const Holding& source, const Holding& target, std::uint8_t hll_precision);
+[[nodiscard]] bool same_contents(const KeyState& source, const KeyState& target, std::uint8_t hll_precision);
 
 struct Policy {
   bool overwrite = false;  // Replace what Kindred holds wherever it differs, whoever wrote it.
@@ -35,6 +35,6 @@ struct Policy {
 
 // What to merge into the key, or nothing if Kindred has seen the source's version. ErrorCode::conflict if it
 // may have been imported and deleted before.
-Result<std::optional<Object>> translate(Holding source, const Holding& target, const Policy& policy);
+Result<std::optional<Object>> translate(KeyState source, const KeyState& target, const Policy& policy);
 
 }  // namespace kindred::riak_import

@@ -22,15 +22,15 @@ struct Credentials {
 
 // Checks passwords for one shard, on whose loop it is used. Each is hashed once, on another thread, and known by its
 // fingerprint from then on.
-class Gate {
+class Authenticator {
  public:
-  // `hasher` must be stopped before the gate is destroyed.
-  Gate(ShardContext& shard, const SecurityOptions& options, std::optional<User> root, ThreadPool& hasher)
+  // `hasher` must be stopped before this is destroyed.
+  Authenticator(ShardContext& shard, const SecurityOptions& options, std::optional<User> root, ThreadPool& hasher)
       : shard_(shard), options_(options), root_(std::move(root)), hasher_(hasher) {}
 
   [[nodiscard]] const SecurityOptions& options() const { return options_; }
 
-  // The cluster's, as of now. Keep nothing that these give across the loop's tasks.
+  // The cluster's, as of now. What these two return is valid only until the loop's next task.
   const Users& users();
 
   // Also finds root. Null if there is no such user.
@@ -45,19 +45,19 @@ class Gate {
   // With no cause the client just left, as health checks do.
   void note_failed_handshake(const std::string& source, const std::string& cause);
 
-  void note_stranger(const std::string& why);
+  void note_refused_local_user(const std::string& why);
 
  private:
-  struct Trial {
+  struct PasswordCheck {
     std::string hash;
     Fingerprint password;
 
-    auto operator<=>(const Trial&) const = default;
+    auto operator<=>(const PasswordCheck&) const = default;
   };
 
-  void begin(const Trial& trial, const std::string& password);
+  void begin(const PasswordCheck& check, const std::string& password);
   void refuse_at(Instant time, Callback<std::string> done);
-  void note_failure(const LoginLimiter::Guesser& guesser);
+  void note_failure(const LoginLimiter::Client& client);
 
   ShardContext& shard_;
   const SecurityOptions& options_;
@@ -68,16 +68,16 @@ class Gate {
   Users users_;
 
   LoginLimiter limiter_;
-  std::map<std::string, Trial, std::less<>> proven_;  // By user.
+  std::map<std::string, PasswordCheck, std::less<>> verified_;  // By user.
 
   // Callbacks hold connections, so they wait here and never travel to the other thread.
-  std::map<Trial, std::vector<std::function<void(bool matched)>>> trials_;
+  std::map<PasswordCheck, std::vector<std::function<void(bool matched)>>> pending_checks_;
   std::map<std::uint64_t, Callback<std::string>> hashings_;
   std::uint64_t hashings_begun_ = 0;
 
   LogLimiter failed_logins_;
   LogLimiter failed_handshakes_;
-  LogLimiter strangers_;
+  LogLimiter refused_local_users_;
   std::uint64_t failures_ = 0;
 };
 

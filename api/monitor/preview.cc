@@ -1,4 +1,4 @@
-#include "api/monitor/legible.h"
+#include "api/monitor/preview.h"
 
 #include <fmt/core.h>
 
@@ -89,27 +89,27 @@ std::optional<datatypes::Kind> datatype_in(const Object& object, const BucketRul
 
 }  // namespace
 
-LegibleObject make_legible(Object object, const BucketRules& rules, WallTime now) {
+ObjectPreview make_preview(Object object, const BucketRules& rules, WallTime now) {
   hide_erased_parts(object);
-  LegibleObject legible;
+  ObjectPreview preview;
   std::vector<Result<std::string>> live;
   std::size_t allowance = kMostBytesShown;
   for (const Sibling& sibling : object.siblings) {
-    Json::Object& value = legible.values.emplace_back();
+    Json::Object& value = preview.values.emplace_back();
     if (sibling.is_tombstone(now)) continue;
     value = shown(live.emplace_back(plain_bytes(sibling.content.value, allowance)));
     value.emplace_back("zipped", is_zipped(sibling.content.value));
   }
-  if (live.empty()) return legible;
+  if (live.empty()) return preview;
 
   if (const std::optional<datatypes::Kind> kind = datatype_in(object, rules)) {
-    legible.merge = merged_by(datatypes::name_of(*kind), shown(merge_datatype(object, *kind, now)));
+    preview.merge = merged_by(datatypes::name_of(*kind), shown(merge_datatype(object, *kind, now)));
   } else if (const chat::Format* format = format_of(rules, live.front())) {
-    legible.merge = merged_by(format->kind, shown(merge_documents(*format, live)));
+    preview.merge = merged_by(format->kind, shown(merge_documents(*format, live)));
   } else if (!rules.keeps_siblings && object.siblings.size() > 1) {
-    legible.merge = merged_by("last write", legible.values[&object.winner(now) - object.siblings.data()]);
+    preview.merge = merged_by("last write", preview.values[&object.winner(now) - object.siblings.data()]);
   }
-  return legible;
+  return preview;
 }
 
 }  // namespace kindred::http

@@ -12,19 +12,19 @@
 namespace kindred {
 
 // A client's socket, with or without TLS. One operation at a time may be under way. Its `done(ok, bytes)` never runs
-// before the call has returned, and must keep the wire alive.
-class Wire {
+// before the call has returned, and must keep this object alive.
+class ClientSocket {
  public:
   using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 
-  explicit Wire(Socket socket) : socket_(std::move(socket)) {}
+  explicit ClientSocket(Socket socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] auto executor() { return socket_.get_executor(); }
 
   // Gives the first byte that comes, and leaves it to be read.
   template <typename Done>
   void peek(char& byte, Done done) {
-    socket_.async_receive(boost::asio::buffer(&byte, 1), Socket::message_peek, plainly(std::move(done)));
+    socket_.async_receive(boost::asio::buffer(&byte, 1), Socket::message_peek, with_ok_flag(std::move(done)));
   }
 
   template <typename Done>
@@ -38,7 +38,7 @@ class Wire {
   template <typename Done>
   void read_some(std::span<char> space, Done done) {
     if (!tls_)
-      return socket_.async_read_some(boost::asio::buffer(space.data(), space.size()), plainly(std::move(done)));
+      return socket_.async_read_some(boost::asio::buffer(space.data(), space.size()), with_ok_flag(std::move(done)));
     Attempt read = [this, space] { return tls_->read(space); };
     if (tls_->has_pending()) return attempt(std::move(read), std::move(done));
     attempt_when(Socket::wait_read, std::move(read), std::move(done));
@@ -46,7 +46,7 @@ class Wire {
 
   template <typename Done>
   void write_some(std::string_view bytes, Done done) {
-    if (!tls_) return socket_.async_write_some(boost::asio::buffer(bytes), plainly(std::move(done)));
+    if (!tls_) return socket_.async_write_some(boost::asio::buffer(bytes), with_ok_flag(std::move(done)));
     attempt([this, bytes] { return tls_->write(bytes); }, std::move(done));
   }
 
@@ -63,9 +63,9 @@ class Wire {
     return socket_.available(ignored) > 0;
   }
 
-  // What is read after this is fit only to be dropped.
+  // Half-closes the socket. Later reads are not decrypted, and must be discarded.
   void stop_sending() {
-    if (tls_ && socket_.is_open()) tls_->say_goodbye();
+    if (tls_ && socket_.is_open()) tls_->send_close_notify();
     tls_.reset();
     boost::system::error_code ignored;
     socket_.shutdown(Socket::shutdown_send, ignored);
@@ -78,16 +78,16 @@ class Wire {
 
  private:
   using Attempt = std::function<tls::Step()>;
-  using Sequel = std::function<void(bool ok, std::size_t bytes)>;
+  using Completion = std::function<void(bool ok, std::size_t bytes)>;
 
   template <typename Done>
-  static auto plainly(Done done) {
+  static auto with_ok_flag(Done done) {
     return
         [done = std::move(done)](boost::system::error_code error, std::size_t bytes) mutable { done(!error, bytes); };
   }
 
   // Once the socket is closed, its number may be another client's.
-  void attempt(Attempt call, Sequel done) {
+  void attempt(Attempt call, Completion done) {
     using State = tls::Step::State;
     const tls::Step step = socket_.is_open() ? call() : tls::Step{State::ended};
     if (step.state == State::wants_read) return attempt_when(Socket::wait_read, std::move(call), std::move(done));
@@ -95,7 +95,7 @@ class Wire {
     boost::asio::post(executor(), [step, done = std::move(done)] { done(step.state == State::done, step.bytes); });
   }
 
-  void attempt_when(Socket::wait_type ready, Attempt call, Sequel done) {
+  void attempt_when(Socket::wait_type ready, Attempt call, Completion done) {
     socket_.async_wait(ready, [this, call = std::move(call), done = std::move(done)](auto error) mutable {
       error ? done(false, 0) : attempt(std::move(call), std::move(done));
     });

@@ -10,13 +10,13 @@ namespace kindred::http {
 
 // An object's values, for people to read. Each has `text` (unzipped if it was stored so), the `hex` of its first
 // bytes, or a `problem`. Only so many bytes are unzipped and shown, whatever the object holds.
-struct LegibleObject {
+struct ObjectPreview {
   std::vector<Json::Object> values;  // One for each sibling; empty for a tombstone.
 
   // What a reader makes of the siblings, with the `rule` that gives it. Null if that is the application's business.
   Json merge;
 };
 
-[[nodiscard]] LegibleObject make_legible(Object object, const BucketRules& rules, WallTime now);
+[[nodiscard]] ObjectPreview make_preview(Object object, const BucketRules& rules, WallTime now);
 
 }  // namespace kindred::http
