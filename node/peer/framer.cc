@@ -42,7 +42,9 @@ std::string Framer::start(const PeerEndpoint& to, FrameKind kind, Stamp stamp) c
 
 void Framer::send(const PeerEndpoint& to, std::string frame) {
   if (to.cluster && is_move_unconfirmed(*shard_.view->settings)) return;
-  connections_[to.address].last_used = beats_;
+  Connection& connection = connections_[to.address];
+  connection.last_used = beats_;
+  connection.to_member = !to.cluster;
   const bool urgent = is_heartbeat(static_cast<FrameKind>(frame[1]));
   transport_.send(to, std::move(frame), urgent);
 }
@@ -71,7 +73,7 @@ void Framer::receive(std::string_view frame, const PeerRights& sender) {
   Stamp stamp;
   if (!reader.read(stamp)) return;
   if (stamp.sender) {
-    agree_on_version(*stamp.sender);
+    agree_on_version(*stamp.sender, sender);
     if (!readable && kind != FrameKind::versions) {
       send({stamp.sender->address, sender.cluster}, FrameKind::versions, {.to = stamp.from, .echo = stamp.sent}, "");
     }
@@ -86,8 +88,9 @@ void Framer::receive(std::string_view frame, const PeerRights& sender) {
   }
 }
 
-void Framer::agree_on_version(const Introduction& peer) {
+void Framer::agree_on_version(const Introduction& peer, const PeerRights& rights) {
   Connection& connection = connections_.try_emplace(peer.address, Connection{beats_}).first->second;
+  if (connection.to_member && !rights.member) return;  // Another cluster's node may claim any address.
   connection.version = speaks_.newest_shared_with(peer.speaks);
   connection.version_obstacle.clear();
   if (connection.version) return;

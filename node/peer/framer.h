@@ -45,10 +45,11 @@ class Framer {
     std::uint64_t last_used = 0;          // The beat.
     std::optional<std::uint8_t> version;  // The newest that both ends speak, once that is known.
     std::string version_obstacle;
+    bool to_member = false;
   };
 
   void receive(std::string_view frame, const PeerRights& sender);
-  void agree_on_version(const Introduction& peer);
+  void agree_on_version(const Introduction& peer, const PeerRights& rights);
 
   ShardContext& shard_;
   Transport& transport_;

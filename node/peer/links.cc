@@ -95,8 +95,9 @@ void Links::receive(const Stamp& stamp, const PeerRights& sender, std::string_vi
   const auto found = links_.find(stamp.from);
   if (found == links_.end() || !found->second.serving || stamp.sent.run != found->second.liveness.theirs.run) {
     // A link comes up at one end first. Dropping what is sent meanwhile would leave its callers to time out.
-    if (framer_.is_fresh(stamp) && early_.size() < kMostEarlyFrames)
+    if (stamp.to == shard_.view->self && framer_.is_fresh(stamp) && early_.size() < kMostEarlyFrames) {
       early_.push_back({stamp, sender, std::string(rest)});
+    }
     return;
   }
   if (!is_from_peer(stamp, sender)) return;
@@ -146,6 +147,7 @@ void Links::close_all() {
 }
 
 void Links::beat() {
+  std::erase_if(early_, [this](const EarlyFrame& frame) { return !framer_.is_fresh(frame.stamp); });
   for (auto& [node, link] : links_) {
     ++link.liveness.silent_beats;
     if (is_silent(link)) set_up(node, link, false);
