@@ -60,7 +60,9 @@ PRIVATE: dict[str, list[str]] = {
 DOES_IO = {"tls", "host", "api", "delivery/http", "mdc_repl/http", "server", "client", "tools", "cli"}
 INPUT_OUTPUT = ("boost/asio", "boost/beast", "zmq", "curl/", "spdlog/", "sys/", "netinet/", "linux/", "unistd.h",
                 "fcntl.h", "fstream", "iostream", "filesystem", "thread")
-IO_EXCEPTIONS = ("mdc_repl/snapshot/", "base/thread_pool.")  # A snapshot's files are written by the command line.
+# The command line runs these parts of snapshots, and no node does.
+SNAPSHOT_FILES = ("mdc_repl/snapshot/file.", "mdc_repl/snapshot/pruning.", "mdc_repl/snapshot/snapshot_folder.")
+IO_EXCEPTIONS = ("base/thread_pool.", *SNAPSHOT_FILES)
 
 # The client library and what it links must do without the server's libraries.
 CLIENT_SIDE = {"base", "tls", "ring", "crdt", "chat", "client"}
