@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 void heal_and_check(World& world, const std::vector<Nemesis*>& nemeses, const std::vector<Workload*>& workloads,
                     Tombstones tombstones) {
   const auto obstacle = [&]() -> std::optional<std::string> {
-    for (Nemesis* nemesis : nemeses) nemesis->tend();
+    for (Nemesis* nemesis : nemeses) nemesis->restart_stopped_nodes();
+    if (!std::ranges::all_of(nemeses, &Nemesis::idle)) return "the operator has had no answer";
     if (!std::ranges::all_of(workloads, &Workload::idle)) return "a request has had no answer";
     for (Nemesis* nemesis : nemeses) {
       if (auto found = unrest(world, nemesis->cluster(), tombstones)) return found;

@@ -67,7 +67,7 @@ void Nemesis::stop() {
   for (Machine* machine : stage_.cluster.machines()) machine->disk().mend();
 }
 
-void Nemesis::tend() {
+void Nemesis::restart_stopped_nodes() {
   for (Machine* machine : stage_.cluster.machines()) {
     stage_.return_to_known_address(*machine);
     stage_.start(*machine);

@@ -28,7 +28,10 @@ class Nemesis {
   void stop();
 
   // What an operator would do while waiting for the cluster to heal: start again the nodes that are down.
-  void tend();
+  void restart_stopped_nodes();
+
+  // False while the operator waits for an answer, since a commit may yet begin a move.
+  [[nodiscard]] bool idle() const { return stage_.operator_requests == 0; }
 
  private:
   void choose_victim();

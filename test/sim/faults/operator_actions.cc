@@ -14,7 +14,9 @@ template <typename T>
 void ask_any_member(Stage& stage, const std::string& what, Request<T> request) {
   Machine& via = stage.any_member();
   stage.note(fmt::format("the operator asks {} to {}", via.name(), what));
+  ++stage.operator_requests;
   via.ask(std::move(request), [&stage, what](const Result<T>& result) {
+    --stage.operator_requests;
     stage.note(what + ": " + (result ? "done" : result.error().message));
   });
 }

@@ -1,10 +1,9 @@
 #include "test/sim/world/requests.h"
 
-#include "node/cluster/changes.h"
 #include "node/coordinator/coordinator.h"
 #include "node/service/bucket_types.h"
+#include "node/service/properties.h"
 #include "node/shard.h"
-#include "node/view/stored_properties.h"
 #include "proto/context.h"
 #include "test/sim/world/failure.h"
 
@@ -50,9 +49,7 @@ Request<WriteResult> writing(WriteRequest request) {
 
 Request<Ok> setting_property(BucketId bucket, std::string property, std::string json) {
   return [=](Node&, Shard& shard, Callback<Ok> done) {
-    SettingKey key = bucket_settings(*shard.context().view->config, bucket);
-    key.push_back(property);
-    change_settings(shard.context(), {{.key = key, .value = json}}, std::move(done));
+    set_bucket_properties(shard.service(), bucket, Json::Object{{property, must(Json::parse(json))}}, std::move(done));
   };
 }
 
