@@ -72,7 +72,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 
 def row_of(path: str) -> str | None:
-    return max((row for row in MAY_USE if path.startswith(row + "/")), key=len, default=None)
+    rows = [row for row in MAY_USE if path.startswith(row + "/")]
+    return max(rows, key=len) if rows else None
 
 
 def reach(row: str) -> set[str]:
