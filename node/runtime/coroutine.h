@@ -77,7 +77,7 @@ class Async<T>::promise_type {
     // Work that succeeds at once continues without a nested call, so that a long loop cannot overflow the stack.
     bool await_suspend(std::coroutine_handle<promise_type> handle) {
       std::move(work_).then([this, handle, frame = handle.promise().frame_.lock()](Result<U> result) {
-        const std::shared_ptr<promise_type> promise = frame;  // This callback may be destroyed while it runs.
+        const std::shared_ptr<promise_type> promise = frame;  // NOLINT: this callback may be destroyed while it runs.
         if (!result) return promise->return_value(result.error());
         value_.emplace(*std::move(result));
         if (suspended_) handle.resume();
