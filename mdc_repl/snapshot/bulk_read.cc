@@ -110,7 +110,7 @@ class PageRead {
     for (const Member& member : view_.config->members) {
       if (!view_.is_up(member.id) || is_refilling(member)) page_.absent_members.push_back(member.name);
     }
-    if (const Status covered = check_coverage(); !covered) return covered;
+    if (Status covered = check_coverage(); !covered) return covered;
 
     // For each key, copies that came with their object go first.
     std::ranges::sort(copies_, [](const HeldCopy& a, const HeldCopy& b) {
@@ -121,7 +121,7 @@ class PageRead {
     while (first != copies_.end() && !(page_.next && first->copy.name > *page_.next)) {
       const auto end =
           std::find_if(first, copies_.end(), [&](const HeldCopy& s) { return s.copy.name != first->copy.name; });
-      if (const Status added = add_entry({first, end}); !added) return added;
+      if (Status added = add_entry({first, end}); !added) return added;
       first = end;
     }
     return Ok{};

@@ -121,7 +121,7 @@ class SnapshotRun {
     Nemesis& nemesis = new_nemesis_.emplace(world_, cluster, BucketId{.name = "unused"}, false);
     snapshot::RestoreOptions options;
     among_faults(nemesis, {}, [&] {
-      const Status restored = restore(cluster, options);
+      Status restored = restore(cluster, options);
       // The cluster may have removed tombstones that an earlier attempt gave it.
       options.revive_deleted |= !restored && restored.error().code == ErrorCode::conflict;
       return restored;
