@@ -30,8 +30,8 @@ class Nemesis {
   // What an operator would do while waiting for the cluster to heal: start again the nodes that are down.
   void restart_stopped_nodes();
 
-  // False while the operator waits for an answer, since a commit may yet begin a move.
-  [[nodiscard]] bool idle() const { return stage_.operator_requests == 0; }
+  // False while the operator waits for the answer to a change, since a commit may yet begin a move.
+  [[nodiscard]] bool idle() const { return stage_.unanswered_changes == 0; }
 
  private:
   void choose_victim();

@@ -14,9 +14,11 @@ template <typename T>
 void ask_any_member(Stage& stage, const std::string& what, Request<T> request) {
   Machine& via = stage.any_member();
   stage.note(fmt::format("the operator asks {} to {}", via.name(), what));
-  ++stage.operator_requests;
+  // A repair changes no configuration, and waits for hours if a frame of it is lost.
+  constexpr std::size_t kChanges = std::is_same_v<T, RepairSummary> ? 0 : 1;
+  stage.unanswered_changes += kChanges;
   via.ask(std::move(request), [&stage, what](const Result<T>& result) {
-    --stage.operator_requests;
+    stage.unanswered_changes -= kChanges;
     stage.note(what + ": " + (result ? "done" : result.error().message));
   });
 }

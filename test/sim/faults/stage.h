@@ -49,9 +49,9 @@ class Stage {
   std::set<Machine*> name_reused;  // Members that must stay: without them, their namesakes would rightly be admitted.
 
   std::map<Machine*, std::vector<Disk::Image>> backups;
-  std::set<Machine*> departing;       // Members that the operator has set out to take away.
-  std::size_t operator_requests = 0;  // Those that have had no answer yet.
-  bool address_changed = false;       // In this round. Nodes that all moved at once could never find each other.
+  std::set<Machine*> departing;        // Members that the operator has set out to take away.
+  std::size_t unanswered_changes = 0;  // Of the members or of n_val, that the operator has asked for.
+  bool address_changed = false;        // In this round. Nodes that all moved at once could never find each other.
 
  private:
   std::map<std::uint64_t, Task> waiting_;
