@@ -26,6 +26,7 @@ enum class ErrorCode : std::uint8_t {
   unsupported = 14,         // A feature or format version that this release does not have.
   forbidden = 15,           // The caller may not do this.
   io = 16,                  // The operating system refused.
+  cold = 17,  // The answer is not in memory. It never leaves a node, which reads the disk and tries again.
 };
 
 // The message names the thing, the cause and, where there is one, the way out.

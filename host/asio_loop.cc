@@ -11,6 +11,9 @@ namespace {
 // How long tasks that post further tasks may keep the loop from looking at its sockets. Each look is a system call.
 constexpr Duration kReadySlice = std::chrono::microseconds(200);
 
+// A disk gives more when it is asked for many blocks at once.
+constexpr std::size_t kReadsAtOnce = 16;
+
 thread_local const AsioLoop* this_threads_loop = nullptr;
 
 std::mt19937_64 seeded_generator() {
@@ -24,9 +27,15 @@ std::mt19937_64 seeded_generator() {
 AsioLoop::AsioLoop(std::size_t shard)
     : shard_(shard),
       random_(seeded_generator()),
-      lanes_{ThreadPool("commit-" + std::to_string(shard)), ThreadPool("sync-" + std::to_string(shard)),
-             ThreadPool("scan-" + std::to_string(shard)), ThreadPool("flush-" + std::to_string(shard), Urgency::low),
-             ThreadPool("compaction-" + std::to_string(shard), Urgency::low)} {}
+      lanes_{ThreadPool("commit-" + std::to_string(shard)),
+             ThreadPool("sync-" + std::to_string(shard)),
+             ThreadPool("scan-" + std::to_string(shard)),
+             ThreadPool("flush-" + std::to_string(shard), Urgency::low),
+             ThreadPool("compaction-" + std::to_string(shard), Urgency::low),
+             ThreadPool("read-" + std::to_string(shard), kReadsAtOnce),
+             ThreadPool("allocation-" + std::to_string(shard)),
+             ThreadPool("cleaning-" + std::to_string(shard)),
+             ThreadPool("salvage-" + std::to_string(shard))} {}
 
 Instant AsioLoop::now() const { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 

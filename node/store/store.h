@@ -6,6 +6,7 @@
 #include "node/db/generations.h"
 #include "node/runtime/coroutine.h"
 #include "node/runtime/durability.h"
+#include "node/store/store_state.h"
 #include "node/store/summaries.h"
 #include "node/view/shard_context.h"
 #include "node/view/view.h"
@@ -29,18 +30,6 @@ struct OpenCopy {
   std::size_t stored_bytes = 0;
   std::vector<std::string> index_rows;
   Object object;
-};
-
-// What a store remembers about itself.
-struct StoreState {
-  std::uint32_t format = 1;
-  NodeId owner{};
-  std::uint64_t epoch = 0;  // Rises in each round of tombstone removal. Other members remember it.
-  ArcSet unfilled;          // Arcs for which it cannot say "not found", because it began empty or lost writes.
-  std::uint64_t move = 0;   // The move that `moved_in` is about.
-  ArcSet moved_in;          // Arcs that it has received for that move.
-  std::string filed_under;  // The groups of its keys are right for these settings. Empty while they change.
-  WallTime filled_at;       // When it last finished receiving an arc. Writes from before then may have been lost.
 };
 
 // A shard's objects, with the versions, summaries, index entries and expiry times that are committed with them.

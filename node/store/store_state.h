@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "base/time.h"
+#include "ring/arc_set.h"
+#include "ring/layout.h"
+
+namespace kindred {
+
+// What a store remembers about itself.
+struct StoreState {
+  std::uint32_t format = 1;
+  NodeId owner{};
+  std::uint64_t epoch = 0;  // Rises in each round of tombstone removal. Other members remember it.
+  ArcSet unfilled;          // Arcs for which it cannot say "not found", because it began empty or lost writes.
+  std::uint64_t move = 0;   // The move that `moved_in` is about.
+  ArcSet moved_in;          // Arcs that it has received for that move.
+  std::string filed_under;  // The groups of its keys are right for these settings. Empty while they change.
+  WallTime filled_at;       // When it last finished receiving an arc. Writes from before then may have been lost.
+
+  // Arcs that a rebuild could not bring back exactly. They may lack writes, and hold values that were deleted. A store
+  // with any is set aside.
+  ArcSet doubtful;
+
+  bool all_logged = false;  // Every object has an entry in the log, so the index can be rebuilt from that alone.
+};
+
+}  // namespace kindred
