@@ -1,32 +1,12 @@
 #include "host/real_host.h"
 
-#include <leveldb/env.h>
 #include <sys/statvfs.h>
 
-#include <thread>
-
-#include "base/thread_pool.h"
 #include "host/asio_loop.h"
+#include "host/real_files.h"
 #include "host/zmq_transport.h"
 
 namespace kindred {
-namespace {
-
-// LevelDB's own runs the background work of every store on one thread, where one shard's long compaction would stop
-// the others' writes. A store schedules one job at a time, and waits for it when it closes.
-class ThreadForEachJob final : public leveldb::EnvWrapper {
- public:
-  ThreadForEachJob() : EnvWrapper(leveldb::Env::Default()) {}
-
-  void Schedule(void (*job)(void*), void* argument) override {
-    std::thread([job, argument] {
-      label_thread("leveldb", Urgency::low);
-      job(argument);
-    }).detach();
-  }
-};
-
-}  // namespace
 
 RealHost::RealHost(const HostOptions& options, Log& log, Task on_restart)
     : data_dir_(options.data_dir), log_(log), on_restart_(std::move(on_restart)) {
@@ -49,8 +29,8 @@ Loop& RealHost::loop(std::size_t shard) { return asio_loop(shard); }
 boost::asio::io_context& RealHost::io_context(std::size_t shard) { return asio_loop(shard).io_context(); }
 Transport& RealHost::transport() { return *transport_; }
 
-leveldb::Env& RealHost::files() {
-  static ThreadForEachJob files;
+Files& RealHost::files() {
+  static RealFiles files;
   return files;
 }
 

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "host/local_trust.h"
 #include "host/options.h"
+#include "node/runtime/files.h"
 #include "node/runtime/host.h"
 
 namespace boost::asio {
@@ -33,7 +34,7 @@ class RealHost final : public Host {
   Loop& loop(std::size_t shard) override;
   Transport& transport() override;
   Log& log() override { return log_; }
-  leveldb::Env& files() override;
+  Files& files() override;
   [[nodiscard]] std::uint64_t free_disk_bytes() override;
   void restart() override { on_restart_(); }
 

@@ -1,0 +1,158 @@
+#include "host/real_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <system_error>
+#include <thread>
+
+#include "base/thread_pool.h"
+
+namespace kindred {
+namespace {
+
+Error file_error(std::string_view verb, const std::string& path, int cause) {
+  ErrorCode code = ErrorCode::io;
+  if (cause == ENOSPC || cause == EDQUOT) code = ErrorCode::disk_full;
+  if (cause == ENOENT) code = ErrorCode::not_found;
+  return {code, fmt::format("cannot {} {}: {}", verb, path, std::generic_category().message(cause))};
+}
+
+Error cache_miss(CachedReadsOnly& scope) {
+  scope.note_miss();
+  return {ErrorCode::cold, "not in memory"};
+}
+
+leveldb::Status as_leveldb_status(const Error& error) {
+  if (error.code == ErrorCode::not_found) return leveldb::Status::NotFound(error.message);
+  return leveldb::Status::IOError(error.message);
+}
+
+class PosixFile final : public File {
+ public:
+  static Result<std::unique_ptr<PosixFile>> open(const std::string& path, int flags) {
+    constexpr mode_t kMode = 0644;
+    int descriptor = ::open(path.c_str(), flags | O_CLOEXEC | O_NOATIME, kMode);
+    // O_NOATIME is only for the file's owner.
+    if (descriptor < 0 && errno == EPERM) descriptor = ::open(path.c_str(), flags | O_CLOEXEC, kMode);
+    if (descriptor < 0) return file_error("open", path, errno);
+    // Most reads want one value. Reading ahead would push other values out of the page cache.
+    ::posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
+    return std::make_unique<PosixFile>(path, descriptor);
+  }
+
+  PosixFile(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+  PosixFile(const PosixFile&) = delete;
+  ~PosixFile() override { ::close(descriptor_); }
+
+  Result<std::size_t> read(std::uint64_t offset, std::span<char> into) const override {
+    if (CachedReadsOnly* scope = CachedReadsOnly::current()) {
+      const iovec buffer{into.data(), into.size()};
+      // Any failure is a miss: the read that may wait then finds out whether it is more than that.
+      if (::preadv2(descriptor_, &buffer, 1, position(offset), RWF_NOWAIT) == std::ssize(into)) return into.size();
+      return cache_miss(*scope);
+    }
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(::pread(descriptor_, into.data() + done, into.size() - done, position(offset + done)));
+      if (count < 0) return file_error("read", path_, errno);
+      if (count == 0) break;
+      done += count;
+    }
+    return done;
+  }
+
+  Status write(std::uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), bytes.size(), position(offset)));
+      if (count < 0) return file_error("write", path_, errno);
+      bytes.remove_prefix(count);
+      offset += count;
+    }
+    return Ok{};
+  }
+
+  Status sync() override { return outcome("sync", ::fdatasync(descriptor_)); }
+  Status sync_with_metadata() { return outcome("sync", ::fsync(descriptor_)); }
+
+  Status resize(std::uint64_t size) override {
+    return outcome("resize", TEMP_FAILURE_RETRY(::ftruncate(descriptor_, position(size))));
+  }
+
+  // Starts to bring the bytes into the page cache, and does not wait for them.
+  void prefetch(std::uint64_t offset, std::uint64_t size) const {
+    ::posix_fadvise(descriptor_, position(offset), position(size), POSIX_FADV_WILLNEED);
+  }
+
+ private:
+  static off_t position(std::uint64_t offset) { return static_cast<off_t>(offset); }
+
+  Status outcome(std::string_view verb, std::int64_t returned) const {
+    if (returned != 0) return file_error(verb, path_, errno);
+    return Ok{};
+  }
+
+  const std::string path_;
+  const int descriptor_;
+};
+
+// One of LevelDB's tables. Look-ups read a block here and there, while compactions and scans read the same object
+// block after block, and only they get read-ahead.
+class TableFile final : public leveldb::RandomAccessFile {
+ public:
+  explicit TableFile(std::unique_ptr<PosixFile> file) : file_(std::move(file)) {}
+
+  leveldb::Status Read(std::uint64_t offset, std::size_t size, leveldb::Slice* result, char* scratch) const override {
+    if (CachedReadsOnly::current() == nullptr) read_ahead_if_sequential(offset, offset + size);
+    const Result<std::size_t> count = file_->read(offset, {scratch, size});
+    *result = leveldb::Slice(scratch, count ? *count : 0);
+    return count ? leveldb::Status::OK() : as_leveldb_status(count.error());
+  }
+
+ private:
+  // Asks for two windows whenever a sequential reader enters a new one.
+  void read_ahead_if_sequential(std::uint64_t start, std::uint64_t end) const {
+    constexpr std::uint64_t kWindow = std::uint64_t{64} * 1024;
+    const bool sequential = last_end_.exchange(end, std::memory_order_relaxed) == start;
+    if (start == 0 || (sequential && start / kWindow != end / kWindow)) file_->prefetch(start, 2 * kWindow);
+  }
+
+  const std::unique_ptr<PosixFile> file_;
+  mutable std::atomic<std::uint64_t> last_end_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<File>> RealFiles::open(const std::string& path) {
+  auto file = PosixFile::open(path, O_RDWR | O_CREAT);
+  if (!file) return file.error();
+  return std::unique_ptr<File>(*std::move(file));
+}
+
+Status RealFiles::sync_folder(const std::string& path) {
+  const auto folder = PosixFile::open(path, O_RDONLY | O_DIRECTORY);
+  if (!folder) return folder.error();
+  return (*folder)->sync_with_metadata();
+}
+
+leveldb::Status RealFiles::NewRandomAccessFile(const std::string& path, leveldb::RandomAccessFile** result) {
+  *result = nullptr;
+  if (CachedReadsOnly* scope = CachedReadsOnly::current()) return as_leveldb_status(cache_miss(*scope));
+  auto file = PosixFile::open(path, O_RDONLY);
+  if (!file) return as_leveldb_status(file.error());
+  *result = new TableFile(*std::move(file));
+  return leveldb::Status::OK();
+}
+
+void RealFiles::Schedule(void (*job)(void*), void* argument) {
+  std::thread([job, argument] {
+    label_thread("leveldb", Urgency::low);
+    job(argument);
+  }).detach();
+}
+
+}  // namespace kindred
