@@ -22,7 +22,7 @@ Result<ReadSiblings> read_siblings(const chat::Format& format, const ObjectKey& 
                                    const chat::DocumentLimits& limits, const OnDamage& on_damage) {
   std::vector<std::string_view> values;
   for (const Sibling& sibling : fetched.siblings) {
-    if (!sibling.deleted) values.emplace_back(sibling.content.value);
+    if (!sibling.is_deleted()) values.emplace_back(sibling.content.value);
   }
   ReadSiblings read;
   // Reading them together is faster, because it skips what they repeat.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,18 +11,32 @@
 
 namespace kindred {
 
-// One version of a key. It never changes, so two siblings with the same dot are the same.
+// One version of a key. Two siblings with the same dot are the same, except that one may have lost its content.
 struct Sibling {
+  enum class Kind : std::uint8_t {
+    value = 0,
+    tombstone = 1,
+    lost = 2,  // A value that could not be read from disk. Only its dot, times and index entries are known.
+  };
+
   Dot dot;
   WallTime written;
   std::optional<WallTime> expires;
-  bool deleted = false;
+  Kind kind = Kind::value;
   Content content;
   std::string lineage;  // For a chat document, which write first stored each part. See node/service/lineage.h.
 
-  // An expired sibling counts as a tombstone.
-  [[nodiscard]] bool is_tombstone(WallTime now) const { return deleted || (expires && *expires <= now); }
+  [[nodiscard]] static constexpr Kind kind_of(bool deleted) { return deleted ? Kind::tombstone : Kind::value; }
+  [[nodiscard]] bool is_deleted() const { return kind == Kind::tombstone; }
+  [[nodiscard]] bool is_lost() const { return kind == Kind::lost; }
 
+  // An expired sibling counts as a tombstone. A lost one is live until it expires.
+  [[nodiscard]] bool is_tombstone(WallTime now) const { return is_deleted() || (expires && *expires <= now); }
+
+  // Makes a value a lost one. It keeps its index entries, so that queries still find the key.
+  void lose_content();
+
+  [[nodiscard]] bool well_formed() const { return kind <= Kind::lost; }
   bool operator==(const Sibling&) const = default;
 };
 
@@ -42,8 +57,8 @@ struct Object {
   std::vector<Sibling> siblings;  // Sorted by dot. None means that nothing is known.
   Erasure erased;
 
-  // Keeps each sibling that both sides hold or that the other side has not seen. Commutative, associative and
-  // idempotent. Returns whether this object changed.
+  // Keeps each sibling that both sides hold or that the other side has not seen, with its content if either side
+  // has that. Commutative, associative and idempotent. Returns whether this object changed.
   bool merge(Object other);
 
   // Whether merging this into `older` would change that, and give exactly this.
@@ -54,6 +69,7 @@ struct Object {
 
   [[nodiscard]] bool holds(Dot dot) const;
   [[nodiscard]] bool has_live_sibling(WallTime now) const;
+  [[nodiscard]] bool has_lost_sibling() const;
 
   // The sibling that a bucket without siblings shows. It is the last written of those that are live, so that a delete
   // hides no write that it did not see. There must be a sibling.

@@ -126,7 +126,7 @@ Headers headers_of(const Request& request, const BucketId& bucket, const Sibling
     headers.push_back({starts_in_any_case(name, kMetadataPrefix) ? name : std::string(kMetadataPrefix) + name, value});
   }
   for (const auto& [name, term] : content.indexes) add_to_list(headers, std::string(kIndexPrefix) + name, term);
-  if (sibling.deleted) headers.push_back({"X-Riak-Deleted", "true"});
+  if (sibling.is_deleted()) headers.push_back({"X-Riak-Deleted", "true"});
   return headers;
 }
 

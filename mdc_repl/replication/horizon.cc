@@ -36,7 +36,7 @@ std::vector<const Sibling*> unseen_values_before(WallTime horizon, const Object&
   const auto replaced = [&](const Sibling& s) { return incoming.clock.covers(s.dot) && !incoming.holds(s.dot); };
   if (horizon == WallTime() || std::ranges::any_of(current.siblings, replaced)) return values;
   for (const Sibling& sibling : incoming.siblings) {
-    if (!sibling.deleted && sibling.written <= horizon && !current.clock.covers(sibling.dot)) {
+    if (!sibling.is_deleted() && sibling.written <= horizon && !current.clock.covers(sibling.dot)) {
       values.push_back(&sibling);
     }
   }

@@ -28,7 +28,7 @@ struct ListLeftovers {
 Object values_written_by(const ClusterConfig& cluster, const Object& object) {
   Object theirs;
   for (const Sibling& sibling : object.siblings) {
-    if (sibling.deleted || !is_actor_of_member(cluster, sibling.dot.actor)) continue;
+    if (sibling.is_deleted() || !is_actor_of_member(cluster, sibling.dot.actor)) continue;
     theirs.put({}, {Sibling{sibling.dot, sibling.written}});
   }
   return theirs;

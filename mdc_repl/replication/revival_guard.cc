@@ -20,7 +20,7 @@ struct Suspects {
 };
 
 bool has_parts(const Sibling& sibling) {
-  return !sibling.deleted &&
+  return !sibling.is_deleted() &&
          (!sibling.lineage.empty() || sibling.content.content_type.starts_with("application/riak_"));
 }
 
@@ -109,7 +109,7 @@ Sibling tombstone_for(const Object& shipped, WallTime now) {
   const std::string clock = codec::encode(shipped.clock);
   return {.dot = {ActorId{XXH3_64bits(clock.data(), clock.size())}, 1},
           .written = std::max(now, shipped.last_written().written + Duration(1)),
-          .deleted = true};
+          .kind = Sibling::Kind::tombstone};
 }
 
 Object delete_again(Object held, const Object& shipped, const Suspects& suspects, WallTime now) {

@@ -17,7 +17,7 @@ constexpr std::size_t kWritesAtOnce = 256;
 
 Status check_document(const Sibling& sibling, const std::string& kind) {
   const chat::Format* format = chat::format_named(kind);
-  if (format == nullptr || sibling.deleted) return Ok{};
+  if (format == nullptr || sibling.is_deleted()) return Ok{};
   const Result<chat::Document> document = chat::decode(*format, sibling.content.value, {});
   if (document) return Ok{};
   return Error{ErrorCode::invalid,

@@ -154,8 +154,8 @@ Object read_object(Members& members, bool has_siblings) {
     Sibling sibling{.dot = object.clock.latest.empty() ? Dot{kNoActor, ++without_dot} : fields.dot(dot),
                     .written = fields.time("written").value_or(WallTime()),
                     .expires = fields.time("expires"),
-                    .deleted = fields.flag("deleted")};
-    sibling.content = read_content(fields, sibling.deleted);
+                    .kind = Sibling::kind_of(fields.flag("deleted"))};
+    sibling.content = read_content(fields, sibling.is_deleted());
     return sibling;
   };
   object.siblings =

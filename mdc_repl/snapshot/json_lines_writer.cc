@@ -51,7 +51,7 @@ void write_sibling(JsonWriter& out, const Sibling& sibling, bool unzip) {
   if (!unzip) out.name("dot").string(text_of(sibling.dot));
   out.name("written").number(sibling.written.time_since_epoch().count());
   if (sibling.expires) out.name("expires").number(sibling.expires->time_since_epoch().count());
-  if (sibling.deleted) out.name("deleted").raw("true");
+  if (sibling.is_deleted()) out.name("deleted").raw("true");
   if (!content.content_type.empty()) write_bytes(out, "content_type", content.content_type);
   if (!content.charset.empty()) write_bytes(out, "charset", content.charset);
   if (!content.content_encoding.empty()) write_bytes(out, "content_encoding", content.content_encoding);

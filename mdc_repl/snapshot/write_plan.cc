@@ -73,7 +73,7 @@ Change plan_addition(const KeyState& key, const Object& wanted, ActorId fresh) {
   // A line with no time was made by hand, and is as new as a put.
   const bool has_time = wanted.last_written().written != WallTime();
   const auto supersedes = [&](const Sibling& s) {
-    return s.deleted || (has_time && s.written > wanted.last_written().written);
+    return s.is_deleted() || (has_time && s.written > wanted.last_written().written);
   };
   if (std::ranges::any_of(key.current.siblings, supersedes)) {
     return Change::refusal("the key has been deleted; add --revive-deleted to import it anyway");

@@ -47,7 +47,7 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
   std::vector<Sibling> written;
   for (Draft& draft : put.drafts) {
     Sibling& sibling = written.emplace_back(
-        Sibling{issuer.next_dot(seen), time, draft.expires, draft.deleted, std::move(draft.content)});
+        Sibling{issuer.next_dot(seen), time, draft.expires, Sibling::kind_of(draft.deleted), std::move(draft.content)});
     if (draft.deleted) object.erased.join({read, {{sibling.dot}}});
     if (put.document_kind.empty() || !(draft.deleted || draft.parts)) continue;
     const std::vector<PartId> parts = std::move(draft.parts).value_or(std::vector<PartId>());

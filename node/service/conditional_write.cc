@@ -27,7 +27,7 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
   WriteRequest write = attempts->request.write;
   GuardedPut guarded{std::get<Put>(std::move(write.mutation)), std::move(read_clock)};
   for (const Sibling& sibling : read.siblings) {
-    if (!sibling.deleted) guarded.read_live.push_back(sibling.dot);
+    if (!sibling.is_deleted()) guarded.read_live.push_back(sibling.dot);
   }
   write.mutation = std::move(guarded);
   write.timeout = attempts->time_left();

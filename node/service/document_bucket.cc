@@ -50,7 +50,7 @@ Status check_declared_use(const BucketId& bucket, const BucketRules& rules, cons
 bool holds_other_data(const chat::Format& format, const std::vector<Row>& rows) {
   std::size_t budget = kSampledBytes;
   const auto may_be_document = [&](const Sibling& sibling) {
-    if (sibling.deleted) return false;
+    if (sibling.is_deleted()) return false;
     const std::size_t cost = chat::claimed_size(sibling.content.value);
     const std::size_t allowed = cost <= budget ? cost : 0;
     budget -= allowed;

@@ -155,7 +155,7 @@ std::string lineage_of(const DocumentWrite& write, const Object& object) {
 void hide_erased_parts(Object& object) {
   if (object.erased.seen.latest.empty()) return;
   for (Sibling& sibling : object.siblings) {
-    if (sibling.deleted) continue;
+    if (sibling.is_deleted()) continue;
     sibling.lineage.empty() ? datatypes::hide_erased(sibling, object.erased) : hide_in_document(sibling, object.erased);
   }
 }

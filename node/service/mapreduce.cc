@@ -89,7 +89,7 @@ Result<Pages<std::string>> run_job(Service& service, MapReduceJob job) {
     if (function == Function::ejabberd_keys) results.push_back(encode_ejabberd_key(format, input.key.name));
     if (function != Function::object_values) return;
     for (const Sibling& sibling : input.object.siblings) {
-      if (!sibling.deleted) results.push_back(encode_bytes(format, sibling.content.value));
+      if (!sibling.is_deleted()) results.push_back(encode_bytes(format, sibling.content.value));
     }
   });
 }

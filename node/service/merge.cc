@@ -27,7 +27,7 @@ void merge_object(Service& service, ObjectKey key, Object object, bool apply_ttl
     if (Status prepared = prepare_content(sibling.content, service.shard().options.limits); !prepared) {
       return done(prepared);
     }
-    if (apply_ttl && rules->ttl.count() > 0 && !sibling.deleted) sibling.expires = sibling.written + rules->ttl;
+    if (apply_ttl && rules->ttl.count() > 0 && !sibling.is_deleted()) sibling.expires = sibling.written + rules->ttl;
   }
   Result<WriteRequest> write = plan_write(std::move(key), Absorb{std::move(object)}, *rules, {});
   if (!write) return done(write.error());

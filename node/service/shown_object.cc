@@ -24,7 +24,7 @@ std::size_t ShownObject::size() const {
 std::string ShownObject::entity_tag() const {
   if (siblings.size() == 1) return vtag_of(siblings.front().dot);
   std::string vtags;
-  for (const Sibling& sibling : siblings) vtags += vtag_of(sibling.dot) + (sibling.deleted ? '-' : '+');
+  for (const Sibling& sibling : siblings) vtags += vtag_of(sibling.dot) + (sibling.is_deleted() ? '-' : '+');
   return fmt::format("{:016x}", XXH3_64bits(vtags.data(), vtags.size()));
 }
 
@@ -43,7 +43,7 @@ ShownObject show(const ObjectKey& key, Object object, bool keep_siblings, WallTi
   for (Sibling& sibling : object.siblings) {
     sibling.lineage = {};
     if (!sibling.is_tombstone(now)) continue;
-    sibling.deleted = true;
+    sibling.kind = Sibling::Kind::tombstone;
     sibling.content = {};
   }
   return {std::move(object.siblings), encode_context(key, object.clock)};

@@ -34,7 +34,7 @@ void fill_message(RpbContent& message, Sibling sibling) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(sibling.written);
   message.set_last_mod(static_cast<std::uint32_t>(seconds.time_since_epoch().count()));
   message.set_last_mod_usecs(static_cast<std::uint32_t>((sibling.written - seconds).count()));
-  if (sibling.deleted) message.set_deleted(true);
+  if (sibling.is_deleted()) message.set_deleted(true);
 }
 
 Content take_content(RpbContent& message) {
@@ -50,7 +50,7 @@ Content take_content(RpbContent& message) {
 
 Sibling take_sibling(RpbContent& message) {
   return {.written = WallTime(std::chrono::seconds(message.last_mod()) + Duration(message.last_mod_usecs())),
-          .deleted = message.deleted(),
+          .kind = Sibling::kind_of(message.deleted()),
           .content = take_content(message)};
 }
 

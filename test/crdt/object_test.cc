@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "proto/codec.h"
 #include "test/support/script.h"
 
 namespace kindred {
@@ -40,7 +41,8 @@ void check_against_history(const Copy& copy, const std::vector<Dot>& all_writes)
   }
 }
 
-// Replicas take writes with contexts of any age, hear stale news, and restart. Returns every state that one had.
+// Replicas take writes with contexts of any age, hear stale news, lose values and restart.
+// Returns every state that one had.
 std::vector<Copy> play(Script& script) {
   std::array<Copy, kReplicas> replicas;
   std::array<Dot, kReplicas> last_dots{{{ActorId{1}, 0}, {ActorId{2}, 0}, {ActorId{3}, 0}}};
@@ -51,10 +53,13 @@ std::vector<Copy> play(Script& script) {
     const std::size_t at = script.pick(kReplicas);
     Copy& replica = replicas[at];
     const Copy earlier = states[script.pick(states.size())];
-    const std::size_t action = script.pick(8);
+    const std::size_t action = script.pick(9);
     if (action == 0) {
       last_dots[at] = {ActorId{++actors}, 0};
       replica = earlier;  // A new actor may start from any disk at all.
+    } else if (action == 8) {
+      std::vector<Sibling>& siblings = replica.object.siblings;
+      if (!siblings.empty()) siblings[script.pick(siblings.size())].lose_content();
     } else if (action < 4) {
       const Object before = replica.object;
       const bool changed = replica.object.merge(earlier.object);
@@ -63,7 +68,9 @@ std::vector<Copy> play(Script& script) {
     } else {
       last_dots[at].counter += 1 + script.pick(3);
       writes.push_back(last_dots[at]);
-      replica.object.put(earlier.object.clock, {{.dot = writes.back(), .deleted = script.pick(4) == 0}});
+      replica.object.put(
+          earlier.object.clock,
+          {{.dot = writes.back(), .kind = Sibling::kind_of(script.pick(4) == 0), .content = {.value = "v"}}});
       replica.history.merge({.seen = earlier.history.seen, .replaced = earlier.history.seen});
       replica.history.seen.insert(writes.back());
     }
@@ -138,6 +145,26 @@ TEST_CASE("a sibling counts as a tombstone from the moment that it expires") {
   object.put({}, {{.dot = {ActorId{1}, 1}, .expires = expiry}});
   CHECK(object.has_live_sibling(expiry - Duration(1)));
   CHECK_FALSE(object.has_live_sibling(expiry));
+}
+
+TEST_CASE("a lost sibling is live, and gets its content back from any copy that has it") {
+  Object sound;
+  sound.put({}, {{.dot = {ActorId{1}, 1}, .content = {.value = "v", .indexes = {{"a_bin", "b"}}}, .lineage = "l"}});
+  Object lost = sound;
+  lost.siblings[0].lose_content();
+  CHECK((lost.has_lost_sibling() && lost.has_live_sibling(WallTime())));
+  CHECK(lost.siblings[0].content == Content{.indexes = {{"a_bin", "b"}}});
+  CHECK((sound.supersedes(lost) && !lost.supersedes(sound)));
+  CHECK(merged(sound, lost) == sound);
+  CHECK(lost.merge(sound));
+  CHECK(lost == sound);
+}
+
+TEST_CASE("a tombstone has no content to lose, and a sibling of an unknown kind is malformed") {
+  Sibling tombstone{.kind = Sibling::Kind::tombstone};
+  tombstone.lose_content();
+  CHECK(tombstone.is_deleted());
+  CHECK_FALSE(codec::decode<Sibling>(codec::encode(Sibling{.kind = Sibling::Kind{3}})).ok());
 }
 
 TEST_CASE("siblings that are repeated, unsorted or outside the clock are not well formed") {

@@ -39,7 +39,7 @@ Object sample_object() {
   Object object;
   object.put({}, {{.dot = {ActorId{7}, 1}, .written = now, .content = described},
                   {.dot = {ActorId{7}, 300}, .written = now, .expires = now + std::chrono::hours(1), .content = zipped},
-                  {.dot = {ActorId{UINT64_MAX}, 2}, .written = now, .deleted = true}});
+                  {.dot = {ActorId{UINT64_MAX}, 2}, .written = now, .kind = Sibling::Kind::tombstone}});
   return object;
 }
 

@@ -38,7 +38,7 @@ class TemporaryFolder {
 std::multiset<std::string> lasting_values(const Object& object) {
   std::multiset<std::string> values;
   for (const Sibling& sibling : object.siblings) {
-    if (!sibling.deleted && !sibling.expires) values.insert(sibling.content.value);
+    if (!sibling.is_deleted() && !sibling.expires) values.insert(sibling.content.value);
   }
   return values;
 }

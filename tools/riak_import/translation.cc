@@ -26,7 +26,7 @@ Content normalised(Content content) {
 std::vector<Content> plain_contents(const KeyState& state) {
   std::vector<Content> contents;
   for (const Sibling& sibling : state.siblings) {
-    if (!sibling.deleted && !holds_datatype(sibling)) contents.push_back(normalised(sibling.content));
+    if (!sibling.is_deleted() && !holds_datatype(sibling)) contents.push_back(normalised(sibling.content));
   }
   return contents;
 }
@@ -115,7 +115,7 @@ void assign_dots(std::vector<Sibling>& siblings, ActorId importer, std::uint64_t
 
 bool holds_datatype(const Sibling& sibling) {
   const auto is_of = [&](Kind kind) { return sibling.content.content_type == datatypes::content_type_of(kind); };
-  return !sibling.deleted &&
+  return !sibling.is_deleted() &&
          std::ranges::any_of(std::array{Kind::counter, Kind::set, Kind::map, Kind::gset, Kind::hll}, is_of);
 }
 

@@ -18,7 +18,7 @@ struct Replica {
   Dot next_dot() { return {last.actor, ++last.counter}; }
   Status try_to(const Operation& operation) { return update(object, operation, {.dot = next_dot()}, {}); }
   void apply(const Operation& operation) { REQUIRE(try_to(operation).ok()); }
-  void erase() { object.put(VectorClock(object.clock), {{.dot = next_dot(), .deleted = true}}); }
+  void erase() { object.put(VectorClock(object.clock), {{.dot = next_dot(), .kind = Sibling::Kind::tombstone}}); }
   [[nodiscard]] Value value(Kind kind) const { return value_in(object, kind, {})->value(); }
 };
 

@@ -32,7 +32,7 @@ struct RosterReplica {
     hide_erased_parts(shown);
     RosterRead read{shown.clock};
     for (const Sibling& sibling : shown.siblings) {
-      if (!sibling.deleted) read.document.merge(*chat::decode(chat::kRosterFormat, sibling.content.value));
+      if (!sibling.is_deleted()) read.document.merge(*chat::decode(chat::kRosterFormat, sibling.content.value));
     }
     return read;
   }

@@ -41,7 +41,7 @@ TEST_CASE_METHOD(Valve, "near the limit a replica merges documents, and keeps to
   REQUIRE(put({.deleted = true}).ok());
   for (int i = 0; i < 50; ++i) REQUIRE(put(adding(i)).ok());
   CHECK(contacts() == 50);
-  CHECK((object.well_formed() && object.siblings[0].content.value == "not gzip" && object.siblings[1].deleted));
+  CHECK((object.well_formed() && object.siblings[0].content.value == "not gzip" && object.siblings[1].is_deleted()));
 }
 
 TEST_CASE_METHOD(Valve, "a write reads only so much, whatever its siblings claim to unzip to") {

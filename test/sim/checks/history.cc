@@ -15,7 +15,7 @@ History::WriteId id_of(const Sibling& sibling) { return std::stoul(sibling.conte
 std::set<History::WriteId> ids_in(const Object& object) {
   std::set<History::WriteId> ids;
   for (const Sibling& sibling : object.siblings) {
-    if (!sibling.deleted) ids.insert(id_of(sibling));
+    if (!sibling.is_deleted()) ids.insert(id_of(sibling));
   }
   return ids;
 }
@@ -67,7 +67,7 @@ bool History::precedes_read(const Write& write, Duration began, std::uint32_t un
 std::set<History::WriteId> History::possible_tombstones(const ObjectKey& key, const Object& object) const {
   std::set<WriteId> ids;
   for (const Sibling& sibling : object.siblings) {
-    if (!sibling.deleted) continue;
+    if (!sibling.is_deleted()) continue;
     for (const WriteId id : writes_to(key)) {
       const Kind kind = sibling.expires ? Kind::expiring : Kind::tombstone;
       if (writes_[id].kind == kind && object.clock.covers(writes_[id].context)) ids.insert(id);
@@ -153,7 +153,8 @@ void History::check_honours(const Object& object, WriteId id, bool whole, std::s
 std::string History::describe(const Object& object) {
   std::string text;
   for (const Sibling& sibling : object.siblings) {
-    text += fmt::format("{}{}", text.empty() ? "" : " ", sibling.deleted ? "deleted" : std::to_string(id_of(sibling)));
+    text +=
+        fmt::format("{}{}", text.empty() ? "" : " ", sibling.is_deleted() ? "deleted" : std::to_string(id_of(sibling)));
   }
   return "[" + text + "]";
 }

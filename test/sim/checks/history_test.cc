@@ -12,7 +12,7 @@ struct Model {
   Object write(Kind kind, const Object& shown, bool acknowledged) {
     const History::WriteId id = history.begin(key, kind, shown, 1s);
     if (acknowledged) history.acknowledge(id, 2);
-    Object stored{.clock = shown.clock, .siblings = {{.deleted = kind == Kind::tombstone}}};
+    Object stored{.clock = shown.clock, .siblings = {{.kind = Sibling::kind_of(kind == Kind::tombstone)}}};
     stored.clock.add({ActorId{id + 1}, 1});
     if (kind != Kind::tombstone) stored.siblings.front().content = History::content_for(id);
     return stored;
@@ -54,7 +54,7 @@ TEST_CASE_METHOD(Model, "the model knows what a tombstone replaced, and that the
   write(Kind::value, tombstone, true);
   CHECK_THROWS_WITH(history.check_final(key, first), Catch::Contains("write 0 is back"));
   CHECK_NOTHROW(history.check_genuine(key, tombstone));
-  tombstone.siblings.push_back({.deleted = true});
+  tombstone.siblings.push_back({.kind = Sibling::Kind::tombstone});
   CHECK_THROWS_WITH(history.check_genuine(key, tombstone), Catch::Contains("applied twice"));
 }
 

@@ -30,7 +30,7 @@ struct Linked : Scenario {
 
   bool has_tombstone(Cluster& where) {
     const Object held = copy_on(*where.owners(kKey).front(), kKey);
-    return held.siblings.size() == 1 && held.siblings.front().deleted;
+    return held.siblings.size() == 1 && held.siblings.front().is_deleted();
   }
 
   Cluster& far;

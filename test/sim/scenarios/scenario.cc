@@ -37,7 +37,7 @@ Request<Object> giving_object(const ObjectKey& key, Request<Reply> request) {
 Values values(const Object& object) {
   Values found;
   for (const Sibling& sibling : object.siblings) {
-    if (!sibling.deleted) found.push_back(sibling.content.value);
+    if (!sibling.is_deleted()) found.push_back(sibling.content.value);
   }
   std::ranges::sort(found);
   return found;
