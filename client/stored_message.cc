@@ -10,7 +10,7 @@ namespace kindred::client {
 using chat::Document;
 
 bool is_deleted(const Fetched& message) {
-  return message.siblings.empty() || std::ranges::any_of(message.siblings, &Sibling::deleted);
+  return message.siblings.empty() || std::ranges::any_of(message.siblings, &Sibling::is_deleted);
 }
 
 bool StoredMessage::State::was_deleted() const {

@@ -19,7 +19,7 @@ Result<Object> Entry::object() const {
 bool Entry::has_value() const {
   if (live) return true;
   const Result<Object> decoded = object();
-  return decoded && !std::ranges::all_of(decoded->siblings, &Sibling::deleted);
+  return decoded && !std::ranges::all_of(decoded->siblings, &Sibling::is_deleted);
 }
 
 }  // namespace kindred::snapshot

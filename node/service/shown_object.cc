@@ -12,7 +12,7 @@
 
 namespace kindred {
 
-bool ShownObject::found() const { return !std::ranges::all_of(siblings, &Sibling::deleted); }
+bool ShownObject::found() const { return !std::ranges::all_of(siblings, &Sibling::is_deleted); }
 
 std::size_t ShownObject::size() const {
   std::size_t bytes = context.size();

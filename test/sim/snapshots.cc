@@ -153,7 +153,7 @@ class SnapshotRun {
     for (const auto& [key, saved] : saved_) {
       if (!lasting_values(saved).empty()) {
         expected[key] = saved;
-      } else if (std::ranges::all_of(saved.siblings, &Sibling::deleted)) {
+      } else if (std::ranges::all_of(saved.siblings, &Sibling::is_deleted)) {
         expected[key] = read(old_, key);
       }
     }

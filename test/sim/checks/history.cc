@@ -78,7 +78,7 @@ std::set<History::WriteId> History::possible_tombstones(const ObjectKey& key, co
 
 void History::check_genuine(const ObjectKey& key, const Object& object) const {
   const std::set<WriteId> values = ids_in(object);
-  const std::size_t tombstones = std::ranges::count_if(object.siblings, &Sibling::deleted);
+  const std::size_t tombstones = std::ranges::count_if(object.siblings, &Sibling::is_deleted);
   if (values.size() + tombstones != object.siblings.size() || tombstones > possible_tombstones(key, object).size()) {
     throw Failure(
         fmt::format("a write was applied twice, or never made: {} holds {}", kindred::describe(key), describe(object)));
