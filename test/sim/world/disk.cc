@@ -4,34 +4,27 @@
 #include <utility>
 
 namespace kindred::sim {
-namespace {
-
-void cut(Disk::File& file, std::size_t size) {
-  file.bytes.resize(std::min(size, file.bytes.size()));
-  file.flushed = std::min(file.flushed, size);
-  file.synced = std::min(file.synced, size);
-}
-
-}  // namespace
 
 Disk::Image Disk::image() const {
   Image image{.folders = folders_};
-  for (const auto& [name, file] : files_) cut(image.files[name] = *file, file->flushed);
+  for (const auto& [name, file] : files_) {
+    DiskFile& copy = image.files[name] = *file;
+    copy.bytes.resize(copy.bytes.size() - copy.unflushed);
+    copy.settle();
+  }
   return image;
 }
 
 void Disk::restore(const Image& image) {
   folders_ = image.folders;
   files_.clear();
-  for (const auto& [name, file] : image.files) {
-    files_[name] = std::make_shared<File>(file);
-    files_[name]->synced = file.flushed;
-  }
+  unsynced_names_.clear();
+  for (const auto& [name, file] : image.files) (files_[name] = std::make_shared<DiskFile>(file))->settle();
 }
 
 std::uint64_t Disk::used_bytes() const {
   std::uint64_t used = 0;
-  for (const auto& [name, file] : files_) used += file->bytes.size();
+  for (const auto& [name, file] : files_) used += file->allocated;
   return used;
 }
 
@@ -43,29 +36,126 @@ std::vector<std::string> Disk::files_ending(std::string_view suffix) const {
   return names;
 }
 
+std::vector<std::string> Disk::files_holding(std::string_view text) const {
+  std::vector<std::string> names;
+  for (const auto& [name, file] : files_) {
+    if (file->bytes.find(text) != std::string::npos) names.push_back(name);
+  }
+  return names;
+}
+
 void Disk::lose_unflushed() {
-  for (auto& [name, file] : files_) cut(*file, file->flushed);
+  for (auto& [name, file] : files_) resize(*file, file->bytes.size() - std::exchange(file->unflushed, 0));
 }
 
 void Disk::lose_unsynced() {
-  Random& random = scheduler_.random();
+  undo_some_name_changes();
   for (auto& [name, file] : files_) {
-    cut(*file, random.percent(60) ? file->synced : random.between(file->synced, file->flushed));
-    file->synced = file->flushed;
+    file->damaged |= lying_ && !file->is_synced();
+    file->cut_power(scheduler_.random());
   }
 }
 
-void Disk::flip_bit(const std::string& name) {
-  File& file = *files_.at(name);
-  const std::uint64_t bit = scheduler_.random().below(file.bytes.size() * 8);
-  file.bytes[bit / 8] ^= static_cast<char>(1 << (bit % 8));
+// Changes of different names are independent. One that holds makes all earlier changes of its names hold too.
+void Disk::undo_some_name_changes() {
+  std::set<std::string> held;
+  for (; !unsynced_names_.empty(); unsynced_names_.pop_back()) {
+    const auto& [from, to, file, replaced] = unsynced_names_.back();
+    if (held.contains(from) || held.contains(to) || files_.contains(from) || scheduler_.random().percent(50)) {
+      held.insert({from, to});
+      held.erase("");
+      continue;
+    }
+    files_.erase(to);
+    if (replaced) files_[to] = replaced;
+    if (!from.empty()) files_[from] = file;
+  }
+}
+
+void Disk::change_name(const std::string& from, const std::string& to, FilePointer file) {
+  files_.erase(from);
+  const FilePointer replaced = to.empty() ? nullptr : std::exchange(files_[to], file);
+  if (const FilePointer& gone = to.empty() ? file : replaced) give_back(gone->allocated);
+  if (file->needs_folder_sync) unsynced_names_.push_back({from, to, std::move(file), replaced});
+}
+
+void Disk::sync_names_in(const std::string& folder) {
+  std::erase_if(unsynced_names_, [&](const NameChange& change) {
+    return folder_of(change.to.empty() ? change.from : change.to) == folder;
+  });
+}
+
+std::size_t Disk::write(DiskFile& file, std::size_t offset, std::string_view data) {
+  const std::size_t before = file.allocated;
+  const std::uint64_t limit = before + free_bytes_;
+  data = data.substr(0, limit - std::min<std::uint64_t>(limit, offset));
+  file.write(offset, data);
+  free_bytes_ -= file.allocated - before;
+  return data.size();
+}
+
+void Disk::resize(DiskFile& file, std::size_t size) {
+  const std::size_t before = file.allocated;
+  file.resize(size);
+  give_back(before - file.allocated);
+}
+
+bool Disk::sync(DiskFile& file) {
+  if (!admit_change()) {
+    if (!halted_) file.fail_sync(scheduler_.random());
+    return false;
+  }
+  if (!lying_) file.sync();
+  return true;
+}
+
+void Disk::give_back(std::uint64_t bytes) {
+  if (freed_ == Freed::comes_back) free_bytes_ = std::min(kCapacity, free_bytes_ + bytes);
+}
+
+void Disk::set_free_bytes(std::uint64_t bytes, Freed freed) {
+  free_bytes_ = bytes;
+  freed_ = freed;
+}
+
+std::size_t Disk::place_to_harm(DiskFile& file) {
   file.damaged = true;
+  const std::size_t last = file.bytes.find_last_not_of('\0');
+  return scheduler_.random().below(last == std::string::npos ? file.bytes.size() : last + 1);
+}
+
+void Disk::flip_bit(const std::string& name) {
+  DiskFile& file = *files_.at(name);
+  const std::size_t place = place_to_harm(file);
+  file.bytes[place] ^= static_cast<char>(1 << scheduler_.random().below(8));
+}
+
+std::size_t Disk::flip_bit_in(std::string_view text) {
+  std::size_t places = 0;
+  for (auto& [name, file] : files_) {
+    for (std::size_t at = 0; (at = file->bytes.find(text, at)) != std::string::npos; at += text.size(), ++places) {
+      file->bytes[at + text.size() / 2] ^= 1;
+      file->damaged = true;
+    }
+  }
+  return places;
+}
+
+void Disk::zero_sector(const std::string& name) {
+  DiskFile& file = *files_.at(name);
+  const std::size_t start = place_to_harm(file) / DiskFile::kPageBytes * DiskFile::kPageBytes;
+  std::fill_n(file.bytes.data() + start, std::min(DiskFile::kPageBytes, file.bytes.size() - start), '\0');
+}
+
+void Disk::spoil_sector(const std::string& name) {
+  DiskFile& file = *files_.at(name);
+  file.spoil_page(place_to_harm(file) / DiskFile::kPageBytes);
 }
 
 void Disk::truncate(const std::string& name) {
-  File& file = *files_.at(name);
-  cut(file, scheduler_.random().below(file.bytes.size()));
-  file.damaged = true;
+  DiskFile& file = *files_.at(name);
+  resize(file, place_to_harm(file));
+  file.settle();
 }
 
 bool Disk::has_damage() const {
@@ -85,7 +175,10 @@ void Disk::mend() {
 
 bool Disk::admit_change() {
   if (halted_) return false;
-  if (!fail_in_ || (*fail_in_)-- > 0) return true;
+  if (!fail_in_ || (*fail_in_)-- > 0) {
+    ++changes_made_;
+    return true;
+  }
   fail_in_.reset();
   if (on_halt_) {
     halted_ = true;

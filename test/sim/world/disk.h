@@ -8,24 +8,19 @@
 #include <string>
 #include <vector>
 
+#include "test/sim/world/disk_file.h"
 #include "test/sim/world/scheduler.h"
 
 namespace kindred::sim {
 
-// One machine's files, in memory, and what can go wrong with them. Changes to folders are durable at once, as in a
-// journalling file system. A file's bytes are durable only once that file is synced.
+// One machine's files, in memory, and what can go wrong with them. A file's bytes are durable only once that file is
+// synced. The name of a file that Files::open() has opened is durable only once its folder is synced. Other changes to
+// folders are durable at once.
 class Disk {
  public:
-  struct File {
-    std::string bytes;
-    std::size_t flushed = 0;  // This many outlive the process,
-    std::size_t synced = 0;   // and this many a power cut.
-    bool damaged = false;
-  };
-
   // A copy of everything, as a backup of the volume would be.
   struct Image {
-    std::map<std::string, File> files;
+    std::map<std::string, DiskFile> files;
     std::set<std::string> folders;
   };
 
@@ -36,28 +31,43 @@ class Disk {
   [[nodiscard]] Image image() const;
   [[nodiscard]] std::uint64_t used_bytes() const;
   [[nodiscard]] std::uint64_t free_bytes() const { return free_bytes_; }
+  [[nodiscard]] const std::string& bytes_of(const std::string& name) const { return files_.at(name)->bytes; }
 
-  // The names of the files that are not empty and end in `suffix`.
+  // The names of the files that are not empty and end in `suffix`, or that hold `text`.
   [[nodiscard]] std::vector<std::string> files_ending(std::string_view suffix) const;
+  [[nodiscard]] std::vector<std::string> files_holding(std::string_view text) const;
 
   // These four are for a disk that no process is using.
   void restore(const Image& image);
   void wipe() { restore({}); }
   void lose_unflushed();
-  void lose_unsynced();  // Of each file, a random part of what was not synced stays.
+  void lose_unsynced();  // As a power cut does.
 
-  // Each at a random place. The file must not be empty.
+  // Each at a random place, short of the zeros that the file may end in. The file must not be empty.
   void flip_bit(const std::string& name);
+  void zero_sector(const std::string& name);
+  void spoil_sector(const std::string& name);  // Reading it fails until it is written again.
   void truncate(const std::string& name);
 
-  // Whether a file that was flipped or truncated is still there.
+  // Flips a bit wherever a file holds `text`, and gives the number of such places.
+  std::size_t flip_bit_in(std::string_view text);
+
+  // Whether a file that was harmed by one of those five, or by a sync that lied, is still there.
   [[nodiscard]] bool has_damage() const;
 
-  // What is written uses this up. Removing files gives none back, as if another program took the space.
-  void set_free_bytes(std::uint64_t bytes) { free_bytes_ = bytes; }
+  // New bytes use this up, and overwriting does not. Removing or cutting a file gives its space back, unless another
+  // program takes whatever is freed.
+  enum class Freed { comes_back, is_taken };
+  void set_free_bytes(std::uint64_t bytes, Freed freed = Freed::comes_back);
+
+  // How many of the reads that must not wait find that their bytes are not in memory.
+  void set_miss_percent(unsigned percent) { miss_percent_ = percent; }
 
   // While it lies, a sync succeeds and does nothing.
   void set_lying(bool lying) { lying_ = lying; }
+
+  // Each write, sync, creation, renaming and removal is one change.
+  [[nodiscard]] std::uint64_t changes_made() const { return changes_made_; }
 
   // Lets `skip` changes through and fails the next one.
   void fail_change(std::size_t skip) { fail_in_ = skip; }
@@ -71,18 +81,47 @@ class Disk {
 
  private:
   friend class DiskEnv;
+  using FilePointer = std::shared_ptr<DiskFile>;
+
+  // A creation has no `from`, and a removal no `to`.
+  struct NameChange {
+    std::string from;
+    std::string to;
+    FilePointer file;
+    FilePointer replaced;
+  };
 
   // Counts one change. False if it must fail.
   [[nodiscard]] bool admit_change();
 
+  // Gives the number of bytes that there was space for.
+  std::size_t write(DiskFile& file, std::size_t offset, std::string_view data);
+  void resize(DiskFile& file, std::size_t size);
+  [[nodiscard]] bool sync(DiskFile& file);
+  void give_back(std::uint64_t bytes);
+
+  void change_name(const std::string& from, const std::string& to, FilePointer file);
+  void sync_names_in(const std::string& folder);
+  void undo_some_name_changes();
+
+  // Marks the file as damaged, and chooses where.
+  std::size_t place_to_harm(DiskFile& file);
+
   Scheduler& scheduler_;
-  std::map<std::string, std::shared_ptr<File>> files_;  // An open file outlives its name.
+  std::map<std::string, FilePointer> files_;  // An open file outlives its name.
   std::set<std::string> folders_;
+  std::vector<NameChange> unsynced_names_;
   std::uint64_t free_bytes_ = kCapacity;
+  Freed freed_ = Freed::comes_back;
+  unsigned miss_percent_ = 0;
   bool lying_ = false;
   bool halted_ = false;
+  std::uint64_t changes_made_ = 0;
   std::optional<std::size_t> fail_in_;
   Task on_halt_;  // If set, the failure that is coming is a halt.
 };
+
+// All of `path` before its last slash.
+inline std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
 }  // namespace kindred::sim

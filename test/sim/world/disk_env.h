@@ -1,19 +1,24 @@
 #pragma once
 
-#include <leveldb/env.h>
-
 #include <set>
 #include <string>
 #include <vector>
 
+#include "node/runtime/files.h"
 #include "test/sim/world/disk.h"
 
 namespace kindred::sim {
 
-// A Disk as one process sees it, through LevelDB's interface to the operating system.
-class DiskEnv final : public leveldb::Env {
+// A Disk as one process sees it.
+class DiskEnv final : public Files {
  public:
-  explicit DiskEnv(Disk& disk) : disk_(disk) {}
+  // Told of each call that could wait for the disk, such as ("reads", "data/shard-0.1/CURRENT").
+  using Waiting = std::function<void(std::string_view action, const std::string& name)>;
+
+  explicit DiskEnv(Disk& disk, Waiting waiting = {}) : Files(nullptr), disk_(disk), waiting_(std::move(waiting)) {}
+
+  Result<std::unique_ptr<File>> open(const std::string& path) override;
+  Status sync_folder(const std::string& path) override;
 
   leveldb::Status NewSequentialFile(const std::string& name, leveldb::SequentialFile** result) override;
   leveldb::Status NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** result) override;
@@ -36,12 +41,22 @@ class DiskEnv final : public leveldb::Env {
   void SleepForMicroseconds(int micros) override;
 
  private:
+  class Handle;
+  class SequentialReader;
+  class RandomReader;
   class Writer;
+
+  void note_wait(std::string_view action, const std::string& name) const;
+
+  // `path` itself and every name below it.
+  [[nodiscard]] std::vector<std::string> names_within(const std::string& path) const;
 
   template <typename Reader, typename Interface>
   leveldb::Status open_to_read(const std::string& name, Interface** result);
+  leveldb::Status open_to_write(const std::string& name, bool needs_folder_sync);
 
   Disk& disk_;
+  Waiting waiting_;
   std::set<std::string> locked_;
 };
 

@@ -1,5 +1,6 @@
 #include "test/sim/world/machine.h"
 
+#include <array>
 #include <utility>
 
 #include "test/sim/world/failure.h"
@@ -10,7 +11,9 @@ Machine::Machine(Scheduler& scheduler, Network& network, NodeOptions options, Ex
     : hardware_{.scheduler = scheduler, .network = network, .disk = Disk(scheduler)},
       options_(std::move(options)),
       folder_id_(name() + " at " + address()),
-      extension_(std::move(extension)) {}
+      extension_(std::move(extension)) {
+  disk().set_miss_percent(scheduler.random().pick(std::array{0U, 0U, 5U, 30U, 100U}));
+}
 
 Status Machine::start() {
   if (running()) return Ok{};

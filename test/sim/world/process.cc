@@ -36,8 +36,13 @@ class Process::SeededLoop final : public Loop {
   void offload(Lane lane, Task work, Task done) override {
     const Duration half = process_.hardware_.lane_delay / 2;
     Duration& busy_until = lanes_.at(static_cast<std::size_t>(lane));
+    if (lane == Lane::read) busy_until = {};  // It has a thread for each piece of work.
     busy_until = std::max(busy_until, scheduler_.now()) + up_to(half);
-    at(busy_until, std::move(work));
+    at(busy_until, [this, work = std::move(work)] {
+      process_.on_lane_ = true;
+      work();
+      process_.on_lane_ = false;
+    });
     busy_until += up_to(half);
     at(busy_until, std::move(done));
   }
@@ -62,7 +67,7 @@ Process::Process(Hardware& hardware, std::string name, std::string address, Task
       restart_(std::move(restart)),
       owner_(hardware.scheduler.new_owner()),
       origin_(hardware.scheduler.random().between(1s, 1000h) - hardware.scheduler.now()),
-      files_(std::make_unique<DiskEnv>(hardware.disk)) {}
+      files_(std::make_unique<DiskEnv>(hardware.disk, std::bind_front(&Process::check_may_wait, this))) {}
 
 Process::~Process() { stop(); }
 
@@ -71,6 +76,11 @@ void Process::stop() {
   stopped_ = true;
   hardware_.network.close(address_);
   hardware_.scheduler.cancel(owner_);
+}
+
+void Process::check_may_wait(std::string_view action, const std::string& file) {
+  if (!kStrictDisk || stopped_ || on_lane_ || hardware_.scheduler.current_owner() != owner_) return;
+  hardware_.scheduler.fail_after_event(fmt::format("a loop of {} waits for the disk: it {} {}", name_, action, file));
 }
 
 Loop& Process::loop(std::size_t shard) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "node/runtime/files.h"
 #include "node/runtime/host.h"
 #include "node/runtime/transport.h"
 #include "test/sim/world/disk.h"
@@ -25,7 +26,7 @@ struct Hardware {
   Duration lane_delay = kUsualLaneDelay;  // The most that a piece of blocking work takes.
 };
 
-// The host of one run of a node.
+// The host of one run of a node. A task of a loop that waits for the disk fails the run.
 class Process final : public Host, private Transport, private Log {
  public:
   Process(Hardware& hardware, std::string name, std::string address, Task restart);
@@ -34,7 +35,7 @@ class Process final : public Host, private Transport, private Log {
   Loop& loop(std::size_t shard) override;
   Transport& transport() override { return *this; }
   Log& log() override { return *this; }
-  leveldb::Env& files() override { return *files_; }
+  Files& files() override { return *files_; }
   [[nodiscard]] std::uint64_t free_disk_bytes() override { return hardware_.disk.free_bytes(); }
   void restart() override;
 
@@ -45,6 +46,8 @@ class Process final : public Host, private Transport, private Log {
 
  private:
   class SeededLoop;
+
+  void check_may_wait(std::string_view action, const std::string& file);
 
   void send(const PeerEndpoint& to, std::string frame, bool urgent) override;
   [[nodiscard]] std::string obstacle(const std::string& /*address*/) const override { return ""; }
@@ -59,7 +62,8 @@ class Process final : public Host, private Transport, private Log {
   Owner owner_;
   Instant origin_;  // What its steady clock showed when the world began.
   bool stopped_ = false;
-  std::unique_ptr<leveldb::Env> files_;
+  bool on_lane_ = false;  // The running event is blocking work, and no task of a loop.
+  std::unique_ptr<Files> files_;
   std::vector<std::unique_ptr<Loop>> loops_;
   Receiver receive_;
 };

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
+
+#include "test/sim/world/failure.h"
 
 namespace kindred::sim {
 
@@ -32,8 +35,15 @@ bool Scheduler::step(Duration deadline) {
   now_ = std::max(now_, event.when);
   ++events_run_;
   fingerprint_ = fingerprint_ * 31 + event.order + now_.count();
+  current_owner_ = event.owner;
   event.task();
+  current_owner_ = Owner::world;
+  if (!failure_.empty()) throw Failure(std::exchange(failure_, {}));
   return true;
+}
+
+void Scheduler::fail_after_event(std::string why) {
+  if (failure_.empty()) failure_ = std::move(why);
 }
 
 void Scheduler::run_for(Duration span) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,12 @@ class Scheduler {
   void pause(Owner owner) { paused_[owner]; }
   void resume(Owner owner);
 
+  // Of the event that is running.
+  [[nodiscard]] Owner current_owner() const { return current_owner_; }
+
+  // Throws Failure once the running event has ended. It is for callers that an exception must not pass through.
+  void fail_after_event(std::string why);
+
   // Sums up all that has happened, so that two runs can be compared.
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
   void witness(std::string_view bytes);
@@ -70,6 +77,8 @@ class Scheduler {
   std::vector<Event> heap_;
   std::map<Owner, std::vector<Event>> paused_;  // With the events that fell due meanwhile.
   std::uint32_t owners_ = 0;
+  Owner current_owner_ = Owner::world;
+  std::string failure_;
   std::uint64_t events_added_ = 0;
   std::uint64_t events_run_ = 0;
   std::uint64_t fingerprint_ = 0;
