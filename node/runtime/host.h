@@ -2,12 +2,9 @@
 
 #include <cstdint>
 
+#include "node/runtime/files.h"
 #include "node/runtime/log.h"
 #include "node/runtime/loop.h"
-
-namespace leveldb {
-class Env;
-}
 
 namespace kindred {
 
@@ -25,7 +22,7 @@ class Host {
   virtual Log& log() = 0;
 
   // All of the node's files go through this. These two may be used from any thread.
-  virtual leveldb::Env& files() = 0;
+  virtual Files& files() = 0;
   [[nodiscard]] virtual std::uint64_t free_disk_bytes() = 0;
 
   // Asks to be stopped, destroyed and opened again with the same options, some time after this call returns.
