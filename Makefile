@@ -103,7 +103,7 @@ chaos: all ## Kill, freeze and partition five real nodes under load (DURATION=60
 	@$(NEED) test chaos
 	test/cluster/chaos.py --seconds $(DURATION) $(ARGS)
 
-bench: all ## Measure against Redis (ARGS=--help lists the sections)
+bench: all ## Measure against Redis and PostgreSQL (ARGS=--help lists the sections)
 	@$(NEED) test bench
 	test/bench/run.py $(ARGS)
 

@@ -16,7 +16,7 @@ declare -A groups=(
   [package]="dpkg-dev file:file"
   [test-package]="adduser git:git iproute2 systemd"
   [fuzz]="clang-14 libclang-rt-14-dev"
-  [bench]="redis-server:redis-server"
+  [bench]="redis-server:redis-server postgresql-15"
   [chaos]="iproute2 nftables"
 )
 

@@ -46,7 +46,8 @@ Workload workload_for(const Arguments& arguments, std::vector<Address> servers) 
   };
   return {.mode = mode == "update" ? Mode::update
                   : mode == "read" ? Mode::read
-                                   : Mode::fill,
+                  : mode == "fill" ? Mode::fill
+                                   : Mode::overwrite,
           .servers = std::move(servers),
           .login = arguments.given("--redis") ? client::Security() : arguments.login,
           .make_dialect = make_dialect,
@@ -136,15 +137,17 @@ void add_bench(Commands& commands) {
            "kindred bench --connections 32 --value-size 1KiB --duration 10s\nkindred bench --mode fill --keys 1000000",
        .options =
            {{.name = "--mode",
-             .help = "Read a random key and write it back, only read it, or write every key once",
+             .help = "Read a random key and write it back, only read it, write every key once, or "
+                     "read and write back every key once in random order",
              .fallback = "update",
-             .choices = {"update", "read", "fill"}},
+             .choices = {"update", "read", "fill", "overwrite"}},
             bounded_option("--connections", "How many; each has one request under way", OptionKind::count, "32", "1"),
             bounded_option("--keys", "How many; they are named key0, key1 and so on", OptionKind::count, "10000", "1"),
             {"--first-key", "The number in the first key's name", OptionKind::count, "0"},
             bounded_option("--value-size", "The size of each value, which is incompressible", OptionKind::size, "1KiB",
                            "0", "256MiB"),
-            bounded_option("--duration", "How long to run; a fill ignores it", OptionKind::duration, "10s", "1ms"),
+            bounded_option("--duration", "How long to run; fill and overwrite ignore it", OptionKind::duration, "10s",
+                           "1ms"),
             {"--rate", "Requests a second; 0 for as many as are answered", OptionKind::count, "0"},
             {"--bucket", "The bucket, whose keys are overwritten", OptionKind::text, "bench"},
             {"--type", "The bucket's type", OptionKind::text, "default"},

@@ -22,11 +22,11 @@ def processor_ticks():
 
 def main():
     names = [path.stem.removesuffix("_bench") for path in sorted(HERE.glob("*_bench.py"))]
-    names.sort(key=lambda name: name != "throughput")
+    names.sort(key=lambda name: (name != "throughput", name != "scale"))  # `postgresql` uses the figures of `scale`.
     sections = {name: importlib.import_module(f"{name}_bench") for name in names}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="sections:\n" + "\n".join(f"  {name:12}{module.__doc__}" for name, module in sections.items()))
+        epilog="sections:\n" + "\n".join(f"  {name:15}{module.__doc__}" for name, module in sections.items()))
     parser.add_argument("sections", nargs="*", help="default: all of them")
     parser.add_argument("--seconds", type=float, default=5, help="the length of one run under load (default 5)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of which the median is shown (default 3)")
@@ -34,6 +34,7 @@ def main():
     parser.add_argument("--keys", type=int, default=10_000, help="the keys under load (default 10000)")
     parser.add_argument("--most-objects", type=int, default=5_000_000, help="the largest one (default 5000000)")
     parser.add_argument("--long-seconds", type=float, default=600, help="the length of the long run (default 600)")
+    parser.add_argument("--baseline", metavar="PROGRAM", help="another build of kindred, which `values` compares with")
     parser.add_argument("--plot", help="where `latency` writes its plot, such as docs/latency.svg")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):

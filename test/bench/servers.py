@@ -13,8 +13,12 @@ MIB = 1 << 20
 
 
 @contextmanager
-def kindred_cluster(size=3, flags=()):
+def kindred_cluster(size=3, flags=(), program=None):
+    """With `program`, the nodes are of that build."""
     with Cluster(size, flags) as cluster:
+        if program:
+            for node in cluster.nodes:
+                node.launcher = ["sh", "-c", 'shift; exec "$0" "$@"', program]
         cluster.found()
         yield cluster
 
@@ -49,6 +53,15 @@ def load(target, expect=0, **flags):
     """Runs `kindred bench`, and gives its report. value_size=1 stands for --value-size 1."""
     words = [word for name, value in flags.items() for word in ("--" + name.replace("_", "-"), value)]
     return json.loads(kindred("bench", "--json", *target, *words, expect=expect, timeout=None).stdout)
+
+
+def fill(cluster, keys, **flags):
+    return load(pb_target(cluster.nodes), mode="fill", keys=keys, connections=128, **flags)
+
+
+def peak_memory(nodes):
+    """The most MiB that any of them has had resident since it started."""
+    return max(node.memory("VmHWM") for node in nodes) / MIB
 
 
 def seconds_to_start(node):

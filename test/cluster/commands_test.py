@@ -147,3 +147,12 @@ class Commands(unittest.TestCase):
         self.assertIn(report["all"]["requests"], range(2, 201))
         with Bucket(self.other, "bench") as bucket:
             self.assertEqual([list(map(len, bucket.values(key))) for key in bucket.keys()], [[100]] * 20)
+
+    def test_bench_overwrites_every_key_once(self):
+        shape = ("bench", "--bucket", "again", "--keys", 50)
+        self.node.set_props("again", allow_mult=True)
+        self.node.cli(*shape, "--mode", "fill", "--value-size", 10)
+        report = self.node.cli_json(*shape, "--mode", "overwrite", "--value-size", 20)
+        self.assertEqual((report["reads"]["requests"], report["writes"]["requests"]), (50, 50))
+        with Bucket(self.other, "again") as bucket:
+            self.assertEqual([list(map(len, bucket.values(key))) for key in bucket.keys()], [[20]] * 50)

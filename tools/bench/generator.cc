@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <numeric>
 #include <random>
 
 #include "base/units.h"
@@ -43,6 +44,11 @@ class Generator {
  public:
   explicit Generator(const Workload& workload) : workload_(workload), noise_(kNoiseBytes + workload.value_bytes, '\0') {
     std::ranges::generate(noise_, [this] { return static_cast<char>(random_()); });
+    if (workload.mode == Mode::overwrite) {
+      shuffled_keys_.resize(workload.keys);
+      std::iota(shuffled_keys_.begin(), shuffled_keys_.end(), 0);
+      std::ranges::shuffle(shuffled_keys_, random_);
+    }
   }
 
   Generator(const Generator&) = delete;
@@ -79,13 +85,21 @@ class Generator {
   }
 
  private:
+  [[nodiscard]] bool writes_back() const { return workload_.mode == Mode::update || workload_.mode == Mode::overwrite; }
+
   [[nodiscard]] bool more_rounds() const {
-    return workload_.mode == Mode::fill ? rounds_ < workload_.keys : now() - began_ < workload_.duration;
+    const bool each_key_once = workload_.mode == Mode::fill || workload_.mode == Mode::overwrite;
+    return each_key_once ? rounds_ < workload_.keys : now() - began_ < workload_.duration;
+  }
+
+  std::uint64_t next_key() {
+    if (workload_.mode == Mode::fill) return rounds_;
+    return workload_.mode == Mode::overwrite ? shuffled_keys_[rounds_] : random_() % workload_.keys;
   }
 
   [[nodiscard]] Instant next_due() const {
     if (workload_.rate == 0) return now();
-    const std::uint64_t requests = rounds_ * (workload_.mode == Mode::update ? 2 : 1);
+    const std::uint64_t requests = rounds_ * (writes_back() ? 2 : 1);
     return began_ + Duration(requests * 1'000'000 / workload_.rate);
   }
 
@@ -98,7 +112,7 @@ class Generator {
       idle_.pop_front();
       ++busy_;
       const bool filling = workload_.mode == Mode::fill;
-      connection.key = "key" + std::to_string(workload_.first_key + (filling ? rounds_ : random_() % workload_.keys));
+      connection.key = "key" + std::to_string(workload_.first_key + next_key());
       ++rounds_;
       send(connection, filling ? Connection::State::writing : Connection::State::reading, due);
     }
@@ -128,8 +142,7 @@ class Generator {
 
     const Instant answered = now();
     record(connection, *reply, answered);
-    if (reply->kind != ReplyKind::refused && connection.state == Connection::State::reading &&
-        workload_.mode == Mode::update) {
+    if (reply->kind != ReplyKind::refused && connection.state == Connection::State::reading && writes_back()) {
       return send(connection, Connection::State::writing, answered);
     }
     connection.state = Connection::State::idle;
@@ -173,6 +186,7 @@ class Generator {
   const Workload& workload_;
   std::mt19937_64 random_{std::random_device{}()};
   std::string noise_;
+  std::vector<std::uint64_t> shuffled_keys_;
   std::string out_;
   int poller_ = ::epoll_create1(EPOLL_CLOEXEC);
   std::deque<Connection> connections_;

@@ -13,9 +13,10 @@ namespace kindred {
 
 struct Workload {
   enum class Mode {
-    update,  // Read a random key, and write it with that context.
-    read,    // Read a random key.
-    fill,    // Write each key once, however long that takes.
+    update,     // Read a random key, and write it with that context.
+    read,       // Read a random key.
+    fill,       // Write each key once, however long that takes.
+    overwrite,  // Update each key once, in random order, however long that takes.
   };
 
   Mode mode = Mode::update;
