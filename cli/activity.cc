@@ -50,7 +50,8 @@ std::string holders_of(const Json& sibling, const Json& inspection) {
   std::string names;
   for (const Json& replica : inspection["replicas"].items()) {
     for (const Json& held : replica["siblings"].items()) {
-      if (held["vtag"] == sibling["vtag"]) names += (names.empty() ? "" : ", ") + replica["node"].text();
+      if (held["vtag"] == sibling["vtag"] && held["lost"] == sibling["lost"])
+        names += (names.empty() ? "" : ", ") + replica["node"].text();
     }
   }
   return names;
@@ -60,7 +61,9 @@ void print_siblings(const Json& inspection) {
   Table table({"SIBLING", "WRITTEN", "SIZE", "CONTENT TYPE", "EXPIRES", "HELD BY"});
   for (const Json& sibling : inspection["siblings"].items()) {
     table.add({sibling["vtag"].text(), sibling["written"].text(),
-               sibling["deleted"].is_true() ? "deleted" : format_size(sibling["bytes"].count()),
+               sibling["deleted"].is_true() ? "deleted"
+               : sibling["lost"].is_true()  ? "LOST"
+                                            : format_size(sibling["bytes"].count()),
                printable(sibling["content_type"].text()), sibling["expires"].text(), holders_of(sibling, inspection)});
   }
   table.print();

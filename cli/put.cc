@@ -11,12 +11,22 @@
 namespace kindred {
 namespace {
 
-// The causal context of the key's present siblings. A put that carries it replaces them all.
-Result<std::string> current_context(const NodeApi& node, const std::string& path) {
+void add_context(HttpCall& call, const std::string& context) {
+  if (!context.empty()) call.headers.push_back({"X-Riak-Vclock", context});
+}
+
+// Makes the put replace the key's present siblings, by giving it their causal context. A key whose value is lost gives
+// an error and no context, so then the node is asked to find that itself.
+Status replace_siblings(HttpCall& call, const NodeApi& node, const std::string& path) {
   const Result<HttpAnswer> answer = node.send({.target = path});
   if (!answer) return answer.error();
+  if (answer->status == 500) {
+    call.target += "&replace_all=true";
+    return Ok{};
+  }
   if (!answer->ok() && answer->status != 300 && !key_was_absent(*answer)) return answer->error();
-  return answer->header("X-Riak-Vclock").value_or("");
+  add_context(call, answer->header("X-Riak-Vclock").value_or(""));
+  return Ok{};
 }
 
 Outcome put(const Arguments& arguments) {
@@ -39,10 +49,11 @@ Outcome put(const Arguments& arguments) {
     return Error{ErrorCode::io, "the value could not be read from stdin; nothing was stored"};
 
   const NodeApi node(arguments);
-  const Result<std::string> context =
-      arguments.given("--context") ? arguments.text("--context") : current_context(node, key_path(arguments));
-  if (!context) return context.error();
-  if (!context->empty()) call.headers.push_back({"X-Riak-Vclock", *context});
+  if (arguments.given("--context")) {
+    add_context(call, arguments.text("--context"));
+  } else if (const Status read = replace_siblings(call, node, key_path(arguments)); !read) {
+    return read.error();
+  }
   const Result<HttpAnswer> answer = node.send(call);
   if (!answer) return answer.error();
   if (!answer->ok()) return answer->error();

@@ -82,6 +82,14 @@ bool Object::has_live_sibling(WallTime now) const {
 
 bool Object::has_lost_sibling() const { return std::ranges::any_of(siblings, &Sibling::is_lost); }
 
+bool Object::has_live_lost_sibling(WallTime now) const {
+  return std::ranges::any_of(siblings, [&](const Sibling& s) { return s.is_lost() && !s.is_tombstone(now); });
+}
+
+bool Object::brings_loss_to(const Object& other) const {
+  return std::ranges::any_of(siblings, [&](const Sibling& s) { return s.is_lost() && !other.clock.covers(s.dot); });
+}
+
 const Sibling& Object::winner(WallTime now) const {
   return *std::ranges::max_element(
       siblings, {}, [now](const Sibling& s) { return std::tuple(!s.is_tombstone(now), s.written, s.dot); });

@@ -70,6 +70,10 @@ struct Object {
   [[nodiscard]] bool holds(Dot dot) const;
   [[nodiscard]] bool has_live_sibling(WallTime now) const;
   [[nodiscard]] bool has_lost_sibling() const;
+  [[nodiscard]] bool has_live_lost_sibling(WallTime now) const;
+
+  // Whether merging this into `other` would give it a lost sibling, perhaps in place of an older value that is sound.
+  [[nodiscard]] bool brings_loss_to(const Object& other) const;
 
   // The sibling that a bucket without siblings shows. It is the last written of those that are live, so that a delete
   // hides no write that it did not see. There must be a sibling.

@@ -21,6 +21,11 @@ Result<Stored<Record>> decode_stored(JobId id, Object object, WallTime now) {
   Stored<Record> stored{id, {}, std::move(object.clock)};
   for (const Sibling& sibling : object.siblings) {
     if (sibling.is_tombstone(now)) continue;
+    if (sibling.is_lost()) {
+      return Error{ErrorCode::damaged, fmt::format("delivery's record {}/{} was lost to disk damage; start any member "
+                                                   "that is down, or else run `kindred accept-loss`",
+                                                   Record::kBucketPrefix, id.text())};
+    }
     const Result<Versioned> version = codec::decode<Versioned>(sibling.content.value);
     if (version && version->format > kRecordFormat) {
       return Error{ErrorCode::unsupported, fmt::format("delivery's record {}/{} has format {}; upgrade this node",

@@ -141,7 +141,8 @@ void put(const ExchangePtr& exchange) {
                     .content = *std::move(content),
                     .options = parameters.options(),
                     .conditions = std::move(basis->conditions),
-                    .return_object = parameters.flag("returnbody").value_or(false)};
+                    .return_object = parameters.flag("returnbody").value_or(false),
+                    .replace_all = parameters.flag("replace_all").value_or(false)};
   if (const auto ttl = parameters.number("ttl")) wanted.ttl = std::chrono::seconds(*ttl);
   if (!parameters.status()) return exchange->fail(parameters.status().error());
   put_object(exchange->service(), std::move(wanted), answering_write(exchange, answer_put));
@@ -180,7 +181,7 @@ void preflist(const ExchangePtr& exchange) {
 
 void add_object_routes(Router& routes) {
   const Inputs no_value{.conditions = true, .from_riak = true};
-  const Inputs a_value{.parameters = {"ttl"}, .any_body = true, .conditions = true, .from_riak = true};
+  const Inputs a_value{.parameters = {"ttl", "replace_all"}, .any_body = true, .conditions = true, .from_riak = true};
   for (const std::string_view key :
        {"/buckets/{bucket}/keys/{key}", "/types/{type}/buckets/{bucket}/keys/{key}", "/riak/{bucket}/{key}"}) {
     routes.add("GET", key, Access::read, get, no_value);

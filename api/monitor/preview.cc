@@ -97,7 +97,8 @@ ObjectPreview make_preview(Object object, const BucketRules& rules, WallTime now
   for (const Sibling& sibling : object.siblings) {
     Json::Object& value = preview.values.emplace_back();
     if (sibling.is_tombstone(now)) continue;
-    value = shown(live.emplace_back(plain_bytes(sibling.content.value, allowance)));
+    const Error lost{ErrorCode::damaged, "its value was lost to disk damage"};
+    value = shown(live.emplace_back(sibling.is_lost() ? lost : plain_bytes(sibling.content.value, allowance)));
     value.emplace_back("zipped", is_zipped(sibling.content.value));
   }
   if (live.empty()) return preview;

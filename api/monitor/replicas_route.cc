@@ -17,6 +17,7 @@ Json::Object sibling_json(const Sibling& sibling, WallTime now) {
           {"written", format_date(sibling.written)},
           {"expires", sibling.expires ? Json(format_date(*sibling.expires)) : Json()},
           {"deleted", sibling.is_tombstone(now)},
+          {"lost", sibling.is_lost()},
           {"bytes", sibling.content.size()},
           {"content_type", sibling.content.content_type}};
 }

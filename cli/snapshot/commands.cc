@@ -33,6 +33,7 @@ std::string note_on(const std::string& path, const Manifest& manifest) {
   if (!manifest.absent_members.empty())
     notes.push_back(printable(fmt::format("taken without {}", fmt::join(manifest.absent_members, ","))));
   if (manifest.behind) notes.emplace_back("behind its source");
+  if (manifest.lost > 0) notes.push_back(counted(manifest.lost, "key") + " with a lost value");
   if (const std::string why = why_kept(path); !why.empty()) notes.push_back("kept: " + why);
   return fmt::format("{}", fmt::join(notes, "; "));
 }
@@ -78,7 +79,11 @@ Outcome create(const Arguments& arguments) {
   if (pruned) report_pruning(*pruned);
   const Status printed =
       print_answer(arguments, Json(summary_of(*path, manifest)), [&](const Json&) { fmt::print("{}\n", *path); });
-  return pruned ? printed : pruned.error();
+  if (!pruned) return pruned.error();
+  if (!printed || manifest.lost == 0) return printed;
+  const Result<Reader> published = Reader::open(*path);
+  const Status named = published ? warn_of_lost_values(*published) : published.error();
+  return named ? partial_for_lost_values("the snapshot", manifest.lost) : named.error();
 }
 
 Outcome list(const Arguments& arguments) {
@@ -106,6 +111,7 @@ Outcome verify(const Arguments& arguments) {
   if (!verified) return verified.error();
   const Manifest& manifest = verified->reader.manifest();
   warn_of_absent({manifest.absent_members.begin(), manifest.absent_members.end()});
+  if (const Status named = warn_of_lost_values(verified->reader); !named) return named.error();
   return print_answer(arguments, Json(summary_of(path, manifest)),
                       [&](const Json&) { fmt::print("{} is sound: {}.\n", path, contents_of(manifest)); });
 }

@@ -23,6 +23,7 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
   const bool unzip = arguments.given("--unzip");
   const WallTime here = host_time();
   Progress progress("Exported");
+  std::uint64_t lost = 0;
   Status walked = walk([&](const Entry& entry) -> Status {
     if (!scope.touches(entry.key)) return Ok{};
     // A value has expired only if both this host and the cluster say so.
@@ -30,6 +31,12 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
     Result<Object> object = entry.object();
     if (!object) return object.error();
     if (!object->has_live_sibling(now)) return Ok{};
+    if (object->has_live_lost_sibling(now)) {
+      ++lost;
+      warn_of_lost_value(entry.key);
+      const auto is_sound = [now](const Sibling& s) { return !s.is_lost() && !s.is_tombstone(now); };
+      if (std::ranges::none_of(object->siblings, is_sound)) return Ok{};
+    }
     hide_erased_parts(*object);
     progress.count_key();
     const std::string line = to_line(entry.key, *object, unzip) + '\n';
@@ -37,6 +44,7 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
     return file_error("write", "the output", errno);
   });
   if (walked && std::fflush(stdout) != 0) return file_error("write", "the output", errno);
+  if (walked && lost > 0) return partial_for_lost_values("the export", lost);
   return walked;
 }
 

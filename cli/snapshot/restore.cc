@@ -73,6 +73,7 @@ Outcome run_restore(const Arguments& arguments) {
   if (snapshot->reader.manifest().behind) {
     fmt::print(stderr, "warning: this was taken from a backup cluster that had not caught up, and may lack writes\n");
   }
+  if (const Status named = warn_of_lost_values(snapshot->reader, options.scope); !named) return named.error();
   const BulkApi api(arguments);
   const Result<RestorePlan> plan = plan_restore(api, snapshot->reader.catalog(), options);
   if (!plan) return plan.error();

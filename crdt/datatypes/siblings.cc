@@ -27,7 +27,11 @@ Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime 
   const std::string content_type = content_type_of(kind);
   std::optional<Value> merged;
   for (const Sibling& sibling : object.siblings) {
-    if (sibling.is_tombstone(now) || sibling.content.content_type != content_type) continue;
+    if (sibling.is_tombstone(now)) continue;
+    if (sibling.is_lost()) {
+      return Error{ErrorCode::damaged, "its value was lost to disk damage; a read of the key says what can be done"};
+    }
+    if (sibling.content.content_type != content_type) continue;
     Result<Value> value = decode(sibling.content.value);
     if (value && value->kind != kind) value = Error{ErrorCode::damaged, "it holds another data type"};
     if (!value) {

@@ -16,7 +16,7 @@ namespace kindred::datatypes {
 void hide_erased(Sibling& sibling, const Erasure& erased);
 
 // The merge of the live siblings of that kind, if there are any, without the parts that deletes have removed. One that
-// cannot be decoded is an error.
+// cannot be decoded is an error, as is a lost sibling, which may have been of that kind.
 Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime now);
 
 // Applies the operation to the object's value and stores the outcome in `written`, which has the write's dot and

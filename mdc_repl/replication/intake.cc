@@ -91,16 +91,21 @@ void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, co
   });
 }
 
+// A lost sibling is refused, since the value that it would replace here may be the last sound one of its key.
 void Intake::merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done) {
   const Result<WriteQuorum> quorum = quorum_for(key);
   if (!quorum) return done(quorum.error());
   write_here(writes_,
              {.key = std::move(key),
-              .mutation = Absorb{std::move(object)},
+              .mutation = Absorb{.object = std::move(object), .refuse_loss = true},
               .quorum = *quorum,
               .timeout = kCallTimeout,
               .origin = origin},
-             on_success<WriteResult>(done, [done](const WriteResult&) { done(Refused()); }));
+             [done](const Result<WriteResult>& written) {
+               if (written) return done(Refused());
+               if (written.error().code != ErrorCode::conflict) return done(written.error());
+               done(Refused(written.error().message));
+             });
 }
 
 // Decodes and validates a shipped object. ErrorCode::unavailable means that the source should send it again later.

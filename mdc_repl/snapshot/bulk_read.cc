@@ -3,6 +3,7 @@
 
 #include "mdc_repl/snapshot/bulk.h"
 #include "mdc_repl/snapshot/copies.h"
+#include "node/coordinator/coordinator.h"
 #include "node/peer/async_call.h"
 #include "node/replica/messages.h"
 #include "node/scan/listings.h"
@@ -30,8 +31,11 @@ std::set<std::uint32_t> copy_counts(const CopyCounts& copies, const Scope& scope
 // the owners have it, so a write that is being handed over is seen in one round or the other.
 class PageRead {
  public:
-  PageRead(ShardContext& shard, ReadEntries request)
-      : shard_(shard), view_(*shard.view), request_(std::move(request)) {}
+  PageRead(Service& service, ReadEntries request)
+      : shard_(service.shard()),
+        coordinator_(service.coordinator()),
+        view_(*shard_.view),
+        request_(std::move(request)) {}
 
   Async<EntryPage> run() {
     for (const bool strays_only : {true, false}) {
@@ -44,6 +48,7 @@ class PageRead {
       return Async<Ok>(std::bind_front(&PageRead::fetch, this, fetches_[index]));
     };
     co_await for_each_index(fetches_.size(), kFetchesAtOnce, fetch_one);
+    co_await heal_lost_entries();
     co_await check_same_config();
     std::erase_if(page_.entries, [](const Entry& entry) { return entry.encoded.empty(); });
     co_return std::move(page_);
@@ -169,7 +174,26 @@ class PageRead {
     shard_.rpc.call(version.shard, ReadCopy{entry.key, true}, on_success<CopyReport>(done, take));
   }
 
+  // Of the owners that listed one version, only one has sent it, and another may have the content that it has lost.
+  Async<Ok> heal_lost_entries() {
+    std::vector<Entry*> lost;
+    for (Entry& entry : page_.entries) {
+      if (entry.is_lost()) lost.push_back(&entry);
+    }
+    const auto heal_one = [&](std::size_t index) { return heal(*lost[index]); };
+    co_return co_await for_each_index(lost.size(), kFetchesAtOnce, heal_one);
+  }
+
+  Async<Ok> heal(Entry& entry) {
+    Async<ReadResult> reading([&](Callback<ReadResult> done) {
+      coordinator_.read({entry.key, {.r = kMaxCopies}}, std::move(done));
+    });
+    const ReadResult read = co_await std::move(reading);
+    co_return read.object.siblings.empty() ? Status(Ok{}) : merge_into(entry, codec::encode(read.object));
+  }
+
   ShardContext& shard_;
+  Coordinator& coordinator_;
   const ClusterView view_;
   const ReadEntries request_;
   const std::vector<Target> shards_ = shards_of_members_up(view_);
@@ -184,7 +208,7 @@ class PageRead {
 void answer(Service& service, ReadEntries request, const Callback<EntryPage>& done) {
   const Status known = service.check_type(request.scope.type.value_or(std::string(kDefaultType)));
   if (!known) return done(known.error());
-  const auto read = std::make_shared<PageRead>(service.shard(), std::move(request));
+  const auto read = std::make_shared<PageRead>(service, std::move(request));
   read->run().then([read, done](Result<EntryPage> page) { done(std::move(page)); });
 }
 

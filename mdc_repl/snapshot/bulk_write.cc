@@ -17,7 +17,7 @@ constexpr std::size_t kWritesAtOnce = 256;
 
 Status check_document(const Sibling& sibling, const std::string& kind) {
   const chat::Format* format = chat::format_named(kind);
-  if (format == nullptr || sibling.is_deleted()) return Ok{};
+  if (format == nullptr || sibling.kind != Sibling::Kind::value) return Ok{};
   const Result<chat::Document> document = chat::decode(*format, sibling.content.value, {});
   if (document) return Ok{};
   return Error{ErrorCode::invalid,
@@ -55,7 +55,8 @@ Async<Change> plan_entry(Service& service, const WriteRules& batch, const EntryW
   if (const Status valid = batch.hand_made ? prepare_as_put(*object, *rules, shard) : Ok{}; !valid) {
     co_return Change::refusal(valid.error().message);
   }
-  if (!write.overwrite && !batch.dry_run && !batch.hand_made) co_return Change{{Effect::merged}, *std::move(object)};
+  const bool needs_read = write.overwrite || batch.dry_run || batch.hand_made || object->has_lost_sibling();
+  if (!needs_read) co_return Change{{Effect::merged}, *std::move(object)};
 
   const ReadQuorum owners{.r = kMaxCopies, .pr = owners_to_hear(*shard.view, rules->n_val), .notfound_ok = false};
   Async<ReadResult> reading([&](Callback<ReadResult> done) {
@@ -66,7 +67,12 @@ Async<Change> plan_entry(Service& service, const WriteRules& batch, const EntryW
   const WallTime horizon =
       batch.hand_made ? replication::horizon_of(shard, write.entry.key.bucket).written : WallTime();
   const KeyState key{std::move(read.object), shard.earliest_time(), horizon, batch.revive_deleted};
-  if (!write.overwrite) co_return plan_merge(key, *std::move(object));
+  if (!write.overwrite) {
+    Change change = plan_merge(key, *std::move(object));
+    // A restore counts each key that it writes as merged, whether or not it had to read it.
+    if (change.object && !batch.dry_run && !batch.hand_made) change.outcome.effect = Effect::merged;
+    co_return change;
+  }
   const ActorId fresh = new_actor(shard.view->self, shard.loop.random());
   co_return write.only_if_new ? plan_addition(key, *object, fresh) : plan_overwrite(key, *object, fresh);
 }

@@ -16,6 +16,12 @@ Result<Object> Entry::object() const {
   return Error{ErrorCode::damaged, "the copy of " + describe(key) + " is malformed"};
 }
 
+bool Entry::is_lost() const {
+  if (!live) return false;
+  const Result<Object> decoded = object();
+  return decoded && decoded->has_lost_sibling();
+}
+
 bool Entry::has_value() const {
   if (live) return true;
   const Result<Object> decoded = object();

@@ -24,6 +24,9 @@ struct Entry {
   // Whether a sibling is not deleted. Unlike `live`, this does not depend on the clock of the node that was read.
   [[nodiscard]] bool has_value() const;
 
+  // Whether it is live, and the content of one of its siblings was lost.
+  [[nodiscard]] bool is_lost() const;
+
   // Roughly its encoded size.
   [[nodiscard]] std::size_t size() const {
     return key.bucket.type.size() + key.bucket.name.size() + key.name.size() + encoded.size();

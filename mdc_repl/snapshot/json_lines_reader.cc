@@ -120,11 +120,11 @@ class Members {
   std::string& problem_;
 };
 
-Content read_content(Members& members, bool deleted) {
+Content read_content(Members& members, bool needs_value) {
   const JsonNode* json = members.take_even_null("json");
   std::optional<std::string> value = members.bytes("value");
   if (json != nullptr && value) members.fail(R"(it has both "value" and "json")");
-  if (json == nullptr && !value && !deleted) members.fail(R"("value" is missing)");
+  if (json == nullptr && !value && needs_value) members.fail(R"("value" is missing)");
 
   Content content{.value = json != nullptr ? json->canonical() : std::move(value).value_or("")};
   const bool gzipped = members.flag("gzipped");
@@ -155,7 +155,9 @@ Object read_object(Members& members, bool has_siblings) {
                     .written = fields.time("written").value_or(WallTime()),
                     .expires = fields.time("expires"),
                     .kind = Sibling::kind_of(fields.flag("deleted"))};
-    sibling.content = read_content(fields, sibling.is_deleted());
+    const bool lost = fields.flag("lost");
+    sibling.content = read_content(fields, !sibling.is_deleted() && !lost);
+    if (lost) sibling.lose_content();
     return sibling;
   };
   object.siblings =

@@ -52,6 +52,7 @@ void write_sibling(JsonWriter& out, const Sibling& sibling, bool unzip) {
   out.name("written").number(sibling.written.time_since_epoch().count());
   if (sibling.expires) out.name("expires").number(sibling.expires->time_since_epoch().count());
   if (sibling.is_deleted()) out.name("deleted").raw("true");
+  if (sibling.is_lost()) out.name("lost").raw("true");
   if (!content.content_type.empty()) write_bytes(out, "content_type", content.content_type);
   if (!content.charset.empty()) write_bytes(out, "charset", content.charset);
   if (!content.content_encoding.empty()) write_bytes(out, "content_encoding", content.content_encoding);
@@ -68,6 +69,7 @@ void write_sibling(JsonWriter& out, const Sibling& sibling, bool unzip) {
     write_bytes(out, "key", link.key);
     write_bytes(out, "tag", link.tag);
   });
+  if (sibling.is_lost()) return;
   if (!unzip || !write_unzipped(out, content)) write_bytes(out, "value", content.value);
 }
 

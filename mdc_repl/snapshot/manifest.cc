@@ -64,7 +64,8 @@ Result<Manifest> Manifest::read(const std::string& folder) {
                     .objects = (*json)["objects"].count(),
                     .tombstones = (*json)["tombstones"].count(),
                     .catalog = seal_from((*json)["catalog"]),
-                    .behind = (*json)["behind"].is_true()};
+                    .behind = (*json)["behind"].is_true(),
+                    .lost = (*json)["lost"].count()};
   for (const Json& name : (*json)["absent_members"].items()) manifest.absent_members.push_back(name.text());
   for (const Json& seal : (*json)["segments"].items()) manifest.segments.push_back(seal_from(seal));
   const auto elsewhere = [](const SegmentSeal& seal) { return seal.name.find('/') != std::string::npos; };
@@ -91,7 +92,8 @@ Json::Object Manifest::summary() const {
           {"tombstones", tombstones},
           {"bytes", bytes()},
           {"absent_members", Json::Array(absent_members.begin(), absent_members.end())},
-          {"behind", behind}};
+          {"behind", behind},
+          {"lost", lost}};
 }
 
 std::uint64_t Manifest::bytes() const {

@@ -22,7 +22,8 @@ struct Manifest {
   std::vector<std::string> absent_members;  // Down or refilling for some of the time.
   SegmentSeal catalog;
   std::vector<SegmentSeal> segments;
-  bool behind = false;  // Its cluster had not caught up with the one that replicates to it.
+  bool behind = false;     // Its cluster had not caught up with the one that replicates to it.
+  std::uint64_t lost = 0;  // Those of `objects` that had lost a value to disk damage.
 
   static Result<Manifest> read(const std::string& folder);
 
@@ -33,7 +34,7 @@ struct Manifest {
   [[nodiscard]] Json::Object summary() const;
 
   [[nodiscard]] std::uint64_t bytes() const;
-  [[nodiscard]] bool is_complete() const { return absent_members.empty() && !behind; }
+  [[nodiscard]] bool is_complete() const { return absent_members.empty() && !behind && lost == 0; }
 };
 
 }  // namespace kindred::snapshot

@@ -50,6 +50,7 @@ struct Renaming {
 std::vector<Sibling> drafts_of(const Object& object, std::vector<datatypes::Value> values, const Renaming& renaming,
                                WallTime now) {
   std::vector<Sibling> drafts = object.siblings;
+  std::erase_if(drafts, [now](const Sibling& s) { return s.is_lost() && s.is_tombstone(now); });
   std::ranges::sort(drafts, {}, [](const Sibling& s) { return std::tie(s.written, s.dot); });
   for (datatypes::Value& value : values) {
     const auto holds_it = [now, type = datatypes::content_type_of(value.kind)](const Sibling& s) {

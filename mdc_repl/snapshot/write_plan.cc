@@ -12,6 +12,8 @@ namespace {
 
 constexpr const char* kMayHaveBeenDeleted =
     "the key may have been deleted since this was written; add --revive-deleted to import it anyway";
+constexpr const char* kWasSavedLost =
+    "its value was already lost to disk damage when this was saved; take the key from an older snapshot";
 
 Effect effect_of(const KeyState& key, const Object& after) {
   const bool was_found = key.current.has_live_sibling(key.now);
@@ -36,13 +38,16 @@ std::vector<std::string> shown_values(Object object, WallTime now) {
 
 Change plan_merge(const KeyState& key, Object incoming) {
   const Object& current = key.current;
+  if (incoming.brings_loss_to(current) && current.has_live_sibling(key.now)) return Change::refusal(kWasSavedLost);
   Object exported = current;
   hide_erased_parts(exported);
   for (Sibling& sibling : incoming.siblings) {
     if (!current.holds(sibling.dot)) continue;
     const auto held = std::ranges::find(current.siblings, sibling.dot, &Sibling::dot);
     const auto shown = std::ranges::find(exported.siblings, sibling.dot, &Sibling::dot);
-    if (held->content != sibling.content && (shown == exported.siblings.end() || shown->content != sibling.content)) {
+    if (held->is_lost()) continue;
+    if (!sibling.is_lost() && held->content != sibling.content &&
+        (shown == exported.siblings.end() || shown->content != sibling.content)) {
       return Change::refusal(
           "the cluster holds another value under the same dot; import edited values with --overwrite");
     }
@@ -59,12 +64,16 @@ Change plan_merge(const KeyState& key, Object incoming) {
 // A tombstone in the snapshot deletes nothing: a rewind leaves alone every key that was created since.
 Change plan_overwrite(const KeyState& key, const Object& wanted, ActorId fresh) {
   if (!wanted.has_live_sibling(key.now)) return {{Effect::unchanged}};
+  if (wanted.has_live_lost_sibling(key.now)) return Change::refusal(kWasSavedLost);
   std::optional<Object> rewound = rewind(key.current, wanted, fresh, key.now);
   return {{rewound ? effect_of(key, *rewound) : Effect::unchanged}, std::move(rewound)};
 }
 
 Change plan_addition(const KeyState& key, const Object& wanted, ActorId fresh) {
   if (!wanted.has_live_sibling(key.now)) return {{Effect::unchanged}};
+  if (key.current.has_live_lost_sibling(key.now)) {
+    return Change::refusal("the key has lost a value, which may have been newer; add --overwrite to replace it");
+  }
   if (key.current.has_live_sibling(key.now)) {
     if (shown_values(key.current, key.now) == shown_values(wanted, key.now)) return {{Effect::unchanged}};
     return Change::refusal("the key holds another value, which may be newer; add --overwrite to replace it");

@@ -14,6 +14,7 @@ constexpr std::uint64_t kSegmentBytes = 64 << 20;
 
 Status Writer::add(const Entry& entry) {
   ++(entry.live ? manifest_.objects : manifest_.tombstones);
+  if (entry.is_lost()) ++manifest_.lost;
   codec::Writer(block_).write(entry);
   if (block_.size() < kBlockBytes) return Ok{};
   const Status ended = end_block();

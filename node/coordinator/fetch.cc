@@ -160,7 +160,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     const bool found = std::any_of(asked_.begin(), asked_.end(), [](const Asked& a) { return a.digest.has_value(); });
     Verdict verdict = tally_read(quorum_, entries.size(), votes, found);
     if (verdict.kind == Verdict::Kind::met || verdict.kind == Verdict::Kind::partial) {
-      if (!fetch_what_differs()) return;
+      if (!fetch_what_differs() || may_yet_heal(votes)) return;
       // A client sees tombstones as "not found", so they need the same quorum as a missing key.
       if (found && !merged_.has_live_sibling(shard_.earliest_time()))
         verdict = tally_read(quorum_, entries.size(), votes, false);
@@ -175,6 +175,11 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     if (stage_ == Stage::asking_quorum)
       return answer(ReadResult{std::move(merged_), partial, minority}, Stage::finished);
     answer(ReadResult{merged_, partial, minority}, Stage::repairing);
+  }
+
+  // Whether a sibling is lost, and an owner or stand-in that has not been heard may have its content.
+  [[nodiscard]] bool may_yet_heal(const std::vector<Vote>& votes) const {
+    return merged_.has_lost_sibling() && std::ranges::count(votes, Answer::due, &Vote::answer) > 0;
   }
 
   // True once every version that was reported has been merged.

@@ -29,6 +29,14 @@ struct ForwardWrite {
 
 bool goes_to_first_owner(const WriteRequest& request) { return std::holds_alternative<GuardedPut>(request.mutation); }
 
+// An update builds on the stored value, so a replica that has lost that applies nothing, and another owner may do
+// better.
+bool needs_stored_value(const WriteRequest& request) { return std::holds_alternative<Update>(request.mutation); }
+
+bool lacked_stored_value(const Result<WriteResult>& result) {
+  return !result && result.error().code == ErrorCode::damaged;
+}
+
 }  // namespace
 
 struct WriteRouter::Attempt {
@@ -43,7 +51,10 @@ struct WriteRouter::Attempt {
 WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), context_(context) {
   shard_.rpc.serve<ForwardWrite>([this](NodeId, ForwardWrite message, const Callback<WriteOutcome>& reply) {
     if (const Status able = can_apply(); !able) return reply(WriteOutcome{.refused = true, .error = able.error()});
-    write_here(context_, std::move(message.request), [reply](Result<WriteResult> result) {
+    const bool may_refuse = needs_stored_value(message.request);
+    write_here(context_, std::move(message.request), [reply, may_refuse](Result<WriteResult> result) {
+      if (may_refuse && lacked_stored_value(result))
+        return reply(WriteOutcome{.refused = true, .error = result.error()});
       reply(result ? WriteOutcome{.result = std::move(*result)} : WriteOutcome{.error = result.error()});
     });
   });
@@ -61,12 +72,19 @@ Status WriteRouter::can_apply() const {
 void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(request.key);
-  if (arc % shard_.shard_count == shard_.index && view.config->placement.owns(view.seat, request.key.bucket, arc) &&
-      !goes_to_first_owner(request) && can_apply()) {
-    return write_here(context_, std::move(request), std::move(done));
-  }
+  const bool here = arc % shard_.shard_count == shard_.index &&
+                    view.config->placement.owns(view.seat, request.key.bucket, arc) && !goes_to_first_owner(request) &&
+                    can_apply();
+  if (here && !needs_stored_value(request)) return write_here(context_, std::move(request), std::move(done));
   const Instant deadline = shard_.loop.now() + request.timeout;
-  try_next(std::make_shared<Attempt>(Attempt{{std::move(request)}, std::move(done), arc, deadline}));
+  const auto attempt = std::make_shared<Attempt>(Attempt{{std::move(request)}, std::move(done), arc, deadline});
+  if (!here) return try_next(attempt);
+  write_here(context_, attempt->message.request, [this, attempt](Result<WriteResult> result) {
+    if (!lacked_stored_value(result)) return attempt->done(std::move(result));
+    attempt->passed_over.push_back(shard_.view->self);
+    attempt->refusal = result.error();
+    try_next(attempt);
+  });
 }
 
 void WriteRouter::try_next(const std::shared_ptr<Attempt>& attempt) {
@@ -86,8 +104,9 @@ void WriteRouter::try_next(const std::shared_ptr<Attempt>& attempt) {
   if (!owners.empty()) return probe(attempt, owners);
 
   const std::vector<NodeId>& passed_over = attempt->passed_over;
-  const bool overloaded = attempt->refusal && attempt->refusal->code == ErrorCode::overload;
-  if (request.quorum.sloppy && !overloaded && std::count(passed_over.begin(), passed_over.end(), view.self) == 0) {
+  const bool is_final = attempt->refusal &&
+                        (attempt->refusal->code == ErrorCode::overload || attempt->refusal->code == ErrorCode::damaged);
+  if (request.quorum.sloppy && !is_final && std::count(passed_over.begin(), passed_over.end(), view.self) == 0) {
     return forward(attempt, view.self);
   }
   attempt->done(attempt->refusal.value_or(

@@ -22,10 +22,11 @@ ReplicaVersion version_in(const Result<CopyReport>& report) {
 
 void compare_with_merge(Inspection& inspection) {
   using State = ReplicaVersion::State;
+  const auto is_same = [](const Sibling& a, const Sibling& b) { return a.dot == b.dot && a.kind == b.kind; };
   for (const ReplicaVersion& replica : inspection.replicas) inspection.merged.merge(replica.object);
   for (ReplicaVersion& replica : inspection.replicas) {
     if (replica.state != State::behind && replica.state != State::missing) continue;
-    if (std::ranges::equal(replica.object.siblings, inspection.merged.siblings, {}, &Sibling::dot, &Sibling::dot)) {
+    if (std::ranges::equal(replica.object.siblings, inspection.merged.siblings, is_same)) {
       replica.state = State::current;
     }
   }

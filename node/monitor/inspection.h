@@ -13,7 +13,7 @@ namespace kindred {
 struct ReplicaVersion {
   enum class State {
     current,    // It has the siblings of the merge, which may be none.
-    behind,     // It has others.
+    behind,     // It has others, or has lost the content of one.
     missing,    // It has no copy, and another replica has.
     refilling,  // It has no copy, and has yet to receive the key's arc.
     silent,     // It is down, or gave an error.

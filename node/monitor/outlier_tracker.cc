@@ -17,7 +17,8 @@ std::size_t unreadable_siblings(const ClusterView& view, const ObjectKey& key, c
   const chat::Format* format = chat::format_named(document_kind(stored_properties(view, key.bucket)));
   if (format == nullptr) return 0;
   return std::ranges::count_if(object.siblings, [format](const Sibling& sibling) {
-    return !sibling.is_deleted() && sibling.lineage.empty() && !chat::decode(*format, sibling.content.value);
+    return sibling.kind == Sibling::Kind::value && sibling.lineage.empty() &&
+           !chat::decode(*format, sibling.content.value);
   });
 }
 

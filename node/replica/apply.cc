@@ -61,6 +61,10 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
 }
 
 Status apply_one(const ObjectKey&, Absorb absorb, const Issuer&, Object& object) {
+  if (absorb.refuse_loss && absorb.object.brings_loss_to(object)) {
+    return Error{ErrorCode::conflict,
+                 "its value was lost to disk damage, so the destination keeps what it has; see `kindred lost`"};
+  }
   object.merge(std::move(absorb.object));
   return Ok{};
 }

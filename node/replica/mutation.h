@@ -34,6 +34,7 @@ struct Put {
 // Merges versions that were written elsewhere. No limit applies.
 struct Absorb {
   Object object;
+  bool refuse_loss = false;  // ErrorCode::conflict if it has a lost sibling that the replica has not seen.
 };
 
 // Changes the key's data type value. Applying it twice would count twice.

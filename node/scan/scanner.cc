@@ -70,7 +70,8 @@ bool belongs(const Object& object, const ScanRequest& request, const ScanPositio
   return siblings ? std::any_of(object.siblings.begin(), object.siblings.end(), matches) : matches(object.winner(now));
 }
 
-// Turns candidates into rows. Those that the owners did not agree on are read.
+// Turns candidates into rows. Those that the owners did not agree on are read, as are those that have lost a
+// sibling, since only one owner sent its object.
 void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, Listings::Merged merged,
             const Callback<ScanPage>& done) {
   struct Page {
@@ -87,7 +88,7 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
   const auto settle_one = [&shard, &coordinator, page](std::size_t index, const Callback<Ok>& next) {
     const Listings::Candidate& candidate = page->merged.candidates[index];
     Result<Object> listed = page->request.with_objects ? codec::decode<Object>(candidate.object) : Object{};
-    if (candidate.agreed && listed) {
+    if (candidate.agreed && listed && !listed->has_lost_sibling()) {
       page->objects[index] = std::move(*listed);
       return next(Ok{});
     }

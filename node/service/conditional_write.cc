@@ -26,6 +26,7 @@ void read_first(const std::shared_ptr<Attempts>& attempts);
 void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock read_clock, const ShownObject& read) {
   WriteRequest write = attempts->request.write;
   GuardedPut guarded{std::get<Put>(std::move(write.mutation)), std::move(read_clock)};
+  if (attempts->request.replace_all) guarded.put.context.join(guarded.read_clock);
   for (const Sibling& sibling : read.siblings) {
     if (!sibling.is_deleted()) guarded.read_live.push_back(sibling.dot);
   }

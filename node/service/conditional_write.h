@@ -13,6 +13,7 @@ struct ConditionalWrite {
   ReadRequest read;
   WriteRequest write;
   std::string destination;
+  bool replace_all = false;  // The Put also replaces all that was read.
 };
 
 // Reads, and makes the Put if the conditions hold. Such writes of one key are serialised against each other as long as

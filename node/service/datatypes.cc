@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "crdt/datatypes/siblings.h"
 #include "node/coordinator/coordinator.h"
+#include "node/service/lost_values.h"
 #include "node/service/service.h"
 #include "proto/context.h"
 
@@ -66,7 +67,9 @@ void fetch_value(Service& service, ObjectKey key, const RequestOptions& options,
     service.traffic()->note_read(target.key, start, found);
     if (!found) return done(found.error());
     if (found->partial && found->object.siblings.empty()) return done(no_owner_answered(target.key));
-    done(show_value(target, found->object, service.shard().earliest_time()));
+    const WallTime now = service.shard().earliest_time();
+    if (found->object.has_live_lost_sibling(now)) return done(value_is_lost(*service.shard().view, target.key));
+    done(show_value(target, found->object, now));
   };
   service.coordinator().read(*std::move(read), std::move(answer));
 }

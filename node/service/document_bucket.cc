@@ -51,6 +51,7 @@ bool holds_other_data(const chat::Format& format, const std::vector<Row>& rows) 
   std::size_t budget = kSampledBytes;
   const auto may_be_document = [&](const Sibling& sibling) {
     if (sibling.is_deleted()) return false;
+    if (sibling.is_lost()) return true;
     const std::size_t cost = chat::claimed_size(sibling.content.value);
     const std::size_t allowed = cost <= budget ? cost : 0;
     budget -= allowed;
@@ -76,7 +77,8 @@ void sample_bucket(Service& service, const BucketId& bucket, const chat::Format&
              {.bucket = bucket,
               .backwards = backwards,
               .limit = kSampledKeys,
-              .options = {.keep_siblings = true, .timeout = kSamplingTimeout}},
+              .options = {.keep_siblings = true, .timeout = kSamplingTimeout},
+              .allow_lost = true},
              std::move(judge));
 }
 

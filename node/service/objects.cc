@@ -3,6 +3,7 @@
 #include "node/coordinator/coordinator.h"
 #include "node/service/conditional_write.h"
 #include "node/service/documents.h"
+#include "node/service/lost_values.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
 #include "proto/context.h"
@@ -11,7 +12,8 @@
 namespace kindred {
 namespace {
 
-Result<GetReply> answer_get(const GetRequest& request, ReadResult read, WallTime now) {
+Result<GetReply> answer_get(const GetRequest& request, ReadResult read, const ShardContext& shard) {
+  const WallTime now = shard.earliest_time();
   if (read.partial && read.object.siblings.empty() && !request.accept_partial) return no_owner_answered(request.key);
   GetReply reply{.partial = read.partial};
   const bool keep_siblings = request.options.keep_siblings;
@@ -22,6 +24,7 @@ Result<GetReply> answer_get(const GetRequest& request, ReadResult read, WallTime
   } else {
     return Error{ErrorCode::not_found, "not found"};
   }
+  if (reply.object.is_lost()) return value_is_lost(*shard.view, request.key);
   if (!request.conditions.any() || !reply.object.found()) return reply;
 
   const Status holds = check_conditions({.must_be = request.conditions.must_be}, request.key, reply.object);
@@ -60,6 +63,15 @@ Result<Put> put_for(Service& service, const ObjectKey& key, PutRequest& request,
   return put;
 }
 
+// For a put whose replica has lost one of the siblings that the reply is to show. Another owner may have it.
+void read_back(Service& service, const ObjectKey& key, bool keep_siblings, Callback<PutReply> done) {
+  auto answer = [key, done = std::move(done)](Result<GetReply> found) {
+    if (found) return done(PutReply{key, std::move(found->object)});
+    done(Error{ErrorCode::damaged, "the write was stored, but cannot be read back: " + found.error().message});
+  };
+  get_object(service, {.key = key, .options = {.keep_siblings = keep_siblings}}, std::move(answer));
+}
+
 void write_put(Service& service, ObjectKey key, Result<Put> put, PutRequest request, const BucketRules& rules,
                Callback<PutReply> done) {
   if (!put) {
@@ -76,18 +88,20 @@ void write_put(Service& service, ObjectKey key, Result<Put> put, PutRequest requ
     service.traffic()->note_write(key, start, written);
     if (!written) return done(written.error());
     ShownObject shown = show(key, std::move(written->object), keep_siblings, service.shard().earliest_time());
+    if (shown.is_lost()) return read_back(service, key, keep_siblings, std::move(done));
     done(PutReply{std::move(key), std::move(shown)});
   };
-  if (!request.conditions.any()) {
+  if (!request.conditions.any() && !request.replace_all) {
     return service.write(rules.destination, *std::move(write), std::move(answer));
   }
 
   if (write->quorum.pw > 0) request.options.pr = write->quorum.pw;
   Result<ReadRequest> read = plan_read_before_write(write->key, rules, request.options);
   if (!read) return answer(read.error());
-  write_conditionally(
-      service, {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write), rules.destination},
-      std::move(answer));
+  write_conditionally(service,
+                      {std::move(request.conditions), keep_siblings, *std::move(read), *std::move(write),
+                       rules.destination, request.replace_all},
+                      std::move(answer));
 }
 
 struct Deletion {
@@ -138,7 +152,7 @@ void get_object(Service& service, GetRequest request, Callback<GetReply> done) {
   auto answer = [&service, start, request = std::move(request), done = std::move(done)](Result<ReadResult> found) {
     service.traffic()->note_read(request.key, start, found);
     if (!found) return done(found.error());
-    done(answer_get(request, *std::move(found), service.shard().earliest_time()));
+    done(answer_get(request, *std::move(found), service.shard()));
   };
   service.coordinator().read(*std::move(read), std::move(answer));
 }

@@ -39,6 +39,7 @@ struct PutRequest {
   bool return_object = false;
   bool keep_tombstones = false;  // Even with no context, stand beside a delete and do not replace it.
   bool deleted = false;          // A resolver has chosen a tombstone among the siblings, so write one.
+  bool replace_all = false;      // Read first and replace all that is found, as a delete with no context does.
 };
 
 struct PutReply {

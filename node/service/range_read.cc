@@ -49,7 +49,8 @@ void read_range(Service& service, RangeRead request, Callback<RangeReply> done) 
                                   .owners_needed = read->quorum.r},
                          .keep_siblings = request.options.keep_siblings || rules->keeps_siblings,
                          .limit = limit,
-                         .timeout = read->timeout};
+                         .timeout = read->timeout,
+                         .allow_lost = request.allow_lost};
   if (request.after) selection.scan.after = ScanPosition{.key = *std::move(request.after)};
   fill(select_rows(service, std::move(selection)), {}, 0, std::move(done));
 }

@@ -14,7 +14,8 @@ struct RangeRead {
   std::optional<std::string> after;  // Start past this key, in the direction of travel.
   bool backwards = false;
   std::optional<std::uint32_t> limit;
-  RequestOptions options;  // `r` owners must answer for each key.
+  RequestOptions options;   // `r` owners must answer for each key.
+  bool allow_lost = false;  // As in RowSelection.
 };
 
 struct RangeReply {

@@ -4,6 +4,7 @@
 
 #include "node/scan/scanner.h"
 #include "node/service/deadline.h"
+#include "node/service/lost_values.h"
 #include "node/service/service.h"
 #include "proto/context.h"
 
@@ -17,7 +18,7 @@ constexpr std::uint32_t kObjectsInPage = 200;
 constexpr Duration kLongestFiltering = std::chrono::milliseconds(20);
 
 // Takes the wanted rows, and moves the selection past the page.
-Page<Row> advance(RowSelection& selection, ScanPage scanned, const ShardContext& shard) {
+Result<Page<Row>> advance(RowSelection& selection, ScanPage scanned, const ShardContext& shard) {
   const Loop& loop = shard.loop;
   const WallTime now = shard.earliest_time();
   const Instant pause_at = loop.now() + kLongestFiltering;
@@ -40,6 +41,7 @@ Page<Row> advance(RowSelection& selection, ScanPage scanned, const ShardContext&
     if (scan.with_objects) {
       row.object = show({scan.bucket, row.key}, std::move(found.object), selection.keep_siblings, now);
       if (!row.object.found()) continue;
+      if (row.object.is_lost() && !selection.allow_lost) return value_is_lost(*shard.view, {scan.bucket, row.key});
     }
     const Row& taken = page.items.emplace_back(std::move(row));
     if (selection.limit && --*selection.limit == 0) {

@@ -25,6 +25,7 @@ struct RowSelection {
   std::function<bool(const ScanPosition&)> filter;  // If there is one, only the rows that it passes count.
   std::optional<std::uint32_t> limit;               // Once it is reached, the last page has a continuation.
   Duration timeout{0};                              // For all the pages together. Zero for none.
+  bool allow_lost = false;                          // Otherwise an object that has lost a sibling fails the page.
 };
 
 // What listings, index queries and range reads have in common.

@@ -14,6 +14,8 @@ namespace kindred {
 
 bool ShownObject::found() const { return !std::ranges::all_of(siblings, &Sibling::is_deleted); }
 
+bool ShownObject::is_lost() const { return std::ranges::any_of(siblings, &Sibling::is_lost); }
+
 std::size_t ShownObject::size() const {
   std::size_t bytes = context.size();
   for (const Sibling& sibling : siblings) bytes += sizeof(Sibling) + sibling.content.size();

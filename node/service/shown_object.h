@@ -18,6 +18,9 @@ struct ShownObject {
   // Whether any sibling is live.
   [[nodiscard]] bool found() const;
 
+  // Whether a live sibling is lost. The siblings must then not be given to a client.
+  [[nodiscard]] bool is_lost() const;
+
   // About how much memory it holds.
   [[nodiscard]] std::size_t size() const;
 

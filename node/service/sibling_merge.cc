@@ -58,7 +58,8 @@ void merge_if_crowded(std::string_view kind, const VectorClock& earlier, const I
   // Smallest first, so that one huge sibling cannot use up every write's share.
   std::vector<const Sibling*> candidates;
   for (const Sibling& sibling : object.siblings) {
-    if (earlier.covers(sibling.dot) && !sibling.is_tombstone(issuer.now)) candidates.push_back(&sibling);
+    if (earlier.covers(sibling.dot) && !sibling.is_tombstone(issuer.now) && !sibling.is_lost())
+      candidates.push_back(&sibling);
   }
   std::ranges::stable_sort(candidates, {}, cost_of);
   Merge merge{.lineage = {std::string(kind)}};

@@ -46,7 +46,8 @@ function contentOf({deleted, problem, text, hex}) {
 }
 
 function siblingCard(sibling, index) {
-  const facts = sibling.deleted ? [] : [sibling.content_type, sizeText(sibling.bytes) + (sibling.zipped ? ' zipped' : '')];
+  const facts = sibling.deleted || sibling.lost ?
+    [] : [sibling.content_type, sizeText(sibling.bytes) + (sibling.zipped ? ' zipped' : '')];
   return html('div', {class: 'value sibling'},
       html('h3', {}, `Sibling ${index + 1}`, quiet(facts.filter(Boolean).join(', '))),
       quiet(sibling.written, sibling.expires && `, expires ${sibling.expires}`), contentOf(sibling));
