@@ -99,7 +99,7 @@ Result<Content> content_for(const Reading& wanted, const KeyState& target, const
 std::vector<Sibling> in_order(std::vector<Sibling> siblings, bool has_value) {
   std::ranges::sort(siblings, {}, [](const Sibling& s) { return std::tie(s.written, s.content.value); });
   const WallTime latest = siblings.back().written;
-  std::erase_if(siblings, [&](const Sibling& s) { return holds_datatype(s) || (has_value && s.deleted); });
+  std::erase_if(siblings, [&](const Sibling& s) { return holds_datatype(s) || (has_value && s.is_deleted()); });
   if (has_value) siblings.push_back({.written = latest});
   return siblings;
 }
