@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace kindred {
 namespace {
@@ -20,8 +21,25 @@ bool heals(const Sibling& sibling, const Object& object) {
   return held != nullptr && held->is_lost() && !sibling.is_lost();
 }
 
-bool heals_any(const Object& healer, const Object& object) {
-  return std::ranges::any_of(healer.siblings, [&](const Sibling& s) { return heals(s, object); });
+bool has_replaced(const Object& object, const Sibling& sibling) {
+  return object.clock.covers(sibling.dot) && !object.holds(sibling.dot);
+}
+
+// The fallbacks of both sides, and the values of each that the other replaces while it brings a lost sibling.
+std::vector<Sibling> fallbacks_of(const Object& a, const Object& b) {
+  std::vector<Sibling> all;
+  for (const auto& [ours, theirs] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    all.insert(all.end(), ours->fallbacks.begin(), ours->fallbacks.end());
+    if (!theirs->brings_loss_to(*ours)) continue;
+    for (const Sibling& sibling : ours->siblings) {
+      if (sibling.kind == Sibling::Kind::value && has_replaced(*theirs, sibling)) all.push_back(sibling);
+    }
+  }
+  std::erase_if(all, [&](const Sibling& s) { return a.erased.seen.covers(s.dot) || b.erased.seen.covers(s.dot); });
+  std::ranges::sort(all, by_dot);
+  const auto same_dot = [](const Sibling& one, const Sibling& other) { return one.dot == other.dot; };
+  all.erase(std::unique(all.begin(), all.end(), same_dot), all.end());
+  return all;
 }
 
 }  // namespace
@@ -41,8 +59,8 @@ void Erasure::join(const Erasure& other) {
 bool Erasure::covers(const Erasure& other) const { return seen.covers(other.seen) && deletes.covers(other.deletes); }
 
 bool Object::merge(Object other) {
-  const auto replaced_there = [&](const Sibling& s) { return other.clock.covers(s.dot) && !other.holds(s.dot); };
-  bool changed = std::erase_if(siblings, replaced_there) > 0;
+  std::vector<Sibling> kept = fallbacks_of(*this, other);
+  bool changed = std::erase_if(siblings, [&](const Sibling& s) { return has_replaced(other, s); }) > 0;
   for (Sibling& sibling : other.siblings) {
     if (!heals(sibling, *this)) continue;
     *find_dot(siblings, sibling.dot) = sibling;
@@ -55,13 +73,17 @@ bool Object::merge(Object other) {
   changed |= !clock.covers(other.clock) || !erased.covers(other.erased);
   clock.join(other.clock);
   erased.join(other.erased);
+  if (!has_lost_sibling()) kept.clear();
+  changed |= kept != fallbacks;
+  fallbacks = std::move(kept);
   return changed;
 }
 
 bool Object::supersedes(const Object& older) const {
-  const auto replaced_there = [&](const Sibling& s) { return older.clock.covers(s.dot) && !older.holds(s.dot); };
-  return (clock != older.clock || heals_any(*this, older)) && clock.covers(older.clock) &&
-         erased.covers(older.erased) && std::ranges::none_of(siblings, replaced_there) && !heals_any(older, *this);
+  const auto replaced_there = [&](const Sibling& s) { return has_replaced(older, s); };
+  const auto heals_older = [&](const Sibling& s) { return heals(s, older); };
+  return (clock != older.clock || std::ranges::any_of(siblings, heals_older)) && clock.covers(older.clock) &&
+         erased.covers(older.erased) && std::ranges::none_of(siblings, replaced_there) && !has_lost_sibling();
 }
 
 void Object::put(const VectorClock& context, std::vector<Sibling> written) {
@@ -72,6 +94,7 @@ void Object::put(const VectorClock& context, std::vector<Sibling> written) {
     siblings.push_back(std::move(sibling));
   }
   std::sort(siblings.begin(), siblings.end(), by_dot);
+  if (!has_lost_sibling()) fallbacks.clear();
 }
 
 bool Object::holds(Dot dot) const { return find_dot(siblings, dot) != nullptr; }

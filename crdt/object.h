@@ -57,11 +57,17 @@ struct Object {
   std::vector<Sibling> siblings;  // Sorted by dot. None means that nothing is known.
   Erasure erased;
 
+  // Sound values that a merge dropped in favour of a lost sibling, sorted by dot. No reader sees them, and they go when
+  // no sibling is lost. Without them, one bad copy of a set's latest update would destroy every copy of the set.
+  std::vector<Sibling> fallbacks;
+
   // Keeps each sibling that both sides hold or that the other side has not seen, with its content if either side
-  // has that. Commutative, associative and idempotent. Returns whether this object changed.
+  // has that. Commutative, associative and idempotent. Which fallbacks it meets depends on the order, so those are
+  // left out of these laws, and of digests. Returns whether this object changed.
   bool merge(Object other);
 
-  // Whether merging this into `older` would change that, and give exactly this.
+  // Whether merging this into `older` would change that, and give exactly this. Never if a sibling is lost, since
+  // the merge may have fallbacks to keep.
   [[nodiscard]] bool supersedes(const Object& older) const;
 
   // A client's write: drops the siblings that `context` covers and adds `written`, whose dots must be new.

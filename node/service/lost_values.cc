@@ -1,12 +1,15 @@
 #include "node/service/lost_values.h"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 
 #include "node/coordinator/coordinator.h"
 #include "node/monitor/inspection.h"
+#include "node/service/lineage.h"
 #include "node/view/view.h"
+#include "proto/codec.h"
 
 namespace kindred {
 namespace {
@@ -23,9 +26,23 @@ Status check_all_owners_answered(const Inspection& inspection) {
   return Ok{};
 }
 
+// The object's clock covers the dot of a fallback, so it needs another. That follows from the old one, so that owners
+// which accept the same loss at once write the same sibling.
+std::vector<Sibling> revived_fallbacks(const Object& object) {
+  Object earlier{.siblings = object.fallbacks, .erased = object.erased};
+  hide_erased_parts(earlier);
+  for (Sibling& sibling : earlier.siblings) {
+    const std::string dot = codec::encode(sibling.dot);
+    sibling.dot = {ActorId{XXH3_64bits(dot.data(), dot.size())}, 1};
+  }
+  std::erase_if(earlier.siblings, [&](const Sibling& sibling) { return object.clock.covers(sibling.dot); });
+  return std::move(earlier.siblings);
+}
+
 // The clock goes on covering the siblings that are taken out, which is how the replicas learn to drop them.
 Mutation without_lost_siblings(Object object, WallTime now) {
   std::erase_if(object.siblings, [](const Sibling& sibling) { return sibling.is_lost(); });
+  object.put({}, revived_fallbacks(object));
   if (object.has_live_sibling(now)) return Absorb{std::move(object)};
   return Put{.context = std::move(object.clock), .drafts = {Draft{.deleted = true}}};
 }

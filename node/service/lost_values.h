@@ -17,8 +17,9 @@ struct ClusterView;
 // which owners are down and what can be done.
 [[nodiscard]] Error value_is_lost(const ClusterView& view, const ObjectKey& key);
 
-// Gives up the siblings of `key` that no member has a sound copy of, and deletes the key if no other is live. Says
-// whether there were any. It fails with ErrorCode::unavailable, changing nothing, unless every owner answers.
+// Gives up the siblings of `key` that no member has a sound copy of. The values that they replaced come back if an
+// owner still had them, and the key is deleted if no value remains. Says whether there were any. It fails with
+// ErrorCode::unavailable, changing nothing, unless every owner answers.
 Async<bool> accept_lost_value(ShardContext& shard, Coordinator& coordinator, ObjectKey key);
 
 // Does that for each key that is lost in this shard's store, and counts those that had such siblings. A key that fails

@@ -4,7 +4,6 @@
 #include <array>
 #include <set>
 
-#include "proto/codec.h"
 #include "test/support/script.h"
 
 namespace kindred {
@@ -28,8 +27,10 @@ struct Copy {
   History history;
 };
 
+// Without fallbacks, for which the laws of merging do not hold.
 Object merged(Object a, const Object& b) {
   a.merge(b);
+  a.fallbacks.clear();
   return a;
 }
 
@@ -98,8 +99,8 @@ TEST_CASE("merging objects is commutative, associative and idempotent") {
       const Object& c = any();
       RC_ASSERT(merged(a, b) == merged(b, a));
       RC_ASSERT(merged(merged(a, b), c) == merged(a, merged(b, c)));
-      RC_ASSERT(merged(a, a) == a);
-      RC_ASSERT(a.supersedes(b) == (a != b && merged(b, a) == a));
+      RC_ASSERT(!Object(a).merge(a));
+      RC_ASSERT(a.supersedes(b) == (a != b && merged(b, a) == a && !a.has_lost_sibling()));
     }
   });
 }
@@ -160,11 +161,33 @@ TEST_CASE("a lost sibling is live, and gets its content back from any copy that 
   CHECK(lost == sound);
 }
 
+TEST_CASE("a value that a lost sibling replaces is kept aside until no sibling is lost") {
+  Object earlier;
+  earlier.put({}, {{.dot = {ActorId{1}, 1}, .content = {.value = "earlier"}}});
+  Object later = earlier;
+  later.put(earlier.clock, {{.dot = {ActorId{1}, 2}, .content = {.value = "later"}}});
+  Object lost = later;
+  lost.siblings[0].lose_content();
+
+  Object held = GENERATE_COPY(earlier, lost);
+  CHECK(held.merge(held == lost ? earlier : lost));
+  CHECK((held.siblings == lost.siblings && held.fallbacks == earlier.siblings));
+  SECTION("it is healed") { CHECK((held.merge(later) && held == later)); }
+  SECTION("it is replaced") {
+    held.put(lost.clock, {{.dot = {ActorId{1}, 3}}});
+    CHECK(held.fallbacks.empty());
+  }
+  SECTION("a deleted value is no fallback") {
+    lost.erased.seen = earlier.clock;
+    CHECK((held.merge(lost) && held.fallbacks.empty()));
+  }
+}
+
 TEST_CASE("a tombstone has no content to lose, and a sibling of an unknown kind is malformed") {
   Sibling tombstone{.kind = Sibling::Kind::tombstone};
   tombstone.lose_content();
   CHECK(tombstone.is_deleted());
-  CHECK_FALSE(codec::decode<Sibling>(codec::encode(Sibling{.kind = Sibling::Kind{3}})).ok());
+  CHECK_FALSE(Sibling{.kind = Sibling::Kind{3}}.well_formed());
 }
 
 TEST_CASE("siblings that are repeated, unsorted or outside the clock are not well formed") {
