@@ -54,7 +54,9 @@ std::optional<LinkEvent> Handshakes::event_in(const zmq::message_t& part) {
   if (event == ZMQ_EVENT_ACCEPTED || event == ZMQ_EVENT_CONNECTED) {
     return LinkEvent{.kind = LinkEvent::opened, .descriptor = static_cast<int>(detail)};
   }
-  if (event == ZMQ_EVENT_DISCONNECTED || event == ZMQ_EVENT_CLOSED) return LinkEvent{.kind = LinkEvent::closed};
+  if (event == ZMQ_EVENT_DISCONNECTED || event == ZMQ_EVENT_CLOSED) {
+    return LinkEvent{.kind = LinkEvent::closed, .descriptor = static_cast<int>(detail)};
+  }
   return LinkEvent{.kind = LinkEvent::handshake_ended, .outcome = outcome_of(event, detail)};
 }
 

@@ -19,7 +19,7 @@ struct LinkEvent {
   enum Kind { opened, handshake_ended, closed };  // An attempt to connect that fails is closed without being opened.
 
   Kind kind;
-  int descriptor = -1;                       // If it was opened.
+  int descriptor = -1;                       // If it was opened or closed.
   Handshake outcome = Handshake::succeeded;  // If its handshake ended.
 };
 

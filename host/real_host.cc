@@ -28,6 +28,7 @@ AsioLoop& RealHost::asio_loop(std::size_t shard) {
 Loop& RealHost::loop(std::size_t shard) { return asio_loop(shard); }
 boost::asio::io_context& RealHost::io_context(std::size_t shard) { return asio_loop(shard).io_context(); }
 Transport& RealHost::transport() { return *transport_; }
+std::uint64_t RealHost::peer_connections_shed() const { return transport_->connections_shed(); }
 
 Files& RealHost::files() {
   static RealFiles files;

@@ -41,6 +41,9 @@ class RealHost final : public Host {
   // What that shard's loop runs, for sockets that belong to it.
   boost::asio::io_context& io_context(std::size_t shard);
 
+  // Connections to the peer port that were ended because there were too many. On the first shard's loop.
+  [[nodiscard]] std::uint64_t peer_connections_shed() const;
+
   void start();
 
   // Ends every thread, then destroys all tasks and Asio handlers that were waiting.

@@ -3,6 +3,7 @@
 #include <boost/asio/ip/tcp.hpp>
 
 #include "base/text.h"
+#include "host/hang_up.h"
 
 namespace kindred {
 namespace {
@@ -18,6 +19,7 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options)
       log_(log),
       max_frame_bytes_(options.max_frame_bytes),
       max_queued_bytes_(options.max_queued_bytes),
+      inbound_limit_(options.max_inbound_connections),
       context_(1, 8192),
       inbound_(context_, zmq::socket_type::router),
       inbound_watch_(loop.io_context(), inbound_, [this](zmq::message_t& part) { receive(part); }),
@@ -64,6 +66,7 @@ Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
       while (const std::optional<LinkEvent> event = handshakes_.next()) note_inbound(*event);
     });
   }
+  port_ = address.port;
   inbound_.set(zmq::sockopt::ipv6, address.is_ipv6());
   if (zmq_bind(inbound_.handle(), ("tcp://" + numeric.text()).c_str()) != 0) return failure(zmq_strerror(zmq_errno()));
   return Ok{};
@@ -71,6 +74,7 @@ Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
 
 void ZmqTransport::receive(zmq::message_t& part) {
   if (part.more()) return;  // The ROUTER's name for the connection.
+  if (inbound_limit_.any_silent()) inbound_limit_.heard_from(zmq_msg_get(part.handle(), ZMQ_SRCFD));
   const PeerRights* sender = authenticator_ ? authenticator_->rights_of(part) : local_peers_->rights_of(part);
   if (receive_ && sender != nullptr) receive_(part.to_string_view(), *sender);
 }
@@ -78,12 +82,25 @@ void ZmqTransport::receive(zmq::message_t& part) {
 // ZeroMQ does not say where these came from. The node that dialled logs the address that it tried.
 void ZmqTransport::note_inbound(const LinkEvent& event) {
   if (event.kind == LinkEvent::opened && local_peers_) local_peers_->note_accepted(event.descriptor);
+  limit_inbound(event);
   const Handshake outcome = event.outcome;
   if (outcome != Handshake::garbled && outcome != Handshake::other_mechanism) return;
   const char* why = !authenticator_                 ? "uses a key, while this node runs without --link-key"
                     : outcome == Handshake::garbled ? "expects this node to have another key"
                                                     : "runs without --link-key";
   if (warnings_.is_due(why, loop_.now())) log_.warning("refused a peer that {}", why);
+}
+
+void ZmqTransport::limit_inbound(const LinkEvent& event) {
+  if (event.kind == LinkEvent::closed) inbound_limit_.closed(event.descriptor);
+  if (event.kind != LinkEvent::opened) return;
+  const std::optional<int> surplus = inbound_limit_.opened(event.descriptor);
+  if (!surplus) return;
+  hang_up(port_, *surplus);
+  ++connections_shed_;
+  if (warnings_.is_due("crowded", loop_.now())) {
+    log_.warning("the peer port has used its share of open files, so connections that have sent nothing are closed");
+  }
 }
 
 std::vector<std::string> ZmqTransport::keys_for(const Route& route) const {

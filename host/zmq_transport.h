@@ -6,6 +6,7 @@
 
 #include "base/address.h"
 #include "base/result.h"
+#include "host/inbound_limit.h"
 #include "host/key_authenticator.h"
 #include "host/local_peers.h"
 #include "host/options.h"
@@ -30,6 +31,9 @@ class ZmqTransport final : public Transport {
   void on_frame(Receiver receive) override { receive_ = std::move(receive); }
   [[nodiscard]] std::string obstacle(const std::string& address) const override;
 
+  // How many connections it has ended for being past `max_inbound_connections`.
+  [[nodiscard]] std::uint64_t connections_shed() const { return connections_shed_; }
+
  private:
   // Whom a link is for.
   struct Route {
@@ -41,6 +45,7 @@ class ZmqTransport final : public Transport {
 
   void receive(zmq::message_t& part);
   void note_inbound(const LinkEvent& event);
+  void limit_inbound(const LinkEvent& event);
   PeerLink& link_for(const std::string& address, const Route& route);
   [[nodiscard]] std::vector<std::string> keys_for(const Route& route) const;
   void flush(const std::string& address, PeerLink& link);
@@ -53,6 +58,9 @@ class ZmqTransport final : public Transport {
   std::uint64_t max_queued_bytes_;
   Receiver receive_;
   LogLimiter warnings_;
+  std::uint16_t port_ = 0;
+  InboundLimit inbound_limit_;
+  std::uint64_t connections_shed_ = 0;
 
   zmq::context_t context_;
   zmq::socket_t inbound_;

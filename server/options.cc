@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/descriptor_shares.h"
+
 namespace kindred {
 
 HostOptions host_options(const NodeOptions& node) {
@@ -9,7 +11,8 @@ HostOptions host_options(const NodeOptions& node) {
   // Merging never refuses an object, so siblings can take one well past the limit on writes.
   return {.data_dir = node.data_dir,
           .max_frame_bytes = std::max(8 * largest_object, 256 * kMiB),
-          .max_queued_bytes = std::max(node.memory_bytes / 4, 2 * largest_object)};
+          .max_queued_bytes = std::max(node.memory_bytes / 4, 2 * largest_object),
+          .max_inbound_connections = share_descriptors(node.shards).peers};
 }
 
 }  // namespace kindred

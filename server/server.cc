@@ -16,6 +16,7 @@
 #include "node/extension.h"
 #include "node/node.h"
 #include "server/data_folder.h"
+#include "server/descriptor_shares.h"
 
 namespace kindred {
 namespace {
@@ -67,19 +68,40 @@ class RealServer final : public Server {
     http::add_cluster_routes(routes.http, *node_);
     snapshot::add_bulk_routes(routes.http);
     add_replication_routes(routes.http, *node_, *replication_);
-    http::add_monitoring_routes(routes.http, *node_, {replication_reporter(*replication_), delivery::reporter(*node_)});
+    http::add_monitoring_routes(
+        routes.http, *node_, {replication_reporter(*replication_), delivery::reporter(*node_), connections_reporter()});
     delivery::add_routes(routes);
     return routes;
   }
 
+  http::Reporter connections_reporter() {
+    const auto metrics = [this](const Callback<Metrics>& done) {
+      Metrics out;
+      for (const auto& [kind, count] :
+           {std::pair("client", api_->connections_shed()), {"peer", host_.peer_connections_shed()}}) {
+        out.counter("kindred_connections_shed_total", "Connections refused or closed to keep open files for the stores",
+                    count, {{"kind", kind}});
+      }
+      done(std::move(out));
+    };
+    return {.status = [](const Callback<http::StatusPart>& done) { done(http::StatusPart{}); }, .metrics = metrics};
+  }
+
   Status open_client_ports(const ServerOptions& options) {
+    const DescriptorShares shares = share_descriptors(node_->shard_count());
+    if (shares.limit < shares.advised_limit) {
+      host_.log().warning(
+          "the limit on open files is {}, which is too few for much data or many clients; raise it to "
+          "{} or more with `ulimit -n` or LimitNOFILE",
+          shares.limit, shares.advised_limit);
+    }
     std::vector<ApiLoop> loops;
     for (std::size_t shard = 0; shard < node_->shard_count(); ++shard) {
       LocalUsers& users = local_users_.emplace_back(host_.loop(shard), client_trust(options.security));
       loops.push_back({&host_.io_context(shard), std::bind_front(&LocalUsers::check, &users)});
     }
-    Result<std::unique_ptr<ApiServer>> api =
-        ApiServer::listen(*node_, std::move(loops), options.pb, options.http, all_routes(), options.security);
+    Result<std::unique_ptr<ApiServer>> api = ApiServer::listen(*node_, std::move(loops), options.pb, options.http,
+                                                               all_routes(), options.security, shares.clients);
     if (!api) return api.error();
     api_ = std::move(*api);
     return Ok{};

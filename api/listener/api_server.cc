@@ -1,7 +1,9 @@
 #include "api/listener/api_server.h"
 
+#include <fcntl.h>
 #include <netinet/tcp.h>
 
+#include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <deque>
@@ -12,6 +14,7 @@
 #include "api/pb/session.h"
 #include "base/thread_pool.h"
 #include "node/node.h"
+#include "node/runtime/log_limiter.h"
 #include "node/service/service.h"
 #include "node/shard.h"
 
@@ -47,6 +50,24 @@ void tune(Socket& socket) {
   ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes, sizeof most_unsent_bytes);
 }
 
+bool is_below(std::uint64_t limit, int descriptor) { return std::cmp_less(descriptor, limit); }
+
+// Gives the socket the lowest free descriptor, if that is below `limit`.
+bool renumber_below(std::uint64_t limit, Socket& socket) {
+  error_code error;
+  const tcp protocol = socket.local_endpoint(error).protocol();
+  const int copy = ::fcntl(socket.native_handle(), F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) return false;
+  Socket renumbered(socket.get_executor());
+  if (is_below(limit, copy)) renumbered.assign(protocol, copy, error);
+  if (!renumbered.is_open()) {
+    ::close(copy);
+    return false;
+  }
+  socket = std::move(renumbered);
+  return true;
+}
+
 Result<std::optional<User>> root_user(const SecurityOptions& options) {
   if (options.root_password.empty()) return std::optional<User>();
   Result<std::string> hash = hash_password(options.root_password);
@@ -56,8 +77,10 @@ Result<std::optional<User>> root_user(const SecurityOptions& options) {
 
 class Listener final : public ApiServer {
  public:
-  Listener(Node& node, std::vector<ApiLoop> loops, Routes routes, SecurityOptions security)
+  Listener(Node& node, std::vector<ApiLoop> loops, Routes routes, SecurityOptions security,
+           std::uint64_t descriptor_limit)
       : loops_(std::move(loops)),
+        descriptor_limit_(descriptor_limit),
         routes_(std::move(routes)),
         security_(std::move(security)),
         shared_{Certificate(security_, node.shard(0).context().log),
@@ -65,9 +88,12 @@ class Listener final : public ApiServer {
                 RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
     for (std::size_t index = 0; index < node.shard_count(); ++index) {
       services_.push_back(&node.shard(index).service());
+      idle_.emplace_back(node.shard(index).context().options.limits.stall_timeout);
     }
     add_list_of_routes(routes_);
   }
+
+  [[nodiscard]] std::uint64_t connections_shed() const override { return connections_shed_; }
 
   Status set_up_security() {
     const Result<std::optional<User>> root = root_user(security_);
@@ -132,10 +158,36 @@ class Listener final : public ApiServer {
       if (error) return pause(port, error);
       port.failing = false;
       tune(socket);
-      services_[shard]->shard().loop.post(
-          [this, shard, &port, socket = std::make_shared<Socket>(std::move(socket))] { admit(port, shard, socket); });
+      const auto client = std::make_shared<Socket>(std::move(socket));
+      if (!is_below(descriptor_limit_, client->native_handle())) return admit_to_crowd(port, shard, client);
+      services_[shard]->shard().loop.post([this, shard, &port, client] { admit(port, shard, client); });
       accept(port);
     });
+  }
+
+  // The newcomer takes the place of an idle client, or is refused. The port accepts nobody else meanwhile, so that it
+  // never holds more than one descriptor past the limit.
+  void admit_to_crowd(Port& port, std::size_t shard, const std::shared_ptr<Socket>& socket) {
+    ShardContext& first = services_.front()->shard();
+    if (warnings_.is_due("crowded", first.loop.now())) {
+      first.log.warning(
+          "clients have used their share of open files, so idle ones are disconnected or new ones "
+          "refused; raise the limit with `ulimit -n` or LimitNOFILE");
+    }
+    services_[shard]->shard().loop.post([this, &port, shard, socket, &first] {
+      error_code ignored;
+      make_room(shard, *socket) ? admit(port, shard, socket) : void(socket->close(ignored));
+      first.loop.post([this, &port] { accept(port); });
+    });
+  }
+
+  // On that shard's loop.
+  bool make_room(std::size_t shard, Socket& socket) {
+    while (!renumber_below(descriptor_limit_, socket)) {
+      ++connections_shed_;  // An idle one, or else the newcomer.
+      if (!idle_[shard].close_one(services_[shard]->shard().loop.now())) return false;
+    }
+    return true;
   }
 
   // On that shard's loop.
@@ -144,7 +196,7 @@ class Listener final : public ApiServer {
       Caller caller(authenticators_[shard], security_.is_on() ? source_of(*socket) : "", port.on_loopback,
                     std::move(local_user));
       serve_connection(std::move(*socket), port.new_session(*services_[shard]), std::move(caller), port.tls_start,
-                       services_[shard]->shard(), shared_);
+                       services_[shard]->shard(), shared_, idle_[shard]);
     });
   }
 
@@ -156,6 +208,10 @@ class Listener final : public ApiServer {
   }
 
   std::vector<ApiLoop> loops_;
+  std::uint64_t descriptor_limit_;
+  std::atomic<std::uint64_t> connections_shed_ = 0;
+  std::deque<IdleConnections> idle_;  // By shard.
+  LogLimiter warnings_;
   Routes routes_;
   SecurityOptions security_;
   SharedResources shared_;
@@ -168,8 +224,10 @@ class Listener final : public ApiServer {
 }  // namespace
 
 Result<std::unique_ptr<ApiServer>> ApiServer::listen(Node& node, std::vector<ApiLoop> loops, const Address& pb,
-                                                     const Address& http, Routes routes, SecurityOptions security) {
-  auto server = std::make_unique<Listener>(node, std::move(loops), std::move(routes), std::move(security));
+                                                     const Address& http, Routes routes, SecurityOptions security,
+                                                     std::uint64_t descriptor_limit) {
+  auto server =
+      std::make_unique<Listener>(node, std::move(loops), std::move(routes), std::move(security), descriptor_limit);
   if (Status opened = server->set_up_security(); !opened) return opened.error();
   if (Status opened = server->open_ports(pb, http); !opened) return opened.error();
   return std::unique_ptr<ApiServer>(std::move(server));

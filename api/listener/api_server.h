@@ -28,10 +28,15 @@ struct ApiLoop {
 class ApiServer {
  public:
   // No loop may be running yet. They must be stopped, and their handlers dropped, before the server is destroyed.
+  // Connections keep only descriptors whose numbers are below `descriptor_limit`, which leaves the rest to the node.
   static Result<std::unique_ptr<ApiServer>> listen(Node& node, std::vector<ApiLoop> loops, const Address& pb,
-                                                   const Address& http, Routes routes, SecurityOptions security);
+                                                   const Address& http, Routes routes, SecurityOptions security,
+                                                   std::uint64_t descriptor_limit);
 
   virtual ~ApiServer() = default;
+
+  // How many connections it has refused or closed because of `descriptor_limit`.
+  [[nodiscard]] virtual std::uint64_t connections_shed() const = 0;
 };
 
 }  // namespace kindred

@@ -21,13 +21,16 @@ constexpr Duration kPaceInterval = std::chrono::seconds(2);
 class Connection final : public Channel, public std::enable_shared_from_this<Connection> {
  public:
   Connection(ClientSocket::Socket socket, std::unique_ptr<Session> session, Caller caller, const ShardContext& shard,
-             SharedResources& shared)
+             SharedResources& shared, IdleConnections& idle)
       : socket_(std::move(socket)),
         session_(std::move(session)),
         caller_(std::move(caller)),
         shared_(shared),
+        idle_(idle),
         loop_(shard.loop),
-        stall_timeout_(shard.options.limits.stall_timeout) {}
+        stall_timeout_(shard.options.limits.stall_timeout) {
+    note_idle();
+  }
 
   void begin(TlsStart tls_start) {
     if (!caller_.must_log_in()) return next_request();
@@ -95,7 +98,10 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
   }
 
   void next_request() {
-    if (session_->start_request(shared_from_this())) return;
+    if (session_->start_request(shared_from_this())) {
+      idle_entry_.has_made_request = true;
+      return;
+    }
     if (!session_->in_mid_request()) return read(SIZE_MAX);
     const RequestProgress progress = session_->progress();
     if (progress.held >= kUnreservedBytes) return reserve_and_read(progress);
@@ -103,10 +109,14 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
     read(kUnreservedBytes);
   }
 
+  void note_idle() { idle_.add(idle_entry_, loop_.now()); }
+
   void read(std::size_t most) {
+    note_idle();
     const std::span<char> space = session_->space();
     socket_.read_some(space.first(std::min(most, space.size())),
                       [this, self = shared_from_this()](bool ok, std::size_t bytes) {
+                        idle_entry_.unlink();
                         if (!ok) return;
                         deadline_.reset();
                         if (reservation_) {
@@ -171,6 +181,7 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
 
   // Closing with bytes unread would reset the connection, and the client might never see the last reply.
   void drain() {
+    note_idle();
     socket_.read_some(output_, [this, self = shared_from_this()](bool ok, std::size_t) {
       if (ok) drain();
     });
@@ -217,6 +228,8 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
   std::unique_ptr<Session> session_;
   Caller caller_;
   SharedResources& shared_;
+  IdleConnections& idle_;
+  IdleConnections::Entry idle_entry_{socket_};
   Loop& loop_;
   Duration stall_timeout_;
   std::optional<Instant> deadline_;
@@ -228,9 +241,9 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
 }  // namespace
 
 void serve_connection(ClientSocket::Socket socket, std::unique_ptr<Session> session, Caller caller, TlsStart tls_start,
-                      ShardContext& shard, SharedResources& shared) {
+                      ShardContext& shard, SharedResources& shared, IdleConnections& idle) {
   auto connection =
-      std::make_shared<Connection>(std::move(socket), std::move(session), std::move(caller), shard, shared);
+      std::make_shared<Connection>(std::move(socket), std::move(session), std::move(caller), shard, shared, idle);
   // A node that is starting makes its first clients wait a moment, rather than refuse them.
   shard.view.when_ready([connection, tls_start](const Status&) { connection->begin(tls_start); });
 }
