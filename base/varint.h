@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@ inline void append_varint(std::string& out, std::uint64_t number) {
   for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
   out += static_cast<char>(number);
 }
+
+[[nodiscard]] constexpr std::size_t varint_size(std::uint64_t number) { return (std::bit_width(number | 1) + 6) / 7; }
 
 // Takes one from the front of `bytes`. False if it is cut short or does not fit.
 [[nodiscard]] inline bool take_varint(std::string_view& bytes, std::uint64_t& number) {

@@ -76,7 +76,9 @@ void ZmqTransport::receive(zmq::message_t& part) {
   if (part.more()) return;  // The ROUTER's name for the connection.
   if (inbound_limit_.any_silent()) inbound_limit_.heard_from(zmq_msg_get(part.handle(), ZMQ_SRCFD));
   const PeerRights* sender = authenticator_ ? authenticator_->rights_of(part) : local_peers_->rights_of(part);
-  if (receive_ && sender != nullptr) receive_(part.to_string_view(), *sender);
+  if (!receive_ || sender == nullptr) return;
+  const auto frame = std::make_shared<const zmq::message_t>(std::move(part));
+  receive_({frame, frame->to_string_view()}, *sender);
 }
 
 // ZeroMQ does not say where these came from. The node that dialled logs the address that it tried.

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/shared_bytes.h"
 #include "base/varint.h"
 
 // The encoding of Kindred's own records and peer messages, for plain structs, as docs/formats.md describes it.
@@ -25,9 +26,11 @@ namespace kindred::codec {
 template <typename T>
 concept Record = std::is_aggregate_v<T>;
 
-class Writer {
+// Appends to a string or, given a number as `Out`, only adds to it how many bytes that would take.
+template <typename Out>
+class BasicWriter {
  public:
-  explicit Writer(std::string& out) : out_(out) {}
+  explicit BasicWriter(Out& out) : out_(out) {}
 
   void write(std::unsigned_integral auto number) { varint(number); }
   void write(std::signed_integral auto number) { varint(to_zigzag(number)); }
@@ -39,7 +42,14 @@ class Writer {
   void write(std::chrono::time_point<Clock, std::chrono::microseconds> time) {
     write(time.time_since_epoch());
   }
-  void write(std::string_view bytes);
+  void write(std::string_view bytes) {
+    varint(bytes.size());
+    if constexpr (kMeasures) {
+      out_ += bytes.size();
+    } else {
+      out_ += bytes;
+    }
+  }
   void write(const std::string& bytes) { write(std::string_view(bytes)); }
   template <typename T>
   void write(const std::optional<T>& value) {
@@ -64,25 +74,48 @@ class Writer {
     varint(value.index());
     std::visit([this](const auto& held) { this->write(held); }, value);
   }
+  // A record's length comes first, so it is measured before it is written. Its bytes then never have to move.
   template <Record T>
   void write(const T& record) {
-    const std::size_t start = begin_record();
-    boost::pfr::for_each_field(record, [this](const auto& member) { this->write(member); });
-    end_record(start);
+    std::size_t size = 0;
+    BasicWriter<std::size_t>(size).write_members(record);
+    varint(size);
+    if constexpr (kMeasures) {
+      out_ += size;
+    } else {
+      if (out_.capacity() < out_.size() + size) out_.reserve(out_.size() + size);
+      write_members(record);
+    }
   }
 
  private:
-  void varint(std::uint64_t number);
-  std::size_t begin_record();
-  void end_record(std::size_t start);
+  template <typename>
+  friend class BasicWriter;
 
-  std::string& out_;
+  static constexpr bool kMeasures = std::is_integral_v<Out>;
+
+  void write_members(const auto& record) {
+    boost::pfr::for_each_field(record, [this](const auto& member) { this->write(member); });
+  }
+
+  void varint(std::uint64_t number) {
+    if constexpr (kMeasures) {
+      out_ += varint_size(number);
+    } else {
+      append_varint(out_, number);
+    }
+  }
+
+  Out& out_;
 };
+
+using Writer = BasicWriter<std::string>;
 
 // Each read returns false if the bytes are malformed. A std::string_view that is read points into them.
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  // If `bytes` lie within `buffer`, a SharedBytes that is read shares that instead of holding a copy.
+  explicit Reader(std::string_view bytes, const SharedBytes* buffer = nullptr) : rest_(bytes), buffer_(buffer) {}
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
   [[nodiscard]] std::string_view rest() const { return rest_; }
@@ -112,6 +145,7 @@ class Reader {
   }
   bool read(std::string_view& bytes);
   bool read(std::string& bytes);
+  bool read(SharedBytes& bytes);
   template <typename T>
   bool read(std::optional<T>& value) {
     bool present = false;
@@ -150,7 +184,7 @@ class Reader {
   bool read(T& record) {
     std::string_view body;
     bool ok = read(body);
-    Reader fields(body);
+    Reader fields(body, buffer_);
     boost::pfr::for_each_field(record, [&](auto& member) { ok = ok && (fields.at_end() || fields.read(member)); });
     if constexpr (requires { record.well_formed(); }) ok = ok && record.well_formed();
     return ok;
@@ -170,13 +204,12 @@ class Reader {
   }
 
   std::string_view rest_;
+  const SharedBytes* buffer_;
 };
 
 template <typename T>
 [[nodiscard]] std::string encode(const T& value) {
-  constexpr std::size_t kUsualRecord = 63;
   std::string bytes;
-  if constexpr (sizeof(T) > 2 * sizeof(std::uint64_t)) bytes.reserve(kUsualRecord);
   Writer(bytes).write(value);
   return bytes;
 }

@@ -133,6 +133,8 @@ class Collector:
         for token in tokens:
             if token in within.parameters or not token[0].isalpha():
                 words.append(token)
+            elif token == "SharedBytes":
+                words.append("string")
             elif declared := self.sources.find(token, within.name, within.file):
                 words.append(self._add(declared))
             elif token[0].isupper():

@@ -14,21 +14,20 @@ constexpr std::uint64_t kLargestArena = 32 * kMiB;
 constexpr std::size_t kSliceBytes = 64 * kKiB;
 
 // Feeds the parser a slice at a time, for as long as what it has built stays small.
-class ArenaLimitedInput final : public google::protobuf::io::CopyingInputStream {
+class ArenaLimitedInput final : public google::protobuf::io::ZeroCopyInputStream {
  public:
-  ArenaLimitedInput(std::string_view bytes, const google::protobuf::Arena& arena) : rest_(bytes), arena_(arena) {}
+  ArenaLimitedInput(std::string_view bytes, const google::protobuf::Arena& arena)
+      : slices_(bytes.data(), static_cast<int>(bytes.size()), kSliceBytes), arena_(arena) {}
 
   [[nodiscard]] bool over_budget() const { return arena_.SpaceAllocated() > kLargestArena; }
 
-  int Read(void* buffer, int size) override {
-    if (over_budget()) return -1;
-    const std::size_t copied = rest_.copy(static_cast<char*>(buffer), static_cast<std::size_t>(size));
-    rest_.remove_prefix(copied);
-    return static_cast<int>(copied);
-  }
+  bool Next(const void** data, int* size) override { return !over_budget() && slices_.Next(data, size); }
+  void BackUp(int count) override { slices_.BackUp(count); }
+  bool Skip(int count) override { return slices_.Skip(count); }
+  [[nodiscard]] std::int64_t ByteCount() const override { return slices_.ByteCount(); }
 
  private:
-  std::string_view rest_;
+  google::protobuf::io::ArrayInputStream slices_;
   const google::protobuf::Arena& arena_;
 };
 
@@ -43,8 +42,7 @@ Error malformed(const google::protobuf::MessageLite& message) {
 Status parse_request(std::string_view body, google::protobuf::MessageLite& message) {
   if (body.size() <= kSliceBytes) return riak::parse(body, message) ? Status(Ok{}) : malformed(message);
   ArenaLimitedInput input(body, *message.GetArena());
-  google::protobuf::io::CopyingInputStreamAdaptor stream(&input, kSliceBytes);
-  const bool parsed = message.ParsePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(body.size()));
+  const bool parsed = message.ParsePartialFromBoundedZeroCopyStream(&input, static_cast<int>(body.size()));
   if (input.over_budget()) return Error{ErrorCode::too_large, "the request has too many fields; send less at once"};
   return parsed && message.IsInitialized() ? Status(Ok{}) : malformed(message);
 }

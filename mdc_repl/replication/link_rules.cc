@@ -14,16 +14,23 @@ bool may_send(const PeerRights& sender, MessageKind kind) {
 }
 
 void pack(Envelope& envelope) {
-  const std::string plain = std::exchange(envelope.body, {});
-  snappy::Compress(plain.data(), plain.size(), &envelope.body);
+  const std::string_view plain = envelope.body;
+  std::string packed;
+  snappy::Compress(plain.data(), plain.size(), &packed);
+  envelope.body = std::move(packed);
 }
 
 bool unpack(Envelope& envelope) {
   envelope.config_version = 0;  // It is another cluster's, and nothing to wait for.
-  const std::string packed = std::exchange(envelope.body, {});
+  const std::string_view packed = envelope.body;
+  std::string plain;
   // It is checked first, since Snappy would set aside as much memory as the first bytes claim.
-  return snappy::IsValidCompressedBuffer(packed.data(), packed.size()) &&
-         snappy::Uncompress(packed.data(), packed.size(), &envelope.body);
+  if (!snappy::IsValidCompressedBuffer(packed.data(), packed.size()) ||
+      !snappy::Uncompress(packed.data(), packed.size(), &plain)) {
+    return false;
+  }
+  envelope.body = std::move(plain);
+  return true;
 }
 
 }  // namespace

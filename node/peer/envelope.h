@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 
+#include "base/shared_bytes.h"
 #include "node/view/options.h"
 #include "ring/layout.h"
 
@@ -24,8 +24,8 @@ struct Envelope {
   std::uint32_t reply_slot = 0;
   std::uint64_t call = 0;
   std::uint64_t config_version = 0;  // What the sender knew.
-  std::string body;
-  bool can_wait = false;  // Nobody is held up by this request, or by its reply.
+  SharedBytes body;                  // On arrival, part of its frame.
+  bool can_wait = false;             // Nobody is held up by this request, or by its reply.
 
   [[nodiscard]] bool is_request() const { return kind != MessageKind::reply && kind != MessageKind::error; }
 };

@@ -22,7 +22,7 @@ bool may_send(const PeerRights& sender, FrameKind kind) {
 
 Framer::Framer(ShardContext& shard, Transport& transport, ProtocolRange speaks)
     : shard_(shard), transport_(transport), speaks_(speaks), run_(shard.loop.random() | 1) {
-  transport_.on_frame([this](std::string_view frame, const PeerRights& sender) { receive(frame, sender); });
+  transport_.on_frame([this](const SharedBytes& frame, const PeerRights& sender) { receive(frame, sender); });
 }
 
 std::string Framer::start(const PeerEndpoint& to, FrameKind kind, Stamp stamp) const {
@@ -65,7 +65,8 @@ bool Framer::is_fresh(const Stamp& stamp) const {
   return stamp.echo.run == run_ && shard_.loop.now() - stamp.echo.time <= max_message_age(shard_.options);
 }
 
-void Framer::receive(std::string_view frame, const PeerRights& sender) {
+void Framer::receive(const SharedBytes& whole, const PeerRights& sender) {
+  const std::string_view frame = whole;
   if (frame.size() < 2) return;
   const bool readable = speaks_.contains(static_cast<std::uint8_t>(frame[0]));
   const auto kind = static_cast<FrameKind>(frame[1]);
@@ -81,7 +82,7 @@ void Framer::receive(std::string_view frame, const PeerRights& sender) {
   const auto handler = handlers_.find(kind);
   if (!readable || handler == handlers_.end()) return;
   if (is_between_clusters(kind) && is_move_unconfirmed(*shard_.view->settings)) return;
-  if (may_send(sender, kind)) return handler->second(stamp, sender, reader.rest());
+  if (may_send(sender, kind)) return handler->second(stamp, sender, whole.share(reader.rest()));
   if (sender.cluster && warnings_.is_due(*sender.cluster, shard_.loop.now())) {
     shard_.log.warning("ignoring a node with the key of cluster {}, which may replicate but not act as a member",
                        quote(*sender.cluster));

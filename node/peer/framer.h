@@ -15,7 +15,7 @@ namespace kindred {
 // first shard's loop.
 class Framer {
  public:
-  using Handler = std::function<void(const Stamp&, const PeerRights& sender, std::string_view rest)>;
+  using Handler = std::function<void(const Stamp&, const PeerRights& sender, const SharedBytes& rest)>;
 
   Framer(ShardContext& shard, Transport& transport, ProtocolRange speaks = kPeerProtocols);
 
@@ -48,7 +48,7 @@ class Framer {
     bool to_member = false;
   };
 
-  void receive(std::string_view frame, const PeerRights& sender);
+  void receive(const SharedBytes& whole, const PeerRights& sender);
   void agree_on_version(const Introduction& peer, const PeerRights& rights);
 
   ShardContext& shard_;

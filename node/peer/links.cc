@@ -1,5 +1,6 @@
 #include "node/peer/links.h"
 
+#include <span>
 #include <utility>
 
 #include "proto/codec.h"
@@ -10,6 +11,17 @@ namespace {
 constexpr std::size_t kMostEarlyFrames = 64;
 
 bool has_number_in_stamp(FrameKind kind) { return kind == FrameKind::remote_envelope; }
+
+// Enough for the envelopes that will share a frame with the first, so that the frame is not copied as it grows.
+std::size_t room_for(std::span<const Envelope> envelopes, std::size_t frame_bytes) {
+  constexpr std::size_t kBesidesBody = 48;
+  std::size_t bytes = 0;
+  for (const Envelope& envelope : envelopes) {
+    if (envelope.peer == envelopes.front().peer) bytes += kBesidesBody + envelope.body.view().size();
+    if (bytes > frame_bytes) break;
+  }
+  return bytes;
+}
 
 }  // namespace
 
@@ -61,7 +73,8 @@ std::string Links::start_frame(NodeId to, Link& link) {
 void Links::send(std::vector<Envelope> envelopes) {
   std::map<NodeId, std::string> frames;
   std::vector<Envelope> refusals;
-  for (Envelope& envelope : envelopes) {
+  for (auto next = envelopes.begin(); next != envelopes.end(); ++next) {
+    Envelope& envelope = *next;
     const bool is_request = envelope.is_request();
     const auto link = links_.find(envelope.peer);
     if (link == links_.end() || !(is_request ? link->second.up : link->second.serving)) {
@@ -72,7 +85,10 @@ void Links::send(std::vector<Envelope> envelopes) {
       continue;
     }
     std::string& frame = frames[envelope.peer];
-    if (frame.empty()) frame = start_frame(envelope.peer, link->second);
+    if (frame.empty()) {
+      frame = start_frame(envelope.peer, link->second);
+      frame.reserve(frame.size() + room_for({next, envelopes.end()}, rules_.frame_bytes));
+    }
     envelope.peer = {};  // The stamp says it once for all.
     codec::Writer(frame).write(envelope);
     if (frame.size() > rules_.frame_bytes) framer_.send(link->second.endpoint, std::exchange(frame, {}));
@@ -91,18 +107,18 @@ bool Links::is_from_peer(const Stamp& stamp, const PeerRights& sender) const {
          framer_.is_fresh(stamp);
 }
 
-void Links::receive(const Stamp& stamp, const PeerRights& sender, std::string_view rest) {
+void Links::receive(const Stamp& stamp, const PeerRights& sender, const SharedBytes& rest) {
   const auto found = links_.find(stamp.from);
   if (found == links_.end() || !found->second.serving || stamp.sent.run != found->second.liveness.theirs.run) {
     // A link comes up at one end first. Dropping what is sent meanwhile would leave its callers to time out.
     if (stamp.to == shard_.view->self && framer_.is_fresh(stamp) && early_.size() < kMostEarlyFrames) {
-      early_.push_back({stamp, sender, std::string(rest)});
+      early_.push_back({stamp, sender, rest});
     }
     return;
   }
   if (!is_from_peer(stamp, sender)) return;
   Link& link = found->second;
-  codec::Reader reader(rest);
+  codec::Reader reader(rest, &rest);
   std::uint64_t number = stamp.number;
   if (!has_number_in_stamp(rules_.kind) && !reader.read(number)) return;
   if (!link.received.admit(number)) return;

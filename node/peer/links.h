@@ -83,11 +83,11 @@ class Links {
   struct EarlyFrame {
     Stamp stamp;
     PeerRights sender;
-    std::string rest;
+    SharedBytes rest;
   };
 
   [[nodiscard]] std::string start_frame(NodeId to, Link& link);
-  void receive(const Stamp& stamp, const PeerRights& sender, std::string_view rest);
+  void receive(const Stamp& stamp, const PeerRights& sender, const SharedBytes& rest);
   void set_up(NodeId node, Link& link, bool up);
   void end_calls_to(NodeId node);
 

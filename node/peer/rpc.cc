@@ -29,7 +29,7 @@ void Rpc::add_handler(MessageKind kind, Handler handler) {
   if (!handlers_.emplace(kind, std::move(handler)).second) throw std::logic_error("two messages have one number");
 }
 
-void Rpc::start_call(Target to, MessageKind kind, std::string body, Duration timeout, Priority priority,
+void Rpc::start_call(Target to, MessageKind kind, SharedBytes body, Duration timeout, Priority priority,
                      Callback<std::string_view> done) {
   calls_.emplace(++last_call_, Call{to.node, loop_.now() + timeout, std::move(done)});
   send({.peer = to.node,
@@ -97,7 +97,7 @@ void Rpc::finish_call(const Envelope& reply) {
   const Callback<std::string_view> done = std::move(call->second.done);
   calls_.erase(call);
   last_heard_[reply.peer] = loop_.now();
-  if (reply.kind == MessageKind::reply) return done(std::string_view(reply.body));
+  if (reply.kind == MessageKind::reply) return done(reply.body.view());
   Error error;
   if (!codec::Reader(reply.body).read(error)) error = {ErrorCode::damaged, "malformed reply"};
   done(std::move(error));

@@ -44,8 +44,15 @@ class Rpc {
   template <typename Request>
   void call(Target to, const Request& request, Callback<typename Request::Reply> done, Duration timeout = kCallTimeout,
             Priority priority = Priority::now) {
+    call_encoded<Request>(to, codec::encode(request), std::move(done), timeout, priority);
+  }
+
+  // The same, for a request that is encoded once and sent to several nodes.
+  template <typename Request>
+  void call_encoded(Target to, SharedBytes request, Callback<typename Request::Reply> done, Duration timeout,
+                    Priority priority) {
     using Reply = typename Request::Reply;
-    start_call(to, Request::kKind, codec::encode(request), timeout, priority,
+    start_call(to, Request::kKind, std::move(request), timeout, priority,
                [done = std::move(done)](const Result<std::string_view>& body) {
                  done(body ? codec::decode<Reply>(*body) : Result<Reply>(body.error()));
                });
@@ -85,7 +92,7 @@ class Rpc {
   };
   using Handler = std::function<void(const Caller&, std::string_view)>;
 
-  void start_call(Target to, MessageKind kind, std::string body, Duration timeout, Priority priority,
+  void start_call(Target to, MessageKind kind, SharedBytes body, Duration timeout, Priority priority,
                   Callback<std::string_view> done);
   void add_handler(MessageKind kind, Handler handler);
   void answer(const Caller& caller, MessageKind kind, std::string body);

@@ -3,7 +3,8 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
+
+#include "base/shared_bytes.h"
 
 namespace kindred {
 
@@ -30,7 +31,7 @@ struct PeerEndpoint {
 // It is used on the first shard's loop only.
 class Transport {
  public:
-  using Receiver = std::function<void(std::string_view frame, const PeerRights& sender)>;
+  using Receiver = std::function<void(const SharedBytes& frame, const PeerRights& sender)>;
 
   virtual ~Transport() = default;
 

@@ -115,4 +115,31 @@ TEST_CASE("damaged bytes are refused, or give a value that round trips") {
   CHECK(refused > 2500);
 }
 
+TEST_CASE("a record's length is right on both sides of each size of varint") {
+  for (const std::size_t boundary : {1 << 7, 1 << 14, 1 << 21}) {
+    for (std::size_t size = boundary - 12; size <= boundary; ++size) {
+      const Everything value{.records = {{7, std::string(size, 'x')}}};
+      const Result<Everything> read = decode<Everything>(encode(value));
+      CHECK((read && *read == value));
+    }
+  }
+}
+
+TEST_CASE("shared bytes are read without a copy, and outlive the buffer's other holders") {
+  struct Sharing {
+    std::uint32_t number = 0;
+    SharedBytes text;
+  };
+  const std::string text(100, 'x');
+  Sharing read;
+  {
+    const SharedBytes buffer = encode(Older{7, text});
+    REQUIRE(Reader(buffer, &buffer).read(read));
+    CHECK(read.text.view().end() == buffer.view().end());
+  }
+  CHECK(read.text.view() == text);
+  CHECK(encode(read) == encode(Older{7, text}));
+  CHECK(decode<Sharing>(encode(read))->text.view() == text);
+}
+
 }  // namespace kindred::codec
