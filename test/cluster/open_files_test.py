@@ -40,7 +40,6 @@ class OpenFiles(ClusterTest):
 
     def test_idle_connections_fail_no_write_and_keep_no_client_out(self):
         node = self.start_limited(1, ["--shards", 2])[0]
-        self.assertIn(f"the limit on open files is {LIMIT}", node.log())
         data = {f"key{number}": os.urandom(500_000) for number in range(150)}  # Enough to need new files.
         with Bucket(node) as pooled:
             pooled.put("first", b"x")
@@ -52,6 +51,7 @@ class OpenFiles(ClusterTest):
         self.assertGreater(wait_until(lambda: shed(node, "client"), "an HTTP client is served"), CROWD)
         self.assertGreater(wait_until(lambda: shed(node, "peer"), "the peer port is counted"), 0)
         wait_until(lambda: differences(node, data) == {}, "a protobuf client is served")
+        self.assertIn(f"the limit on open files is {LIMIT}", node.log())
         self.assertIn("clients have used their share of open files", node.log())
         self.assertIn("the peer port has used its share of open files", node.log())
 
