@@ -53,10 +53,6 @@ NodeFigures figures_of(const ShardParts& parts) {
   const Status room = parts.store->has_room();
   if (!room && room.error().code != ErrorCode::overload)
     figures.problems.push_back("refuses writes: " + room.error().message);
-  if (const std::optional<Error>& damage = parts.store->damage()) {
-    figures.problems.push_back(
-        "has a damaged store and no other owner up to refill it; start one, or restore a snapshot: " + damage->message);
-  }
   if (const auto clock = clock_problem(parts.context); clock && parts.context.index == 0)
     figures.problems.push_back(*clock);
   return figures;

@@ -11,6 +11,7 @@
 #include "node/scan/scanner.h"
 #include "node/service/documents.h"
 #include "node/service/service.h"
+#include "node/store/cleaner.h"
 
 namespace kindred {
 
@@ -20,6 +21,7 @@ struct ShardParts {
 
   ShardContext& context;
   std::unique_ptr<Store> store;
+  Cleaner cleaner{context, *store};
   Outbox outbox{context, *store};
   Replica replica{context, *store, outbox, kChatDocumentRules};
   Coordinator coordinator{context, replica};
@@ -35,7 +37,7 @@ struct ShardParts {
   StrayCleaner stray_cleaner{context, *store, replica, transfers};
   Reindexer reindexer{context, *store};
   Reaper reaper{context, *store, transfers};
-  Scrubber scrubber{context, *store, std::bind_front(&OutlierTracker::scrub_and_measure, &outlier_tracker)};
+  Scrubber scrubber{context, std::bind_front(&OutlierTracker::scrub_and_measure, &outlier_tracker)};
 };
 
 }  // namespace kindred

@@ -31,7 +31,7 @@ void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rej
   if (source == nullptr || !source->incoming || !shard_.view->ready()) {
     return reply(Error{ErrorCode::unavailable, shard_.options.name + " is starting, or does not know the link yet"});
   }
-  if (const Status able = replica_.can_apply(); !able) return reply(able.error());
+  if (const Status able = replica_.can_apply(RoomFor::deletes); !able) return reply(able.error());
 
   auto rejections = std::make_shared<std::vector<Rejection>>();
   // Every job starts before for_each_index() returns, so it may refer to local variables.
@@ -46,6 +46,12 @@ void Intake::take(NodeId from, Shipment shipment, const Callback<std::vector<Rej
                  on_success<Ok>(reply, [rejections, reply](Ok) { reply(*rejections); }));
 }
 
+template <typename T>
+void Intake::with_outline(const ObjectKey& key, const Callback<T>& done, std::function<void(const Object&)> next) {
+  store_.fetching<OpenCopy>([this, key] { return store_.open_copy(key, Detail::outline); })
+      .then(on_success<OpenCopy>(done, [next = std::move(next)](const OpenCopy& copy) { next(copy.object); }));
+}
+
 void Intake::admit(const ClusterConfig& source, ShippedObject shipped, bool revive, const Callback<Refused>& done) {
   Result<Object> object = inspect(source, shipped);
   if (!object && object.error().code == ErrorCode::unavailable) return done(object.error());
@@ -53,15 +59,18 @@ void Intake::admit(const ClusterConfig& source, ShippedObject shipped, bool revi
 
   // The first check spares nearly every object the read of its copy.
   const ObjectKey& key = shipped.key;
-  bool suspect = !revive && may_revive(shard_, source, key, {}, *object);
-  if (suspect) {
-    const Result<OpenCopy> copy = store_.open_copy(key);
-    if (!copy) return done(copy.error());
-    suspect = may_revive(shard_, source, key, copy->object, *object);
+  if (revive || !may_revive(shard_, source, key, {}, *object)) {
+    return merge(std::move(shipped.key), *std::move(object), source.cluster, done);
   }
-  if (!suspect) return merge(std::move(shipped.key), *std::move(object), source.cluster, done);
+  with_outline<Refused>(key, done, [this, source, key, object = *std::move(object), done](const Object& held) {
+    may_revive(shard_, source, key, held, object) ? screen_and_merge(source, key, object, done)
+                                                  : merge(key, object, source.cluster, done);
+  });
+}
 
-  screen(shard_, source, key, *std::move(object))
+void Intake::screen_and_merge(const ClusterConfig& source, const ObjectKey& key, Object object,
+                              const Callback<Refused>& done) {
+  screen(shard_, source, key, std::move(object))
       .then([this, key, origin = source.cluster, done](Result<Screened> screened) {
         if (screened) return merge(key, std::move(screened->object), screened->changed ? ClusterId{} : origin, done);
         if (screened.error().code != ErrorCode::conflict) return done(screened.error());
@@ -72,8 +81,6 @@ void Intake::admit(const ClusterConfig& source, ShippedObject shipped, bool revi
 void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, const Callback<bool>& done) {
   const LinkedCluster* other = clusters_.cluster_of(holder);
   if (other == nullptr || !store_.group_of(key.bucket).replicated || !quorum_for(key)) return done(false);
-  const Result<OpenCopy> copy = store_.open_copy(key);
-  if (!copy) return done(copy.error());
   // What remains is either deleted or held here, so no value without its content can be merged.
   const WallTime horizon = removed_without(*shard_.view->settings, other->config.cluster, key.bucket);
   Object old;
@@ -82,19 +89,20 @@ void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, co
         coverage_of_own(*shard_.view->settings, value.dot) == Coverage::covered)
       old.put({}, {std::move(value)});
   }
-  if (!may_revive(shard_, other->config, key, copy->object, old)) return done(false);
-
-  screen(shard_, other->config, key, std::move(old)).then([this, key, done](Result<Screened> screened) {
-    if (!screened) return screened.error().code == ErrorCode::conflict ? done(true) : done(screened.error());
-    if (!screened->changed) return done(false);
-    merge(key, std::move(screened->object), {}, on_success<Refused>(done, [done](const Refused&) { done(true); }));
+  with_outline<bool>(key, done, [this, other = other->config, key, old = std::move(old), done](const Object& held) {
+    if (!may_revive(shard_, other, key, held, old)) return done(false);
+    screen(shard_, other, key, old).then([this, key, done](Result<Screened> screened) {
+      if (!screened) return screened.error().code == ErrorCode::conflict ? done(true) : done(screened.error());
+      if (!screened->changed) return done(false);
+      merge(key, std::move(screened->object), {}, on_success<Refused>(done, [done](const Refused&) { done(true); }));
+    });
   });
 }
 
-// A lost sibling is refused, since the value that it would replace here may be the last sound one of its key.
 void Intake::merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done) {
   const Result<WriteQuorum> quorum = quorum_for(key);
   if (!quorum) return done(quorum.error());
+  if (const Status able = replica_.can_apply(room_for(object)); !able) return done(able.error());
   write_here(writes_,
              {.key = std::move(key),
               .mutation = Absorb{.object = std::move(object), .refuse_loss = true},

@@ -60,6 +60,13 @@ class Intake {
 
   void take(NodeId from, Shipment shipment, const Callback<std::vector<Rejection>>& reply);
   void admit(const ClusterConfig& source, ShippedObject shipped, bool revive, const Callback<Refused>& done);
+  void screen_and_merge(const ClusterConfig& source, const ObjectKey& key, Object object,
+                        const Callback<Refused>& done);
+
+  // Hands `next` this store's outline of the key, or `done` a failure.
+  template <typename T>
+  void with_outline(const ObjectKey& key, const Callback<T>& done, std::function<void(const Object&)> next);
+
   void merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done);
   Result<Object> inspect(const ClusterConfig& source, const ShippedObject& shipped);
   [[nodiscard]] Result<WriteQuorum> quorum_for(const ObjectKey& key) const;

@@ -34,7 +34,7 @@ Object values_written_by(const ClusterConfig& cluster, const Object& object) {
   return theirs;
 }
 
-Async<std::vector<Leftover>> list_leftovers(Loop& loop, Store& store, ClusterConfig source, ListLeftovers request) {
+Async<std::vector<Leftover>> list_leftovers(Store& store, ClusterConfig source, ListLeftovers request) {
   const std::set<std::uint64_t> held(request.held.begin(), request.held.end());
   std::vector<Leftover> found;
   const auto look_at_page = [&](std::vector<KeyVersion> page) {
@@ -42,8 +42,8 @@ Async<std::vector<Leftover>> list_leftovers(Loop& loop, Store& store, ClusterCon
       const Group group = store.group_of(row.key.bucket);
       return !group.replicated || group.copies < request.scope.fewest_copies || held.contains(row.version.digest);
     });
-    return in_slices(loop, page.size(), [&, page](std::size_t index) -> Status {
-      const Result<OpenCopy> copy = store.open_copy(page[index].key);
+    return fetching_each(store, page.size(), [&, page](std::size_t index) -> Status {
+      const Result<OpenCopy> copy = store.open_copy(page[index].key, Detail::outline);
       if (!copy) return copy.error();
       Object theirs = values_written_by(source, copy->object);
       if (!theirs.siblings.empty()) found.push_back({page[index].key, std::move(theirs)});
@@ -88,7 +88,7 @@ void serve_leftovers(LinkedClusters& clusters, Store& store) {
         const LinkedCluster* source = clusters.cluster_of(from);
         if (source == nullptr || !source->incoming)
           return reply(Error{ErrorCode::forbidden, "that cluster is no source"});
-        list_leftovers(clusters.local().loop, store, source->config, request).then(reply);
+        list_leftovers(store, source->config, request).then(reply);
       });
 }
 

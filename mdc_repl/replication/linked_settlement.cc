@@ -90,14 +90,14 @@ Async<Ok> LinkedSettlement::record_and_remove(TombstoneBatch& batch) {
   const auto add = [&](std::size_t index) -> Status {
     if (batch.deferred[index]) return Ok{};
     const DeadKey& dead = batch.keys[index];
-    const Result<OpenCopy> copy = store_.open_copy(dead.key);
+    const Result<OpenCopy> copy = store_.open_copy(dead.key, Detail::outline);
     if (!copy) return copy.error();
     if (!copy->header || copy->header->version.digest != dead.digest) return Ok{};
     Removal& removal = store_.group_of(dead.key.bucket).replicated ? replicated : unreplicated;
     removal[slot_of(dead.key.bucket)].add(copy->object);
     return Ok{};
   };
-  co_await in_slices(clusters_.local().loop, batch.keys.size(), add);
+  co_await fetching_each(store_, batch.keys.size(), add);
   co_await record_removal(clusters_, replicated, true);
   co_await record_removal(clusters_, unreplicated, false);
   co_return co_await or_defer(batch, remove(batch));
@@ -117,18 +117,22 @@ Async<Ok> LinkedSettlement::ask_by_page(TombstoneBatch& batch, SettlementStep st
 Async<Ok> LinkedSettlement::ask_about_page(TombstoneBatch& batch, SettlementStep step, std::size_t page) {
   SettlementRequest request = request_for(step);
   std::vector<std::size_t> asked;
-  for (std::size_t index = page * kPageKeys; index < std::min(batch.keys.size(), (page + 1) * kPageKeys); ++index) {
-    if (!submitted_[index] || batch.deferred[index]) continue;
-    const Result<OpenCopy> copy = store_.open_copy(batch.keys[index].key);
-    if (!copy) co_return copy.error();
+  const std::size_t first = page * kPageKeys;
+  const auto add = [&](std::size_t offset) -> Status {
+    const std::size_t index = first + offset;
+    if (!submitted_[index] || batch.deferred[index]) return Ok{};
+    const Result<OpenCopy> copy = store_.open_copy(batch.keys[index].key, Detail::outline);
+    if (!copy) return copy.error();
     batch.deferred[index] = !copy->header || copy->header->version.digest != batch.keys[index].digest;
-    if (batch.deferred[index]) continue;
+    if (batch.deferred[index]) return Ok{};
     asked.push_back(index);
     request.keys.push_back(batch.keys[index]);
     std::vector<Dot>& dots = request.dots.emplace_back();
     for (const Sibling& sibling : copy->object.siblings) dots.push_back(sibling.dot);
     if (step == SettlementStep::remove) request.removal[slot_of(batch.keys[index].key.bucket)].add(copy->object);
-  }
+    return Ok{};
+  };
+  co_await fetching_each(store_, std::min(kPageKeys, batch.keys.size() - first), add);
   if (asked.empty()) co_return Ok{};
   const SettlementReply reply = co_await ask_linked_clusters(clusters_, std::move(request));
   for (const std::uint32_t place : reply.deferred) {

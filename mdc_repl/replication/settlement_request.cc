@@ -29,21 +29,19 @@ struct Examine {
   [[nodiscard]] bool well_formed() const { return keys.size() == dots.size(); }
 };
 
-void examine(ShardContext& shard, Store& store, const Examine& request, const Callback<Positions>& reply) {
-  Positions deferred;
-  for (std::uint32_t index = 0; index < request.keys.size(); ++index) {
+Async<Positions> examine(ShardContext& shard, Store& store, Examine request) {
+  const auto is_as_expected = [&](std::size_t index, const OpenCopy& copy) {
     const DeadKey& dead = request.keys[index];
-    const Result<OpenCopy> copy = store.open_copy(dead.key);
-    if (!copy) return reply(copy.error());
-    bool as_expected = copy->header && !copy->live && copy->header->version.digest == dead.digest;
     if (request.expected == Examine::Expected::nothing) {
-      as_expected = !copy->header && !store.state().unfilled.contains(shard.view->config->arc_of(dead.key));
-    } else if (request.expected == Examine::Expected::at_least_them) {
-      as_expected = std::ranges::all_of(request.dots[index], [&](Dot dot) { return copy->object.clock.covers(dot); });
+      return !copy.header && !store.state().unfilled.contains(shard.view->config->arc_of(dead.key));
     }
-    if (!as_expected) deferred.push_back(index);
-  }
-  store.when_durable(Durability::fsynced, then_say(std::move(deferred), reply));
+    if (request.expected == Examine::Expected::at_least_them) {
+      return std::ranges::all_of(request.dots[index], [&](Dot dot) { return copy.object.clock.covers(dot); });
+    }
+    return copy.header && !copy.stored.live && copy.header->version.digest == dead.digest;
+  };
+  co_await store.after_fetches();  // An older value may be among them.
+  co_return co_await find_unlike(store, request.keys, is_as_expected);
 }
 
 // Whether what is written on one cluster arrives at the other.
@@ -204,7 +202,7 @@ void serve_settlement_requests(LinkedClusters& clusters, Store& store) {
       });
   clusters.local().rpc.serve<Examine>(
       [&clusters, &store](NodeId, const Examine& request, const Callback<Positions>& reply) {
-        examine(clusters.local(), store, request, reply);
+        examine(clusters.local(), store, request).then(reply);
       });
 }
 

@@ -71,7 +71,12 @@ void Stream::push_queued() {
       .push(std::move(keys))
       .then([this, oldest, entries = std::move(entries)](const Result<Sent>& sent) {
         if (sent) {
-          for (const auto& [key, entry] : entries) outbox_.clear(destination_.outbox_name(), {key, entry});
+          std::vector<OwedKey> arrived;
+          for (const auto& [key, entry] : entries) arrived.push_back({key, entry});
+          outbox_.clear(destination_.outbox_name(), std::move(arrived))
+              .then([this, since = *oldest](const Status& cleared) {
+                if (!cleared) leave_to_catch_up(since);
+              });
         } else {
           leave_to_catch_up(*oldest);
         }

@@ -101,16 +101,13 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
   }
 
   records->database_->on_rewound([self = records.get()] { self->write_all(); });
-  records->database_->on_damage([self = records.get()](const Error& error) {
-    if (self->config_->members.size() > 1) self->retire(error.message);
-  });
   return records;
 }
 
 Result<std::unique_ptr<NodeRecords>> NodeRecords::open_existing(Host& host, const std::string& data_dir) {
   const Error none{ErrorCode::not_found, "it is not a Kindred data folder"};
   const std::string path = Generations(host.files(), data_dir, "node").path();
-  if (!host.files().FileExists(path + "/CURRENT")) return none;
+  if (!host.files().FileExists(path)) return none;
   std::unique_ptr<NodeRecords> records(new NodeRecords(host));
   if (const Status status = records->read(path); !status) return status.error();
   if (records->identity_.id == NodeId{}) return none;

@@ -113,7 +113,9 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     // Reads of a hot key share a fetch only while one is under way, so one that would end at once is left to a call.
     const bool here = node == shard_.view->self && arc_ % shard_.shard_count == shard_.index && quorum_.r > 1 &&
                       shard_.view->up.size() > 1;
-    here ? record(asked, replica_.report(key_, with_object)) : call(node, with_object);
+    if (!here) return call(node, with_object);
+    Result<CopyReport> report = replica_.report(key_, with_object);
+    is_cold(report) ? call(node, with_object) : record(asked, std::move(report));
   }
 
   void call(NodeId node, bool with_object) {

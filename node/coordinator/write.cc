@@ -13,6 +13,7 @@ namespace kindred {
 namespace {
 
 constexpr std::size_t kBusy = 3;  // Requests under way.
+constexpr Duration kDeadlineLook = std::chrono::milliseconds(100);
 
 bool contains(const std::vector<NodeId>& nodes, NodeId node) {
   return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
@@ -108,11 +109,10 @@ class Write : public std::enable_shared_from_this<Write> {
 
   // Calls to others time out by themselves, but the wait for the local disk does not.
   void watch_deadline() {
-    constexpr Duration kLook = std::chrono::milliseconds(100);
     const bool others_due =
         std::any_of(asked_.begin() + 1, asked_.end(), [](auto& a) { return a.answer == Answer::due; });
     if (others_due || std::exchange(watching_, true)) return;
-    shard_.loop.after(std::min(kLook, deadline_ - shard_.loop.now()), [weak = weak_from_this()] {
+    shard_.loop.after(std::min(kDeadlineLook, deadline_ - shard_.loop.now()), [weak = weak_from_this()] {
       const std::shared_ptr<Write> self = weak.lock();
       if (!self || !self->done_) return;
       self->watching_ = false;
@@ -187,13 +187,50 @@ class Write : public std::enable_shared_from_this<Write> {
   bool watching_ = false;
 };
 
-}  // namespace
-
-void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
-  Result<AppliedWrite> applied = context.replica.apply(request.key, std::move(request.mutation), request.origin);
+void spread(CoordinatorContext& context, WriteRequest request, Result<AppliedWrite> applied,
+            Callback<WriteResult> done) {
   if (!applied) return done(applied.error());
   std::make_shared<Write>(context, std::move(request), std::move(*applied), std::move(done))
       ->start(context.under_way >= kBusy);
+}
+
+// A write that waits for its key to be read from the disk.
+struct ColdWrite {
+  WriteRequest request;
+  Instant deadline;
+  Callback<WriteResult> done;  // Null once the client has been told that time is up.
+};
+
+void watch_deadline(Loop& loop, const std::shared_ptr<ColdWrite>& write) {
+  if (loop.now() >= write->deadline) return std::exchange(write->done, nullptr)(Error{ErrorCode::timeout, "timeout"});
+  loop.after(std::min(kDeadlineLook, write->deadline - loop.now()), [&loop, weak = std::weak_ptr(write)] {
+    if (const std::shared_ptr<ColdWrite> waiting = weak.lock(); waiting && waiting->done) watch_deadline(loop, waiting);
+  });
+}
+
+void write_when_fetched(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
+  Loop& loop = context.shard.loop;
+  const Instant deadline = loop.now() + request.timeout;
+  const auto write = std::make_shared<ColdWrite>(ColdWrite{std::move(request), deadline, std::move(done)});
+  watch_deadline(loop, write);
+  const auto apply = [&replica = context.replica, write]() -> Result<AppliedWrite> {
+    if (!write->done) return Error{ErrorCode::timeout, "timeout"};
+    if (const Status able = replica.can_apply(room_for(write->request.mutation)); !able) return able.error();
+    return replica.apply(write->request.key, write->request.mutation, write->request.origin);
+  };
+  context.replica.fetching<AppliedWrite>(apply).then([&context, &loop, write](Result<AppliedWrite> applied) {
+    if (!write->done) return;
+    write->request.timeout = write->deadline - loop.now();
+    spread(context, std::move(write->request), std::move(applied), std::exchange(write->done, nullptr));
+  });
+}
+
+}  // namespace
+
+void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
+  Result<AppliedWrite> applied = context.replica.apply(request.key, request.mutation, request.origin);
+  if (is_cold(applied)) return write_when_fetched(context, std::move(request), std::move(done));
+  spread(context, std::move(request), std::move(applied), std::move(done));
 }
 
 }  // namespace kindred

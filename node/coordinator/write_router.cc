@@ -6,7 +6,6 @@
 #include "node/coordinator/write.h"
 #include "node/peer/rpc.h"
 #include "node/replica/replica.h"
-#include "node/view/moves.h"
 
 namespace kindred {
 namespace {
@@ -50,7 +49,8 @@ struct WriteRouter::Attempt {
 
 WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), context_(context) {
   shard_.rpc.serve<ForwardWrite>([this](NodeId, ForwardWrite message, const Callback<WriteOutcome>& reply) {
-    if (const Status able = can_apply(); !able) return reply(WriteOutcome{.refused = true, .error = able.error()});
+    if (const Status able = context_.replica.can_apply(room_for(message.request.mutation)); !able)
+      return reply(WriteOutcome{.refused = true, .error = able.error()});
     const bool may_refuse = needs_stored_value(message.request);
     write_here(context_, std::move(message.request), [reply, may_refuse](Result<WriteResult> result) {
       if (may_refuse && lacked_stored_value(result))
@@ -60,21 +60,12 @@ WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), c
   });
 }
 
-Status WriteRouter::can_apply() const {
-  const ClusterView& view = *shard_.view;
-  // A member that is about to leave may already have reported that it holds nothing.
-  if (!view.ready() || (!view.config->other && !has_seat(view.config->placement, view.seat))) {
-    return Error{ErrorCode::unavailable, view.name_of(view.self) + " is starting or leaving"};
-  }
-  return context_.replica.can_apply();
-}
-
 void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(request.key);
   const bool here = arc % shard_.shard_count == shard_.index &&
                     view.config->placement.owns(view.seat, request.key.bucket, arc) && !goes_to_first_owner(request) &&
-                    can_apply();
+                    context_.replica.can_apply(room_for(request.mutation));
   if (here && !needs_stored_value(request)) return write_here(context_, std::move(request), std::move(done));
   const Instant deadline = shard_.loop.now() + request.timeout;
   const auto attempt = std::make_shared<Attempt>(Attempt{{std::move(request)}, std::move(done), arc, deadline});

@@ -21,7 +21,6 @@ class WriteRouter {
  private:
   struct Attempt;
 
-  [[nodiscard]] Status can_apply() const;
   void try_next(const std::shared_ptr<Attempt>& attempt);
   void probe(const std::shared_ptr<Attempt>& attempt, const std::vector<NodeId>& owners);
   void forward(const std::shared_ptr<Attempt>& attempt, NodeId node);

@@ -19,7 +19,10 @@ Error to_error(const leveldb::Status& status) {
   return {full ? ErrorCode::disk_full : ErrorCode::io, status.ToString()};
 }
 
-Cursor::Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock) : rows_(std::move(rows)), clock_(clock) {}
+Status status_of(const leveldb::Status& status) { return status.ok() ? Status(Ok{}) : Status(to_error(status)); }
+
+Cursor::Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock, std::shared_ptr<const LogFiles> files)
+    : rows_(std::move(rows)), clock_(clock), files_(std::move(files)) {}
 Cursor::~Cursor() = default;
 
 template <typename Step>
@@ -62,9 +65,12 @@ bool Cursor::valid() const { return rows_->Valid(); }
 std::string_view Cursor::row() const { return {rows_->key().data(), rows_->key().size()}; }
 std::string_view Cursor::value() const { return {rows_->value().data(), rows_->value().size()}; }
 
-Status Cursor::status() const {
-  const leveldb::Status status = rows_->status();
-  return status.ok() ? Status(Ok{}) : Status(to_error(status));
+Result<std::string_view> Cursor::entry(LogPlace place) {
+  Result<std::string_view> body = read_record(*files_, place, entry_);
+  if (!body) rows_with_bad_entries_.emplace_back(row());
+  return body;
 }
+
+Status Cursor::status() const { return status_of(rows_->status()); }
 
 }  // namespace kindred

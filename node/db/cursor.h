@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
+#include "node/db/log_file.h"
 
 namespace leveldb {
 class Env;
@@ -26,7 +28,7 @@ struct RowRange {
 // compacted. A cursor notices such a range, and its database then compacts it.
 class Cursor {
  public:
-  Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock);
+  Cursor(std::unique_ptr<leveldb::Iterator> rows, leveldb::Env& clock, std::shared_ptr<const LogFiles> files);
   ~Cursor();
 
   void seek(std::string_view row);         // To the first row at or after `row`.
@@ -39,6 +41,10 @@ class Cursor {
   [[nodiscard]] std::string_view row() const;
   [[nodiscard]] std::string_view value() const;
 
+  // Reads an entry that the present row points to. It lasts until the next call. If it is damaged, the row is noted.
+  Result<std::string_view> entry(LogPlace place);
+  [[nodiscard]] const std::vector<std::string>& rows_with_bad_entries() const { return rows_with_bad_entries_; }
+
   [[nodiscard]] Status status() const;
   [[nodiscard]] const std::optional<RowRange>& slow_range() const { return slow_range_; }
 
@@ -49,10 +55,14 @@ class Cursor {
 
   std::unique_ptr<leveldb::Iterator> rows_;
   leveldb::Env& clock_;
+  std::shared_ptr<const LogFiles> files_;
+  std::string entry_;
+  std::vector<std::string> rows_with_bad_entries_;
   std::string left_;  // The row that the last step left.
   std::optional<RowRange> slow_range_;
 };
 
 [[nodiscard]] Error to_error(const leveldb::Status& status);
+Status status_of(const leveldb::Status& status);
 
 }  // namespace kindred

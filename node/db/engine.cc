@@ -7,72 +7,33 @@
 #include <leveldb/write_batch.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 
 #include "base/size.h"
+#include "node/db/engine_files.h"
 
 namespace kindred {
 namespace {
 
 constexpr const char* kFirstJournalRow = "!journal";
+constexpr const char* kLogPositionRow = "!log";
 constexpr int kBloomBitsPerRow = 10;
+constexpr int kMostOpenFiles = 500;
 
-// When LevelDB starts a new log it closes the old one without an fsync, so a later fsync would not vouch for the
-// writes before it. This closes that gap. LevelDB ignores a failure to close, so later logs report it.
-class LogSyncedOnClose final : public leveldb::WritableFile {
- public:
-  LogSyncedOnClose(leveldb::WritableFile* file, std::atomic<bool>& close_failed)
-      : file_(file), close_failed_(close_failed) {}
-  ~LogSyncedOnClose() override { Close(); }
-
-  leveldb::Status Append(const leveldb::Slice& data) override {
-    if (close_failed_) return leveldb::Status::IOError("an earlier log could not be fsynced");
-    dirty_ = true;
-    return file_->Append(data);
-  }
-  leveldb::Status Flush() override { return file_->Flush(); }
-  leveldb::Status Sync() override {
-    dirty_ = false;
-    return file_->Sync();
-  }
-  leveldb::Status Close() override {
-    if (!file_) return leveldb::Status::OK();
-    const leveldb::Status synced = dirty_ ? Sync() : leveldb::Status::OK();
-    const leveldb::Status closed = file_->Close();
-    file_.reset();
-    if (!synced.ok() || !closed.ok()) close_failed_ = true;
-    return synced.ok() ? closed : synced;
-  }
-
- private:
-  std::unique_ptr<leveldb::WritableFile> file_;
-  std::atomic<bool>& close_failed_;
-  bool dirty_ = false;
-};
-
-class EngineFiles final : public leveldb::EnvWrapper {
- public:
-  using EnvWrapper::EnvWrapper;
-
-  leveldb::Status NewWritableFile(const std::string& name, leveldb::WritableFile** file) override {
-    leveldb::Status status = target()->NewWritableFile(name, file);
-    if (status.ok() && name.ends_with(".log")) *file = new LogSyncedOnClose(*file, close_failed_);
-    return status;
-  }
-
- private:
-  std::atomic<bool> close_failed_ = false;
-};
-
-Status status_of(const leveldb::Status& status) { return status.ok() ? Status(Ok{}) : Status(to_error(status)); }
+leveldb::Options options_for(leveldb::Env& files) {
+  leveldb::Options options;
+  options.env = &files;
+  options.paranoid_checks = true;
+  options.compression = leveldb::kSnappyCompression;
+  options.max_open_files = kMostOpenFiles;
+  return options;
+}
 
 }  // namespace
 
 Engine::Engine(leveldb::Env& files, std::uint64_t memory_bytes)
     : files_(std::make_unique<EngineFiles>(&files)),
-      block_cache_(leveldb::NewLRUCache(memory_bytes / 32)),
-      row_cache_(leveldb::NewLRUCache(memory_bytes / 16)),
+      block_cache_(leveldb::NewLRUCache(memory_bytes / 64)),
       filter_(leveldb::NewBloomFilterPolicy(kBloomBitsPerRow)) {}
 
 Engine::~Engine() = default;
@@ -80,14 +41,11 @@ Engine::~Engine() = default;
 Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
                                              bool may_create) {
   std::unique_ptr<Engine> engine(new Engine(files, memory_bytes));
-  leveldb::Options options;
-  options.env = engine->files_.get();
+  leveldb::Options options = options_for(*engine->files_);
   options.create_if_missing = may_create;
-  options.paranoid_checks = true;
-  options.compression = leveldb::kSnappyCompression;
   options.block_cache = engine->block_cache_.get();
   options.filter_policy = engine->filter_.get();
-  // LevelDB's defaults stall writers. A larger buffer than this makes a restart slow, since its log is replayed.
+  // It holds a whole sealed table, so that each flush makes one file.
   options.write_buffer_size = std::min(memory_bytes / 16, 64 * kMiB);
   options.max_file_size = options.write_buffer_size / 2;
 
@@ -99,32 +57,39 @@ Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::str
   return engine;
 }
 
-Result<bool> Engine::get(const std::string& row, std::string& value) const {
-  if (leveldb::Cache::Handle* cached = row_cache_->Lookup(row)) {
-    value = *static_cast<const std::string*>(row_cache_->Value(cached));
-    row_cache_->Release(cached);
-    return true;
+Result<std::unique_ptr<Engine>> Engine::open_remains(leveldb::Env& files, const std::string& path,
+                                                     std::uint64_t memory_bytes) {
+  EngineFiles checked(&files);
+  if (const Status repaired = status_of(leveldb::RepairDB(path, options_for(checked))); !repaired) {
+    return repaired.error();
   }
+  return open(files, path, memory_bytes, false);
+}
+
+void Engine::destroy(leveldb::Env& files, const std::string& path) { leveldb::DestroyDB(path, options_for(files)); }
+
+Result<bool> Engine::get(const std::string& row, std::string& value) const {
   leveldb::ReadOptions options;
   options.verify_checksums = true;
   const leveldb::Status status = db_->Get(options, row, &value);
-  if (status.ok()) {
-    cache(row, value);
-    return true;
-  }
+  if (status.ok()) return true;
   // A missing table file is "not found" too, but that one names the file.
   if (status.IsNotFound() && status.ToString() == "NotFound: ") return false;
   return to_error(status);
 }
 
-// LevelDB's own cache holds only blocks that it had to uncompress, and spares no search and no checksum.
-void Engine::cache(const std::string& row, const std::string& value) const {
-  constexpr std::size_t kLargestCached = 256 * kKiB;
-  constexpr std::size_t kOverhead = 160;
-  if (value.size() > kLargestCached) return;
-  const auto free_value = [](const leveldb::Slice&, void* cached) { delete static_cast<std::string*>(cached); };
-  row_cache_->Release(
-      row_cache_->Insert(row, new std::string(value), row.size() + value.size() + kOverhead, free_value));
+Status Engine::read_resident(Classify classify, ResidentRows& resident) const {
+  const std::unique_ptr<leveldb::Iterator> walk = rows();
+  for (walk->SeekToFirst(); walk->Valid();) {
+    std::string row = walk->key().ToString();
+    if (class_of(row, classify) != RowClass::resident) {
+      walk->Seek(std::string(1, static_cast<char>(row.front() + 1)));
+      continue;
+    }
+    if (row != kFirstJournalRow && row != kLogPositionRow) resident[std::move(row)] = walk->value().ToString();
+    walk->Next();
+  }
+  return status_of(walk->status());
 }
 
 std::unique_ptr<leveldb::Iterator> Engine::rows() const {
@@ -139,7 +104,6 @@ Status Engine::write(RowTable::Rows::const_iterator first, RowTable::Rows::const
   for (; first != end; ++first) {
     const auto& [row, value] = *first;
     value ? batch.Put(row, *value) : batch.Delete(row);
-    row_cache_->Erase(row);
   }
   return status_of(db_->Write({}, &batch));
 }
@@ -153,18 +117,30 @@ std::uint64_t Engine::write_allowance() const {
   return (8 * kKiB) >> std::min<std::uint64_t>(files - kDelayedFrom, 3);
 }
 
-Result<std::uint64_t> Engine::first_journal() const {
-  std::string number;
-  const Result<bool> found = get(kFirstJournalRow, number);
-  if (!found) return found.error();
-  return *found ? std::strtoull(number.c_str(), nullptr, 10) : 1;
+// By a scan, since only that goes by age in an index that has been repaired.
+Result<ReplayPoint> Engine::replay_point() const {
+  ReplayPoint point;
+  const std::unique_ptr<leveldb::Iterator> walk = rows();
+  for (walk->Seek(kFirstJournalRow); walk->Valid() && walk->key().compare(kLogPositionRow) <= 0; walk->Next()) {
+    const std::string value = walk->value().ToString();
+    if (walk->key() == kFirstJournalRow) point.journal = std::strtoull(value.c_str(), nullptr, 10);
+    if (walk->key() == kLogPositionRow && !codec::Reader(value).read(point.log.emplace())) {
+      return Error{ErrorCode::damaged, "malformed row " + std::string(kLogPositionRow)};
+    }
+  }
+  if (!walk->status().ok()) return to_error(walk->status());
+  return point;
 }
 
-Status Engine::set_first_journal(std::uint64_t number) {
-  leveldb::WriteOptions options;
-  options.sync = true;
-  row_cache_->Erase(kFirstJournalRow);
-  return status_of(db_->Put(options, kFirstJournalRow, std::to_string(number)));
+Status Engine::set_replay_point(std::uint64_t journal, LogPosition log) {
+  leveldb::WriteBatch batch;
+  batch.Put(kFirstJournalRow, std::to_string(journal));
+  batch.Put(kLogPositionRow, codec::encode(log));
+  leveldb::Status status = db_->Write({}, &batch);
+  // A write of no batch ends the write buffer, once the buffer before it is a table on disk. So the second waits for
+  // the first. CompactRange() does the same, but then also waits for any compaction that is under way.
+  for (int writes = 0; writes < 2 && status.ok(); ++writes) status = db_->Write({}, nullptr);
+  return status_of(status);
 }
 
 void Engine::compact(const RowRange& range) {

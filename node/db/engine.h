@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
+#include "node/db/commit_record.h"
 #include "node/db/cursor.h"
-#include "node/db/row_table.h"
 
 namespace leveldb {
 class Cache;
@@ -14,24 +14,38 @@ class FilterPolicy;
 
 namespace kindred {
 
-// One open LevelDB. Every call blocks, and may come from any thread.
+// What an index needs replayed to be up to date.
+struct ReplayPoint {
+  std::uint64_t journal = 1;       // The first file of released_journal.h.
+  std::optional<LogPosition> log;  // Empty until the first flush, which also takes in all of that journal.
+};
+
+// One open LevelDB, without its write-ahead log, since the database's own log has every row. What is written is
+// durable only after set_replay_point(). Every call blocks, and may come from any thread.
 class Engine {
  public:
   static Result<std::unique_ptr<Engine>> open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
                                               bool may_create);
+
+  // Opens what can be read of a damaged one. Rows may be missing, and older ones may show in their place.
+  static Result<std::unique_ptr<Engine>> open_remains(leveldb::Env& files, const std::string& path,
+                                                      std::uint64_t memory_bytes);
+
+  // Removes LevelDB's files, and no others.
+  static void destroy(leveldb::Env& files, const std::string& path);
   ~Engine();
 
-  // False if there is no such row. Rows that are read are cached, so none may be read while it is being written.
+  // False if there is no such row.
   Result<bool> get(const std::string& row, std::string& value) const;
   [[nodiscard]] std::unique_ptr<leveldb::Iterator> rows() const;
+  Status read_resident(Classify classify, ResidentRows& resident) const;
   Status write(RowTable::Rows::const_iterator first, RowTable::Rows::const_iterator end);
 
   // How much the next write should hold. It shrinks as compaction falls behind, which slows the writer down.
   [[nodiscard]] std::uint64_t write_allowance() const;
 
-  // The first journal file whose changes may not all be here. Setting it fsyncs all that was written before.
-  [[nodiscard]] Result<std::uint64_t> first_journal() const;
-  Status set_first_journal(std::uint64_t number);
+  [[nodiscard]] Result<ReplayPoint> replay_point() const;
+  Status set_replay_point(std::uint64_t journal, LogPosition log);
 
   void compact(const RowRange& range);
   [[nodiscard]] RowRange range_from(const std::string& first, std::uint64_t bytes) const;
@@ -42,11 +56,9 @@ class Engine {
 
  private:
   Engine(leveldb::Env& files, std::uint64_t memory_bytes);
-  void cache(const std::string& row, const std::string& value) const;
 
   std::unique_ptr<leveldb::Env> files_;
   std::unique_ptr<leveldb::Cache> block_cache_;
-  std::unique_ptr<leveldb::Cache> row_cache_;
   std::unique_ptr<const leveldb::FilterPolicy> filter_;
   std::unique_ptr<leveldb::DB> db_;
 };

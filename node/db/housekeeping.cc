@@ -4,73 +4,92 @@
 #include <utility>
 
 #include "base/size.h"
+#include "node/db/released_journal.h"
 
 namespace kindred {
 namespace {
 
-constexpr Duration kIdleAfter = std::chrono::seconds(3);
-
-// A full table is sealed only after an fsync, and between rounds of scans.
+// A full table is sealed only between rounds of scans.
 constexpr double kFullestUnsealed = 1.25;
 
 }  // namespace
 
 // There is no record of what was erased before this start.
-Housekeeping::Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Offload offload,
+Housekeeping::Housekeeping(Loop& loop, Files& files, const DatabaseOptions& options, Recovered& open, Offload offload,
                            Callback<Ok> progressed)
     : loop_(loop),
-      layers_(layers),
-      memory_bytes_(memory_bytes),
+      files_(files),
+      options_(options),
+      open_(open),
+      layers_(*open.layers),
       offload_(std::move(offload)),
       progressed_(std::move(progressed)),
-      may_have_many_markers_(layers.sealed() != nullptr) {}
+      seal_asked_for_(layers_.fullness() > 0),
+      may_have_many_markers_(seal_asked_for_) {}
 
-void Housekeeping::tick(Duration since_last_commit) {
-  idle_ = since_last_commit >= kIdleAfter;
-  seal_asked_for_ |= idle_ && layers_.fullness() > 0;
-  reclaim_space();
+void Housekeeping::tick(bool idle, bool has_room) {
+  // The cleaner cannot touch the part of the log that a start would replay, so that must stay a small part.
+  const std::uint64_t most_unflushed =
+      std::max(open_.log->space().totals().live / 4, std::min(options_.memory_bytes / 16, 16 * kMiB));
+  seal_asked_for_ |= layers_.fullness() > 0 && (idle || !has_room || layers_.logged_bytes() > most_unflushed);
+  if (idle && has_room) reclaim_space();
 }
 
-bool Housekeeping::wants_seal() const {
-  return layers_.sealed() == nullptr && (seal_asked_for_ || layers_.fullness() >= 1);
+void Housekeeping::seal_if_due(LogPosition end) {
+  if (layers_.sealed() != nullptr || (!seal_asked_for_ && layers_.fullness() < 1)) return;
+  layers_.seal();
+  sealed_at_ = end;
+  seal_asked_for_ = false;
 }
 
 bool Housekeeping::is_behind() const {
   const RowTable* sealed = layers_.sealed();
+  // Only deletes are taken then, and they are the way to make room.
+  if (flush_lacks_room_) return false;
   if (sealed == nullptr || !flushing_) return layers_.fullness() > kFullestUnsealed;
   const double done = static_cast<double>(rows_flushed_ + 1) / static_cast<double>(sealed->rows().size() + 1);
   return layers_.fullness() > (1 + done) / 2;
 }
 
-void Housekeeping::flush() {
-  if (layers_.sealed() == nullptr || std::exchange(flushing_, true)) return;
-  seal_asked_for_ = false;
+void Housekeeping::flush_if_due(std::uint64_t free_bytes) {
+  if (layers_.sealed() == nullptr || flushing_) return;
+  flush_lacks_room_ = free_bytes < layers_.sealed()->bytes() / 3;
+  if (flush_lacks_room_) return;
+  flushing_ = true;
   rows_flushed_ = 0;
-  flush_from(layers_.sealed()->rows().begin(), layers_.journal().end().file);
+  flush_from(layers_.sealed()->rows().begin());
 }
 
-void Housekeeping::flush_from(RowTable::Rows::const_iterator first, std::uint64_t next_journal) {
+void Housekeeping::flush_from(RowTable::Rows::const_iterator first) {
   struct Slice {
     RowTable::Rows::const_iterator end;
     std::size_t rows = 0;
     Status status = Ok{};
+    std::uint64_t index_bytes = 0;
   };
   const auto slice = std::make_shared<Slice>(Slice{first});
   const auto end = layers_.sealed()->rows().end();
-  const auto write = [this, first, end, next_journal, slice] {
-    const std::uint64_t allowance = std::min(layers_.engine().write_allowance(), memory_bytes_ / 64);
+  const auto write = [this, first, end, slice] {
+    Engine& engine = layers_.engine();
+    const std::uint64_t allowance = std::min(engine.write_allowance(), options_.memory_bytes / 64);
     for (std::uint64_t bytes = 0; slice->end != end && bytes < allowance; ++slice->end) {
       bytes += slice->end->first.size() + (slice->end->second ? slice->end->second->size() : 0);
       ++slice->rows;
     }
-    slice->status = layers_.engine().write(first, slice->end);
+    slice->status = engine.write(first, slice->end);
     if (!slice->status || slice->end != end) return;
-    slice->status = layers_.engine().set_first_journal(next_journal);
-    if (slice->status) layers_.journal().remove_files_before(next_journal);
+    slice->status = engine.set_replay_point(open_.journal, sealed_at_);
+    if (slice->status) remove_journal_before(files_, options_.path, open_.journal);
+    slice->index_bytes = engine.disk_bytes();
   };
-  offload_(Lane::flush, write, [this, end, next_journal, slice] {
+  offload_(Lane::flush, write, [this, end, slice] {
     rows_flushed_ += slice->rows;
-    if (slice->status) slice->end == end ? finish_flush() : flush_from(slice->end, next_journal);
+    if (slice->status && !stopped_ && slice->end != end) flush_from(slice->end);
+    if (slice->status && !stopped_ && slice->end == end) {
+      open_.flushed = sealed_at_;
+      open_.index_bytes = slice->index_bytes;
+      finish_flush();
+    }
     progressed_(slice->status);
   });
 }
@@ -107,16 +126,16 @@ void Housekeeping::compact_slow_range() {
 
 // LevelDB merges levels only while it is written to, so each could keep an old value of every key for ever.
 void Housekeeping::reclaim_space() {
-  if (!idle_ || reclaiming_ || layers_.sealed() != nullptr || layers_.fullness() > 0) return;
+  if (reclaiming_ || layers_.sealed() != nullptr || layers_.fullness() > 0) return;
   if (!reclaim_from_) {
-    if (replaced_bytes_ < memory_bytes_ / 64 || replaced_bytes_ < layers_.engine().disk_bytes() / 4) return;
+    if (replaced_bytes_ < options_.memory_bytes / 64 || replaced_bytes_ < open_.index_bytes / 4) return;
     replaced_bytes_ = 0;
     reclaim_from_ = "";
   }
   reclaiming_ = true;
   const auto range = std::make_shared<RowRange>(RowRange{*reclaim_from_});
   const auto compact = [this, range] {
-    *range = layers_.engine().range_from(range->first, std::min(memory_bytes_ / 4, 256 * kMiB));
+    *range = layers_.engine().range_from(range->first, std::min(options_.memory_bytes / 4, 256 * kMiB));
     layers_.engine().compact(*range);
   };
   offload_(Lane::compaction, compact, [this, range] {

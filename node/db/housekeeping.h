@@ -1,26 +1,33 @@
 #pragma once
 
-#include "node/db/layers.h"
+#include "node/db/recovery.h"
 #include "node/runtime/loop.h"
 
 namespace kindred {
 
-// A database's work in the background: flushing sealed tables to LevelDB, and compacting where LevelDB would not.
+// An index's work in the background: flushing sealed tables to LevelDB, and compacting where LevelDB would not.
 class Housekeeping {
  public:
-  // `progressed` is told after each step of a flush, and whenever wants_seal() may have become true.
-  Housekeeping(Loop& loop, Layers& layers, std::uint64_t memory_bytes, Offload offload, Callback<Ok> progressed);
+  // It keeps `open.flushed` and `open.index_bytes` up to date. `progressed` is told after each step of a flush, and
+  // whenever a seal may have become due.
+  Housekeeping(Loop& loop, Files& files, const DatabaseOptions& options, Recovered& open, Offload offload,
+               Callback<Ok> progressed);
 
-  // Call this about once a second. A database that has long been left alone is flushed and tidied.
-  void tick(Duration since_last_commit);
+  // Call this about once a second. An idle database is flushed and tidied.
+  void tick(bool idle, bool has_room);
 
-  [[nodiscard]] bool wants_seal() const;
+  // `end` is that of the last commit. The layers must not be frozen.
+  void seal_if_due(LogPosition end);
 
-  // Starts on the sealed table, if there is one. It must belong to the files before the journal's present one.
-  void flush();
+  // Starts on the sealed table, if there is one. The log must be fsynced through awaited_commit().
+  void flush_if_due(std::uint64_t free_bytes);
+  [[nodiscard]] std::uint64_t awaited_commit() const { return sealed_at_.commit; }
 
   // Whether commits must wait for a seal or a flush. They keep step with a flush, so that none waits for all of it.
   [[nodiscard]] bool is_behind() const;
+
+  // No further step is started.
+  void stop() { stopped_ = true; }
 
   // Deletion markers make this range slow.
   void note_slow_range(RowRange range);
@@ -31,19 +38,24 @@ class Housekeeping {
  private:
   static constexpr std::uint64_t kManyMarkers = 1000;
 
-  void flush_from(RowTable::Rows::const_iterator first, std::uint64_t next_journal);
+  void flush_from(RowTable::Rows::const_iterator first);
   void finish_flush();
   void compact_slow_range();
   void reclaim_space();
 
   Loop& loop_;
+  Files& files_;
+  const DatabaseOptions& options_;
+  Recovered& open_;
   Layers& layers_;
-  std::uint64_t memory_bytes_;
   Offload offload_;
   Callback<Ok> progressed_;
+  bool stopped_ = false;
 
+  bool seal_asked_for_;
+  LogPosition sealed_at_;
   bool flushing_ = false;
-  bool seal_asked_for_ = false;
+  bool flush_lacks_room_ = false;
   std::size_t rows_flushed_ = 0;
 
   bool may_have_many_markers_;
@@ -55,7 +67,6 @@ class Housekeeping {
   std::uint64_t replaced_bytes_ = 0;
   std::optional<std::string> reclaim_from_;
   bool reclaiming_ = false;
-  bool idle_ = false;
 };
 
 }  // namespace kindred

@@ -10,49 +10,56 @@
 
 namespace kindred {
 
-Result<std::unique_ptr<Layers>> Layers::open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes) {
-  std::unique_ptr<Layers> layers(new Layers(files, memory_bytes));
-  Result<std::unique_ptr<Engine>> engine =
-      Engine::open(files, path, memory_bytes, !Journal::has_checkpoint(files, path));
-  if (!engine) return engine.error();
-  const Result<std::uint64_t> first = (*engine)->first_journal();
-  if (!first) return first.error();
-  Result<std::unique_ptr<Journal>> journal = Journal::open(files, path, *first, *layers->recent_);
-  if (!journal) return journal.error();
-  layers->engine_ = std::move(*engine);
-  layers->journal_ = std::move(*journal);
-  if (layers->journal_->end().file > *first) layers->seal();
+Layers::Layers(std::unique_ptr<Engine> engine, leveldb::Env& clock, std::uint64_t memory_bytes, Classify classify)
+    : engine_(std::move(engine)),
+      clock_(clock),
+      memory_bytes_(memory_bytes),
+      classify_(classify),
+      cache_(memory_bytes / 4) {}
+
+Result<std::unique_ptr<Layers>> Layers::open(std::unique_ptr<Engine> engine, leveldb::Env& clock,
+                                             std::uint64_t memory_bytes, Classify classify) {
+  std::unique_ptr<Layers> layers(new Layers(std::move(engine), clock, memory_bytes, classify));
+  if (const Status read = layers->engine_->read_resident(classify, layers->resident_); !read) return read.error();
   return layers;
 }
 
-Result<std::optional<std::string_view>> Layers::get(const std::string& row) {
-  for (const RowTable* table : {&held_, recent_.get(), sealed_.get()}) {
+std::optional<RowCache::Value> Layers::find(const std::string& row) const {
+  const RowClass row_class = class_of(row, classify_);
+  if (row_class == RowClass::resident) {
+    const auto found = resident_.find(row);
+    return found == resident_.end() ? RowCache::Value() : RowCache::Value(found->second);
+  }
+  if (row_class == RowClass::cached) {
+    if (const std::optional<RowCache::Value> cached = cache_.find(row)) return cached;
+  }
+  for (const RowTable* table : std::array<const RowTable*, 3>{&held_, recent_.get(), sealed_.get()}) {
     const RowChange* change = table != nullptr ? table->find(row) : nullptr;
-    if (change != nullptr) return std::optional<std::string_view>(*change);
+    if (change != nullptr) return RowCache::Value(*change);
   }
-  if (fetched_.capacity() > kMiB) std::string().swap(fetched_);
-  const Result<bool> found = engine_->get(row, fetched_);
-  if (!found) return found.error();
-  return *found ? std::optional<std::string_view>(fetched_) : std::nullopt;
+  return std::nullopt;
 }
 
-void Layers::absorb(RowChanges& changes) {
-  RowTable& table = frozen_ ? held_ : *recent_;
-  for (auto& [row, change] : changes) {
-    journalled_bytes_ += row.size() + (change ? change->size() : 0);
-    if (!change) ++recent_erasures_;
-    table.set(row, std::move(change));
-  }
+void Layers::remember(const std::string& row, RowCache::Value value) {
+  if (class_of(row, classify_) == RowClass::cached) cache_.set(row, value);
 }
 
-std::function<Cursor()> Layers::cursors() const {
+void Layers::absorb(std::string_view row, RowChange change) {
+  const RowClass row_class = class_of(row, classify_);
+  if (row_class == RowClass::cached) cache_.set(row, change);
+  if (row_class == RowClass::resident) apply_change(resident_, row, change);
+  if (!change) ++recent_erasures_;
+  (frozen_ ? held_ : *recent_).set(row, std::move(change));
+}
+
+std::function<Cursor()> Layers::cursors(std::shared_ptr<const LogFiles> files) const {
   const RowTable* held = held_.rows().empty() ? nullptr : &held_;
-  return [this, tables = std::array<const RowTable*, 3>{sealed_.get(), recent_.get(), held}] {
+  return [this, files = std::move(files), tables = std::array<const RowTable*, 3>{sealed_.get(), recent_.get(), held}] {
     std::unique_ptr<leveldb::Iterator> rows = engine_->rows();
     for (const RowTable* table : tables) {
       if (table != nullptr && !table->rows().empty()) rows = table->over(std::move(rows));
     }
-    return Cursor(std::move(rows), files_);
+    return Cursor(std::move(rows), clock_, files);
   };
 }
 
@@ -63,16 +70,21 @@ void Layers::thaw() {
 
 void Layers::seal() {
   sealed_ = std::exchange(recent_, std::make_unique<RowTable>());
-  journalled_bytes_ = 0;
+  logged_bytes_ = 0;
   recent_erasures_ = 0;
 }
 
+std::unique_ptr<RowTable> Layers::take_sealed() {
+  ++flushes_;
+  return std::move(sealed_);
+}
+
 double Layers::fullness() const {
-  // A start replays two journal files at worst, and these sizes keep that to about a second.
-  const std::uint64_t table_limit = std::min(memory_bytes_ / 7, 146 * kMiB);
-  const std::uint64_t journal_limit = std::min(memory_bytes_ / 4, 256 * kMiB);
+  // A start replays the log of two tables at worst, and these sizes keep that to about a second.
+  const std::uint64_t table_limit = std::min(memory_bytes_ / 8, 128 * kMiB);
+  const std::uint64_t log_limit = std::min(memory_bytes_ / 4, 256 * kMiB);
   return std::max(static_cast<double>(recent_->bytes() + held_.bytes()) / static_cast<double>(table_limit),
-                  static_cast<double>(journalled_bytes_) / static_cast<double>(journal_limit));
+                  static_cast<double>(logged_bytes_) / static_cast<double>(log_limit));
 }
 
 }  // namespace kindred

@@ -84,6 +84,17 @@ class Overlay final : public leveldb::Iterator {
 
 }  // namespace
 
+void apply_change(ResidentRows& rows, std::string_view row, const RowChange& change) {
+  const auto found = rows.find(row);
+  if (found == rows.end()) {
+    if (change) rows.emplace(row, *change);
+  } else if (change) {
+    found->second = *change;
+  } else {
+    rows.erase(found);
+  }
+}
+
 // A descent of the tree misses the processor's cache at nearly every step, so rows are found by the hashes of their
 // names. Of two rows with one hash, the second is only in the tree.
 struct RowTable::Index : boost::unordered_flat_map<std::uint64_t, Rows::value_type*> {};

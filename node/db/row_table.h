@@ -17,6 +17,22 @@ namespace kindred {
 using RowChange = std::optional<std::string>;
 using RowChanges = std::unordered_map<std::string, RowChange>;
 
+// How a table of rows is kept in memory. A row's table is the first byte of its name.
+enum class RowClass {
+  resident,  // All of it, always. Each file of the log also lists it whole, so it must be small.
+  cached,    // The rows that were used lately.
+  plain,     // Only the rows that have not been flushed.
+};
+using Classify = RowClass (*)(char table);
+
+// The table '!' is the database's own.
+[[nodiscard]] inline RowClass class_of(std::string_view row, Classify classify) {
+  return row.starts_with('!') ? RowClass::resident : classify(row.front());
+}
+
+using ResidentRows = std::map<std::string, std::string, std::less<>>;
+void apply_change(ResidentRows& rows, std::string_view row, const RowChange& change);
+
 // The latest change to each of some rows, in order of name. Any threads may read it while none changes it.
 class RowTable {
  public:

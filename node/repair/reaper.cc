@@ -69,7 +69,7 @@ Async<Ok> Reaper::collect(Round& round) {
     for (StoredTombstone& tombstone : page.tombstones) {
       const ObjectKey& key = tombstone.key;
       // It was indexed by a clock that has since been put back, so it may not have expired after all.
-      if (tombstone.since > now) co_await store_.reindex(key);
+      if (tombstone.since > now) co_await store_.fetching<Ok>(std::bind_front(&Store::reindex, &store_, key));
       if (now - tombstone.since < shard_.options.tombstone_grace) continue;
       if (round.config->placement.rank(shard_.view->seat, round.config->arc_of(key)) != 0) continue;
       bytes += sizeof(DeadKey) + key.bucket.type.size() + key.bucket.name.size() + key.name.size();
@@ -149,13 +149,16 @@ Async<Ok> Reaper::remove(Round& round) {
 // Owners are told the dots, so that one which has merged a new write meanwhile drops just the tombstones beside it.
 Async<Ok> Reaper::remove_at(Round& round, Target owner, std::vector<std::size_t> positions) {
   RemoveTombstones request;
-  for (const std::size_t index : positions) {
-    const DeadKey& dead = round.batch.keys[index];
-    const OpenCopy copy = co_await store_.open_copy(dead.key);
-    if (!copy.header || copy.header->version.digest != dead.digest) continue;
+  const auto add = [&](std::size_t index) -> Status {
+    const DeadKey& dead = round.batch.keys[positions[index]];
+    const Result<OpenCopy> copy = store_.open_copy(dead.key, Detail::outline);
+    if (!copy) return copy.error();
+    if (!copy->header || copy->header->version.digest != dead.digest) return Ok{};
     SettledKey& settled = request.keys.emplace_back(SettledKey{dead.key});
-    for (const Sibling& sibling : copy.object.siblings) settled.dots.push_back(sibling.dot);
-  }
+    for (const Sibling& sibling : copy->object.siblings) settled.dots.push_back(sibling.dot);
+    return Ok{};
+  };
+  co_await fetching_each(store_, positions.size(), add);
   co_return co_await async_call(shard_.rpc, owner, std::move(request));
 }
 

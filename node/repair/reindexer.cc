@@ -55,14 +55,14 @@ Async<Ok> Reindexer::regroup() {
 
 Async<Ok> Reindexer::regroup_page(std::vector<KeyVersion> versions) {
   std::erase_if(versions, [this](const KeyVersion& v) { return v.version.group == store_.group_of(v.key.bucket); });
-  co_return co_await in_slices(shard_.loop, versions.size(),
-                               [&](std::size_t index) { return store_.reindex(versions[index].key); });
+  co_return co_await fetching_each(store_, versions.size(),
+                                   [&](std::size_t index) { return store_.reindex(versions[index].key); });
 }
 
 Async<Ok> Reindexer::expire() {
   for (;;) {
     const std::vector<ObjectKey> keys = co_await read_expired(store_, shard_.earliest_time(), kExpiryPage);
-    co_await in_slices(shard_.loop, keys.size(), [&](std::size_t index) { return store_.reindex(keys[index]); });
+    co_await fetching_each(store_, keys.size(), [&](std::size_t index) { return store_.reindex(keys[index]); });
     if (keys.size() < kExpiryPage) co_return Ok{};
   }
 }

@@ -2,15 +2,14 @@
 
 namespace kindred {
 
-Scrubber::Scrubber(ShardContext& shard, Store& store, ReadSlice read_slice)
+Scrubber::Scrubber(ShardContext& shard, ReadSlice read_slice)
     : shard_(shard),
-      store_(store),
       read_slice_(std::move(read_slice)),
       throttle_(shard.loop, shard.options.scrub_bytes_per_second / shard.shard_count),
       job_(shard.loop, shard.log, "scrub", shard.options.repair_interval, [this] { return run_pass(); }) {}
 
 Async<Ok> Scrubber::run_pass() {
-  if (shard_.options.scrub_bytes_per_second == 0 || store_.damage()) co_return Ok{};
+  if (shard_.options.scrub_bytes_per_second == 0) co_return Ok{};
   do {
     co_await throttle_.wait();
     ScrubStep step = co_await read_slice_(position_, throttle_.step(kMiB));

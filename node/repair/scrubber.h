@@ -7,13 +7,13 @@
 namespace kindred {
 
 // Slowly reads the whole store, over and over, so that damage is found even where no client looks. Reading is all it
-// takes: LevelDB checks each block's checksum, and the database reports a failure to the store.
+// takes: the store checks each block and each entry, and mends what is wrong.
 class Scrubber {
  public:
   // Reads one slice with scrub() of node/store/sweeps.h, and may look at the objects in it.
   using ReadSlice = std::function<Async<ScrubStep>(std::string position, std::uint64_t bytes)>;
 
-  Scrubber(ShardContext& shard, Store& store, ReadSlice read_slice);
+  Scrubber(ShardContext& shard, ReadSlice read_slice);
 
   // Has a pass start soon.
   void wake() { job_.wake(); }
@@ -22,7 +22,6 @@ class Scrubber {
   Async<Ok> run_pass();
 
   ShardContext& shard_;
-  Store& store_;
   ReadSlice read_slice_;
   Throttle throttle_;
   std::string position_;

@@ -1,5 +1,6 @@
 #include "node/repair/sender.h"
 
+#include <span>
 #include <utility>
 
 namespace kindred {
@@ -8,38 +9,73 @@ namespace {
 // Objects go in waves, each of which is acknowledged before the next is read. That bounds memory on both sides.
 constexpr std::size_t kWaveObjects = 256;
 constexpr std::uint64_t kWaveBytes = kMiB;
-constexpr Duration kWaveLoading = std::chrono::milliseconds(2);  // The loop reads them, perhaps from a cold disk.
+constexpr std::size_t kWaveFetches = 32;
+constexpr Duration kWaveLoading = std::chrono::milliseconds(2);
 constexpr std::size_t kOutboxPage = 1024;
 
-struct Wave {
-  std::vector<std::pair<const ObjectKey*, std::string>> objects;  // Encoded.
-  std::uint64_t bytes = 0;
-};
+// Each object leaves in the task in which it is loaded. Were it held while others are read from a slow disk, it could
+// arrive after its key had been deleted and the tombstone removed.
+class Wave {
+ public:
+  Wave(const Sender& sender, Sent& sent)
+      : sender_(sender),
+        sent_(sent),
+        most_bytes_(sender.throttle.step(kWaveBytes)),
+        time_up_(sender.shard.loop.now() + kWaveLoading) {}
 
-// Loads from `keys[next]` on, and moves `next` past what it has taken.
-Result<Wave> load_wave(const Sender& sender, const std::vector<ObjectKey>& keys, std::size_t& next) {
-  Wave wave;
-  const std::size_t end = std::min(keys.size(), next + kWaveObjects);
-  const Instant time_up = sender.shard.loop.now() + kWaveLoading;
-  for (const std::uint64_t most = sender.throttle.step(kWaveBytes); next < end && wave.bytes < most; ++next) {
-    if (!wave.objects.empty() && sender.shard.loop.now() > time_up) break;
-    const Result<std::optional<StoredCopy>> copy = sender.store.load(keys[next]);
-    if (!copy) return copy.error();
-    if (!*copy) continue;
-    wave.bytes += (*copy)->object.size();
-    wave.objects.emplace_back(&keys[next], (*copy)->object);
+  // Sends the first of these keys, and as many more as fit.
+  Async<Ok> send(std::span<const ObjectKey> keys) {
+    return Async<Ok>([this, keys](Callback<Ok> done) {
+      const auto send_if_it_fits = [this, keys](std::size_t index, const Callback<Ok>& ended) {
+        index == taken_ && (index == 0 || has_room()) ? take(keys[index], ended) : ended(Ok{});
+      };
+      const std::size_t count = std::min(keys.size(), kWaveObjects);
+      for_each_index(count, count, send_if_it_fits, std::move(done));
+    });
   }
-  return wave;
-}
 
-Async<Ok> deliver_wave(Destination& destination, const Wave& wave) {
-  return Async<Ok>([&destination, &wave](Callback<Ok> done) {
-    const auto deliver = [&destination, &wave](std::size_t index, Callback<Ok> delivered) {
-      destination.deliver(*wave.objects[index].first, wave.objects[index].second, std::move(delivered));
-    };
-    for_each_index(wave.objects.size(), wave.objects.size(), deliver, std::move(done));
-  });
-}
+  [[nodiscard]] std::size_t taken() const { return taken_; }
+
+ private:
+  using Loaded = std::optional<StoredCopy>;
+
+  [[nodiscard]] bool has_room() const {
+    return bytes_ < most_bytes_ && fetches_ < kWaveFetches && sender_.shard.loop.now() <= time_up_;
+  }
+
+  void take(const ObjectKey& key, const Callback<Ok>& done) {
+    ++taken_;
+    Store& store = sender_.store;
+    const Result<Loaded> warm = store.load(key, Detail::values);
+    if (!is_cold(warm)) {
+      if (warm && *warm) bytes_ += (*warm)->object.size();
+      return deliver(key, warm, done);
+    }
+    ++fetches_;
+    // Without even its size, an object counts as large.
+    const Result<Loaded> outline = store.load(key, Detail::outline);
+    bytes_ += outline && *outline ? (*outline)->bytes() : kWaveBytes / 8;
+    store.fetching<Loaded>([&store, &key] { return store.load(key, Detail::values); })
+        .then([this, &key, done](const Result<Loaded>& copy) { deliver(key, copy, done); });
+  }
+
+  void deliver(const ObjectKey& key, const Result<Loaded>& copy, const Callback<Ok>& done) {
+    if (!copy || !*copy) return done(copy ? Status(Ok{}) : copy.error());
+    const std::string_view object = (*copy)->object;
+    sender_.throttle.spend(object.size());
+    ++sent_.objects;
+    sent_.object_bytes += object.size();
+    sender_.destination->deliver(key, object, done);
+  }
+
+  const Sender& sender_;
+  Sent& sent_;
+  std::uint64_t most_bytes_;
+  Instant time_up_;
+  std::size_t taken_ = 0;
+  std::size_t fetches_ = 0;
+  std::uint64_t bytes_ = 0;
+};
 
 Async<Sent> push_keys(Sender sender, std::vector<ObjectKey> keys) {
   Sent sent;
@@ -48,12 +84,10 @@ Async<Sent> push_keys(Sender sender, std::vector<ObjectKey> keys) {
     // Past the deadline the receiver may have asked again, and two senders would exceed the throttle for good.
     sent.complete = sender.shard.loop.now() < sender.deadline;
     if (!sent.complete) break;
-    const Wave wave = co_await load_wave(sender, keys, next);
-    sender.throttle.spend(wave.bytes);
-    sent.objects += wave.objects.size();
-    sent.object_bytes += wave.bytes;
-    if (!wave.objects.empty()) sent.last_key = *wave.objects.back().first;
-    co_await deliver_wave(*sender.destination, wave);
+    Wave wave(sender, sent);
+    co_await wave.send(std::span(keys).subspan(next));
+    next += wave.taken();
+    sent.last_key = keys[next - 1];
   }
   co_return sent;
 }
@@ -98,7 +132,7 @@ Async<Sent> drain_outbox(Sender sender, Outbox& outbox, std::string name, Sender
       if (wanted(owed.key)) keys.push_back(owed.key);
     }
     total += co_await sender.push(std::move(keys));
-    for (const OwedKey& owed : page) outbox.clear(name, owed);
+    co_await outbox.clear(name, page);
     if (page.size() < kOutboxPage) co_return total;
     after = page.back().key;
   }

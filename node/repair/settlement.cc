@@ -8,15 +8,20 @@ namespace {
 
 using Positions = std::vector<std::uint32_t>;
 
-void confirm(Store& store, const ConfirmTombstones& request, const Callback<Positions>& reply) {
-  Positions lacking;
-  for (std::uint32_t index = 0; index < request.keys.size(); ++index) {
-    const Result<std::optional<StoredCopy>> copy = store.load(request.keys[index].key);
-    if (!copy) return reply(copy.error());
-    if (!*copy || (*copy)->live || (*copy)->header.version.digest != request.keys[index].digest)
-      lacking.push_back(index);
-  }
-  store.when_durable(Durability::fsynced, then_say(std::move(lacking), reply));
+Async<Positions> confirm(Store& store, ConfirmTombstones request) {
+  const auto is_held = [&](std::size_t index, const OpenCopy& copy) {
+    return copy.header && !copy.stored.live && copy.header->version.digest == request.keys[index].digest;
+  };
+  co_return co_await find_unlike(store, request.keys, is_held);
+}
+
+Async<Ok> remove_tombstones(Store& store, Replica& replica, RemoveTombstones request) {
+  co_await store.after_fetches();  // An older value may be among them.
+  const auto drop = [&](std::size_t index) {
+    return replica.drop_tombstones(request.keys[index].key, request.keys[index].dots);
+  };
+  co_await fetching_each(store, request.keys.size(), drop);
+  co_return co_await Async<Ok>(std::bind_front(&Store::when_durable, &store, Durability::configured));
 }
 
 void report_strays(ShardContext& shard, Store& store, const StrayCleaner& stray_cleaner, const Reindexer& reindexer,
@@ -43,6 +48,22 @@ void check_epoch(ShardContext& shard, Store& store) {
 }
 
 }  // namespace
+
+Async<Positions> find_unlike(Store& store, const std::vector<DeadKey>& keys,
+                             std::function<bool(std::size_t, const OpenCopy&)> is_as_expected) {
+  Positions unlike;
+  const std::uint64_t rewinds = store.rewinds();
+  const auto look = [&](std::size_t index) -> Status {
+    const Result<OpenCopy> copy = store.open_copy(keys[index].key, Detail::outline);
+    if (!copy) return copy.error();
+    if (!is_as_expected(index, *copy)) unlike.push_back(static_cast<std::uint32_t>(index));
+    return Ok{};
+  };
+  co_await fetching_each(store, keys.size(), look);
+  if (store.rewinds() != rewinds) co_return Error{ErrorCode::unavailable, "the store has just lost writes"};
+  co_await Async<Ok>(std::bind_front(&Store::when_durable, &store, Durability::fsynced));
+  co_return unlike;
+}
 
 StrayReport& StrayReport::operator+=(const StrayReport& other) {
   unclean.merge(other.unclean);
@@ -91,17 +112,16 @@ std::vector<OwnerPart> split_by_owner(const ClusterConfig& config, const std::ve
 
 void serve_settlement(ShardContext& shard, Store& store, Replica& replica, const StrayCleaner& stray_cleaner,
                       const Reindexer& reindexer) {
-  shard.rpc.serve<ConfirmTombstones>([&](NodeId, const ConfirmTombstones& request, const Callback<Positions>& reply) {
-    confirm(store, request, reply);
+  shard.rpc.serve<ConfirmTombstones>([&](NodeId, ConfirmTombstones request, Callback<Positions> reply) {
+    confirm(store, std::move(request)).then(std::move(reply));
   });
   shard.rpc.serve<ReportStrays>([&](NodeId, ReportStrays, const Callback<StrayReport>& reply) {
-    report_strays(shard, store, stray_cleaner, reindexer, reply);
+    // A copy that has arrived, and waits for the disk, may become a stray.
+    store.after_fetches().then(
+        [&, reply](const Status&) { report_strays(shard, store, stray_cleaner, reindexer, reply); });
   });
-  shard.rpc.serve<RemoveTombstones>([&](NodeId, const RemoveTombstones& request, const Callback<Ok>& reply) {
-    for (const SettledKey& settled : request.keys) {
-      if (const Status dropped = replica.drop_tombstones(settled.key, settled.dots); !dropped) return reply(dropped);
-    }
-    store.when_durable(Durability::configured, reply);
+  shard.rpc.serve<RemoveTombstones>([&](NodeId, RemoveTombstones request, Callback<Ok> reply) {
+    remove_tombstones(store, replica, std::move(request)).then(std::move(reply));
   });
   check_epoch(shard, store);
   shard.view.subscribe([&](const ClusterView& before) {

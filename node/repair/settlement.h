@@ -46,6 +46,10 @@ struct RemoveTombstones {
   std::vector<SettledKey> keys;
 };
 
+// The positions of the keys whose outlines are not as expected. What it has seen is fsynced by then.
+Async<std::vector<std::uint32_t>> find_unlike(Store& store, const std::vector<DeadKey>& keys,
+                                              std::function<bool(std::size_t, const OpenCopy&)> is_as_expected);
+
 // Has every shard of every member report its strays, and every member remember their epochs, and `also`. Gives the sum
 // of the reports. It fails unless all of them answer.
 Async<StrayReport> collect_stray_reports(ShardContext& shard, Settings also);

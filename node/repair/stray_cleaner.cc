@@ -75,7 +75,7 @@ Async<Ok> StrayCleaner::release(Arc arc, std::vector<KeyVersion> strays) {
     if (shard_.view->config != config) return Error{ErrorCode::conflict, "the owners have changed"};
     return replica_.drop_copy(strays[index].key, strays[index].version.digest);
   };
-  co_return co_await in_slices(shard_.loop, strays.size(), drop);
+  co_return co_await fetching_each(store_, strays.size(), drop);
 }
 
 Async<Ok> StrayCleaner::hand_over(NodeId owner, Arc arc, std::vector<KeyVersion> versions) {

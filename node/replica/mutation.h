@@ -7,6 +7,7 @@
 
 #include "crdt/datatypes/operation.h"
 #include "crdt/object.h"
+#include "node/runtime/room.h"
 
 // What a write asks of the replica that applies it.
 namespace kindred {
@@ -53,5 +54,14 @@ struct GuardedPut {
 
 // New kinds go at the end, because the position travels between nodes.
 using Mutation = std::variant<Put, Absorb, Update, GuardedPut>;
+
+// Null unless it is a Put or a GuardedPut.
+[[nodiscard]] const Put* put_in(const Mutation& mutation);
+
+// Whether applying it neither keeps nor looks at the value of any of these siblings.
+[[nodiscard]] bool replaces_all(const Mutation& mutation, const Object& held);
+
+[[nodiscard]] RoomFor room_for(const Mutation& mutation);
+[[nodiscard]] RoomFor room_for(const Object& merged);
 
 }  // namespace kindred

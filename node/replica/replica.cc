@@ -5,6 +5,7 @@
 
 #include "node/peer/rpc.h"
 #include "node/replica/actors.h"
+#include "node/view/moves.h"
 #include "ring/quorum.h"
 
 namespace kindred {
@@ -14,8 +15,7 @@ constexpr std::string_view kMemberPrefix = "member/";
 
 // The last of this actor's writes that the client says it has seen.
 std::uint64_t claimed_by(const Mutation& mutation, ActorId actor) {
-  const auto* guarded = std::get_if<GuardedPut>(&mutation);
-  const Put* put = guarded != nullptr ? &guarded->put : std::get_if<Put>(&mutation);
+  const Put* put = put_in(mutation);
   return put != nullptr ? put->context.counter_of(actor) : 0;
 }
 
@@ -37,12 +37,20 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox, const Docume
     if (has_majority(before) && !has_majority(*shard_.view)) renew_actor();
   });
 
-  shard_.rpc.serve<ReadCopy>([this](NodeId, const ReadCopy& request, const Callback<CopyReport>& reply) {
-    reply(report(request.key, request.with_object));
+  shard_.rpc.serve<ReadCopy>([this](NodeId, ReadCopy request, Callback<CopyReport> reply) {
+    if (Result<CopyReport> warm = report(request.key, request.with_object); !is_cold(warm))
+      return reply(std::move(warm));
+    const auto again = [this, request = std::move(request)] { return report(request.key, request.with_object); };
+    store_.fetching<CopyReport>(again).then(std::move(reply));
   });
-  shard_.rpc.serve<MergeCopy>([this](NodeId, const MergeCopy& request, Callback<Ok> reply) {
-    if (const Status merged = merge(request); !merged) return reply(merged);
-    store_.when_durable(request.durability, std::move(reply));
+  shard_.rpc.serve<MergeCopy>([this](NodeId, MergeCopy request, Callback<Ok> reply) {
+    const Status merged = merge(request);
+    if (merged) return store_.when_durable(request.durability, std::move(reply));
+    if (!is_cold(merged)) return reply(merged);
+    const auto object = std::make_shared<std::string>(request.object);
+    request.object = *object;
+    const auto confirm = [this, durability = request.durability, reply](Ok) { store_.when_durable(durability, reply); };
+    store_.fetching<Ok>([this, object, request] { return merge(request); }).then(on_success<Ok>(reply, confirm));
   });
 }
 
@@ -51,15 +59,29 @@ void Replica::renew_actor() {
   counter_ = 0;
 }
 
-Status Replica::can_apply() const {
+Status Replica::can_apply(RoomFor purpose) const {
+  const ClusterView& view = *shard_.view;
+  // A member that is about to leave may already have reported that it holds nothing.
+  if (!view.ready() || (!view.config->other && !has_seat(view.config->placement, view.seat))) {
+    return Error{ErrorCode::unavailable, view.name_of(view.self) + " is starting or leaving"};
+  }
   if (store_.halted()) return Error{ErrorCode::unavailable, "the store is being set aside"};
-  return store_.has_room();
+  return store_.has_room(purpose);
 }
 
-Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation mutation, ClusterId origin) {
-  ++shard_.counters.replica_writes;
-  Result<OpenCopy> copy = store_.open_copy(key);
+Result<OpenCopy> Replica::open_for(const ObjectKey& key, const std::function<bool(const OpenCopy&)>& needs_values) {
+  Result<OpenCopy> copy = store_.open_copy(key, Detail::outline);
+  return copy && copy->stored.is_outline && needs_values(*copy) ? store_.open_copy(key, Detail::values)
+                                                                : std::move(copy);
+}
+
+Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation& mutation, ClusterId origin) {
+  Result<OpenCopy> copy = open_for(key, [this, &mutation](const OpenCopy& held) {
+    // Past the limit, a write is judged by whether it makes the object larger.
+    return !replaces_all(mutation, held.object) || held.stored.bytes() > shard_.options.limits.max_object_bytes;
+  });
   if (!copy) return copy.error();
+  ++shard_.counters.replica_writes;
   // Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
   if (std::max(copy->object.clock.counter_of(actor_), claimed_by(mutation, actor_)) > counter_) renew_actor();
   const Issuer issuer{actor_,    counter_, shard_.earliest_time(), shard_.options.limits, shard_.latest_time(),
@@ -85,9 +107,9 @@ void Replica::warn_if_large(const ObjectKey& key, const Object& object) {
 void Replica::hint(NodeId owner, const ObjectKey& key) { outbox_.owe(member_destination(owner), key); }
 
 Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
-  ++shard_.counters.replica_reads;
-  const Result<std::optional<StoredCopy>> copy = store_.load(key);
+  const Result<std::optional<StoredCopy>> copy = store_.load(key, with_object ? Detail::values : Detail::outline);
   if (!copy) return copy.error();
+  ++shard_.counters.replica_reads;
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(key);
   CopyReport report;
@@ -101,12 +123,16 @@ Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
 }
 
 Status Replica::merge(const MergeCopy& request) {
-  if (Status room = store_.has_room(); !room) return room;
-  ++shard_.counters.replica_writes;
   Result<Object> incoming = codec::decode<Object>(request.object);
   if (!incoming) return incoming.error();
-  Result<OpenCopy> copy = store_.open_copy(request.key);
+  if (Status room = store_.has_room(room_for(*incoming)); !room) return room;
+  Result<OpenCopy> copy = open_for(request.key, [&](const OpenCopy& held) {
+    const bool is_repeat = held.object.clock == incoming->clock && held.object.erased == incoming->erased &&
+                           held.header->version.digest == digest_of(request.key, *incoming);
+    return incoming->has_lost_sibling() || !(incoming->supersedes(held.object) || is_repeat);
+  });
   if (!copy) return copy.error();
+  ++shard_.counters.replica_writes;
   if (incoming->supersedes(copy->object)) {
     copy->object = std::move(*incoming);
     store_.save(request.key, *copy, request.object);
@@ -118,7 +144,7 @@ Status Replica::merge(const MergeCopy& request) {
 }
 
 Status Replica::drop_copy(const ObjectKey& key, std::uint64_t digest) {
-  Result<OpenCopy> copy = store_.open_copy(key);
+  Result<OpenCopy> copy = store_.open_copy(key, Detail::outline);
   if (!copy) return copy.error();
   if (!copy->header || copy->header->version.digest != digest) return Ok{};
   if (copy->object.clock.counter_of(actor_) > 0) renew_actor();
@@ -128,9 +154,10 @@ Status Replica::drop_copy(const ObjectKey& key, std::uint64_t digest) {
 }
 
 Status Replica::drop_tombstones(const ObjectKey& key, std::span<const Dot> dots) {
-  Result<OpenCopy> copy = store_.open_copy(key);
-  if (!copy) return copy.error();
   const auto settled = [dots](const Sibling& s) { return std::find(dots.begin(), dots.end(), s.dot) != dots.end(); };
+  Result<OpenCopy> copy =
+      open_for(key, [&settled](const OpenCopy& held) { return !std::ranges::all_of(held.object.siblings, settled); });
+  if (!copy) return copy.error();
   if (std::erase_if(copy->object.siblings, settled) == 0) return Ok{};
   ++shard_.counters.tombstones_removed;
   store_.save(key, *copy);

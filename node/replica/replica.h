@@ -18,13 +18,21 @@ class Replica {
  public:
   Replica(ShardContext& shard, Store& store, Outbox& outbox, const DocumentRules& documents);
 
+  // report(), apply() and the two that drop may give ErrorCode::cold, and have then done nothing. See
+  // Store::fetching().
+  template <typename T>
+  Async<T> fetching(std::function<Result<T>()> attempt) {
+    return store_.fetching<T>(std::move(attempt));
+  }
+
   Result<CopyReport> report(const ObjectKey& key, bool with_object);
 
   // Why this replica cannot apply a write now, if it cannot.
-  [[nodiscard]] Status can_apply() const;
+  [[nodiscard]] Status can_apply(RoomFor purpose) const;
 
-  // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones.
-  Result<AppliedWrite> apply(const ObjectKey& key, Mutation mutation, ClusterId origin);
+  // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones. It uses
+  // the mutation up, unless it is cold.
+  Result<AppliedWrite> apply(const ObjectKey& key, Mutation& mutation, ClusterId origin);
 
   // Told of each write that apply() takes, in the same task, so that what the listener stores is committed with it.
   // The copy has the new object and the old header.
@@ -44,6 +52,9 @@ class Replica {
 
  private:
   Status merge(const MergeCopy& request);
+
+  // An outline, unless `needs_values` says of that outline that it is not enough.
+  Result<OpenCopy> open_for(const ObjectKey& key, const std::function<bool(const OpenCopy&)>& needs_values);
   void renew_actor();
   void warn_if_large(const ObjectKey& key, const Object& object);
 

@@ -30,9 +30,10 @@ Status list_table(Cursor& cursor, Table table, const CopyRange& range, const Clu
     const bool stray = std::ranges::find(owners, view.seat) == owners.end();
     if (stray || !range.strays_only) {
       listing.copies.push_back({std::string(name), value->header.version.digest, table == Table::live,
-                                std::string(stray || view.is_first_up_among(owners) ? value->object : "")});
+                                stray || view.is_first_up_among(owners) ? whole_object(cursor, *value) : ""});
     }
-    bytes += name.size() + cursor.value().size() + kListedOverhead;
+    // The same on each owner, whether it sends the object or not, so that their pages end at about the same key.
+    bytes += name.size() + (value->place ? value->place->size : cursor.value().size()) + kListedOverhead;
     if (bytes < range.budget_bytes) continue;
     listing.reached = name;
     break;

@@ -41,7 +41,9 @@ bool is_first_owner_up(const ClusterView& view, const ObjectKey& key) {
 }
 
 Result<ListedRow> list_row(const ScanRequest& request, const ClusterView& view, WallTime now, std::string_view name,
-                           std::string_view bytes) {
+                           Cursor& cursor, std::size_t& page_bytes) {
+  const std::string_view bytes = cursor.value();
+  page_bytes += cursor.row().size() + bytes.size();
   if (!request.index.empty()) {
     Result<IndexValue> value = codec::decode<IndexValue>(bytes);
     if (!value) return value.error();
@@ -52,7 +54,9 @@ Result<ListedRow> list_row(const ScanRequest& request, const ClusterView& view, 
   const Result<ObjectValue> value = codec::decode<ObjectValue>(bytes);
   if (!value) return value.error();
   ListedRow row{{"", std::string(name)}, value->header.version.digest, value->header.listing.plain(now)};
-  if (request.with_objects && is_first_owner_up(view, {request.bucket, row.position.key})) row.object = value->object;
+  if (!request.with_objects) return row;
+  if (value->is_outline && value->place) page_bytes += value->place->size;
+  if (is_first_owner_up(view, {request.bucket, row.position.key})) row.object = whole_object(cursor, *value);
   return row;
 }
 
@@ -63,10 +67,9 @@ Result<ShardListing> walk_range(Cursor& cursor, const ScanRequest& request, cons
   std::size_t bytes = 0;
   request.backwards ? cursor.seek_before(bounds.end) : cursor.seek(bounds.first);
   for (; inside(); request.backwards ? cursor.previous() : cursor.next()) {
-    Result<ListedRow> row = list_row(request, view, now, cursor.row().substr(bounds.prefix.size()), cursor.value());
+    Result<ListedRow> row = list_row(request, view, now, cursor.row().substr(bounds.prefix.size()), cursor, bytes);
     if (!row) return row.error();
     listing.rows.push_back(std::move(*row));
-    bytes += cursor.row().size() + cursor.value().size();
     // Looking for one more row could mean stepping over every deleted one that follows.
     listing.more = listing.rows.size() >= request.limit || bytes > kListingBytes;
     if (listing.more) break;

@@ -20,8 +20,11 @@ struct Group {
 struct Listing {
   bool several_siblings = false;
   std::optional<WallTime> next_expiry;  // Of a sibling that was live when the row was written.
+  bool lost = false;                    // The value of such a sibling could not be read.
 
-  [[nodiscard]] bool plain(WallTime now) const { return !several_siblings && !(next_expiry && *next_expiry <= now); }
+  [[nodiscard]] bool plain(WallTime now) const {
+    return !several_siblings && !lost && !(next_expiry && *next_expiry <= now);
+  }
 };
 
 struct VersionValue {
@@ -35,7 +38,8 @@ struct ObjectHeader {
   Listing listing;
 };
 
-// Covers the key and the siblings' dots. Clocks are left out, since equal siblings need no repair.
+// Covers the key, the siblings' dots and which of them are lost. Clocks are left out, since equal siblings need no
+// repair.
 [[nodiscard]] std::uint64_t digest_of(const ObjectKey& key, const Object& object);
 
 }  // namespace kindred

@@ -11,7 +11,7 @@
 namespace kindred {
 
 class Files;
-class Layers;
+struct Recovered;
 
 struct OldCopy {
   ObjectKey key;
@@ -37,9 +37,9 @@ class OldStore {
   Result<OldPage> read(const std::string& position, std::uint64_t bytes);
 
  private:
-  OldStore(std::unique_ptr<Layers> layers, StoreState state);
+  explicit OldStore(std::unique_ptr<Recovered> database);
 
-  std::unique_ptr<Layers> layers_;
+  std::unique_ptr<Recovered> database_;
   StoreState state_;
 };
 

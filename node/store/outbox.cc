@@ -24,10 +24,11 @@ void Outbox::load_backlog() {
   if (!status) shard_.log.error("cannot read the outbox: {}", status.error().message);
 }
 
-std::optional<OutboxEntry> Outbox::find(const std::string& row) {
+Result<std::optional<OutboxEntry>> Outbox::find(const std::string& row) {
   const Result<std::optional<std::string_view>> value = store_.database().get(row);
+  if (!value) return value.error();
   OutboxEntry entry;
-  return value && *value && codec::Reader(**value).read(entry) ? std::optional(entry) : std::nullopt;
+  return *value && codec::Reader(**value).read(entry) ? std::optional(entry) : std::nullopt;
 }
 
 void Outbox::set_backlog(const std::string& destination, std::uint64_t entries) {
@@ -40,25 +41,33 @@ void Outbox::set_backlog(const std::string& destination, std::uint64_t entries) 
   store_.database().put(std::move(row), codec::encode(entries));
 }
 
+// It cannot wait for the disk, since it belongs in the commit of a write. So an earlier entry that is cold is counted
+// twice, until read() finds that none is left.
 OutboxEntry Outbox::owe(const std::string& destination, const ObjectKey& key) {
   std::string row = rows_for(destination).key(key);
-  const std::optional<OutboxEntry> earlier = find(row);
-  if (!earlier) set_backlog(destination, backlog_[destination] + 1);
-  const OutboxEntry entry{shard_.loop.random(), earlier ? earlier->since : shard_.earliest_time()};
+  const Result<std::optional<OutboxEntry>> earlier = find(row);
+  const bool is_new = !earlier || !*earlier;
+  if (is_new) set_backlog(destination, backlog_[destination] + 1);
+  ++times_owed_[destination];
+  const OutboxEntry entry{shard_.loop.random(), is_new ? shard_.earliest_time() : (*earlier)->since};
   store_.database().put(std::move(row), codec::encode(entry));
   return entry;
 }
 
-void Outbox::clear(const std::string& destination, const OwedKey& owed) {
-  std::string row = rows_for(destination).key(owed.key);
-  const std::optional<OutboxEntry> entry = find(row);
-  if (!entry || entry->token != owed.entry.token) return;
-  store_.database().erase(std::move(row));
-  set_backlog(destination, std::max<std::uint64_t>(backlog_[destination], 1) - 1);
+Async<Ok> Outbox::clear(std::string destination, std::vector<OwedKey> owed) {
+  const auto clear_one = [&](std::size_t index) -> Status {
+    std::string row = rows_for(destination).key(owed[index].key);
+    const Result<std::optional<OutboxEntry>> entry = find(row);
+    if (!entry) return entry.error();
+    if (!*entry || (*entry)->token != owed[index].entry.token) return Ok{};
+    store_.database().erase(std::move(row));
+    set_backlog(destination, std::max<std::uint64_t>(backlog_[destination], 1) - 1);
+    return Ok{};
+  };
+  co_return co_await fetching_each(store_, owed.size(), clear_one);
 }
 
-Async<std::vector<OwedKey>> Outbox::read(const std::string& destination, const std::optional<ObjectKey>& after,
-                                         std::size_t limit) {
+Async<std::vector<OwedKey>> Outbox::read(std::string destination, std::optional<ObjectKey> after, std::size_t limit) {
   const std::string prefix = rows_for(destination).tail();
   const std::string start = after ? rows_for(destination).key(*after) + '\0' : prefix;
   const auto walk = [prefix, start, limit](Cursor& cursor) -> Result<std::vector<OwedKey>> {
@@ -70,7 +79,12 @@ Async<std::vector<OwedKey>> Outbox::read(const std::string& destination, const s
     }
     return owed;
   };
-  return scan<std::vector<OwedKey>>(store_, walk);
+  const std::uint64_t times_owed = times_owed_[destination];
+  const std::uint64_t rewinds = store_.rewinds();
+  std::vector<OwedKey> owed = co_await scan<std::vector<OwedKey>>(store_, walk);
+  const bool unchanged = times_owed == times_owed_[destination] && rewinds == store_.rewinds();
+  if (!after && owed.empty() && unchanged && backlog_.contains(destination)) set_backlog(destination, 0);
+  co_return owed;
 }
 
 }  // namespace kindred

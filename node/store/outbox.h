@@ -26,25 +26,25 @@ class Outbox {
 
   OutboxEntry owe(const std::string& destination, const ObjectKey& key);
 
-  // Call this when a state that was loaded after the entry was read has arrived. If the key has been owed again
-  // since, the entry stays.
-  void clear(const std::string& destination, const OwedKey& owed);
+  // Call this when states that were loaded after the entries were read have arrived. If a key has been owed again
+  // since, its entry stays.
+  Async<Ok> clear(std::string destination, std::vector<OwedKey> owed);
 
   // The entries after the key `after`, in order of key.
-  Async<std::vector<OwedKey>> read(const std::string& destination, const std::optional<ObjectKey>& after,
-                                   std::size_t limit);
+  Async<std::vector<OwedKey>> read(std::string destination, std::optional<ObjectKey> after, std::size_t limit);
 
-  // The number of entries for each destination that has any.
+  // The number of entries for each destination that has any. It may be too high until they are all cleared.
   [[nodiscard]] const std::map<std::string, std::uint64_t>& backlog() const { return backlog_; }
 
  private:
   void load_backlog();
-  std::optional<OutboxEntry> find(const std::string& row);
+  Result<std::optional<OutboxEntry>> find(const std::string& row);
   void set_backlog(const std::string& destination, std::uint64_t entries);
 
   ShardContext& shard_;
   Store& store_;
   std::map<std::string, std::uint64_t> backlog_;
+  std::map<std::string, std::uint64_t> times_owed_;
 };
 
 }  // namespace kindred

@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "proto/codec.h"
+
 namespace kindred {
 namespace {
 
@@ -37,8 +39,30 @@ std::uint64_t digest_of(const ObjectKey& key, const Object& object) {
   std::uint64_t digest = hash_of(key);
   for (const Sibling& sibling : object.siblings) {
     digest = mix(mix(digest, static_cast<std::uint64_t>(sibling.dot.actor)), sibling.dot.counter);
+    if (sibling.is_lost()) digest = mix(digest, 0);
   }
   return digest;
+}
+
+RowClass class_of_table(char table) {
+  switch (static_cast<Table>(table)) {
+    case Table::outbox_count:
+    case Table::state:
+    case Table::summary:
+      return RowClass::resident;
+    case Table::live:
+    case Table::dead:
+      return RowClass::cached;
+    default:
+      return RowClass::plain;
+  }
+}
+
+std::optional<LogEntry> LogEntry::parse(std::string_view body) {
+  codec::Reader reader(body);
+  EntryHeading heading;
+  if (!reader.read(heading) || heading.arc >= kArcCount) return std::nullopt;
+  return LogEntry{heading, reader.rest()};
 }
 
 RowName&& RowName::number(std::uint64_t value, std::size_t width) && {

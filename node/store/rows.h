@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "node/db/log_file.h"
+#include "node/db/row_table.h"
 #include "node/store/object_header.h"
 
 // The names and values of the rows in a shard's store, as docs/formats.md describes them. Only this folder uses them.
@@ -14,6 +16,7 @@ enum class Table : char {
   expiry = 'e',        // time, key -> nothing
   outbox = 'h',        // destination, key -> OutboxEntry
   index = 'i',         // bucket, index, term, key name -> IndexValue
+  lost = 'l',          // key -> nothing, if a live sibling's value could not be read
   state = 'm',         // name -> a record about the store itself
   live = 'o',          // key -> ObjectValue, if it has a live sibling
   summary = 's',       // arc, group -> Summary
@@ -21,9 +24,36 @@ enum class Table : char {
   version = 'v',       // arc, hash of the key, key -> VersionValue
 };
 
+[[nodiscard]] RowClass class_of_table(char table);
+
 struct ObjectValue {
   ObjectHeader header;
-  std::string_view object;  // An encoded Object.
+  std::string_view object;        // An encoded Object.
+  bool is_outline = false;        // Its siblings have only their dots, times and index entries. The log has the rest.
+  std::optional<LogPlace> place;  // Of its entry. Empty in a row that is yet to be logged, as those of format 1 are.
+  std::uint64_t sequence = 0;     // That entry's.
+};
+
+// Each state of a key is an entry in the log: this, and then the encoded Object. With no Object, the entry is a marker
+// which says that the key was forgotten. A key's rows can be made from its latest entry alone.
+struct EntryHeading {
+  std::string_view name;       // The key, as in the name of its row.
+  std::uint64_t sequence = 0;  // Where it was first written: the file's number, and 32 bits of offset.
+  Arc arc = 0;
+  Group group;
+  WallTime time;
+  std::optional<LogPlace> replaced;  // The key's entry before it, for as long as the cleaner leaves that.
+
+  [[nodiscard]] static std::uint64_t sequence_at(LogPlace place) { return place.file << 32 | place.offset; }
+  [[nodiscard]] std::uint64_t first_file() const { return sequence >> 32; }
+};
+
+struct LogEntry {
+  EntryHeading heading;
+  std::string_view object;
+
+  [[nodiscard]] static std::optional<LogEntry> parse(std::string_view body);
+  [[nodiscard]] bool is_marker() const { return object.empty(); }
 };
 
 struct IndexValue {

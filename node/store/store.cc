@@ -4,46 +4,22 @@
 #include <utility>
 
 #include "node/db/database.h"
-#include "node/store/rows.h"
+#include "node/store/filing.h"
+#include "node/store/rebuild_rows.h"
 #include "node/view/stored_properties.h"
 #include "proto/codec.h"
 
 namespace kindred {
 namespace {
 
-std::string state_row() { return RowName(Table::state).tail("store"); }
-
-std::string object_row(const ObjectKey& key, bool live) { return RowName(live ? Table::live : Table::dead).key(key); }
-
-std::string version_row(const ObjectKey& key, Arc arc) {
-  return RowName(Table::version).number(arc, 2).number(hash_of(key), 8).key(key);
-}
-
-std::string expiry_row(const ObjectKey& key, WallTime time) {
-  return RowName(Table::expiry).number(time.time_since_epoch().count(), 8).key(key);
-}
-
-void for_each_index_row(const ObjectKey& key, const Object& object, WallTime now, auto visit) {
-  for (const Sibling& sibling : object.siblings) {
-    if (sibling.is_tombstone(now)) continue;
-    for (const IndexEntry& entry : sibling.content.indexes) {
-      visit(RowName(Table::index).bucket(key.bucket).part(entry.name).term(entry.name, entry.term).tail(key.name),
-            entry);
-    }
-  }
-}
-
-Listing listing_of(const Object& object, WallTime now) {
-  Listing listing{.several_siblings = object.siblings.size() > 1};
-  for (const Sibling& sibling : object.siblings) {
-    if (!sibling.expires || sibling.is_tombstone(now)) continue;
-    listing.next_expiry = std::min(listing.next_expiry.value_or(WallTime::max()), *sibling.expires);
-  }
-  return listing;
-}
-
 Error malformed(const ObjectKey& key) {
   return {ErrorCode::damaged, "the stored copy of " + describe(key) + " is malformed"};
+}
+
+Result<OpenCopy> decode_copy(const ObjectKey& key, StoredCopy stored) {
+  Result<Object> object = codec::decode<Object>(std::exchange(stored.object, {}));
+  if (!object) return malformed(key);
+  return OpenCopy{stored.header, stored, secondary_rows(key, stored.header, *object), *std::move(object)};
 }
 
 }  // namespace
@@ -58,47 +34,42 @@ Result<std::unique_ptr<Store>> Store::open(Host& host, ShardContext& shard) {
   Status status = store->open_database();
   if (status && store->state_.owner != shard.view->self) {
     status = store->start_afresh("it holds the data of an earlier member");
-  } else if (!status && status.error().code == ErrorCode::damaged &&
-             shard.view->config->placement.layout.width() != 1) {
-    status = store->start_afresh(status.error().message);
+  } else if (status && !store->state_.doubtful.empty()) {
+    status = store->start_afresh("its index and its log are both damaged");
   }
   if (!status) {
     return Error{status.error().code, "cannot open " + store->generations_.path() + ": " + status.error().message};
   }
-  shard.view.subscribe([self = store.get()](const ClusterView&) {
-    self->groups_.clear();
-    self->replace_if_damaged();
-  });
+  shard.view.subscribe([self = store.get()](const ClusterView&) { self->groups_.clear(); });
   return store;
 }
 
 Status Store::open_database() {
-  const NodeOptions& options = shard_.options;
-  Result<std::shared_ptr<Database>> database =
-      Database::open(host_, shard_.loop,
-                     {generations_.path(), options.memory_bytes / shard_.shard_count, options.sync,
-                      options.sync_interval, options.disk_reserve_bytes});
+  DatabaseOptions options = store_database(generations_.path(), shard_.options.memory_bytes / shard_.shard_count);
+  options.sync = shard_.options.sync;
+  options.sync_interval = shard_.options.sync_interval;
+  options.disk_reserve_bytes = shard_.options.disk_reserve_bytes;
+  database_.reset();
+  Result<std::shared_ptr<Database>> database = Database::open(host_, shard_.loop, std::move(options));
   if (!database) return database.error();
-  if (database_) {
-    database_->on_rewound(nullptr);
-    database_->on_damage(nullptr);
-  }
   database_ = std::move(*database);
-  if (Status read = read_state(); !read) return read;
   database_->on_rewound([this] { handle_rewind(); });
-  database_->on_damage([this](const Error& error) { handle_damage(error); });
-  return Ok{};
+  return read_state();
 }
 
 Status Store::read_state() {
+  summaries_ = {};
+  Status summed = database_->read_table(RowName(Table::summary).tail(), std::bind_front(&Summaries::load, &summaries_));
+  if (!summed) return summed;
   const Result<std::optional<std::string_view>> row = database_->get(state_row());
   if (!row) return row.error();
   if (!*row) {
     // Its epoch starts above any that the generation before it reached.
     const std::uint64_t epoch = std::uint64_t{generations_.current()} << 32;
-    change_state(
-        [&](StoreState& state) { state = {.owner = shard_.view->self, .epoch = epoch, .unfilled = ArcSet::all()}; });
-    return summaries_.load(*database_);
+    change_state([&](StoreState& state) {
+      state = {.owner = shard_.view->self, .epoch = epoch, .unfilled = ArcSet::all(), .all_logged = true};
+    });
+    return Ok{};
   }
   Result<StoreState> state = codec::decode<StoreState>(**row);
   if (!state) return state.error();
@@ -106,7 +77,7 @@ Status Store::read_state() {
     return Error{ErrorCode::unsupported, fmt::format("it has format {}, from a newer Kindred", state->format)};
   }
   state_ = std::move(*state);
-  if (database_->lost_writes()) {
+  if (database_->lost_writes() && state_.owner == shard_.view->self && state_.doubtful.empty()) {
     shard_.log.warning("{} has lost writes that were on its disk; refilling it", generations_.path());
     change_state([](StoreState& lacking) {
       lacking.unfilled = ArcSet::all();
@@ -114,7 +85,7 @@ Status Store::read_state() {
     });
     database_->forget_loss();
   }
-  return summaries_.load(*database_);
+  return Ok{};
 }
 
 void Store::change_state(const std::function<void(StoreState&)>& change) {
@@ -130,33 +101,13 @@ Status Store::start_afresh(const std::string& why) {
 }
 
 void Store::handle_rewind() {
-  if (const Status read = read_state(); !read && read.error().code == ErrorCode::damaged) handle_damage(read.error());
+  if (const Status read = read_state(); !read) halt(read.error());
+  if (!state_.doubtful.empty() && !halted_) {
+    halt({ErrorCode::unavailable, generations_.path() + " is damaged, and is being set aside"});
+    host_.restart();
+  }
   ++rewinds_;
   for (const Task& listener : rewound_listeners_) listener();
-}
-
-void Store::handle_damage(const Error& error) {
-  if (damage_ || halted_) return;
-  damage_ = error;
-  shard_.log.error("{} is damaged: {}", generations_.path(), error.message);
-  replace_if_damaged();
-}
-
-// While no other owner can be reached, what is still readable here is all there is.
-void Store::replace_if_damaged() {
-  const ClusterView& view = *shard_.view;
-  if (!damage_ || halted_ || view.config->placement.layout.width() <= 1 || view.up.size() <= 1) return;
-  const Error error = *std::exchange(damage_, std::nullopt);
-  // The caller may be in the middle of using the database. Nothing more may be believed of it meanwhile.
-  halt(error);
-  shard_.loop.post([this, error] {
-    if (const Status status = start_afresh(error.message); !status) {
-      shard_.log.error("cannot start an empty store: {}", status.error().message);
-      return host_.restart();
-    }
-    halted_.reset();
-    handle_rewind();
-  });
 }
 
 std::optional<std::string> Store::note(std::string_view name) {
@@ -168,14 +119,27 @@ void Store::set_note(std::string_view name, std::string value) {
   database_->put(RowName(Table::state).tail(name), std::move(value));
 }
 
-Status Store::has_room() const { return database_->has_room(); }
+Status Store::has_room(RoomFor purpose) const { return database_->has_room(purpose); }
 void Store::when_durable(Durability durability, Callback<Ok> done) {
   database_->when_durable(durability, std::move(done));
 }
 std::uint64_t Store::free_disk_bytes() const { return database_->free_bytes(); }
 std::string Store::engine_property(const std::string& name) const { return database_->property(name); }
 
-Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key) {
+StoreFigures Store::figures() const {
+  const LogSpace::Totals log = database_->log() != nullptr ? database_->log()->space().totals() : LogSpace::Totals{};
+  return {log.length, log.live, database_->lookups().fetches(), database_->rebuilds()};
+}
+
+void Store::retry_while_cold(std::function<bool()> attempt, Callback<Ok> done) {
+  database_->lookups().run(std::move(attempt), std::move(done));
+}
+
+Async<Ok> Store::after_fetches() {
+  return Async<Ok>([this](const Callback<Ok>& done) { database_->lookups().after_pending([done] { done(Ok{}); }); });
+}
+
+Result<std::optional<StoredCopy>> Store::load_row(const ObjectKey& key) {
   if (halted_) return *halted_;
   for (const bool live : {true, false}) {
     if (!live && summaries_.of(shard_.view->config->arc_of(key), 1, kMaxCopies).dead == 0) break;
@@ -183,60 +147,131 @@ Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key) {
     if (!row) return row.error();
     if (!*row) continue;
     const Result<ObjectValue> value = codec::decode<ObjectValue>(**row);
-    if (!value) return malformed(key);
-    return std::optional(StoredCopy{value->header, live, value->object});
+    if (!value || (value->is_outline && !value->place)) return malformed(key);
+    return std::optional(StoredCopy{value->header, live, value->object, value->is_outline, value->place,
+                                    value->sequence, (*row)->size()});
   }
   return std::optional<StoredCopy>();
 }
 
-Result<OpenCopy> Store::open_copy(const ObjectKey& key) {
-  const Result<std::optional<StoredCopy>> stored = load(key);
+Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key, Detail detail) {
+  Result<std::optional<StoredCopy>> found = load_row(key);
+  if (!found || !*found || !(*found)->is_outline || detail == Detail::outline) return found;
+  StoredCopy& copy = **found;
+  const Result<std::string_view> body = database_->read_entry(*copy.place);
+  if (is_cold(body)) return body.error();
+  if (!body) {
+    const Result<StoredCopy> replaced = replace_entry(key, copy, body.error());
+    if (!replaced) return replaced.error();
+    return std::optional(*replaced);
+  }
+  const std::optional<LogEntry> entry = LogEntry::parse(*body);
+  if (!entry) return malformed(key);
+  copy.object = entry->object;
+  copy.is_outline = false;
+  return found;
+}
+
+// A row that has the whole object loses nothing. An outline's siblings become lost ones, which differ in their digest
+// from the other owners' copies, so any read or comparison brings the values back.
+Result<StoredCopy> Store::replace_entry(const ObjectKey& key, const StoredCopy& stored, const Error& damage) {
+  if (!has_room(RoomFor::deletes)) {
+    return Error{ErrorCode::damaged, "the stored copy of " + describe(key) + " is damaged: " + damage.message};
+  }
+  Result<OpenCopy> copy = decode_copy(key, stored);
+  if (!copy) return copy.error();
+  if (stored.is_outline) {
+    shard_.log.error("the value of {} is damaged, and will be fetched from another owner: {}/{}", describe(key),
+                     generations_.path(), damage.message);
+    lose_values(copy->object);
+    for (const auto& listener : lost_listeners_) shard_.loop.post([listener, key] { listener(key); });
+  }
+  replacement_ = codec::encode(copy->object);
+  save(key, *copy, replacement_);
+  const Result<std::optional<StoredCopy>> saved = load_row(key);
+  if (!saved) return saved.error();
+  StoredCopy replaced = saved->value();
+  replaced.object = replacement_;
+  replaced.is_outline = false;
+  return replaced;
+}
+
+Status Store::check_entry(const ObjectKey& key) {
+  const Result<std::optional<StoredCopy>> found = load_row(key);
+  if (!found) return found.error();
+  if (!*found || !(*found)->place) return Ok{};
+  const Result<std::string_view> body = database_->read_entry(*(*found)->place);
+  if (body) return Ok{};
+  const Result<StoredCopy> replaced = is_cold(body) ? body.error() : replace_entry(key, **found, body.error());
+  return replaced ? Status(Ok{}) : replaced.error();
+}
+
+Result<OpenCopy> Store::open_copy(const ObjectKey& key, Detail detail) {
+  const Result<std::optional<StoredCopy>> stored = load(key, detail);
   if (!stored) return stored.error();
-  if (!*stored) return OpenCopy{};
-  Result<Object> object = codec::decode<Object>((*stored)->object);
-  if (!object) return malformed(key);
-  OpenCopy copy{(*stored)->header, (*stored)->live, (*stored)->object.size(), {}, std::move(*object)};
-  for_each_index_row(key, copy.object, copy.header->filed_at,
-                     [&copy](std::string row, const IndexEntry&) { copy.index_rows.push_back(std::move(row)); });
-  return copy;
+  return *stored ? decode_copy(key, **stored) : OpenCopy{};
 }
 
 void Store::save(const ObjectKey& key, const OpenCopy& copy) { save(key, copy, codec::encode(copy.object)); }
 
 void Store::save(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded) {
+  ValueLog* const log = database_->log();
+  const bool forget = copy.object.siblings.empty();
+  if (log == nullptr || (forget && !copy.header)) return;
   const WallTime now = shard_.earliest_time();
   const Arc arc = shard_.view->config->arc_of(key);
-  const bool forget = copy.object.siblings.empty();
-  const bool live = copy.object.has_live_sibling(now);
-  if (copy.header) unfile(key, arc, copy, forget, live);
-  if (forget) return summaries_.save(*database_, arc);
+  const ObjectHeader header = header_of(key, copy.object, group_of(key.bucket), now);
 
-  const ObjectHeader header{{digest_of(key, copy.object), group_of(key.bucket)}, now, listing_of(copy.object, now)};
-  database_->put(object_row(key, live), codec::encode(ObjectValue{header, encoded}));
-  database_->put(version_row(key, arc), codec::encode(header.version));
-  summaries_.add(arc, header.version, live);
-  summaries_.save(*database_, arc);
-  if (header.listing.next_expiry) database_->put(expiry_row(key, *header.listing.next_expiry), "");
-  for_each_index_row(key, copy.object, now, [&](std::string row, const IndexEntry& entry) {
-    database_->put(std::move(row), codec::encode(IndexValue{entry.term, header.listing}));
-  });
+  const std::string row = object_row(key, true);
+  const EntryHeading heading{std::string_view(row).substr(1),
+                             EntryHeading::sequence_at(log->next_place()),
+                             arc,
+                             header.version.group,
+                             now,
+                             copy.stored.place};
+  const LogPlace place = log->append(codec::encode(heading), forget ? "" : encoded);
+  if (copy.stored.place) log->space().release(*copy.stored.place);
+  if (copy.header) unfile(key, arc, copy, forget ? !copy.stored.live : copy.object.has_live_sibling(now));
+  if (forget) {
+    log->space().add_marker(place, place.file);
+    database_->erase(version_row(key, arc));
+    return summaries_.save(arc, std::bind_front(&Database::put, database_.get()));
+  }
+  log->space().change(place.file).live += place.size;
+  file(key, arc, header, copy.object, row_value(header, copy.object, encoded, place, heading.sequence));
 }
 
-// Erasing a row and putting it again in one commit is just the put.
-void Store::unfile(const ObjectKey& key, Arc arc, const OpenCopy& copy, bool forget, bool live) {
-  summaries_.remove(arc, copy.header->version, copy.live);
-  database_->note_replaced(copy.stored_bytes);
-  if (forget || live != copy.live) database_->erase(object_row(key, copy.live));
-  if (forget) database_->erase(version_row(key, arc));
-  if (copy.header->listing.next_expiry) database_->erase(expiry_row(key, *copy.header->listing.next_expiry));
-  for (const std::string& row : copy.index_rows) database_->erase(row);
+// The object's row is left if it is to be `live` as before. Erasing a row and putting it again in one commit is just
+// the put.
+void Store::unfile(const ObjectKey& key, Arc arc, const OpenCopy& copy, bool live) {
+  summaries_.remove(arc, *copy.header, copy.stored.live);
+  database_->note_replaced(copy.stored.row_bytes);
+  if (live != copy.stored.live) database_->erase(object_row(key, copy.stored.live));
+  for (const std::string& row : copy.secondary_rows) database_->erase(row);
+}
+
+void Store::file(const ObjectKey& key, Arc arc, const ObjectHeader& header, const Object& object, std::string row) {
+  const PutRow put = [this](std::string name, std::string value) { database_->put(std::move(name), std::move(value)); };
+  put_rows(key, arc, header, object, std::move(row), put);
+  summaries_.add(arc, header, object.has_live_sibling(header.filed_at));
+  summaries_.save(arc, put);
 }
 
 Status Store::reindex(const ObjectKey& key) {
-  if (Status room = database_->has_room(); !room) return room;
-  const Result<OpenCopy> copy = open_copy(key);
+  if (Status room = has_room(RoomFor::deletes); !room) return room;
+  const Result<OpenCopy> copy = open_copy(key, Detail::outline);
   if (!copy) return copy.error();
-  save(key, *copy);
+  const StoredCopy& stored = copy->stored;
+  if (!stored.place) {
+    save(key, *copy);
+    return Ok{};
+  }
+  const Arc arc = shard_.view->config->arc_of(key);
+  const ObjectHeader header = header_of(key, copy->object, group_of(key.bucket), shard_.earliest_time());
+  unfile(key, arc, *copy, copy->object.has_live_sibling(header.filed_at));
+  const std::string object = codec::encode(copy->object);
+  file(key, arc, header, copy->object,
+       codec::encode(ObjectValue{header, object, stored.is_outline, stored.place, stored.sequence}));
   return Ok{};
 }
 
@@ -246,6 +281,21 @@ Group Store::group_of(const BucketId& bucket) {
   if (groups_.size() >= kCachedBuckets) groups_.clear();
   const auto copies = static_cast<std::uint8_t>(shard_.view->config->placement.copies.of(bucket));
   return groups_[bucket] = {copies, is_replicated(*shard_.view, bucket)};
+}
+
+Async<Ok> fetching_each(Store& store, std::size_t count, std::function<Status(std::size_t)> job) {
+  constexpr std::size_t kSlice = 64;
+  for (std::size_t next = 0; next < count;) {
+    const auto slice = [&job, &next, end = std::min(count, next + kSlice)]() -> Status {
+      for (; next < end; ++next) {
+        if (Status status = job(next); !status) return status;
+      }
+      return Ok{};
+    };
+    co_await store.fetching<Ok>(slice);
+    if (next < count) co_await yield(store.loop());
+  }
+  co_return Ok{};
 }
 
 std::vector<Arc> arcs_of(const ShardContext& shard) {

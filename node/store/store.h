@@ -4,8 +4,10 @@
 #include <memory>
 
 #include "node/db/generations.h"
+#include "node/db/log_file.h"
 #include "node/runtime/coroutine.h"
 #include "node/runtime/durability.h"
+#include "node/runtime/room.h"
 #include "node/store/store_state.h"
 #include "node/store/summaries.h"
 #include "node/view/shard_context.h"
@@ -16,38 +18,86 @@ namespace kindred {
 
 class Database;
 
+// How much of a key is loaded.
+enum class Detail {
+  outline,  // The clock, and the siblings' dots, times and index entries. It reads no value.
+  values,
+};
+
 // One key as a store holds it.
 struct StoredCopy {
   ObjectHeader header;
   bool live = false;        // Which table it is in.
   std::string_view object;  // Encoded, as peers are sent it. It lasts until the store is next used.
+  bool is_outline = false;  // Never, if the values were asked for.
+  std::optional<LogPlace> place;
+  std::uint64_t sequence = 0;
+  std::size_t row_bytes = 0;
+
+  // About the size of the whole object.
+  [[nodiscard]] std::uint64_t bytes() const { return place ? place->size : object.size(); }
 };
 
 // A key's copy, loaded in order to be changed in the same task.
 struct OpenCopy {
   std::optional<ObjectHeader> header;  // Empty if the store has no copy.
-  bool live = false;
-  std::size_t stored_bytes = 0;
-  std::vector<std::string> index_rows;
+  StoredCopy stored;                   // Without its object.
+  std::vector<std::string> secondary_rows;
   Object object;
+};
+
+template <typename T>
+[[nodiscard]] bool is_cold(const Result<T>& result) {
+  return !result && result.error().code == ErrorCode::cold;
+}
+
+struct StoreFigures {
+  std::uint64_t log_bytes = 0;
+  std::uint64_t live_log_bytes = 0;
+  std::uint64_t disk_fetches = 0;  // These two count from the start.
+  std::uint64_t index_rebuilds = 0;
 };
 
 // A shard's objects, with the versions, summaries, index entries and expiry times that are committed with them.
 class Store {
  public:
-  // A store that is damaged, or was another node's, is set aside for an empty one.
+  // A store that could not be rebuilt exactly, or was another node's, is set aside for an empty one. It blocks.
   static Result<std::unique_ptr<Store>> open(Host& host, ShardContext& shard);
 
-  Result<std::optional<StoredCopy>> load(const ObjectKey& key);
-  Result<OpenCopy> open_copy(const ObjectKey& key);
+  // These never wait for the disk, and give ErrorCode::cold instead. Call them within fetching(). If they find a value
+  // damaged, they store and give its siblings as lost ones.
+  Result<std::optional<StoredCopy>> load(const ObjectKey& key, Detail detail);
+  Result<OpenCopy> open_copy(const ObjectKey& key, Detail detail);
 
-  // Stores `copy.object`, or forgets the key if it has no siblings. `copy` must come from open_copy() in this task.
-  // The second form is given the object as it is already encoded.
+  // Calls `attempt` again for as long as it is cold, each time after reading from the disk what it lacked. So it must
+  // change nothing before it has loaded all that it needs. The result is given in the task of the last attempt.
+  template <typename T>
+  Async<T> fetching(std::function<Result<T>()> attempt) {
+    return Async<T>([this, attempt = std::move(attempt)](Callback<T> done) mutable {
+      const auto result = std::make_shared<Result<T>>(Error{});
+      retry_while_cold([result, attempt = std::move(attempt)] { return !is_cold(*result = attempt()); },
+                       [result, done = std::move(done)](const Status& status) {
+                         done(status ? std::move(*result) : Result<T>(status.error()));
+                       });
+    });
+  }
+
+  // Ends once all work that is within fetching() now has ended.
+  Async<Ok> after_fetches();
+
+  // Stores `copy.object`, or forgets the key if it has no siblings. `copy` must come from open_copy() in this task, and
+  // no sibling of an outline may be left in it. The second form is given the object as it is already encoded.
   void save(const ObjectKey& key, const OpenCopy& copy);
   void save(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded);
 
-  // Saves the copy unchanged, in the tables and group where it now belongs.
+  // Saves the copy unchanged, in the tables and group where it now belongs, and logs it if it is not. It may be cold.
   Status reindex(const ObjectKey& key);
+
+  // Reads the key's entry in the log, and writes another if that is damaged. It may be cold.
+  Status check_entry(const ObjectKey& key);
+
+  // Told, in a later task, of each key whose values have been found damaged.
+  void on_value_lost(std::function<void(const ObjectKey&)> listener) { lost_listeners_.push_back(std::move(listener)); }
 
   [[nodiscard]] Group group_of(const BucketId& bucket);
   [[nodiscard]] const Summaries& summaries() const { return summaries_; }
@@ -59,20 +109,21 @@ class Store {
   [[nodiscard]] std::optional<std::string> note(std::string_view name);
   void set_note(std::string_view name, std::string value);
 
-  // Why new data should be refused now, if it should: a full or failing disk, or a long queue for it.
-  [[nodiscard]] Status has_room() const;
+  // Why changes should be refused now, if they should: a full or failing disk, or a long queue for it.
+  [[nodiscard]] Status has_room(RoomFor purpose = RoomFor::new_data) const;
 
   // Waits for all changes made so far, even if the caller made none.
   void when_durable(Durability durability, Callback<Ok> done);
 
   [[nodiscard]] std::uint64_t free_disk_bytes() const;
+  [[nodiscard]] StoreFigures figures() const;
 
   // One of LevelDB's own figures, such as "leveldb.stats". Empty if there is none.
   [[nodiscard]] std::string engine_property(const std::string& name) const;
 
-  // For the other files of this folder. It is another one after the store has been set aside, so keep no reference
-  // across tasks.
+  // For the other files of this folder.
   Database& database() { return *database_; }
+  Loop& loop() { return shard_.loop; }
 
   // Told when the store may have lost writes that it showed earlier.
   void on_rewound(Task listener) { rewound_listeners_.push_back(std::move(listener)); }
@@ -84,19 +135,19 @@ class Store {
   void halt(Error why) { halted_ = std::move(why); }
   [[nodiscard]] const std::optional<Error>& halted() const { return halted_; }
 
-  // Damage that is being lived with, because no other member could refill the store.
-  [[nodiscard]] const std::optional<Error>& damage() const { return damage_; }
-
  private:
   Store(Host& host, ShardContext& shard);
 
   Status open_database();
   Status read_state();
   Status start_afresh(const std::string& why);
-  void handle_damage(const Error& error);
-  void replace_if_damaged();
   void handle_rewind();
-  void unfile(const ObjectKey& key, Arc arc, const OpenCopy& copy, bool forget, bool live);
+  void retry_while_cold(std::function<bool()> attempt, Callback<Ok> done);
+
+  Result<std::optional<StoredCopy>> load_row(const ObjectKey& key);
+  Result<StoredCopy> replace_entry(const ObjectKey& key, const StoredCopy& stored, const Error& damage);
+  void unfile(const ObjectKey& key, Arc arc, const OpenCopy& copy, bool live);
+  void file(const ObjectKey& key, Arc arc, const ObjectHeader& header, const Object& object, std::string row);
 
   Host& host_;
   ShardContext& shard_;
@@ -108,8 +159,13 @@ class Store {
   std::vector<Task> rewound_listeners_;
   std::uint64_t rewinds_ = 0;
   std::optional<Error> halted_;
-  std::optional<Error> damage_;
+  std::vector<std::function<void(const ObjectKey&)>> lost_listeners_;
+  std::string replacement_;  // What replace_entry() last gave.
 };
+
+// Runs `job` for each index below `count`, in order and within Store::fetching(), until one fails. It lets the loop's
+// other work have its turn in between.
+Async<Ok> fetching_each(Store& store, std::size_t count, std::function<Status(std::size_t)> job);
 
 // The arcs that this shard holds, if its node owns them.
 [[nodiscard]] std::vector<Arc> arcs_of(const ShardContext& shard);

@@ -1,6 +1,8 @@
 #include "node/store/store_owner.h"
 
+#include "node/store/filing.h"
 #include "node/store/reading.h"
+#include "node/store/rebuild_rows.h"
 #include "proto/codec.h"
 
 namespace kindred {
@@ -8,9 +10,9 @@ namespace kindred {
 Status change_store_owner(Host& host, const NodeOptions& options, std::uint32_t shard, NodeId from, NodeId to) {
   const Generations generations(host.files(), options.data_dir, "shard-" + std::to_string(shard));
   const Result<std::shared_ptr<Database>> database =
-      Database::open(host, host.loop(shard), {generations.path(), options.memory_bytes / options.shards});
+      Database::open(host, host.loop(shard), store_database(generations.path(), options.memory_bytes / options.shards));
   if (!database) return database.error();
-  const std::string name = RowName(Table::state).tail("store");
+  const std::string name = state_row();
   const Result<std::optional<std::string_view>> row = (*database)->get(name);
   if (!row) return row.error();
   if (!*row) return Ok{};

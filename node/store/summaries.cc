@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "node/db/database.h"
 #include "node/store/rows.h"
 #include "proto/codec.h"
 
@@ -13,29 +12,29 @@ Summary& Summary::operator+=(const Summary& other) {
   digest ^= other.digest;
   live += other.live;
   dead += other.dead;
+  lost += other.lost;
   return *this;
 }
 
-Status Summaries::load(Database& database) {
-  arcs_.assign(kArcCount, {});
-  return database.read_table(RowName(Table::summary).tail(), [this](std::string_view row, std::string_view value) {
-    RowParts parts(row);
-    const std::uint64_t arc = parts.number(2);
-    const Group group{static_cast<std::uint8_t>(parts.number(1)), parts.number(1) != 0};
-    const Result<Summary> summary = codec::decode<Summary>(value);
-    if (!summary || arc >= kArcCount) return false;
-    arcs_[arc].push_back({group, *summary});
-    return true;
-  });
+bool Summaries::load(std::string_view name, std::string_view value) {
+  RowParts parts(name);
+  const std::uint64_t arc = parts.number(2);
+  const Group group{static_cast<std::uint8_t>(parts.number(1)), parts.number(1) != 0};
+  const Result<Summary> summary = codec::decode<Summary>(value);
+  if (!summary || arc >= kArcCount) return false;
+  arcs_[arc].push_back({group, *summary});
+  return true;
 }
 
-void Summaries::add(Arc arc, const VersionValue& version, bool live) {
-  change(arc, version.group, {version.digest, live ? 1U : 0U, live ? 0U : 1U});
+void Summaries::add(Arc arc, const ObjectHeader& header, bool live) {
+  change(arc, header.version.group,
+         {header.version.digest, live ? 1U : 0U, live ? 0U : 1U, header.listing.lost ? 1U : 0U});
 }
 
-void Summaries::remove(Arc arc, const VersionValue& version, bool live) {
+void Summaries::remove(Arc arc, const ObjectHeader& header, bool live) {
   constexpr std::uint64_t kMinusOne = UINT64_MAX;
-  change(arc, version.group, {version.digest, live ? kMinusOne : 0, live ? 0 : kMinusOne});
+  change(arc, header.version.group,
+         {header.version.digest, live ? kMinusOne : 0, live ? 0 : kMinusOne, header.listing.lost ? kMinusOne : 0});
 }
 
 void Summaries::change(Arc arc, Group group, const Summary& difference) {
@@ -46,12 +45,11 @@ void Summaries::change(Arc arc, Group group, const Summary& difference) {
   entry->changed = true;
 }
 
-void Summaries::save(Database& database, Arc arc) {
+void Summaries::save(Arc arc, const PutRow& put) {
   for (Entry& entry : arcs_[arc]) {
     if (!std::exchange(entry.changed, false)) continue;
     const Group group = entry.group;
-    database.put(
-        RowName(Table::summary).number(arc, 2).number(group.copies, 1).number(group.replicated ? 1 : 0, 1).tail(),
+    put(RowName(Table::summary).number(arc, 2).number(group.copies, 1).number(group.replicated ? 1 : 0, 1).tail(),
         codec::encode(entry.summary));
   }
 }

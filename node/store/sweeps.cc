@@ -8,13 +8,26 @@
 namespace kindred {
 namespace {
 
-void visit_if_live(const Cursor& cursor, const ObjectVisitor& visit) {
-  if (!cursor.row().starts_with(static_cast<char>(Table::live))) return;
-  const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
-  if (!value) return;
-  if (const Result<Object> object = codec::decode<Object>(value->object)) {
-    visit(RowParts(cursor.row().substr(1)).key(), *object);
+bool is_object_row(std::string_view row) {
+  return row.starts_with(static_cast<char>(Table::live)) || row.starts_with(static_cast<char>(Table::dead));
+}
+
+// Reads the row's entry even if the row has the whole object, since a rebuild would need it. Gives the bytes that this
+// costs the disk.
+std::uint64_t check_and_visit(Cursor& cursor, const ObjectVisitor& visit) {
+  constexpr std::uint64_t kLeastCost = 1024;
+  const Result<ObjectValue> value = is_object_row(cursor.row()) ? codec::decode<ObjectValue>(cursor.value()) : Error{};
+  if (!value) return 0;
+  std::string_view encoded = value->object;
+  if (value->place) {
+    const Result<std::string_view> body = cursor.entry(*value->place);
+    const std::optional<LogEntry> entry = body ? LogEntry::parse(*body) : std::nullopt;
+    encoded = entry ? entry->object : "";
   }
+  const Result<Object> object =
+      cursor.row().starts_with(static_cast<char>(Table::live)) ? codec::decode<Object>(encoded) : Error{};
+  if (object) visit(RowParts(cursor.row().substr(1)).key(), *object);
+  return value->place ? std::max(value->place->size, kLeastCost) : 0;
 }
 
 }  // namespace
@@ -46,12 +59,43 @@ Async<std::vector<ObjectKey>> read_expired(Store& store, WallTime now, std::size
   });
 }
 
+Async<KeyPage> read_lost_keys(Store& store, std::string position, std::size_t limit) {
+  return scan<KeyPage>(store, [position = std::move(position), limit](Cursor& cursor) -> Result<KeyPage> {
+    const std::string table = RowName(Table::lost).tail();
+    KeyPage page;
+    for (cursor.seek(table + position); cursor.within(table) && page.keys.size() < limit; cursor.next()) {
+      page.keys.push_back(RowParts(cursor.row().substr(1)).key());
+    }
+    if (cursor.within(table)) page.next = cursor.row().substr(1);
+    return page;
+  });
+}
+
+Async<KeyPage> read_keys_in_file(Store& store, std::optional<std::uint64_t> file, std::string position) {
+  constexpr std::size_t kPageRows = 256;
+  return scan<KeyPage>(store, [file, position = std::move(position)](Cursor& cursor) -> Result<KeyPage> {
+    KeyPage page;
+    std::size_t bytes = 0;
+    for (const Table table : {Table::live, Table::dead}) {
+      const std::string prefix = RowName(table).tail();
+      for (cursor.seek(std::max(prefix, position)); cursor.within(prefix); cursor.next()) {
+        if (page.keys.size() == kPageRows || bytes > kMiB) return KeyPage{page.keys, std::string(cursor.row())};
+        bytes += cursor.row().size() + cursor.value().size();
+        const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
+        if (!value) return value.error();
+        const bool matches = value->place ? value->place->file == file : !file;
+        if (matches) page.keys.push_back(RowParts(cursor.row().substr(1)).key());
+      }
+    }
+    return page;
+  });
+}
+
 Async<ScrubStep> scrub(Store& store, std::string position, std::uint64_t bytes, ObjectVisitor visit) {
   auto walk = [position = std::move(position), bytes, visit = std::move(visit)](Cursor& cursor) -> Result<ScrubStep> {
     ScrubStep step;
     for (cursor.seek(position); cursor.valid() && step.bytes < bytes; cursor.next()) {
-      step.bytes += cursor.row().size() + cursor.value().size();
-      visit_if_live(cursor, visit);
+      step.bytes += cursor.row().size() + cursor.value().size() + check_and_visit(cursor, visit);
     }
     if (cursor.valid()) step.next = cursor.row();
     return step;
@@ -67,8 +111,7 @@ Async<std::uint64_t> visit_objects(Store& store, const std::vector<ObjectKey>& k
     for (const std::string& row : rows) {
       cursor.seek(row);
       if (!cursor.valid() || cursor.row() != row) continue;
-      visit_if_live(cursor, visit);
-      bytes += cursor.value().size();
+      bytes += cursor.value().size() + check_and_visit(cursor, visit);
     }
     return bytes;
   };

@@ -24,6 +24,17 @@ Async<TombstonePage> read_tombstones(Store& store, std::string position, std::si
 // Keys with a sibling that has expired since they were stored. They stay until Store::reindex() is called for them.
 Async<std::vector<ObjectKey>> read_expired(Store& store, WallTime now, std::size_t limit);
 
+struct KeyPage {
+  std::vector<ObjectKey> keys;
+  std::string next;
+};
+
+// Keys with a live sibling whose value could not be read.
+Async<KeyPage> read_lost_keys(Store& store, std::string position, std::size_t limit);
+
+// Keys whose entries are in this log file or, given none, that have no entry. It looks at every key's row.
+Async<KeyPage> read_keys_in_file(Store& store, std::optional<std::uint64_t> file, std::string position);
+
 // It is called off the loop.
 using ObjectVisitor = std::function<void(const ObjectKey&, const Object&)>;
 
@@ -32,7 +43,8 @@ struct ScrubStep {
   std::string next;
 };
 
-// Reads about this many bytes of rows of every kind, so that LevelDB checks their blocks, and visits the live objects.
+// Reads about this many bytes of rows of every kind, and of their entries, so that damage is found. It visits the
+// live objects.
 Async<ScrubStep> scrub(Store& store, std::string position, std::uint64_t bytes, ObjectVisitor visit);
 
 // Visits those of the keys that are live, and gives the bytes that it read.

@@ -1,5 +1,6 @@
 #include "node/db/engine.h"
 
+#include <leveldb/db.h>
 #include <leveldb/env.h>
 #include <leveldb/helpers/memenv.h>
 
@@ -31,10 +32,14 @@ class IdleCompactor : public leveldb::EnvWrapper {
 
 // A log that is replayed into a small buffer leaves a file at level 0 for each large write.
 std::unique_ptr<Engine> engine_with_backlog(leveldb::Env& files, int count) {
-  std::unique_ptr<Engine> roomy = *Engine::open(files, "/store", 256 * kMiB, true);
-  const RowTable::Rows rows{{"row", std::string(100 * kKiB, 'x')}};
-  for (int i = 0; i < count; ++i) REQUIRE(roomy->write(rows.begin(), rows.end()));
-  roomy.reset();
+  leveldb::Options roomy;
+  roomy.env = &files;
+  roomy.create_if_missing = true;
+  roomy.write_buffer_size = 16 * kMiB;
+  leveldb::DB* logged = nullptr;
+  REQUIRE(leveldb::DB::Open(roomy, "/store", &logged).ok());
+  for (int i = 0; i < count; ++i) REQUIRE(logged->Put({}, "row", std::string(100 * kKiB, 'x')).ok());
+  delete logged;
   return *Engine::open(files, "/store", kMiB, false);
 }
 

@@ -11,16 +11,20 @@ namespace {
 // The committed objects whose rows start with `name`, after the table's letter.
 Result<std::map<ObjectKey, Object>> read_objects(Machine& machine, const std::string& name) {
   std::map<ObjectKey, Object> copies;
-  const auto add = [&](std::string_view rest, std::string_view row) {
-    const Result<ObjectValue> value = codec::decode<ObjectValue>(row);
-    Result<Object> object = value ? codec::decode<Object>(value->object) : value.error();
-    return object && copies.emplace(RowParts(name + std::string(rest)).key(), std::move(*object)).second;
-  };
   for (std::size_t shard = 0; shard < machine.node().shard_count(); ++shard) {
-    Database& database = machine.node().shard(shard).store().database();
+    const auto cursors = machine.node().shard(shard).store().database().cursors();
+    if (!cursors) return cursors.error();
+    Cursor cursor = (*cursors)();
     for (const Table table : {Table::live, Table::dead}) {
-      if (const Status read = database.read_table(RowName(table).tail(name), add); !read) return read.error();
+      const std::string prefix = RowName(table).tail(name);
+      for (cursor.seek(prefix); cursor.within(prefix); cursor.next()) {
+        const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
+        Result<Object> object = value ? codec::decode<Object>(whole_object(cursor, *value)) : value.error();
+        if (!object) return object.error();
+        copies.emplace(RowParts(cursor.row().substr(1)).key(), std::move(*object));
+      }
     }
+    if (const Status read = cursor.status(); !read) return read.error();
   }
   return copies;
 }

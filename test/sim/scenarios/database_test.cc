@@ -11,15 +11,22 @@ namespace {
 
 using RowModel = std::map<std::string, std::string>;
 
+RowClass cached_but_step(char table) { return table == 's' ? RowClass::resident : RowClass::cached; }
+RowClass all_resident(char /*table*/) { return RowClass::resident; }
+
 // One database on a simulated machine, beside a map of its rows as they were after each step.
 class ModelledDatabase {
  public:
-  ModelledDatabase(std::uint64_t seed, SyncMode sync) : world_(seed), sync_(sync) { must(open()); }
+  ModelledDatabase(std::uint64_t seed, SyncMode sync, Classify classify = cached_but_step)
+      : world_(seed), sync_(sync), classify_(classify) {
+    must(open());
+  }
   ~ModelledDatabase() { stop(Stop::kill); }
 
   Status open() {
     process_ = std::make_unique<Process>(hardware_, "n1", "n1:1", [] {});
-    auto opened = Database::open(*process_, process_->loop(0), {"db", 256 * kKiB, sync_});
+    auto opened = Database::open(*process_, process_->loop(0),
+                                 {.path = "db", .memory_bytes = 256 * kKiB, .sync = sync_, .classify = classify_});
     if (!opened) return opened.error();
     database_ = *opened;
     return Ok{};
@@ -58,10 +65,15 @@ class ModelledDatabase {
   }
 
   void check_one_row() {
-    const RowModel& rows = steps_.at(step());
-    const std::string row = any_row();
-    const std::optional<std::string_view> value = must(database_->get(row));
-    REQUIRE(value.value_or("absent") == (rows.contains(row) ? rows.at(row) : "absent"));
+    const auto attempt = [this, row = any_row()] {
+      const Result<std::optional<std::string_view>> value = database_->get(row);
+      if (!value) return value.error().code != ErrorCode::cold;
+      const RowModel& rows = steps_.at(step());
+      REQUIRE(value->value_or("absent") == (rows.contains(row) ? rows.at(row) : "absent"));
+      ++lookups;
+      return true;
+    };
+    database_->lookups().run(attempt, [](const Status&) {});
   }
 
   // A cursor that wanders both ways must see the rows of one step, and none older than was acknowledged.
@@ -83,18 +95,25 @@ class ModelledDatabase {
       ++scans;
       return Ok{};
     };
-    database_->scan<Ok>(walk, [](const Status&) {});
+    database_->scan(walk, [](const Status&) {});
   }
 
   void check_all_rows() {
     RowModel found;
-    must(database_->read_table(
-        "row", [&](auto rest, auto value) { return found.emplace("row" + std::string(rest), value).second; }));
+    Cursor cursor = must(database_->cursors())();
+    for (cursor.seek("row"); cursor.within("row"); cursor.next()) found.emplace(cursor.row(), cursor.value());
     REQUIRE((found == steps_.at(step())));
   }
 
   std::size_t step() { return std::stoul(std::string(must(database_->get("step")).value_or("0"))); }
   void run_for(Duration span) { world_.run_for(span); }
+  // The file that holds the last commit.
+  std::string last_log_file() {
+    std::vector<std::string> names = disk().files_holding("\x04step");
+    std::erase_if(names, [](const std::string& name) { return !name.ends_with(".wal"); });
+    return names.back();
+  }
+
   Random& random() { return world_.random(); }
   Disk& disk() { return hardware_.disk; }
   void slow_down(Duration lane_delay) { hardware_.lane_delay = lane_delay; }
@@ -103,12 +122,14 @@ class ModelledDatabase {
   std::size_t acknowledged = 0;
   std::size_t fsynced = 0;
   std::size_t scans = 0;
+  std::size_t lookups = 0;
 
  private:
   std::string any_row() { return "row" + std::to_string(random().below(150)); }
 
   World world_;
   SyncMode sync_;
+  Classify classify_;
   Hardware hardware_{world_.scheduler(), world_.network(), Disk(world_.scheduler())};
   std::vector<RowModel> steps_{1};
   std::unique_ptr<Process> process_;
@@ -125,6 +146,7 @@ void write_and_wait(ModelledDatabase& database, int steps) {
 TEST_CASE("a database holds the rows of one whole step through flushes, crashes and power cuts") {
   ModelledDatabase database(GENERATE(range(1, 7)), GENERATE(SyncMode::always, SyncMode::interval));
   Random& random = database.random();
+  database.disk().set_miss_percent(50);
   for (int life = 0; life < 12; ++life) {
     bool halted = false;
     if (random.percent(60)) database.disk().halt(random.below(300), [&halted] { halted = true; });
@@ -143,6 +165,7 @@ TEST_CASE("a database holds the rows of one whole step through flushes, crashes 
     database.check_all_rows();
   }
   CHECK(database.scans > 20);
+  CHECK(database.lookups > 100);
   CHECK_FALSE(database.disk().files_ending(".ldb").empty());
 }
 
@@ -159,26 +182,38 @@ TEST_CASE("a database loses nothing that it acknowledged when any one write to i
   }
 }
 
-TEST_CASE("a journal that is damaged, cut short or missing does not pass for a whole one") {
-  ModelledDatabase database(GENERATE(range(1, 11)), SyncMode::always);
-  write_and_wait(database, 5);
-  database.stop(Stop::clean);
-  const std::string journal = database.disk().files_ending(".journal").back();
-  Disk::Image without = database.disk().image();
-  without.files.erase(journal);
-  const int harm = GENERATE(0, 1, 2);
-  if (harm == 0) database.disk().flip_bit(journal);
-  if (harm == 1) database.disk().truncate(journal);
-  if (harm == 2) database.disk().restore(without);
-  const Status opened = database.open();
-  CHECK((opened ? database->lost_writes() : opened.error().code == ErrorCode::damaged));
+TEST_CASE("a flipped bit in any file costs a database of resident rows nothing") {
+  ModelledDatabase database(GENERATE(range(1, 41)), SyncMode::always, all_resident);
+  write_and_wait(database, 20);
+  if (database.random().percent(50)) database.run_for(10s);
+  write_and_wait(database, 3);
+  database.stop(Stop::kill);
+  const auto suffix = database.random().pick(std::array{".wal", ".wal", ""});
+  database.disk().flip_bit(database.random().pick(database.disk().files_ending(suffix)));
+  must(database.open());
+  CHECK_FALSE(database->lost_writes());
+  CHECK(database.step() == database.acknowledged);
+  database.check_all_rows();
 }
 
-TEST_CASE("a loss of writes is reported at every start until its owner has dealt with it") {
-  ModelledDatabase database(GENERATE(range(1, 4)), SyncMode::always);
+void cut_last_commits(ModelledDatabase& database) {
+  Disk::Image image = database.disk().image();
+  std::string& bytes = image.files.at(database.last_log_file()).bytes;
+  bytes.resize(bytes.find("\x04step"));
+  database.disk().restore(image);
+}
+
+TEST_CASE("a log that is cut short or missing is reported at every start until its owner has dealt with it") {
+  ModelledDatabase database(GENERATE(range(1, 4)), SyncMode::always, all_resident);
   write_and_wait(database, 5);
   database.stop(Stop::clean);
-  database.disk().truncate(database.disk().files_ending(".journal").back());
+  if (GENERATE(true, false)) {
+    cut_last_commits(database);
+  } else {
+    Disk::Image without = database.disk().image();
+    without.files.erase(database.last_log_file());
+    database.disk().restore(without);
+  }
   for (const Duration life : {0s, 0s, 10s, 0s}) {
     must(database.open());
     REQUIRE(database->lost_writes());
@@ -187,18 +222,16 @@ TEST_CASE("a loss of writes is reported at every start until its owner has dealt
   }
 }
 
-TEST_CASE("a record that a power cut left half written ends the journal, and is reported as a loss") {
+TEST_CASE("a commit that a power cut left half written ends the log, and is no loss") {
   ModelledDatabase database(1, SyncMode::interval);
-  write_and_wait(database, 5);
+  write_and_wait(database, 1);
   database.stop(Stop::kill);
-  Disk::Image image = database.disk().image();
-  std::string& journal = image.files.at(database.disk().files_ending(".journal").back()).bytes;
-  std::fill(journal.end() - 5, journal.end(), '\0');
-  database.disk().restore(image);
+  cut_last_commits(database);
   for (int starts = 0; starts < 2; ++starts) {
     must(database.open());
-    CHECK(database->lost_writes());
-    CHECK(database.step() == 4);
+    CHECK_FALSE(database->lost_writes());
+    CHECK(database->rebuilds() == 0);
+    CHECK(database.step() == 0);
     database.stop(Stop::kill);
   }
 }
@@ -215,31 +248,35 @@ TEST_CASE("a database does not outgrow its memory while it waits for a slow fsyn
 }
 
 // After a failed fsync, Linux shows bytes in a file that the disk may never get.
-TEST_CASE("after a failure, a database takes no write until it needs none of its old journal") {
-  ModelledDatabase database(1, SyncMode::always);
+TEST_CASE("what a database acknowledges after a failed fsync survives a power cut") {
+  ModelledDatabase database(GENERATE(range(1, 6)), SyncMode::always);
   write_and_wait(database, 5);
-  const std::string doubtful = database.disk().files_ending(".journal").back();
+  database.run_for(1500ms);
   database.disk().fail_change(1);
   write_and_wait(database, 1);
   REQUIRE_FALSE(database->has_room());
   for (int waits = 0; waits < 30'000 && !database->has_room(); ++waits) database.run_for(100us);
-  CHECK(database->has_room());
-  CHECK_FALSE(database.disk().image().files.contains(doubtful));
+  write_and_wait(database, 1);
+  database.stop(Stop::power_cut);
+  must(database.open());
+  CHECK(database.step() >= database.acknowledged);
+  CHECK(database->rebuilds() == 0);
+  database.check_all_rows();
 }
 
-TEST_CASE("LevelDB is not said to have a journal's rows if any fsync of them failed") {
+TEST_CASE("LevelDB is not said to have rows if any write of them failed") {
   World world(1);
   Disk disk(world.scheduler());
   DiskEnv files(disk);
   std::unique_ptr<Engine> engine = must(Engine::open(files, "db", 1, true));
   RowTable table;
-  table.set("large enough to end LevelDB's log", std::string(100'000, 'x'));
+  table.set("row", std::string(100'000, 'x'));
   must(engine->write(table.rows().begin(), table.rows().end()));
   disk.fail_change(GENERATE(range(0, 4)));
-  CHECK_FALSE(engine->set_first_journal(2));
+  CHECK_FALSE(engine->set_replay_point(1, {}));
 }
 
-TEST_CASE("a database that is left alone empties its journal and wins back what was overwritten") {
+TEST_CASE("a database that is left alone empties its log and wins back what was overwritten") {
   ModelledDatabase database(1, SyncMode::interval);
   for (int round = 0; round < 30; ++round) {
     for (int row = 0; row < 200; ++row) {
@@ -251,7 +288,7 @@ TEST_CASE("a database that is left alone empties its journal and wins back what 
     }
   }
   database.run_for(60s);
-  CHECK(database.disk().files_ending(".journal").size() == 1);
+  CHECK(database.disk().files_ending(".wal").size() <= 2);
   CHECK(database.disk().used_bytes() < 1'300'000);
 }
 

@@ -12,7 +12,7 @@ namespace kindred::sim {
 
 // Off until the store keeps its values in a log: the checks of the loop, and all that a power cut or a failed fsync
 // does beyond cutting a file short.
-inline constexpr bool kStrictDisk = false;
+inline constexpr bool kStrictDisk = true;
 
 // One file: what a read sees, and what the disk itself holds wherever that differs.
 class DiskFile {

@@ -1,0 +1,67 @@
+#include "node/db/engine_files.h"
+
+#include <memory>
+
+namespace kindred {
+namespace {
+
+using leveldb::Slice;
+
+class DiscardedFile final : public leveldb::WritableFile {
+ public:
+  leveldb::Status Append(const Slice& /*data*/) override { return {}; }
+  leveldb::Status Flush() override { return {}; }
+  leveldb::Status Sync() override { return {}; }
+  leveldb::Status Close() override { return {}; }
+};
+
+leveldb::Status as_corruption(const leveldb::Status& read) {
+  return read.ok() ? read : leveldb::Status::Corruption(read.ToString());
+}
+
+class CheckedTable final : public leveldb::RandomAccessFile {
+ public:
+  explicit CheckedTable(leveldb::RandomAccessFile* file) : file_(file) {}
+
+  leveldb::Status Read(std::uint64_t offset, std::size_t size, Slice* result, char* scratch) const override {
+    return as_corruption(file_->Read(offset, size, result, scratch));
+  }
+
+ private:
+  std::unique_ptr<leveldb::RandomAccessFile> file_;
+};
+
+class CheckedStream final : public leveldb::SequentialFile {
+ public:
+  explicit CheckedStream(leveldb::SequentialFile* file) : file_(file) {}
+
+  leveldb::Status Read(std::size_t size, Slice* result, char* scratch) override {
+    return as_corruption(file_->Read(size, result, scratch));
+  }
+  leveldb::Status Skip(std::uint64_t size) override { return file_->Skip(size); }
+
+ private:
+  std::unique_ptr<leveldb::SequentialFile> file_;
+};
+
+}  // namespace
+
+leveldb::Status EngineFiles::NewWritableFile(const std::string& name, leveldb::WritableFile** file) {
+  if (!name.ends_with(".log")) return target()->NewWritableFile(name, file);
+  *file = new DiscardedFile;
+  return {};
+}
+
+leveldb::Status EngineFiles::NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** file) {
+  leveldb::Status status = target()->NewRandomAccessFile(name, file);
+  if (status.ok()) *file = new CheckedTable(*file);
+  return status;
+}
+
+leveldb::Status EngineFiles::NewSequentialFile(const std::string& name, leveldb::SequentialFile** file) {
+  leveldb::Status status = target()->NewSequentialFile(name, file);
+  if (status.ok()) *file = new CheckedStream(*file);
+  return status;
+}
+
+}  // namespace kindred

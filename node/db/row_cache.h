@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace kindred {
+
+// Small rows, packed into a ring that overwrites the oldest. A row costs about twenty bytes beside its own, so the
+// rows of millions of keys fit. It takes memory only as it fills, and belongs to one thread.
+class RowCache {
+ public:
+  using Value = std::optional<std::string_view>;  // Empty for a row that is known not to exist.
+
+  explicit RowCache(std::uint64_t memory_bytes);
+
+  // Empty if the cache does not know. The value lasts until the next set().
+  [[nodiscard]] std::optional<Value> find(std::string_view row) const;
+  void set(std::string_view row, Value value);
+
+ private:
+  struct Head;
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }  // NOLINT(cppcoreguidelines-no-malloc)
+  };
+
+  // A slot holds a row's position in the ring, and 16 bits of the hash of its name. A row may use any of eight.
+  [[nodiscard]] std::uint64_t* slots_for(std::uint64_t hash) const;
+  [[nodiscard]] std::uint64_t* find_slot(std::string_view row, std::uint64_t hash) const;
+  [[nodiscard]] char* bytes_at(std::uint64_t slot) const;
+
+  std::uint64_t ring_bytes_;
+  std::uint64_t slot_groups_;
+  std::unique_ptr<char, Free> ring_;
+  std::unique_ptr<std::uint64_t, Free> slots_;
+  std::uint64_t end_;  // Positions only rise. Those more than the ring's size before this have been overwritten.
+};
+
+}  // namespace kindred

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "node/runtime/periodic_job.h"
+#include "node/store/store.h"
+
+namespace kindred {
+
+// Wins back the space of overwritten values: it moves the live entries out of the log's emptiest files, which then go.
+// It also gives an entry to each object that has none, as those of a store of format 1 have.
+class Cleaner {
+ public:
+  Cleaner(ShardContext& shard, Store& store);
+
+ private:
+  [[nodiscard]] std::uint64_t allowed_garbage() const;
+  Async<Ok> clean();
+  Async<Ok> log_objects();
+
+  ShardContext& shard_;
+  Store& store_;
+  PeriodicJob cleaning_;
+  PeriodicJob logging_;
+};
+
+}  // namespace kindred
