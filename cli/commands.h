@@ -19,6 +19,7 @@ void add_cluster(Commands& commands);
 void add_fork(Commands& commands);
 void add_key(Commands& commands);
 void add_repair(Commands& commands);
+void add_lost(Commands& commands);
 void add_import(Commands& commands);
 void add_snapshot(Commands& commands);
 void add_export(Commands& commands);

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   add_cluster(commands);
   add_key(commands);
   add_repair(commands);
+  add_lost(commands);
   add_user(commands);
   add_replication(commands);
   add_delivery(commands);

@@ -3,6 +3,7 @@
 #include "node/admin/status.h"
 #include "node/extension.h"
 #include "node/monitor/activity.h"
+#include "node/monitor/lost_keys.h"
 #include "node/peer/control_messages.h"
 #include "node/scan/shard_scan.h"
 #include "node/shard_parts.h"
@@ -47,6 +48,7 @@ NodeFigures figures_of(const ShardParts& parts) {
                       .strays = parts.stray_cleaner.strays(),
                       .transfer = parts.arc_transfer.status(),
                       .counters = parts.context.counters};
+  figures.lost = total.lost;
   for (const Arc arc : arcs_of(parts.context)) {
     if (parts.store->state().unfilled.contains(arc)) figures.unfilled.insert(arc);
   }
@@ -65,6 +67,7 @@ ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : con
   serve_offers(context, *store);
   serve_scans(context, *store);
   serve_activity(context, *traffic, outlier_tracker, *store);
+  serve_lost_keys(context, *store);
   serve_settlement(context, *store, replica, stray_cleaner, reindexer);
   context.rpc.serve<GetFigures>(
       [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });

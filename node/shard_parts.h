@@ -10,6 +10,7 @@
 #include "node/repair/scrubber.h"
 #include "node/scan/scanner.h"
 #include "node/service/documents.h"
+#include "node/service/lost_value_repair.h"
 #include "node/service/service.h"
 #include "node/store/cleaner.h"
 
@@ -38,6 +39,7 @@ struct ShardParts {
   Reindexer reindexer{context, *store};
   Reaper reaper{context, *store, transfers};
   Scrubber scrubber{context, std::bind_front(&OutlierTracker::scrub_and_measure, &outlier_tracker)};
+  LostValueRepair lost_value_repair{context, *store, coordinator};
 };
 
 }  // namespace kindred

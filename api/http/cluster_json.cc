@@ -22,6 +22,7 @@ Json json_of(const ShardCounters& counters) {
                       {"comparison_bytes", counters.comparison_bytes},
                       {"comparison_objects", counters.comparison_objects},
                       {"tombstones_removed", counters.tombstones_removed},
+                      {"values_found_damaged", counters.values_found_damaged},
                       {"stores_set_aside", counters.stores_set_aside}};
 }
 
@@ -47,6 +48,7 @@ Json json_of(const MemberStatus& member) {
                       {"arcs", member.arcs},
                       {"objects", figures.objects},
                       {"tombstones", figures.tombstones},
+                      {"lost", figures.lost},
                       {"hints", figures.hints},
                       {"strays", figures.strays},
                       {"transfer", json_of(figures.transfer)},

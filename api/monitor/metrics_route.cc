@@ -107,6 +107,9 @@ void report_copies(Metrics& out, const NodeFigures& figures) {
   out.gauge("kindred_strays", "Copies of keys that this node does not own", figures.strays);
   out.gauge("kindred_transfer_arcs_left", "Arcs that this node has yet to receive", figures.transfer.arcs_left);
   out.gauge("kindred_transfer_received_bytes", "Received in the transfer under way", figures.transfer.bytes);
+  out.counter("kindred_values_found_damaged_total", "Values that this node could not read from its disk",
+              counters.values_found_damaged);
+  out.gauge("kindred_lost_keys", "Keys with a damaged value that this node has found no sound copy of", figures.lost);
   out.gauge("kindred_store_problems", "Troubles such as a full disk or a wrong clock, which kindred status names",
             figures.problems.size());
   out.counter("kindred_stores_set_aside_total", "Stores that were given up, to be refilled", counters.stores_set_aside);

@@ -25,6 +25,7 @@ void add_monitoring_routes(Router& routes, Node& node, const std::vector<Reporte
 // One for each file of handlers.
 void add_dashboard_route(Router& routes);
 void add_health_routes(Router& routes, Node& node);
+void add_lost_route(Router& routes);
 void add_metrics_route(Router& routes, Node& node, const std::vector<Reporter>& reporters);
 void add_replicas_route(Router& routes);
 void add_stats_route(Router& routes, Node& node);

@@ -21,6 +21,7 @@ struct NodeFigures {
   std::vector<std::string> problems;  // In plain words, such as a full disk.
   ShardCounters counters;             // Summed over its shards.
   ArcSet unfilled;                    // Arcs that it owns and has yet to refill.
+  std::uint64_t lost = 0;             // Those of `objects` that have lost a value to disk damage.
 };
 
 struct GetFigures {

@@ -77,6 +77,12 @@ void add_notes(const ClusterView& view, const Admission& admission, const MoveDr
       notes.push_back(fmt::format("{0} is down. Start it, or if it is gone for good, run `kindred cluster remove {0}`.",
                                   node.name));
     for (const std::string& problem : node.figures.problems) notes.push_back(node.name + " " + problem);
+    if (const std::uint64_t lost = node.figures.lost; lost > 0) {
+      notes.push_back(fmt::format(
+          "{} has lost the value of {} key{} to disk damage, and has not found a sound copy. {}"
+          "`kindred lost` lists the keys and says what can be done.",
+          node.name, lost, lost == 1 ? "" : "s", view.all_up() ? "" : "A member that is down may have one. "));
+    }
     if (const auto& sources = node.figures.transfer.waiting_for; !sources.empty()) {
       notes.push_back(
           fmt::format("{} cannot finish receiving its arcs without {}.", node.name, fmt::join(sources, ", ")));
@@ -101,6 +107,7 @@ void add_notes(const ClusterView& view, const Admission& admission, const MoveDr
 void add_figures(NodeFigures& sum, const NodeFigures& shard) {
   sum.objects += shard.objects;
   sum.tombstones += shard.tombstones;
+  sum.lost += shard.lost;
   sum.hints += shard.hints;
   sum.strays += shard.strays;
   sum.transfer.arcs_left += shard.transfer.arcs_left;

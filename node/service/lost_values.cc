@@ -8,11 +8,15 @@
 #include "node/coordinator/coordinator.h"
 #include "node/monitor/inspection.h"
 #include "node/service/lineage.h"
+#include "node/store/sweeps.h"
 #include "node/view/view.h"
 #include "proto/codec.h"
 
 namespace kindred {
 namespace {
+
+constexpr std::size_t kLostKeysRead = 256;
+constexpr std::size_t kLostKeysAtOnce = 8;
 
 Status check_all_owners_answered(const Inspection& inspection) {
   using State = ReplicaVersion::State;
@@ -65,6 +69,24 @@ Error value_is_lost(const ClusterView& view, const ObjectKey& key) {
                       describe(key), owners)};
 }
 
+Async<Ok> for_each_lost_key(Store& store, std::function<Async<Ok>(const ObjectKey&)> visit) {
+  Status outcome = Ok{};
+  KeyPage page;
+  const auto visit_one = [&](std::size_t index) {
+    return Async<Ok>([&, index](const Callback<Ok>& next) {
+      visit(page.keys[index]).then([&outcome, next](const Status& visited) {
+        if (outcome) outcome = visited;
+        next(Ok{});
+      });
+    });
+  };
+  do {
+    page = co_await read_lost_keys(store, page.next, kLostKeysRead);
+    co_await for_each_index(page.keys.size(), kLostKeysAtOnce, visit_one);
+  } while (!page.next.empty());
+  co_return outcome;
+}
+
 Async<bool> accept_lost_value(ShardContext& shard, Coordinator& coordinator, ObjectKey key) {
   Async<Inspection> inspecting([&](Callback<Inspection> done) { inspect_key(shard, key, std::move(done)); });
   Inspection inspection = co_await std::move(inspecting);
@@ -77,6 +99,20 @@ Async<bool> accept_lost_value(ShardContext& shard, Coordinator& coordinator, Obj
       [&](Callback<WriteResult> done) { coordinator.write(std::move(request), std::move(done)); });
   co_await std::move(writing);
   co_return true;
+}
+
+Async<std::uint64_t> accept_lost_values(ShardContext& shard, Store& store, Coordinator& coordinator) {
+  std::uint64_t accepted = 0;
+  const auto accept = [&](const ObjectKey& key) {
+    return Async<Ok>([&, key](const Callback<Ok>& done) {
+      accept_lost_value(shard, coordinator, key).then(on_success<bool>(done, [&accepted, done](bool was_lost) {
+        if (was_lost) ++accepted;
+        done(Ok{});
+      }));
+    });
+  };
+  co_await for_each_lost_key(store, accept);
+  co_return accepted;
 }
 
 }  // namespace kindred

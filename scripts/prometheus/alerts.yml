@@ -87,6 +87,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} gave up a damaged store"
           description: It refills by itself. Check the disk.
+      - alert: KindredValuesDamaged
+        expr: increase(kindred_values_found_damaged_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has found damaged values"
+          description: It fetches them again from other members. Check the disk.
+      - alert: KindredKeysLost
+        expr: max by (job) (kindred_lost_keys) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "At least {{ $value }} keys of {{ $labels.job }} have no sound copy within reach"
+          description: "`kindred lost` lists them, and says what can be done."
       - alert: KindredCompactionBehind
         expr: kindred_leveldb_files{level="0"} >= 8
         for: 10m

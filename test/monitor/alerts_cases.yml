@@ -41,6 +41,19 @@ tests:
           - {labels: '{alertname="KindredManySiblings"}', value: 1}
           - {labels: '{alertname="KindredReplicationLagging"}', value: 1}
 
+  - name: a damaged value warns, and is critical only if it does not heal
+    interval: 1m
+    input_series:
+      - {series: 'kindred_values_found_damaged_total{job="kindred-a", instance="a"}', values: 0x5 1x15}
+      - {series: 'kindred_lost_keys{job="kindred-a", instance="a"}', values: 0x5 1 0x14}
+      - {series: 'kindred_lost_keys{job="kindred-b", instance="b"}', values: 0x5 1x15}
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="KindredValuesDamaged", job="kindred-a"}', value: 1}
+          - {labels: '{alertname="KindredKeysLost", job="kindred-b"}', value: 1}
+
   - name: a destination in trouble raises its alerts
     interval: 1m
     input_series:
