@@ -20,6 +20,8 @@ void add_fork(Commands& commands);
 void add_key(Commands& commands);
 void add_repair(Commands& commands);
 void add_lost(Commands& commands);
+void add_quarantine(Commands& commands);
+void add_accept_loss(Commands& commands);
 void add_import(Commands& commands);
 void add_snapshot(Commands& commands);
 void add_export(Commands& commands);

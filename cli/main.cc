@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
   add_key(commands);
   add_repair(commands);
   add_lost(commands);
+  add_quarantine(commands);
+  add_accept_loss(commands);
   add_user(commands);
   add_replication(commands);
   add_delivery(commands);

@@ -62,8 +62,8 @@ Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host, std::s
   for (std::uint32_t index = 0; index < shard_count; ++index) {
     Result<std::unique_ptr<Store>> store = Store::open(host, router.context(index));
     if (!store) return store.error();
-    node->shards_.push_back(
-        std::make_unique<Shard>(std::make_unique<ShardParts>(router.context(index), std::move(*store))));
+    node->shards_.push_back(std::make_unique<Shard>(
+        std::make_unique<ShardParts>(router.context(index), std::move(*store), host.files(), identity.former_ids)));
   }
   node->control_ = std::make_unique<Control>(router.context(0), *node->records_, router.links(), std::move(folder_id),
                                              [&router](const ClusterView& next) { router.publish(next); });

@@ -5,7 +5,9 @@
 #include "node/monitor/activity.h"
 #include "node/monitor/lost_keys.h"
 #include "node/peer/control_messages.h"
+#include "node/salvage/commands.h"
 #include "node/scan/shard_scan.h"
+#include "node/service/lost_values.h"
 #include "node/shard_parts.h"
 #include "node/view/moves.h"
 
@@ -19,7 +21,24 @@ bool has_finished_phase(const ShardParts& parts) {
   if (view.config->phase != MovePhase::releasing) return true;
   // Strays cannot go while one of their owners is down. That holds up only a member that is leaving.
   const bool stays = has_seat(view.config->placement, view.seat);
+  if (!stays && (parts.salvage.is_pending() || parts.quarantine.copies() > 0)) return false;
   return parts.reindexer.groups_are_right() && (parts.stray_cleaner.strays() == 0 || (stays && !view.all_up()));
+}
+
+Async<AcceptedLoss> accept_loss_here(ShardParts& parts, AcceptLoss request) {
+  Store& store = *parts.store;
+  if (store.halted()) co_return *store.halted();
+  AcceptedLoss accepted;
+  if (request.of_values) {
+    accepted.values = co_await accept_lost_values(parts.context, store, parts.coordinator);
+    co_return accepted;
+  }
+  const ArcsByCopies lost = store.state().possibly_lost;
+  vouch_for(store, lost);
+  Async<Ok> fsynced(std::bind_front(&Store::when_durable, &store, Durability::fsynced));
+  co_await std::move(fsynced);
+  accepted.arcs = lost.arcs();
+  co_return accepted;
 }
 
 // Empty while this node's clock is near enough to the others'.
@@ -47,7 +66,9 @@ NodeFigures figures_of(const ShardParts& parts) {
                       .hints = parts.handoff.hints(),
                       .strays = parts.stray_cleaner.strays(),
                       .transfer = parts.arc_transfer.status(),
-                      .counters = parts.context.counters};
+                      .counters = parts.context.counters,
+                      .salvage = parts.salvage.status(),
+                      .possibly_lost = parts.store->state().possibly_lost};
   figures.lost = total.lost;
   for (const Arc arc : arcs_of(parts.context)) {
     if (parts.store->state().unfilled.contains(arc)) figures.unfilled.insert(arc);
@@ -62,13 +83,21 @@ NodeFigures figures_of(const ShardParts& parts) {
 
 }  // namespace
 
-ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened) : context(shard), store(std::move(opened)) {
+ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened, Files& files,
+                       std::map<NodeId, ClusterId> former_ids)
+    : context(shard),
+      store(std::move(opened)),
+      quarantine(shard, files),
+      salvage({shard, *store, files, quarantine, transfers, std::move(former_ids)}, arc_transfer) {
   outlier_tracker.on_scrub_wanted([this] { scrubber.wake(); });
   serve_offers(context, *store);
   serve_scans(context, *store);
   serve_activity(context, *traffic, outlier_tracker, *store);
   serve_lost_keys(context, *store);
-  serve_settlement(context, *store, replica, stray_cleaner, reindexer);
+  serve_settlement(context, *store, replica, stray_cleaner, reindexer, [this] { return salvage.is_pending(); });
+  context.rpc.serve<AcceptLoss>([this](NodeId, AcceptLoss request, Callback<AcceptedLoss> reply) {
+    accept_loss_here(*this, request).then(std::move(reply));
+  });
   context.rpc.serve<GetFigures>(
       [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
   context.rpc.serve<GetMoveProgress>([this](NodeId, GetMoveProgress, const Callback<std::uint64_t>& reply) {

@@ -8,6 +8,7 @@
 #include "node/repair/handoff.h"
 #include "node/repair/reaper.h"
 #include "node/repair/scrubber.h"
+#include "node/salvage/salvage.h"
 #include "node/scan/scanner.h"
 #include "node/service/documents.h"
 #include "node/service/lost_value_repair.h"
@@ -18,7 +19,7 @@ namespace kindred {
 
 // The duties of one shard, each after those that it uses.
 struct ShardParts {
-  ShardParts(ShardContext& shard, std::unique_ptr<Store> opened);
+  ShardParts(ShardContext& shard, std::unique_ptr<Store> opened, Files& files, std::map<NodeId, ClusterId> former_ids);
 
   ShardContext& context;
   std::unique_ptr<Store> store;
@@ -35,6 +36,8 @@ struct ShardParts {
   Handoff handoff{context, *store, outbox, transfers};
   Comparison comparison{context, *store, transfers};
   ArcTransfer arc_transfer{context, *store, transfers};
+  Quarantine quarantine;
+  Salvage salvage;
   StrayCleaner stray_cleaner{context, *store, replica, transfers};
   Reindexer reindexer{context, *store};
   Reaper reaper{context, *store, transfers};

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-NODE_CORE = ["node/coordinator", "node/scan", "node/repair"]
+NODE_CORE = ["node/coordinator", "node/scan", "node/repair", "node/salvage"]
 NODE_RULES = ["node/service", "node/admin", "node/monitor"]
 
 # A folder may include those that it names here, and whatever they may. Sub-folders without a row share their parent's.
@@ -30,6 +30,7 @@ MAY_USE: dict[str, list[str]] = {
     "node/coordinator": ["node/replica"],
     "node/scan": ["node/coordinator"],
     "node/repair": ["node/replica"],
+    "node/salvage": ["node/repair"],
     "node/cluster": ["node/db", "node/peer"],
     "node/monitor": [*NODE_CORE, "chat"],
     "node/admin": [*NODE_CORE, "node/cluster"],

@@ -25,7 +25,7 @@ Settings without_outside_effects(const ClusterView& view) {
   }
   // So that restoring one of the original's snapshots still asks before it revives deleted keys.
   const std::string original = std::to_string(static_cast<std::uint64_t>(view.config->cluster));
-  settings.entries[{"inherited-mark", original}] = {replication::removal_mark(view), ""};
+  settings.entries[{"inherited-mark", original}] = {removal_mark(view), ""};
   return settings;
 }
 

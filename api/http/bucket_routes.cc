@@ -8,13 +8,16 @@
 namespace kindred::http {
 namespace {
 
+std::string closing_of(const Page<std::string>& page) { return page.partial ? R"(,"partial":true})" : "}"; }
+
 // Python's client cuts a stream at each closing brace, so none may stand inside a name.
-std::string streamed_object(const std::string& field, const std::vector<std::string>& names) {
+std::string streamed_object(const std::string& field, const Page<std::string>& page) {
+  const std::vector<std::string>& names = page.items;
   std::string list;
   for (const char c : Json(Json::Array(names.begin(), names.end())).dump()) {
     list += c == '}' ? std::string_view("\\u007d") : std::string_view(&c, 1);
   }
-  return "{\"" + field + "\":" + list + "}";
+  return "{\"" + field + "\":" + list + closing_of(page);
 }
 
 // `field` is also the parameter that says how to answer. `properties`, unless null, go ahead of the names.
@@ -35,18 +38,19 @@ void send_listing(const ExchangePtr& exchange, const std::string& field, const J
     return send_json_list(
         exchange, *names,
         (properties ? ahead + ",\"" : "{\"") + field + "\":", [](const std::string& name) { return Json(name).dump(); },
-        [](const auto&) { return "}"; });
+        closing_of);
   }
   const auto send_names = [exchange, field, pages = *names] {
-    send_pages(exchange, pages, [field](const Page<std::string>& page) { return streamed_object(field, page.items); });
+    send_pages(exchange, pages, [field](const Page<std::string>& page) { return streamed_object(field, page); });
   };
   exchange->begin_stream(typed_response(kJson));
   properties ? exchange->send(ahead + '}', send_names) : send_names();
 }
 
 void send_keys(const ExchangePtr& exchange, const Json& properties) {
-  send_listing(exchange, "keys", properties,
-               [&](Duration timeout) { return list_keys(exchange->service(), exchange->request().bucket(), timeout); });
+  send_listing(exchange, "keys", properties, [&](Duration timeout) {
+    return list_keys(exchange->service(), exchange->request().bucket(), timeout, true);
+  });
 }
 
 bool wants_keys(const Request& request) { return lower_case(request.parameter("keys").value_or("false")) != "false"; }
@@ -59,7 +63,7 @@ void keys(const ExchangePtr& exchange) {
 
 void buckets(const ExchangePtr& exchange) {
   send_listing(exchange, "buckets", {}, [&](Duration timeout) {
-    return list_buckets(exchange->service(), exchange->request().type(), timeout);
+    return list_buckets(exchange->service(), exchange->request().type(), timeout, true);
   });
 }
 

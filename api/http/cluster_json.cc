@@ -23,7 +23,8 @@ Json json_of(const ShardCounters& counters) {
                       {"comparison_objects", counters.comparison_objects},
                       {"tombstones_removed", counters.tombstones_removed},
                       {"values_found_damaged", counters.values_found_damaged},
-                      {"stores_set_aside", counters.stores_set_aside}};
+                      {"stores_set_aside", counters.stores_set_aside},
+                      {"stores_salvaged", counters.stores_salvaged}};
 }
 
 Json json_of(const TransferStatus& transfer) {
@@ -52,6 +53,9 @@ Json json_of(const MemberStatus& member) {
                       {"hints", figures.hints},
                       {"strays", figures.strays},
                       {"transfer", json_of(figures.transfer)},
+                      {"stores_to_salvage", figures.salvage.stores},
+                      {"quarantined", figures.salvage.quarantined},
+                      {"possibly_lost_arcs", figures.possibly_lost.arcs().size()},
                       {"problems", json_of(figures.problems)},
                       {"counters", json_of(figures.counters)}};
 }

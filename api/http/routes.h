@@ -14,6 +14,7 @@ void add_index_routes(Router& routes);
 void add_link_routes(Router& routes);
 void add_mapreduce_routes(Router& routes);
 void add_object_routes(Router& routes);
+void add_salvage_routes(Router& routes);
 void add_user_routes(Router& routes);
 
 }  // namespace kindred::http

@@ -14,6 +14,7 @@ Routes standard_routes() {
   http::add_mapreduce_routes(routes.http);
   http::add_front_routes(routes.http);
   http::add_type_routes(routes.http);
+  http::add_salvage_routes(routes.http);
   http::add_user_routes(routes.http);
 
   pb::add_connection_messages(routes.pb);

@@ -112,7 +112,14 @@ void report_copies(Metrics& out, const NodeFigures& figures) {
   out.gauge("kindred_lost_keys", "Keys with a damaged value that this node has found no sound copy of", figures.lost);
   out.gauge("kindred_store_problems", "Troubles such as a full disk or a wrong clock, which kindred status names",
             figures.problems.size());
-  out.counter("kindred_stores_set_aside_total", "Stores that were given up, to be refilled", counters.stores_set_aside);
+  out.counter("kindred_stores_set_aside_total", "Stores that were replaced by empty ones", counters.stores_set_aside);
+  out.counter("kindred_stores_salvaged_total", "Stores that were salvaged and then removed", counters.stores_salvaged);
+  out.gauge("kindred_stores_to_salvage", "Stores that were set aside and are still to be salvaged",
+            figures.salvage.stores);
+  out.gauge("kindred_quarantined_copies", "Salvaged copies that may have been deleted, and are not served",
+            figures.salvage.quarantined);
+  out.gauge("kindred_possibly_lost_arcs", "Arcs of this node whose owners all lost their data",
+            figures.possibly_lost.arcs().size());
 }
 
 // LevelDB gives a table with a heading and a row for each level in use, in whole megabytes and seconds.

@@ -10,7 +10,8 @@ namespace {
 using riak::Code;
 
 void buckets(const ExchangePtr& exchange, riak::RpbListBucketsReq& request) {
-  auto pages = list_buckets(exchange->service(), type_of(request), options_of(request).timeout);
+  auto pages =
+      list_buckets(exchange->service(), type_of(request), options_of(request).timeout, request.report_partial());
   if (!pages) return exchange->fail(pages.error());
   const auto fill = [](riak::RpbListBucketsResp& reply, std::vector<std::string> names) {
     for (std::string& name : names) reply.add_buckets(std::move(name));
@@ -19,7 +20,8 @@ void buckets(const ExchangePtr& exchange, riak::RpbListBucketsReq& request) {
 }
 
 void keys(const ExchangePtr& exchange, riak::RpbListKeysReq& request) {
-  auto pages = list_keys(exchange->service(), bucket_of(request), options_of(request).timeout);
+  auto pages =
+      list_keys(exchange->service(), bucket_of(request), options_of(request).timeout, request.report_partial());
   if (!pages) return exchange->fail(pages.error());
   const auto fill = [](riak::RpbListKeysResp& reply, std::vector<std::string> names) {
     for (std::string& name : names) reply.add_keys(std::move(name));

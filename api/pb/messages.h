@@ -113,6 +113,9 @@ void stream_frames(const ExchangePtr& exchange, riak::Code code, Pages<Item> pag
       if constexpr (requires { end.continuation(); }) {
         if (!page.continuation.empty()) end.set_continuation(std::move(page.continuation));
       }
+      if constexpr (requires { end.partial(); }) {
+        if (page.partial) end.set_partial(true);
+      }
       riak::append_frame(frames, code, end);
     }
     return frames;
@@ -132,6 +135,9 @@ void reply_with_pages(const ExchangePtr& exchange, riak::Code code, bool stream,
                  fill(reply, std::move(all.items));
                  if constexpr (requires { reply.continuation(); }) {
                    if (!all.continuation.empty()) reply.set_continuation(std::move(all.continuation));
+                 }
+                 if constexpr (requires { reply.partial(); }) {
+                   if (all.partial) reply.set_partial(true);
                  }
                  client.reply(code, reply);
                }));

@@ -81,7 +81,10 @@ Result<std::vector<EntryOutcome>> BulkApi::write(const WriteEntries& request) co
 
 WallTime host_time() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
-void warn_of_absent(const std::set<std::string>& members) {
+void warn_of(const Gaps& gaps) {
+  if (gaps.partial)
+    fmt::print(stderr, "warning: this is partial, since the cluster may have lost keys when it was read\n");
+  const std::set<std::string>& members = gaps.absent_members;
   if (members.empty()) return;
   fmt::print(stderr,
              "warning: {} {} down or refilling; this holds every write that a majority of its owners acknowledged, "

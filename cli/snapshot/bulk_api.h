@@ -31,8 +31,8 @@ class BulkApi final : public BulkClient {
 // This host's time. It may be wrong, so it must not decide alone that a key has expired.
 [[nodiscard]] WallTime host_time();
 
-// Says on stderr what a read without these members holds. Nothing if there are none.
-void warn_of_absent(const std::set<std::string>& members);
+// Says on stderr what a read with these gaps holds. Nothing if there are none.
+void warn_of(const Gaps& gaps);
 
 // What --type, --bucket and --key choose. A bucket with no type is in `default`.
 [[nodiscard]] Scope scope_in(const Arguments& arguments);

@@ -32,6 +32,7 @@ std::string note_on(const std::string& path, const Manifest& manifest) {
   std::vector<std::string> notes;
   if (!manifest.absent_members.empty())
     notes.push_back(printable(fmt::format("taken without {}", fmt::join(manifest.absent_members, ","))));
+  if (manifest.partial) notes.emplace_back("partial");
   if (manifest.behind) notes.emplace_back("behind its source");
   if (manifest.lost > 0) notes.push_back(counted(manifest.lost, "key") + " with a lost value");
   if (const std::string why = why_kept(path); !why.empty()) notes.push_back("kept: " + why);
@@ -48,9 +49,9 @@ void report_pruning(const Pruning& pruning) {
 Status save_into(const std::string& folder, const std::string& id, const Arguments& arguments) {
   Writer writer(folder, id, arguments.given("--behind"));
   Progress progress("Saved");
-  const Result<std::set<std::string>> absent = save(BulkApi(arguments), writer, [&] { progress.count_key(); });
-  if (!absent) return absent.error();
-  warn_of_absent(*absent);
+  const Result<Gaps> gaps = save(BulkApi(arguments), writer, [&] { progress.count_key(); });
+  if (!gaps) return gaps.error();
+  warn_of(*gaps);
   return Ok{};
 }
 
@@ -110,7 +111,7 @@ Outcome verify(const Arguments& arguments) {
   const Result<Verified> verified = open_verified(path);
   if (!verified) return verified.error();
   const Manifest& manifest = verified->reader.manifest();
-  warn_of_absent({manifest.absent_members.begin(), manifest.absent_members.end()});
+  warn_of(manifest.gaps());
   if (const Status named = warn_of_lost_values(verified->reader); !named) return named.error();
   return print_answer(arguments, Json(summary_of(path, manifest)),
                       [&](const Json&) { fmt::print("{} is sound: {}.\n", path, contents_of(manifest)); });

@@ -52,8 +52,7 @@ Outcome export_snapshot(const Arguments& arguments) {
   const Result<Verified> snapshot = open_verified(arguments.text("--snapshot"));
   if (!snapshot) return snapshot.error();
   const Reader& reader = snapshot->reader;
-  const std::vector<std::string>& absent = reader.manifest().absent_members;
-  warn_of_absent({absent.begin(), absent.end()});
+  warn_of(reader.manifest().gaps());
   return print_lines(arguments, reader.catalog(), [&](const EntryVisitor& visit) { return reader.for_each(visit); });
 }
 
@@ -63,9 +62,9 @@ Outcome export_lines(const Arguments& arguments) {
   const Result<Catalog> catalog = catalog_for_reading(api, scope_in(arguments));
   if (!catalog) return catalog.error();
   return print_lines(arguments, *catalog, [&](const EntryVisitor& visit) -> Status {
-    const Result<std::set<std::string>> absent = for_each_entry(api, scope_in(arguments), visit);
-    if (!absent) return absent.error();
-    warn_of_absent(*absent);
+    const Result<Gaps> gaps = for_each_entry(api, scope_in(arguments), visit);
+    if (!gaps) return gaps.error();
+    warn_of(*gaps);
     return Ok{};
   });
 }

@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "cli/snapshot/bulk_api.h"
 #include "cli/snapshot/import_file.h"
-#include "mdc_repl/replication/horizon.h"
+#include "node/repair/horizon.h"
 
 namespace kindred::riak_import {
 namespace {
@@ -30,9 +30,8 @@ Result<DeletedUpTo> fetch_deleted_up_to(const Arguments& arguments) {
   const bool revives = arguments.given("--overwrite") || arguments.given("--revive-deleted");
   const Result<snapshot::Catalog> catalog = revives ? snapshot::Catalog{} : snapshot::BulkApi(arguments).catalog();
   if (!catalog) return catalog.error();
-  return DeletedUpTo([horizons = catalog->horizons](const BucketId& bucket) {
-    return replication::horizon_of(horizons, bucket).imported;
-  });
+  return DeletedUpTo(
+      [horizons = catalog->horizons](const BucketId& bucket) { return horizon_of(horizons, bucket).imported; });
 }
 
 void print_summary(const Json& summary) {
@@ -101,7 +100,7 @@ Outcome run(std::string_view url, const Arguments& arguments) {
       .overwrite = arguments.given("--overwrite"),
       .state_dir = arguments.text("--state-dir"),
       .target_name = arguments.text("--node"),
-      .importer = replication::kRiakImporter,
+      .importer = kRiakImporter,
       .fetch_deleted_up_to = [&arguments] { return fetch_deleted_up_to(arguments); }};
   return run_and_report(import, arguments);
 }

@@ -68,8 +68,7 @@ Outcome run_restore(const Arguments& arguments) {
   const Result<Verified> snapshot = open_verified(choice->path, options.scope);
   if (!snapshot) return snapshot.error();
   if (const Status held = check_scope(*snapshot, options.scope); !held) return held;
-  const std::vector<std::string>& absent = snapshot->reader.manifest().absent_members;
-  warn_of_absent({absent.begin(), absent.end()});
+  warn_of(snapshot->reader.manifest().gaps());
   if (snapshot->reader.manifest().behind) {
     fmt::print(stderr, "warning: this was taken from a backup cluster that had not caught up, and may lack writes\n");
   }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "mdc_repl/replication/leftovers.h"
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/linked_removals.h"
 #include "node/peer/async_call.h"
 
 namespace kindred::replication {

@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/linked_removals.h"
 #include "node/cluster/changes.h"
 #include "node/view/stored_properties.h"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/linked_removals.h"
 #include "node/peer/async_call.h"
 #include "node/store/versions.h"
 

@@ -1,6 +1,6 @@
 #include "mdc_repl/replication/linked_settlement.h"
 
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/linked_removals.h"
 
 namespace kindred::replication {
 namespace {

@@ -1,7 +1,7 @@
 #include "mdc_repl/replication/removal_marks.h"
 
 #include "base/ascii.h"
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/link_settings.h"
 
 namespace kindred::replication {
 namespace {
@@ -9,28 +9,15 @@ namespace {
 // The rest of the key is a cluster's id, and the stamp is its mark.
 constexpr const char* kInheritedMark = "inherited-mark";
 
-template <typename Visit>
-void for_each_stamp(const ClusterView& view, const std::string& duty, Visit visit) {
-  const auto& entries = view.settings->entries;
-  for (auto entry = entries.lower_bound({duty}); entry != entries.end() && entry->first[0] == duty; ++entry) {
-    visit(entry->first, entry->second.stamp);
-  }
-}
-
 }  // namespace
-
-// Every member is told a higher epoch for every store before any tombstone goes. The settings below `mark` hold them.
-std::uint64_t removal_mark(const ClusterView& view) {
-  std::uint64_t sum = 0;
-  for_each_stamp(view, "mark", [&sum](const SettingKey&, std::uint64_t stamp) { sum += stamp; });
-  return sum;
-}
 
 RemovalMarks inherited_marks(const ClusterView& view) {
   RemovalMarks marks;
-  for_each_stamp(view, kInheritedMark, [&marks](const SettingKey& key, std::uint64_t stamp) {
-    marks[ClusterId{parse_integer<std::uint64_t>(key.back()).value_or(0)}] = stamp;
-  });
+  for (const auto& [cluster, value] : view.settings->below({kInheritedMark})) {
+    if (cluster.size() != 1) continue;
+    const ClusterId id{parse_integer<std::uint64_t>(cluster[0]).value_or(0)};
+    marks[id] = view.settings->entries.find({kInheritedMark, cluster[0]})->second.stamp;
+  }
   return marks;
 }
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "mdc_repl/replication/horizon.h"
+#include "node/repair/removal_records.h"
 #include "node/runtime/coroutine.h"
 #include "node/view/shard_context.h"
 #include "node/view/view.h"
@@ -11,9 +11,6 @@
 namespace kindred::replication {
 
 using RemovalMarks = std::map<ClusterId, std::uint64_t>;
-
-// This cluster's removal mark: the sum of its stores' epochs. Zero at first, and rises before each removal.
-[[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
 
 // The marks of the clusters that this one's data came from, by a link or a snapshot, directly or through others.
 [[nodiscard]] RemovalMarks inherited_marks(const ClusterView& view);

@@ -8,8 +8,8 @@
 #include "mdc_repl/replication/link_changes.h"
 #include "mdc_repl/replication/link_reports.h"
 #include "mdc_repl/replication/link_rules.h"
+#include "mdc_repl/replication/linked_removals.h"
 #include "mdc_repl/replication/linked_settlement.h"
-#include "mdc_repl/replication/removal_records.h"
 #include "node/extension.h"
 
 namespace kindred::replication {

@@ -19,11 +19,6 @@ struct Suspects {
   [[nodiscard]] bool has_own() const { return !own_values.empty() || !own_parts.latest.empty(); }
 };
 
-bool has_parts(const Sibling& sibling) {
-  return !sibling.is_deleted() &&
-         (!sibling.lineage.empty() || sibling.content.content_type.starts_with("application/riak_"));
-}
-
 Suspects suspects_in(const ShardContext& shard, const ClusterConfig& source, const ObjectKey& key, const Object& held,
                      const Object& shipped) {
   const ClusterView& view = *shard.view;

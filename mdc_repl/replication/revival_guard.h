@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/linked_removals.h"
 #include "node/runtime/coroutine.h"
 
 // Keeps a link from bringing back keys that this cluster deleted, and whose tombstones it removed, while the source

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "mdc_repl/replication/removal_records.h"
+#include "mdc_repl/replication/linked_removals.h"
 #include "node/peer/async_call.h"
 
 namespace kindred::replication {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mdc_repl/replication/horizon.h"
 #include "mdc_repl/replication/linked_clusters.h"
+#include "node/repair/horizon.h"
 #include "node/repair/settlement.h"
 
 // How a cluster that wants to remove tombstones hears from all the clusters that an old value could come from: those

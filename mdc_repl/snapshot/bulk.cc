@@ -1,7 +1,7 @@
 // The catalog, and what bulk_read.cc and bulk_write.cc have in common.
 #include "mdc_repl/snapshot/bulk.h"
 
-#include "mdc_repl/replication/removal_records.h"
+#include "node/repair/removal_records.h"
 #include "node/service/service.h"
 #include "node/view/stored_properties.h"
 
@@ -10,9 +10,9 @@ namespace kindred::snapshot {
 void answer(Service& service, GetCatalog /*request*/, const Callback<Catalog>& done) {
   if (const Status ready = service.check_type(std::string(kDefaultType)); !ready) return done(ready.error());
   const ClusterView& view = *service.shard().view;
-  Catalog catalog{view.config->cluster, view.config->name, replication::removal_mark(view)};
+  Catalog catalog{view.config->cluster, view.config->name, removal_mark(view)};
   catalog.inherited_marks = replication::inherited_marks(view);
-  catalog.horizons = replication::horizons_of(service.shard());
+  catalog.horizons = horizons_of(service.shard());
   catalog.time = service.shard().earliest_time();
   for (const auto& [name, type] : view.config->types) {
     if (!type.deleted) catalog.types[name] = stored_properties(view, name);

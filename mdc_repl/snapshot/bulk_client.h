@@ -31,10 +31,10 @@ class BulkClient {
 // properties until then.
 Result<Catalog> catalog_for_reading(const BulkClient& cluster, const Scope& scope);
 
-// Visits each key in order, while the next page is fetched. Returns the members that were absent for some of it.
-Result<std::set<std::string>> for_each_entry(const BulkClient& cluster, const Scope& scope, const EntryVisitor& visit);
+// Visits each key in order, while the next page is fetched.
+Result<Gaps> for_each_entry(const BulkClient& cluster, const Scope& scope, const EntryVisitor& visit);
 
-// Writes a snapshot of the whole cluster. Returns the members that were absent for some of it.
-Result<std::set<std::string>> save(const BulkClient& cluster, Writer& writer, const std::function<void()>& on_key);
+// Writes a snapshot of the whole cluster.
+Result<Gaps> save(const BulkClient& cluster, Writer& writer, const std::function<void()>& on_key);
 
 }  // namespace kindred::snapshot

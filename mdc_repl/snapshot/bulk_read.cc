@@ -77,17 +77,16 @@ class PageRead {
     CopyListing listing = co_await async_call(shard_.rpc, shards_[index], message);
     for (ListedCopy& copy : listing.copies) copies_.push_back({std::move(copy), shards_[index]});
     if (listing.reached && (!page_.next || *listing.reached < *page_.next)) page_.next = listing.reached;
-    unfilled_[index] = std::move(listing.unfilled);
+    heard_[index] = {.unfilled = std::move(listing.unfilled), .possibly_lost = std::move(listing.possibly_lost)};
     co_return Ok{};
   }
 
   Status check_coverage() {
     std::vector<Arc> arcs(kArcCount);
     std::iota(arcs.begin(), arcs.end(), Arc{0});
-    std::vector<Result<ShardListing>> replies;
-    for (const ArcSet& unfilled : unfilled_) replies.emplace_back(ShardListing{.unfilled = unfilled});
-    const Listings heard(view_.config, shards_, std::move(replies));
+    const Listings heard(view_.config, shards_, {heard_.begin(), heard_.end()});
     for (const std::uint32_t copies : copy_counts(view_.config->placement.copies, request_.scope)) {
+      page_.partial = page_.partial || heard.may_lack_keys(arcs, copies);
       if (heard.check_coverage(arcs, copies, owners_to_hear(view_, copies))) continue;
       std::string absent;
       for (const std::string& name : page_.absent_members) absent += (absent.empty() ? "" : ", ") + name;
@@ -102,10 +101,11 @@ class PageRead {
   [[nodiscard]] bool is_refilling(const Member& member) const {
     const Placement& placement = view_.config->placement;
     for (std::size_t index = 0; index < shards_.size(); ++index) {
-      if (shards_[index].node != member.id || unfilled_[index].empty()) continue;
+      if (shards_[index].node != member.id || heard_[index].unfilled.empty()) continue;
       for (std::size_t arc = shards_[index].slot; arc < kArcCount; arc += member.shards) {
         const Arc held = static_cast<Arc>(arc);
-        if (unfilled_[index].contains(held) && placement.rank(member.seat, held) < placement.copies.most()) return true;
+        if (heard_[index].unfilled.contains(held) && placement.rank(member.seat, held) < placement.copies.most())
+          return true;
       }
     }
     return false;
@@ -197,7 +197,7 @@ class PageRead {
   const ClusterView view_;
   const ReadEntries request_;
   const std::vector<Target> shards_ = shards_of_members_up(view_);
-  std::vector<ArcSet> unfilled_{shards_.size()};
+  std::vector<ShardListing> heard_{shards_.size()};  // Without rows.
   std::vector<HeldCopy> copies_;
   std::vector<Fetch> fetches_;
   EntryPage page_;

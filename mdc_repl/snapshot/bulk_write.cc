@@ -1,9 +1,9 @@
 #include "chat/kinds.h"
-#include "mdc_repl/replication/removal_records.h"
 #include "mdc_repl/snapshot/bulk.h"
 #include "mdc_repl/snapshot/rewind.h"
 #include "mdc_repl/snapshot/write_plan.h"
 #include "node/coordinator/coordinator.h"
+#include "node/repair/removal_records.h"
 #include "node/replica/actors.h"
 #include "node/runtime/coroutine.h"
 #include "node/service/service.h"
@@ -64,8 +64,7 @@ Async<Change> plan_entry(Service& service, const WriteRules& batch, const EntryW
   });
   ReadResult read = co_await std::move(reading);
   // A restore has checked the removal marks instead.
-  const WallTime horizon =
-      batch.hand_made ? replication::horizon_of(shard, write.entry.key.bucket).written : WallTime();
+  const WallTime horizon = batch.hand_made ? horizon_of(shard, write.entry.key.bucket).written : WallTime();
   const KeyState key{std::move(read.object), shard.earliest_time(), horizon, batch.revive_deleted};
   if (!write.overwrite) {
     Change change = plan_merge(key, *std::move(object));
@@ -96,7 +95,7 @@ Async<Ok> write_entry(Service& service, const WriteRules& batch, const EntryWrit
 }
 
 Async<std::vector<EntryOutcome>> write_entries(Service& service, WriteEntries request) {
-  if (request.rules.removal_mark && *request.rules.removal_mark != replication::removal_mark(*service.shard().view)) {
+  if (request.rules.removal_mark && *request.rules.removal_mark != removal_mark(*service.shard().view)) {
     co_return Error{ErrorCode::precondition_failed,
                     "the cluster has begun to remove tombstones, so the rest could bring back deleted keys; run it "
                     "again with --revive-deleted to accept that"};

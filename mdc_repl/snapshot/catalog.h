@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "mdc_repl/replication/horizon.h"
+#include "node/repair/horizon.h"
 #include "node/view/config.h"
 
 namespace kindred::snapshot {
@@ -22,7 +22,7 @@ struct Catalog {
   std::map<std::string, Properties> types;             // Without `default`.
   std::map<BucketId, Properties> buckets;              // Only what is set on the bucket itself.
   std::map<ClusterId, std::uint64_t> inherited_marks;  // Those of the clusters that its data came from.
-  replication::Horizons horizons;
+  Horizons horizons;
   WallTime time;  // When it was read, by the cluster's clocks. Zero if it is not known.
 
   // The inherited marks, and this cluster's own.
@@ -41,7 +41,7 @@ struct InheritMarks {
   using Reply = Ok;
 
   std::map<ClusterId, std::uint64_t> marks;
-  replication::Horizons horizons;
+  Horizons horizons;
 };
 
 }  // namespace kindred::snapshot

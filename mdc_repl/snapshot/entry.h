@@ -2,11 +2,12 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/result.h"
 #include "crdt/object.h"
-#include "ring/key.h"
+#include "ring/key_scope.h"
 
 namespace kindred::snapshot {
 
@@ -36,16 +37,12 @@ struct Entry {
 // Stops the walk that calls it by returning an error.
 using EntryVisitor = std::function<Status(Entry)>;
 
-// Everything, one type, one bucket or one key. Each part needs those before it.
-struct Scope {
-  std::optional<std::string> type;
-  std::optional<std::string> bucket;
-  std::optional<std::string> key;
+using Scope = KeyScope;
 
-  [[nodiscard]] bool touches(const std::string& type_name) const { return !type || *type == type_name; }
-  [[nodiscard]] bool touches(const BucketId& id) const { return touches(id.type) && (!bucket || *bucket == id.name); }
-  [[nodiscard]] bool touches(const ObjectKey& id) const { return touches(id.bucket) && (!key || *key == id.name); }
-  [[nodiscard]] bool well_formed() const { return (type || !bucket) && (bucket || !key); }
+// Why a read of many entries may lack some.
+struct Gaps {
+  std::set<std::string> absent_members;  // Down or refilling for some of the time.
+  bool partial = false;                  // The cluster may have lost keys.
 };
 
 }  // namespace kindred::snapshot

@@ -65,7 +65,8 @@ Result<Manifest> Manifest::read(const std::string& folder) {
                     .tombstones = (*json)["tombstones"].count(),
                     .catalog = seal_from((*json)["catalog"]),
                     .behind = (*json)["behind"].is_true(),
-                    .lost = (*json)["lost"].count()};
+                    .lost = (*json)["lost"].count(),
+                    .partial = (*json)["partial"].is_true()};
   for (const Json& name : (*json)["absent_members"].items()) manifest.absent_members.push_back(name.text());
   for (const Json& seal : (*json)["segments"].items()) manifest.segments.push_back(seal_from(seal));
   const auto elsewhere = [](const SegmentSeal& seal) { return seal.name.find('/') != std::string::npos; };
@@ -93,7 +94,8 @@ Json::Object Manifest::summary() const {
           {"bytes", bytes()},
           {"absent_members", Json::Array(absent_members.begin(), absent_members.end())},
           {"behind", behind},
-          {"lost", lost}};
+          {"lost", lost},
+          {"partial", partial}};
 }
 
 std::uint64_t Manifest::bytes() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "mdc_repl/snapshot/entry.h"
 #include "mdc_repl/snapshot/segment.h"
 
 namespace kindred::snapshot {
@@ -24,6 +25,7 @@ struct Manifest {
   std::vector<SegmentSeal> segments;
   bool behind = false;     // Its cluster had not caught up with the one that replicates to it.
   std::uint64_t lost = 0;  // Those of `objects` that had lost a value to disk damage.
+  bool partial = false;    // Its cluster may have lost keys.
 
   static Result<Manifest> read(const std::string& folder);
 
@@ -34,7 +36,8 @@ struct Manifest {
   [[nodiscard]] Json::Object summary() const;
 
   [[nodiscard]] std::uint64_t bytes() const;
-  [[nodiscard]] bool is_complete() const { return absent_members.empty() && !behind && lost == 0; }
+  [[nodiscard]] bool is_complete() const { return absent_members.empty() && !behind && lost == 0 && !partial; }
+  [[nodiscard]] Gaps gaps() const { return {{absent_members.begin(), absent_members.end()}, partial}; }
 };
 
 }  // namespace kindred::snapshot

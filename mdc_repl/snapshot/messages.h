@@ -24,6 +24,7 @@ struct EntryPage {
   std::vector<Entry> entries;
   std::optional<std::string> next;  // For ReadEntries::after. Empty on the last page.
   std::vector<std::string> absent_members;
+  bool partial = false;  // Keys in the scope may have been lost.
 };
 
 struct ReadEntries {

@@ -40,7 +40,7 @@ InheritMarks inheritance_from(const Catalog& saved, const Catalog& present) {
   InheritMarks inheritance{saved.removal_marks(), saved.horizons};
   const auto has_removed = [](const auto& entry) { return entry.second > 0; };
   if (saved.time == WallTime() && std::ranges::any_of(inheritance.marks, has_removed)) {
-    inheritance.horizons[replication::kEveryBucket] = replication::Horizon::all_before(present.time);
+    inheritance.horizons[kEveryBucket] = Horizon::all_before(present.time);
   }
   return inheritance;
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "mdc_repl/replication/horizon.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "mdc_repl/snapshot/rewind.h"
+#include "node/repair/horizon.h"
 #include "node/service/lineage.h"
 
 namespace kindred::snapshot {
@@ -53,7 +53,7 @@ Change plan_merge(const KeyState& key, Object incoming) {
     }
     sibling = *held;  // An export has no lineage, and all copies of a dot must be equal.
   }
-  if (!key.revive_deleted && !replication::unseen_values_before(key.horizon, current, incoming).empty()) {
+  if (!key.revive_deleted && !unseen_values_before(key.horizon, current, incoming).empty()) {
     return incoming.has_live_sibling(key.now) ? Change::refusal(kMayHaveBeenDeleted) : Change{{Effect::unchanged}};
   }
   Object merged = current;

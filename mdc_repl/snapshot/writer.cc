@@ -21,9 +21,10 @@ Status Writer::add(const Entry& entry) {
   return ended && segment_->bytes() >= kSegmentBytes ? end_segment() : ended;
 }
 
-Status Writer::finish(const Catalog& catalog, const std::set<std::string>& absent_members) {
+Status Writer::finish(const Catalog& catalog, const Gaps& gaps) {
   manifest_.cluster = catalog.cluster_name;
-  manifest_.absent_members.assign(absent_members.begin(), absent_members.end());
+  manifest_.absent_members.assign(gaps.absent_members.begin(), gaps.absent_members.end());
+  manifest_.partial = gaps.partial;
   Status status = end_block();
   if (status) status = end_segment();
   if (status) status = write_catalog(catalog);

@@ -18,7 +18,7 @@ class Writer {
   Status add(const Entry& entry);
 
   // Writes the manifest once all else is on disk.
-  Status finish(const Catalog& catalog, const std::set<std::string>& absent_members);
+  Status finish(const Catalog& catalog, const Gaps& gaps);
 
  private:
   Status end_block();

@@ -78,7 +78,7 @@ std::optional<std::string> last_copies_lost(const ClusterConfig& before, const C
     if (lost == 0) continue;
     return fmt::format(
         "this would lose the last copy of {} of the {} arcs of {} (n_val {}); bring a node back, or use --force to "
-        "give that data up",
+        "go on without it",
         lost, kArcCount, scope, copies);
   }
   return std::nullopt;

@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "node/peer/envelope.h"
 #include "node/repair/transfer_status.h"
+#include "node/salvage/salvage_status.h"
 #include "node/view/shard_context.h"
 #include "ring/arc_set.h"
 
@@ -22,6 +23,8 @@ struct NodeFigures {
   ShardCounters counters;             // Summed over its shards.
   ArcSet unfilled;                    // Arcs that it owns and has yet to refill.
   std::uint64_t lost = 0;             // Those of `objects` that have lost a value to disk damage.
+  SalvageStatus salvage;
+  ArcsByCopies possibly_lost;  // As in StoreState.
 };
 
 struct GetFigures {

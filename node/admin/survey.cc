@@ -7,6 +7,7 @@
 #include <boost/pfr/core.hpp>
 
 #include "base/text.h"
+#include "node/admin/salvage_notes.h"
 #include "node/peer/async_call.h"
 #include "node/view/addresses.h"
 #include "node/view/moves.h"
@@ -47,7 +48,7 @@ void add_totals(const ClusterView& view, ClusterStatus& status) {
   for (const MemberStatus& node : status.nodes) {
     // A stand-in's copy has a hint too, so adding the two would count it twice.
     status.pending_hints += moving ? node.figures.hints : std::max(node.figures.hints, node.figures.strays);
-    status.pending_transfers += node.figures.transfer.arcs_left;
+    status.pending_transfers += node.figures.transfer.arcs_left + node.figures.salvage.stores;
   }
   if (moving || wanted_copies(view) != view.config->placement.copies) {
     status.pending_transfers = std::max<std::uint64_t>(status.pending_transfers, 1);
@@ -116,6 +117,12 @@ void add_figures(NodeFigures& sum, const NodeFigures& shard) {
   sum.transfer.time_left = std::max(sum.transfer.time_left, shard.transfer.time_left);
   add_distinct(sum.transfer.waiting_for, shard.transfer.waiting_for);
   sum.unfilled.merge(shard.unfilled);
+  sum.salvage.stores += shard.salvage.stores;
+  sum.salvage.copies_read += shard.salvage.copies_read;
+  sum.salvage.quarantined += shard.salvage.quarantined;
+  add_distinct(sum.salvage.obstacles, shard.salvage.obstacles);
+  add_distinct(sum.salvage.foreign, shard.salvage.foreign);
+  sum.possibly_lost.merge(shard.possibly_lost);
   add_distinct(sum.problems, shard.problems);
   const auto add_counts = [&shard](auto&... totals) {
     std::apply([&](const auto&... counts) { ((totals += counts), ...); }, boost::pfr::structure_tie(shard.counters));
@@ -144,6 +151,7 @@ Async<ClusterStatus> collect_status(ShardContext& shard, const Admission& admiss
   }
   add_totals(view, status);
   add_notes(view, admission, move_driver, status);
+  add_salvage_notes(status);
   std::ranges::sort(status.nodes, {}, &MemberStatus::name);
   co_return status;
 }

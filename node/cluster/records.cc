@@ -83,13 +83,23 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
   const bool has_peers = old.config->members.size() > 1 || options.founders.size() > 1 || !options.join.empty();
   if (!status && (status.error().code != ErrorCode::damaged || !has_peers)) return failed(status.error());
 
+  // An earlier release noted no former ids, and a crash may have come before they were written.
+  const std::string previous = generations.path_of(generations.current() - 1);
+  if (records->identity_.former_ids.empty() && host.files().FileExists(previous)) {
+    NodeRecords earlier(host);
+    if (earlier.read(previous)) records->identity_.former_ids = earlier.all_ids();
+  }
+
   const bool excluded = old.config->version > 0 && old.config->member(records->identity_.id) == nullptr;
   if (!status || excluded || host.files().FileExists(generations.path() + kRetiredFile)) {
     host.log().warning("starting afresh under a new id; the old data is set aside in {}{}", options.data_dir,
                        status ? "" : ": " + status.error().message);
+    std::map<NodeId, ClusterId> former_ids = records->all_ids();
     records.reset(new NodeRecords(host));
+    generations.remove_previous();
     generations.set_aside();
     if (const Status fresh = records->read(generations.path()); !fresh) return failed(fresh.error());
+    records->identity_.former_ids = std::move(former_ids);
     for (const Member& member : old.config->members)
       records->identity_.contacts.push_back(addresses_of(old, member).peer);
   }
@@ -112,6 +122,12 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open_existing(Host& host, cons
   if (const Status status = records->read(path); !status) return status.error();
   if (records->identity_.id == NodeId{}) return none;
   return records;
+}
+
+std::map<NodeId, ClusterId> NodeRecords::all_ids() const {
+  std::map<NodeId, ClusterId> ids = identity_.former_ids;
+  if (config_->version > 0) ids[identity_.id] = config_->cluster;
+  return ids;
 }
 
 void NodeRecords::write_all() {

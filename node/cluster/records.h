@@ -24,6 +24,9 @@ struct Identity {
   std::string copy_of;                // Where the original answered, if this folder has been found to be a copy.
   std::optional<NodeId> forked_from;  // The id that the stores bear until the first start after a fork.
   std::uint64_t starts = 0;           // How often it has started as the member. An outdated copy has a lower count.
+
+  // The ids that this folder had before, with their clusters. They tell whose data a store that was set aside holds.
+  std::map<NodeId, ClusterId> former_ids;
 };
 
 struct Ballot {
@@ -77,6 +80,9 @@ class NodeRecords {
 
   Status read(const std::string& path);
   void write_all();
+
+  // The former ids of a successor to these records.
+  [[nodiscard]] std::map<NodeId, ClusterId> all_ids() const;
 
   Host& host_;
   std::string path_;

@@ -142,6 +142,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
       if (!object) report = object.error();
     }
     if (report) {
+      possibly_lost_ = possibly_lost_ || report->possibly_lost;
       asked = {asked.node, report->sure ? Answer::sure : Answer::unsure, report->digest};
       return;
     }
@@ -169,6 +170,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     }
     if (verdict.kind == Verdict::Kind::wait) return;
     if (verdict.kind == Verdict::Kind::unmet) {
+      if (possibly_lost_) failures_ += "; " + describe(key_) + " may have been lost: " + std::string(kLossAdvice);
       return answer(Error{ErrorCode::unavailable, verdict.shortfall + failures_}, Stage::finished);
     }
     const bool minority =
@@ -234,6 +236,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   std::vector<Asked> asked_;
   std::vector<NodeId> unreachable_;
   std::string failures_;
+  bool possibly_lost_ = false;
   std::size_t calls_ = 0;
   Object merged_;
   std::vector<std::uint64_t> merged_digests_;

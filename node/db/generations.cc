@@ -6,20 +6,15 @@
 #include <charconv>
 #include <vector>
 
+#include "node/db/folders.h"
+
 namespace kindred {
-namespace {
-
-std::vector<std::string> children(leveldb::Env& files, const std::string& folder) {
-  std::vector<std::string> names;
-  files.GetChildren(folder, &names);  // A folder that does not exist has none.
-  return names;
-}
-
-}  // namespace
 
 Generations::Generations(leveldb::Env& files, std::string data_dir, std::string name)
     : files_(files), data_dir_(std::move(data_dir)), prefix_(std::move(name) + ".") {
-  for (const std::string& child : children(files_, data_dir_)) {
+  const Result<std::vector<std::string>> children = list_folder(files_, data_dir_);
+  if (!children) return;
+  for (const std::string& child : *children) {
     if (!child.starts_with(prefix_)) continue;
     std::uint32_t generation = 0;
     std::from_chars(child.data() + prefix_.size(), child.data() + child.size(), generation);
@@ -27,12 +22,7 @@ Generations::Generations(leveldb::Env& files, std::string data_dir, std::string 
   }
 }
 
-void Generations::set_aside() {
-  const std::string outdated = path_of(current_ - 1) + "/";
-  for (const std::string& child : children(files_, path_of(current_ - 1))) files_.RemoveFile(outdated + child);
-  files_.RemoveDir(path_of(current_ - 1));
-  ++current_;
-}
+void Generations::remove_previous() { remove_folder(files_, path_of(current_ - 1)); }
 
 std::string Generations::path_of(std::uint32_t generation) const {
   return data_dir_ + "/" + prefix_ + std::to_string(generation);

@@ -25,24 +25,31 @@ Async<Ok> remove_tombstones(Store& store, Replica& replica, RemoveTombstones req
 }
 
 void report_strays(ShardContext& shard, Store& store, const StrayCleaner& stray_cleaner, const Reindexer& reindexer,
-                   const Callback<StrayReport>& reply) {
+                   bool salvaging, const Callback<StrayReport>& reply) {
   if (store.halted()) return reply(*store.halted());
+  // Old values may yet be merged in, from a store that was set aside or a disk that comes back. As long as no round
+  // has raised the removal mark, salvage knows that none of them was deleted without trace.
+  const StoreState& state = store.state();
+  const auto is_unfilled = [&state](Arc arc) { return state.unfilled.contains(arc); };
+  if (salvaging || !state.possibly_lost.empty() || std::ranges::any_of(arcs_of(shard), is_unfilled)) {
+    return reply(Error{ErrorCode::conflict, "keys are missing, and may come back"});
+  }
   if (shard.view->config->phase != MovePhase::none || !reindexer.groups_are_right()) {
     return reply(Error{ErrorCode::conflict, "keys are moving"});
   }
-  store.change_state([](StoreState& state) { ++state.epoch; });
+  store.change_state([](StoreState& next) { ++next.epoch; });
   StrayReport report{.epoch = store.state().epoch, .max_message_age = max_message_age(shard.options)};
   for (const Arc arc : arcs_of(shard)) {
-    if (stray_cleaner.strays(arc) > 0 || store.state().unfilled.contains(arc)) report.unclean.insert(arc);
+    if (stray_cleaner.strays(arc) > 0) report.unclean.insert(arc);
   }
   store.when_durable(Durability::fsynced, then_say(std::move(report), reply));
 }
 
 void check_epoch(ShardContext& shard, Store& store) {
-  const auto& entries = shard.view->settings->entries;
-  const auto remembered = entries.find(epoch_setting(shard.view->self, shard.index));
-  if (store.halted() || remembered == entries.end() || remembered->second.stamp <= store.state().epoch) return;
+  if (store.halted() || !is_behind(*shard.view, shard.view->self, shard.index, store.state().epoch)) return;
   const std::string why = "its data folder is older than the other members remember, so it may hold deleted values";
+  // A lone node has no member to admit it under a new id.
+  if (shard.view->config->members.size() == 1) return store.set_aside(why);
   store.halt({ErrorCode::unavailable, shard.options.name + " is starting afresh: " + why});
   shard.rpc.call({shard.view->self, 0}, StartAfresh{why}, [](const Status&) {});
 }
@@ -73,6 +80,11 @@ StrayReport& StrayReport::operator+=(const StrayReport& other) {
 
 SettingKey epoch_setting(NodeId node, std::uint32_t shard) {
   return {"mark", std::to_string(static_cast<std::uint64_t>(node)), std::to_string(shard)};
+}
+
+bool is_behind(const ClusterView& view, NodeId node, std::uint32_t shard, std::uint64_t epoch) {
+  const auto remembered = view.settings->entries.find(epoch_setting(node, shard));
+  return remembered != view.settings->entries.end() && remembered->second.stamp > epoch;
 }
 
 Async<StrayReport> collect_stray_reports(ShardContext& shard, Settings also) {
@@ -111,15 +123,17 @@ std::vector<OwnerPart> split_by_owner(const ClusterConfig& config, const std::ve
 }
 
 void serve_settlement(ShardContext& shard, Store& store, Replica& replica, const StrayCleaner& stray_cleaner,
-                      const Reindexer& reindexer) {
+                      const Reindexer& reindexer, std::function<bool()> is_salvaging) {
   shard.rpc.serve<ConfirmTombstones>([&](NodeId, ConfirmTombstones request, Callback<Positions> reply) {
     confirm(store, std::move(request)).then(std::move(reply));
   });
-  shard.rpc.serve<ReportStrays>([&](NodeId, ReportStrays, const Callback<StrayReport>& reply) {
-    // A copy that has arrived, and waits for the disk, may become a stray.
-    store.after_fetches().then(
-        [&, reply](const Status&) { report_strays(shard, store, stray_cleaner, reindexer, reply); });
-  });
+  shard.rpc.serve<ReportStrays>(
+      [&, is_salvaging = std::move(is_salvaging)](NodeId, ReportStrays, const Callback<StrayReport>& reply) {
+        // A copy that has arrived, and waits for the disk, may become a stray.
+        store.after_fetches().then([&, reply](const Status&) {
+          report_strays(shard, store, stray_cleaner, reindexer, is_salvaging(), reply);
+        });
+      });
   shard.rpc.serve<RemoveTombstones>([&](NodeId, RemoveTombstones request, Callback<Ok> reply) {
     remove_tombstones(store, replica, std::move(request)).then(std::move(reply));
   });

@@ -21,7 +21,7 @@ struct ConfirmTombstones {
 };
 
 struct StrayReport {
-  ArcSet unclean;           // Arcs in which it holds a stray, or which it is refilling.
+  ArcSet unclean;           // Arcs in which it holds a stray.
   std::uint64_t epoch = 0;  // Its store has this epoch, fsynced, from now on.
   Duration max_message_age{};
 
@@ -67,9 +67,12 @@ struct OwnerPart {
 // Where all members remember a store's last epoch. The setting's stamp is the epoch, so the highest wins.
 [[nodiscard]] SettingKey epoch_setting(NodeId node, std::uint32_t shard);
 
+// Whether the members remember a higher epoch for the store that this node had for this shard.
+[[nodiscard]] bool is_behind(const ClusterView& view, NodeId node, std::uint32_t shard, std::uint64_t epoch);
+
 // Serves the three messages. It also watches the store's own epoch: a store that is behind the one which the members
 // remember was rolled back, and may hold values whose tombstones are gone, so the node starts afresh.
 void serve_settlement(ShardContext& shard, Store& store, Replica& replica, const StrayCleaner& stray_cleaner,
-                      const Reindexer& reindexer);
+                      const Reindexer& reindexer, std::function<bool()> is_salvaging);
 
 }  // namespace kindred

@@ -17,6 +17,7 @@ struct CopyReport {
   std::optional<std::uint64_t> digest;  // Empty if it has no copy.
   std::string_view object;              // Encoded. Empty unless asked for. Not to be kept.
   WallTime filled_at;                   // As in StoreState. Given only with the object.
+  bool possibly_lost = false;           // It is not sure because the key is in an arc that may have been lost.
 };
 
 struct ReadCopy {

@@ -113,7 +113,10 @@ Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(key);
   CopyReport report;
-  report.sure = view.config->placement.owns(view.seat, key.bucket, arc) && !store_.state().unfilled.contains(arc);
+  const std::uint32_t copies = view.config->placement.copies.of(key.bucket);
+  const bool owns = view.config->placement.rank(view.seat, arc) < copies;
+  report.sure = owns && store_.state().is_sure(arc, copies);
+  report.possibly_lost = owns && store_.state().possibly_lost.contains(arc, copies);
   if (*copy) {
     report.digest = (*copy)->header.version.digest;
     if (with_object) report.object = (*copy)->object;

@@ -108,6 +108,17 @@ Async<Result<T>> attempt(Async<T> work) {
 
 Async<Ok> sleep_for(Loop& loop, Duration delay);
 
+// Runs blocking work on a lane. It may touch nothing that the loop touches meanwhile.
+template <typename T>
+Async<T> on_lane(Loop& loop, Lane lane, std::function<Result<T>()> work) {
+  return Async<T>([&loop, lane, work = std::move(work)](Callback<T> done) mutable {
+    auto result = std::make_shared<Result<T>>(Error{});
+    loop.offload(
+        lane, [result, work = std::move(work)] { *result = work(); },
+        [result, done = std::move(done)] { done(std::move(*result)); });
+  });
+}
+
 // Lets the other work that is ready have its turn.
 Async<Ok> yield(Loop& loop);
 

@@ -39,6 +39,16 @@ Status Listings::check_coverage(std::span<const Arc> arcs, std::uint32_t copies,
   return Ok{};
 }
 
+bool Listings::may_lack_keys(std::span<const Arc> arcs, std::uint32_t copies) const {
+  if (std::ranges::all_of(listings_, [](const auto& entry) { return entry.second.possibly_lost.empty(); }))
+    return false;
+  return std::ranges::any_of(arcs, [&](Arc arc) {
+    return std::ranges::all_of(owners_heard(arc, copies), [&](NodeId owner) {
+      return listings_.at({owner, arc % config_->member(owner)->shards}).possibly_lost.contains(arc, copies);
+    });
+  });
+}
+
 Listings::Merged Listings::merge(const ScanRequest& request) {
   struct Sighting {
     std::string order;

@@ -24,6 +24,9 @@ class Listings {
   // Fails unless enough owners of each of these arcs have answered, for a bucket with this many copies.
   Status check_coverage(std::span<const Arc> arcs, std::uint32_t copies, std::uint32_t owners_needed) const;
 
+  // Whether keys of these arcs may have been lost, by the word of every owner that has answered.
+  [[nodiscard]] bool may_lack_keys(std::span<const Arc> arcs, std::uint32_t copies) const;
+
   // The rows in order, as far as every shard's listing reaches, up to the request's limit.
   [[nodiscard]] Merged merge(const ScanRequest& request);
 

@@ -18,11 +18,13 @@ struct ScanRow {
 struct ScanPage {
   std::vector<ScanRow> rows;
   std::optional<ScanPosition> next;  // For ScanRequest::after. Empty on the last page.
+  bool partial = false;              // Keys that belong here may have been lost.
 };
 
 struct BucketPage {
   std::vector<std::string> names;
   std::optional<std::string> next;
+  bool partial = false;
 };
 
 }  // namespace kindred

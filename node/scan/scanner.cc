@@ -72,7 +72,7 @@ bool belongs(const Object& object, const ScanRequest& request, const ScanPositio
 
 // Turns candidates into rows. Those that the owners did not agree on are read, as are those that have lost a
 // sibling, since only one owner sent its object.
-void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, Listings::Merged merged,
+void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, Listings::Merged merged, bool partial,
             const Callback<ScanPage>& done) {
   struct Page {
     ScanRequest request;
@@ -102,8 +102,8 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
                      }));
   };
   for_each_index(
-      count, kReadsAtOnce, settle_one, on_success<Ok>(done, [page, done](Ok) {
-        ScanPage result{{}, page->merged.next};
+      count, kReadsAtOnce, settle_one, on_success<Ok>(done, [page, partial, done](Ok) {
+        ScanPage result{{}, page->merged.next, partial};
         for (std::size_t index = 0; index < page->objects.size(); ++index) {
           if (!page->objects[index]) continue;
           result.rows.push_back({std::move(page->merged.candidates[index].position), std::move(*page->objects[index])});
@@ -171,10 +171,10 @@ void Scanner::scan_when_ready(ScanRequest request, const Callback<ScanPage>& don
   ask(std::move(shards), message, [this, request = std::move(request), arc, copies, done](Result<Listings> listings) {
     if (!listings && listings.error().code == ErrorCode::conflict) return scan_when_ready(request, done);
     if (!listings) return done(listings.error());
-    const Status covered =
-        listings->check_coverage(arc ? std::vector{*arc} : all_arcs(), copies, request.owners_needed);
+    const std::vector<Arc> arcs = arc ? std::vector{*arc} : all_arcs();
+    const Status covered = listings->check_coverage(arcs, copies, request.owners_needed);
     if (!covered) return done(covered.error());
-    settle(shard_, coordinator_, request, listings->merge(request), done);
+    settle(shard_, coordinator_, request, listings->merge(request), listings->may_lack_keys(arcs, copies), done);
   });
 }
 
@@ -201,6 +201,9 @@ void Scanner::list_buckets(std::string type, std::optional<std::string> after, C
     const Listings::Merged merged = listings->merge({.bucket = {request.type, ""}});
     auto page = std::make_shared<BucketPage>();
     for (const Listings::Candidate& candidate : merged.candidates) page->names.push_back(candidate.position.key);
+    for (const std::uint32_t count : shard_.view->config->copy_counts()) {
+      page->partial = page->partial || (count >= copies && listings->may_lack_keys(all_arcs(), count));
+    }
     if (merged.next) page->next = merged.next->key;
     const auto confirm_one = [this, page, type = request.type](std::size_t index, const Callback<Ok>& next) {
       has_live_key({type, page->names[index]}).then(on_success<bool>(next, [page, index, next](bool found) {

@@ -43,7 +43,7 @@ void create_type(Service& service, const std::string& name, const Json& properti
 
 void delete_type(Service& service, const std::string& name, Callback<Ok> done) {
   if (name == kDefaultType) return done(Error{ErrorCode::invalid, "the default bucket type cannot be deleted"});
-  Result<Pages<std::string>> buckets = list_buckets(service, name, {});
+  Result<Pages<std::string>> buckets = list_buckets(service, name, {}, false);
   if (!buckets) return done(buckets.error());
   if (!service.shard().view->all_up()) {
     return done(

@@ -11,9 +11,10 @@ namespace kindred {
 
 class Service;
 
-Result<Pages<std::string>> list_keys(Service& service, const BucketId& bucket, Duration timeout);
+Result<Pages<std::string>> list_keys(Service& service, const BucketId& bucket, Duration timeout, bool accept_partial);
 
 // The buckets of a type that have a live key.
-Result<Pages<std::string>> list_buckets(Service& service, const std::string& type, Duration timeout);
+Result<Pages<std::string>> list_buckets(Service& service, const std::string& type, Duration timeout,
+                                        bool accept_partial);
 
 }  // namespace kindred

@@ -16,6 +16,7 @@ struct Page {
   std::vector<Item> items;
   bool last = true;
   std::string continuation;  // On the last page of a query that stopped at its limit.
+  bool partial = false;      // Items of this page or an earlier one may have been lost.
 };
 
 // A long answer. Each call fetches one page, and nothing runs between calls, so a consumer that is slow or gone costs
@@ -29,7 +30,7 @@ Pages<Out> converted(Pages<In> pages, Convert convert) {
   return [pages = std::move(pages), convert](Callback<Page<Out>> done) {
     pages([convert, done = std::move(done)](Result<Page<In>> page) {
       if (!page) return done(page.error());
-      Page<Out> out{.last = page->last, .continuation = std::move(page->continuation)};
+      Page<Out> out{.last = page->last, .continuation = std::move(page->continuation), .partial = page->partial};
       for (In& item : page->items) convert(std::move(item), out.items);
       done(std::move(out));
     });
@@ -60,6 +61,7 @@ void gather_pages(Pages<Item> pages, Callback<Page<Item>> done) {
   const auto add = [so_far](Page<Item> page, const Callback<Ok>& next) {
     for (const Item& item : page.items) so_far->bytes += sizeof(Item) + item.size();
     std::move(page.items.begin(), page.items.end(), std::back_inserter(so_far->all.items));
+    so_far->all.partial = page.partial;
     so_far->all.continuation = std::move(page.continuation);
     if (so_far->bytes <= kLargestWholeReply) return next(Ok{});
     next(Error{ErrorCode::too_large, "the answer is too large for one reply; ask for it as a stream, or in pages"});

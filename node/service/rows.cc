@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "node/coordinator/requests.h"
 #include "node/scan/scanner.h"
 #include "node/service/deadline.h"
 #include "node/service/lost_values.h"
@@ -23,7 +24,8 @@ Result<Page<Row>> advance(RowSelection& selection, ScanPage scanned, const Shard
   const WallTime now = shard.earliest_time();
   const Instant pause_at = loop.now() + kLongestFiltering;
   ScanRequest& scan = selection.scan;
-  Page<Row> page{.last = !scanned.next};
+  selection.partial = selection.partial || scanned.partial;
+  Page<Row> page{.last = !scanned.next, .partial = selection.partial};
   scan.after = std::move(scanned.next);
   bool out_of_time = false;
   for (auto next = scanned.rows.begin(); next != scanned.rows.end() && !out_of_time; ++next) {
@@ -55,6 +57,10 @@ Result<Page<Row>> advance(RowSelection& selection, ScanPage scanned, const Shard
 
 }  // namespace
 
+Error answer_would_be_partial() {
+  return {ErrorCode::unavailable, "the answer would lack keys that may have been lost: " + std::string(kLossAdvice)};
+}
+
 Pages<Row> select_rows(Service& service, RowSelection selection) {
   const Deadline deadline(service.shard().loop, selection.timeout);
   const auto rest = std::make_shared<RowSelection>(std::move(selection));
@@ -63,6 +69,7 @@ Pages<Row> select_rows(Service& service, RowSelection selection) {
     if (rest->limit && !rest->filter) rest->scan.limit = std::min(rest->scan.limit, *rest->limit);
     service.scanner().scan(rest->scan, [&service, rest, done = std::move(done)](Result<ScanPage> scanned) {
       if (!scanned) return done(scanned.error());
+      if (scanned->partial && !rest->accept_partial) return done(answer_would_be_partial());
       done(advance(*rest, *std::move(scanned), service.shard()));
     });
   });

@@ -26,7 +26,11 @@ struct RowSelection {
   std::optional<std::uint32_t> limit;               // Once it is reached, the last page has a continuation.
   Duration timeout{0};                              // For all the pages together. Zero for none.
   bool allow_lost = false;                          // Otherwise an object that has lost a sibling fails the page.
+  bool accept_partial = false;  // The caller can tell its client that keys may have been lost. Otherwise that fails.
+  bool partial = false;         // A page so far was.
 };
+
+[[nodiscard]] Error answer_would_be_partial();
 
 // What listings, index queries and range reads have in common.
 [[nodiscard]] Pages<Row> select_rows(Service& service, RowSelection selection);

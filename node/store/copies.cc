@@ -51,9 +51,9 @@ std::string sort_prefix(const std::string& type, const std::optional<std::string
 }
 
 Async<CopyListing> list_copies(const ClusterView& view, Store& store, CopyRange range) {
-  auto walk = [range = std::move(range), view,
-               unfilled = store.state().unfilled](Cursor& cursor) -> Result<CopyListing> {
-    CopyListing listing{.unfilled = unfilled};
+  auto walk = [range = std::move(range), view, unfilled = store.state().unfilled,
+               lost = store.state().possibly_lost](Cursor& cursor) -> Result<CopyListing> {
+    CopyListing listing{.unfilled = unfilled, .possibly_lost = lost};
     for (const Table table : {Table::live, Table::dead}) {
       if (const Status listed = list_table(cursor, table, range, view, listing); !listed) return listed.error();
     }

@@ -26,6 +26,7 @@ struct CopyListing {
   std::vector<ListedCopy> copies;
   std::optional<std::string> reached;  // It is complete up to this name. Empty if it is complete to the end.
   ArcSet unfilled;
+  ArcsByCopies possibly_lost;
 };
 
 struct CopyRange {

@@ -91,9 +91,11 @@ Result<ShardListing> walk_buckets(Cursor& cursor, const std::string& type, const
 }
 
 Async<ShardListing> list(Store& store, std::function<Result<ShardListing>(Cursor&)> walk) {
-  return scan<ShardListing>(store, [walk = std::move(walk), unfilled = store.state().unfilled](Cursor& cursor) {
+  return scan<ShardListing>(store, [walk = std::move(walk), unfilled = store.state().unfilled,
+                                    lost = store.state().possibly_lost](Cursor& cursor) {
     Result<ShardListing> listing = walk(cursor);
     if (listing) listing->unfilled = unfilled;
+    if (listing) listing->possibly_lost = lost;
     return listing;
   });
 }

@@ -17,6 +17,7 @@ struct ShardListing {
   std::vector<ListedRow> rows;
   bool more = false;
   ArcSet unfilled;
+  ArcsByCopies possibly_lost;
 };
 
 // Bytes that sort as positions do in the given index, or among keys if it is empty.

@@ -35,7 +35,7 @@ Result<std::unique_ptr<Store>> Store::open(Host& host, ShardContext& shard) {
   if (status && store->state_.owner != shard.view->self) {
     status = store->start_afresh("it holds the data of an earlier member");
   } else if (status && !store->state_.doubtful.empty()) {
-    status = store->start_afresh("its index and its log are both damaged");
+    status = store->start_afresh("it may lack writes, and hold deleted values");
   }
   if (!status) {
     return Error{status.error().code, "cannot open " + store->generations_.path() + ": " + status.error().message};
@@ -82,6 +82,7 @@ Status Store::read_state() {
     change_state([](StoreState& lacking) {
       lacking.unfilled = ArcSet::all();
       lacking.moved_in = {};
+      lacking.awaits_admission = false;
     });
     database_->forget_loss();
   }
@@ -98,6 +99,13 @@ Status Store::start_afresh(const std::string& why) {
   ++shard_.counters.stores_set_aside;
   generations_.set_aside();
   return open_database();
+}
+
+void Store::set_aside(const std::string& why) {
+  shard_.log.error("{} must be set aside: {}", generations_.path(), why);
+  change_state([](StoreState& state) { state.doubtful = ArcSet::all(); });
+  halt({ErrorCode::unavailable, generations_.path() + " is being set aside"});
+  when_durable(Durability::fsynced, [this](const Status&) { host_.restart(); });
 }
 
 void Store::handle_rewind() {

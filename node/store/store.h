@@ -131,6 +131,12 @@ class Store {
   // Rises just before those listeners are told. Work that spans tasks checks that it has not.
   [[nodiscard]] std::uint64_t rewinds() const { return rewinds_; }
 
+  // Rises each time that the shard's store is set aside.
+  [[nodiscard]] std::uint32_t generation() const { return generations_.current(); }
+
+  // Halts, and has the node restart with an empty store. Salvage takes nothing of this one on trust.
+  void set_aside(const std::string& why);
+
   // From now on every load fails.
   void halt(Error why) { halted_ = std::move(why); }
   [[nodiscard]] const std::optional<Error>& halted() const { return halted_; }

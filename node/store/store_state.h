@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/time.h"
+#include "node/view/config.h"
 #include "ring/arc_set.h"
 #include "ring/layout.h"
 
@@ -24,6 +25,21 @@ struct StoreState {
   ArcSet doubtful;
 
   bool all_logged = false;  // Every object has an entry in the log, so the index can be rebuilt from that alone.
+
+  // What salvage needs to know if the store is set aside, as of when its owner was last a member.
+  ClusterId cluster{};  // Zero if an earlier release set it aside.
+  std::uint64_t removal_mark = 0;
+  ArcsByCopies owned;
+
+  // Arcs that were filled without any source that had all of their keys. What it lacks of them proves nothing.
+  ArcsByCopies possibly_lost;
+
+  bool awaits_admission = false;  // It was made before its node was a member, so a founder's has missed nothing.
+
+  // Whether a key that it lacks does not exist, provided that its node owns the key.
+  [[nodiscard]] bool is_sure(Arc arc, std::uint32_t copies) const {
+    return !unfilled.contains(arc) && !possibly_lost.contains(arc, copies);
+  }
 };
 
 }  // namespace kindred

@@ -65,19 +65,29 @@ bool ClusterConfig::holds(Seat seat, const BucketId& bucket, Arc arc) const {
   return placement.owns(seat, bucket, arc) || (other && other->owns(seat, bucket, arc));
 }
 
-std::uint32_t ClusterConfig::sources_of_gain(Seat seat, Arc arc) const {
-  if (phase != MovePhase::filling) return 0;
+std::set<std::uint32_t> ClusterConfig::copy_counts() const {
+  std::set<std::uint32_t> counts{kDefaultCopies};
+  for (const auto& [scope, copies] : placement.copies.overrides) {
+    if (scope.type == kDefaultType || active_type(scope.type) != nullptr) counts.insert(copies);
+  }
+  return counts;
+}
+
+std::set<std::uint32_t> ClusterConfig::counts_gained(Seat seat, Arc arc) const {
+  std::set<std::uint32_t> counts;
+  if (phase != MovePhase::filling) return counts;
   const std::uint32_t rank_before = placement.rank(seat, arc);
   const std::uint32_t rank_after = other->rank(seat, arc);
-  std::uint32_t sources = 0;
-  const auto consider = [&](std::uint32_t before, std::uint32_t after) {
-    if (rank_before >= before && rank_after < after) sources = std::max(sources, before);
-  };
-  consider(kDefaultCopies, kDefaultCopies);
-  if (rank_after == kMaxCopies) return sources;
-  for (const auto& [bucket, before] : placement.copies.overrides) consider(before, other->copies.of(bucket));
-  for (const auto& [bucket, after] : other->copies.overrides) consider(placement.copies.of(bucket), after);
-  return sources;
+  if (rank_after == kMaxCopies) return counts;
+  placement.copies.for_each_change(other->copies, [&](std::uint32_t before, std::uint32_t after) {
+    if (rank_before >= before && rank_after < after) counts.insert(before);
+  });
+  return counts;
+}
+
+std::uint32_t ClusterConfig::sources_of_gain(Seat seat, Arc arc) const {
+  const std::set<std::uint32_t> counts = counts_gained(seat, arc);
+  return counts.empty() ? 0 : *counts.rbegin();
 }
 
 bool ClusterConfig::well_formed() const {

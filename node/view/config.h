@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,14 @@ struct CopyCounts {
 
   [[nodiscard]] std::uint32_t of(const BucketId& bucket) const;
   [[nodiscard]] std::uint32_t most() const;
+
+  // Calls `visit(before, after)` with the numbers that the same keys have here and in `next`, for all keys.
+  void for_each_change(const CopyCounts& next, auto visit) const {
+    visit(kDefaultCopies, kDefaultCopies);
+    for (const auto& [bucket, before] : overrides) visit(before, next.of(bucket));
+    for (const auto& [bucket, after] : next.overrides) visit(of(bucket), after);
+  }
+
   bool operator==(const CopyCounts&) const = default;
 };
 
@@ -97,6 +106,12 @@ struct ClusterConfig {
 
   // Where keys will be once the move, if any, has ended.
   [[nodiscard]] const Placement& target() const { return phase == MovePhase::filling ? *other : placement; }
+
+  // The values of n_val that keys can have under `placement`.
+  [[nodiscard]] std::set<std::uint32_t> copy_counts() const;
+
+  // While filling: the present n_val of the keys of this arc that the seat is gaining.
+  [[nodiscard]] std::set<std::uint32_t> counts_gained(Seat seat, Arc arc) const;
 
   // While filling: how many of the arc's present owners hold keys that the seat is gaining. Zero if it gains none.
   [[nodiscard]] std::uint32_t sources_of_gain(Seat seat, Arc arc) const;

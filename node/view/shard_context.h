@@ -26,6 +26,7 @@ struct ShardCounters {
   std::uint64_t replica_writes = 0;  // Applied or merged by this shard's replica.
   std::uint64_t cleaner_moved_bytes = 0;
   std::uint64_t values_found_damaged = 0;
+  std::uint64_t stores_salvaged = 0;
 };
 
 // What every duty of a shard is given. It all belongs to that shard's loop.

@@ -85,8 +85,28 @@ groups:
         expr: increase(kindred_stores_set_aside_total[1h]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} gave up a damaged store"
-          description: It refills by itself. Check the disk.
+          summary: "{{ $labels.instance }} set a store aside"
+          description: It salvages and refills by itself. Check the disk.
+      - alert: KindredSalvageUnfinished
+        expr: kindred_stores_to_salvage > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has been salvaging a store for an hour"
+          description: "No tombstone is removed meanwhile. `kindred status` says what it waits for."
+      - alert: KindredCopiesQuarantined
+        expr: kindred_quarantined_copies > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} holds salvaged copies that are not served"
+          description: "Run `kindred quarantine list`, and then `merge` or `discard`."
+      - alert: KindredKeysMayBeLost
+        expr: kindred_possibly_lost_arcs > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "All owners of some arcs of {{ $labels.instance }} have lost their data"
+          description: "Start them on their old disks, or restore a snapshot and run `kindred accept-loss`."
       - alert: KindredValuesDamaged
         expr: increase(kindred_values_found_damaged_total[1h]) > 0
         labels: {severity: warning}

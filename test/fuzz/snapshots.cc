@@ -25,7 +25,8 @@ struct SampleSnapshot {
   SampleSnapshot() {
     std::filesystem::create_directory(folder);
     snapshot::Writer writer(folder, "20240101T000000Z");
-    require(writer.add(sample_entry()) && writer.finish(sample_catalog(), {"n2"}), "the sample can be written");
+    require(writer.add(sample_entry()) && writer.finish(sample_catalog(), {.absent_members = {"n2"}}),
+            "the sample can be written");
     manifest = *snapshot::Manifest::read(folder);
   }
   ~SampleSnapshot() { std::filesystem::remove_all(folder); }

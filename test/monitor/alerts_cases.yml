@@ -54,6 +54,23 @@ tests:
           - {labels: '{alertname="KindredValuesDamaged", job="kindred-a"}', value: 1}
           - {labels: '{alertname="KindredKeysLost", job="kindred-b"}', value: 1}
 
+  - name: a loss and a quarantine alert soon, and a salvage only if it lasts
+    interval: 1m
+    input_series:
+      - {series: 'kindred_stores_to_salvage{job="kindred", instance="a"}', values: 1x70}
+      - {series: 'kindred_quarantined_copies{job="kindred", instance="a"}', values: 7x10 0x59}
+      - {series: 'kindred_possibly_lost_arcs{job="kindred", instance="a"}', values: 77x10 0x59}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="KindredCopiesQuarantined"}', value: 1}
+          - {labels: '{alertname="KindredKeysMayBeLost"}', value: 1}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="KindredSalvageUnfinished"}', value: 1}
+
   - name: a destination in trouble raises its alerts
     interval: 1m
     input_series:

@@ -90,7 +90,7 @@ class SnapshotRun {
       snapshot::Writer writer(folder_.emplace().path(), "simulated");
       const auto absent = snapshot::save(BulkCalls(world_, old_), writer, [] {});
       if (!absent) return absent.error();
-      if (!absent->empty()) world_.count("snapshots taken without a member");
+      if (!absent->absent_members.empty()) world_.count("snapshots taken without a member");
       reader_ = must(snapshot::verify_and_count(must(snapshot::Reader::open(folder_->path())), {}, [] {})).reader;
       must(reader_->for_each([this](const snapshot::Entry& entry) {
         saved_[entry.key] = must(entry.object());

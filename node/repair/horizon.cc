@@ -1,8 +1,8 @@
-#include "mdc_repl/replication/horizon.h"
+#include "node/repair/horizon.h"
 
 #include <algorithm>
 
-namespace kindred::replication {
+namespace kindred {
 
 BucketSlot slot_of(const BucketId& bucket) {
   constexpr std::uint64_t kSlots = 4096;
@@ -31,6 +31,11 @@ void RemovedTombstones::add(const Object& tombstones) {
   for (const Dot dot : tombstones.clock.latest) covered[dot.actor] = std::max(covered[dot.actor], dot.counter);
 }
 
+bool has_parts(const Sibling& sibling) {
+  return !sibling.is_deleted() &&
+         (!sibling.lineage.empty() || sibling.content.content_type.starts_with("application/riak_"));
+}
+
 std::vector<const Sibling*> unseen_values_before(WallTime horizon, const Object& current, const Object& incoming) {
   std::vector<const Sibling*> values;
   const auto replaced = [&](const Sibling& s) { return incoming.clock.covers(s.dot) && !incoming.holds(s.dot); };
@@ -43,4 +48,4 @@ std::vector<const Sibling*> unseen_values_before(WallTime horizon, const Object&
   return values;
 }
 
-}  // namespace kindred::replication
+}  // namespace kindred

@@ -7,7 +7,7 @@
 
 // What a cluster still knows about deletes whose tombstones it has removed. A delete is stamped later than all that it
 // replaces, so a version that was written after a bucket's last removed tombstone cannot have been deleted. Pure.
-namespace kindred::replication {
+namespace kindred {
 
 // The actor of all imports from Riak. Its counter is the time at which Riak's version was written.
 inline constexpr ActorId kRiakImporter{0x7269616b};
@@ -42,9 +42,12 @@ struct RemovedTombstones {
 
 using Removal = std::map<BucketSlot, RemovedTombstones>;
 
+// Whether it is a data type or a chat document, which carries on parts of the writes that it replaced.
+[[nodiscard]] bool has_parts(const Sibling& sibling);
+
 // The values in `incoming` that would be news to `current`, and might have been deleted if they were written by
 // `horizon`. None if `incoming` descends from something in `current`, since the key was then never removed.
 [[nodiscard]] std::vector<const Sibling*> unseen_values_before(WallTime horizon, const Object& current,
                                                                const Object& incoming);
 
-}  // namespace kindred::replication
+}  // namespace kindred

@@ -1,12 +1,11 @@
-#include "mdc_repl/replication/removal_records.h"
+#include "node/repair/removal_records.h"
 
 #include <algorithm>
 
 #include "base/ascii.h"
-#include "mdc_repl/replication/removal_marks.h"
 #include "node/replica/actors.h"
 
-namespace kindred::replication {
+namespace kindred {
 namespace {
 
 // Each setting's stamp is a time or a counter, so the highest wins. docs/formats.md lists the keys.
@@ -14,8 +13,6 @@ constexpr const char* kHorizon = "horizon";
 constexpr const char* kRecorded = "horizons-recorded";
 constexpr const char* kRemovedWithout = "removed-without";
 constexpr const char* kRemovedOwn = "removed-own";
-
-constexpr ClusterId kEveryCluster{0};
 
 // Past this many actors in a slot, one time stands for the rest, under kOtherActors.
 constexpr std::size_t kActorsRecorded = 256;
@@ -52,18 +49,8 @@ Horizon stored_horizon(const Settings& settings, BucketSlot slot) {
 
 // A data folder may come from a release that removed tombstones and kept no horizons.
 Horizons unrecorded_horizons(const ShardContext& shard) {
-  if (shard.view->settings->entries.contains({kRecorded}) || removal_mark(*shard.view) == 0) return {};
+  if (!has_unrecorded_removals(*shard.view)) return {};
   return {{kEveryBucket, Horizon::all_before(shard.latest_time())}};
-}
-
-std::vector<ClusterId> formerly_linked(LinkedClusters& clusters) {
-  std::vector<ClusterId> former = known_clusters(*clusters.local().view->settings);
-  std::erase_if(former, [&clusters](ClusterId cluster) { return clusters.find(cluster) != nullptr; });
-  return former;
-}
-
-std::vector<ClusterId> clusters_left_out(LinkedClusters& clusters, bool replicated) {
-  return replicated && !clusters.all().empty() ? formerly_linked(clusters) : std::vector{kEveryCluster};
 }
 
 void record_without(const ClusterView& view, const SettingKey& key, const RemovedTombstones& removed,
@@ -98,6 +85,20 @@ void record_own(const ClusterView& view, const Removal& removal, Settings& updat
 
 }  // namespace
 
+// Every member is told a higher epoch for every store before any tombstone goes. The settings below `mark` hold them.
+std::uint64_t removal_mark(const ClusterView& view) {
+  const auto& entries = view.settings->entries;
+  std::uint64_t sum = 0;
+  for (auto entry = entries.lower_bound({"mark"}); entry != entries.end() && entry->first[0] == "mark"; ++entry) {
+    sum += entry->second.stamp;
+  }
+  return sum;
+}
+
+bool has_unrecorded_removals(const ClusterView& view) {
+  return !view.settings->entries.contains({kRecorded}) && removal_mark(view) > 0;
+}
+
 Horizons horizons_of(const ShardContext& shard) {
   Horizons horizons = unrecorded_horizons(shard);
   for (const auto& [rest, value] : shard.view->settings->below({kHorizon})) {
@@ -124,12 +125,11 @@ Settings horizon_updates(const ClusterView& view, const Horizons& horizons) {
   return updates;
 }
 
-Settings initial_removal_records(LinkedClusters& clusters) {
-  const ShardContext& shard = clusters.local();
+Settings initial_removal_records(const ShardContext& shard, const std::vector<ClusterId>& formerly_linked) {
   const Horizons unrecorded = unrecorded_horizons(shard);
   Settings updates = horizon_updates(*shard.view, unrecorded);
   for (const auto& [slot, horizon] : unrecorded) {
-    for (const ClusterId cluster : formerly_linked(clusters)) {
+    for (const ClusterId cluster : formerly_linked) {
       raise_stamp(*shard.view->settings, without_key(cluster, slot), stamp_for(horizon.written), updates);
     }
   }
@@ -137,15 +137,7 @@ Settings initial_removal_records(LinkedClusters& clusters) {
   return updates;
 }
 
-void record_earlier_removals(LinkedClusters& clusters) {
-  clusters.local().view.when_ready([&clusters](const Status& ready) {
-    if (!ready || unrecorded_horizons(clusters.local()).empty()) return;
-    spread_settings(clusters.local(), initial_removal_records(clusters)).then([](const Status&) {});  // Gossip retries.
-  });
-}
-
-Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool replicated) {
-  const ClusterView& view = *clusters.local().view;
+Settings removal_records(const ClusterView& view, const Removal& removal, const std::vector<ClusterId>& left_out) {
   Horizons horizons;
   for (const auto& [slot, removed] : removal) {
     const auto imported = removed.covered.find(kRiakImporter);
@@ -153,10 +145,10 @@ Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool 
   }
   Settings updates = horizon_updates(view, horizons);
   record_own(view, removal, updates);
-  for (const ClusterId cluster : clusters_left_out(clusters, replicated)) {
+  for (const ClusterId cluster : left_out) {
     for (const auto& [slot, removed] : removal) record_without(view, without_key(cluster, slot), removed, updates);
   }
-  return spread_settings(clusters.local(), std::move(updates));
+  return updates;
 }
 
 bool has_removed_without(const Settings& settings, ClusterId cluster) {
@@ -193,8 +185,27 @@ Coverage coverage_of_own(const Settings& settings, Dot dot) {
   return unrecorded ? Coverage::unknown : Coverage::not_covered;
 }
 
+bool may_have_been_deleted(const ShardContext& shard, const BucketId& bucket, const Sibling& sibling) {
+  // A delete that was applied by a replica without the value is stamped by that node's clock alone.
+  constexpr Duration kClockSlack = std::chrono::hours(1);
+  const ClusterView& view = *shard.view;
+  const Settings& settings = *view.settings;
+  const WallTime horizon = horizon_of(shard, bucket).written;
+  if (horizon == WallTime() || sibling.written > horizon + kClockSlack) return false;
+  const Coverage own = coverage_of_own(settings, sibling.dot);
+  if (own == Coverage::covered || may_have_covered(settings, kEveryCluster, bucket, sibling)) return true;
+  if (sibling.written > horizon) return false;
+
+  // The records name no actors for these removals, so only the time is left to go by.
+  const WallTime unrecorded = stored_horizon(settings, kEveryBucket).written;
+  const auto link = settings.entries.lower_bound({"replication"});
+  const bool was_linked = link != settings.entries.end() && link->first[0] == "replication";
+  return own == Coverage::unknown || has_unrecorded_removals(view) || sibling.written <= unrecorded ||
+         (was_linked && !is_actor_of_member(*view.config, sibling.dot.actor));
+}
+
 bool is_actor_of_member(const ClusterConfig& config, ActorId actor) {
   return std::ranges::any_of(config.members, [actor](const Member& member) { return is_actor_of(member.id, actor); });
 }
 
-}  // namespace kindred::replication
+}  // namespace kindred

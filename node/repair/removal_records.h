@@ -1,13 +1,23 @@
 #pragma once
 
-#include "mdc_repl/replication/horizon.h"
-#include "mdc_repl/replication/linked_clusters.h"
+#include "node/repair/horizon.h"
+#include "node/view/shard_context.h"
+#include "node/view/view.h"
 
 // Keeps what horizon.h describes in the cluster's settings. Every member has a record before its tombstones go.
 //
-// There are two kinds. Horizons cover every removal, and guard imports. A removal that some cluster took no part in,
-// because it was not linked or the bucket was not replicated, is also recorded for that cluster, and guards the link.
-namespace kindred::replication {
+// There are two kinds. Horizons cover every removal, and guard imports and salvage. A removal that some cluster took no
+// part in, because it was not linked or the bucket was not replicated, is also recorded for that cluster, and guards
+// the link.
+namespace kindred {
+
+inline constexpr ClusterId kEveryCluster{0};
+
+// This cluster's removal mark: the sum of its stores' epochs. Zero at first, and rises before each removal.
+[[nodiscard]] std::uint64_t removal_mark(const ClusterView& view);
+
+// Whether tombstones were removed by a release that kept no records.
+[[nodiscard]] bool has_unrecorded_removals(const ClusterView& view);
 
 // The horizons of this cluster, and of the clusters that its data came from.
 [[nodiscard]] Horizons horizons_of(const ShardContext& shard);
@@ -18,13 +28,12 @@ namespace kindred::replication {
 
 // What must be spread before the removal mark first rises: that removals are recorded from now on, and the present
 // time for any that were not. Empty once that is done.
-[[nodiscard]] Settings initial_removal_records(LinkedClusters& clusters);
+[[nodiscard]] Settings initial_removal_records(const ShardContext& shard,
+                                               const std::vector<ClusterId>& formerly_linked);
 
-// If the data folder has unrecorded removals, spreads those records once the node is ready, ahead of any new link.
-void record_earlier_removals(LinkedClusters& clusters);
-
-// Answers once the members that are up have the records.
-Async<Ok> record_removal(LinkedClusters& clusters, const Removal& removal, bool replicated);
+// What must be spread before these tombstones are removed without the clusters in `left_out`.
+[[nodiscard]] Settings removal_records(const ClusterView& view, const Removal& removal,
+                                       const std::vector<ClusterId>& left_out);
 
 [[nodiscard]] bool has_removed_without(const Settings& settings, ClusterId cluster);
 
@@ -42,4 +51,7 @@ enum class Coverage { not_covered, covered, unknown };
 // Whether any tombstone that this cluster removed reached as far as this write of one of its members.
 [[nodiscard]] Coverage coverage_of_own(const Settings& settings, Dot dot);
 
-}  // namespace kindred::replication
+// Whether any tombstone that this cluster removed may have covered the sibling, whoever wrote it.
+[[nodiscard]] bool may_have_been_deleted(const ShardContext& shard, const BucketId& bucket, const Sibling& sibling);
+
+}  // namespace kindred
