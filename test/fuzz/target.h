@@ -26,6 +26,7 @@ extern const Target kFrames;
 extern const Target kHttpHeaders;
 extern const Target kJsonLines;
 extern const Target kPeerMessages;
+extern const Target kQuarantine;
 extern const Target kRosterFiles;
 extern const Target kSnapshots;
 
