@@ -39,7 +39,8 @@ class Write : public std::enable_shared_from_this<Write> {
     asked_.reserve(kMaxCopies);
     asked_.push_back({shard_.view->self});
     if (busy) send_quorum_first();
-    advance();  // First, so that its hints are committed with the write.
+    advance();                    // First, so that its hints are committed with the write.
+    request_for_owners_.reset();  // It is seldom needed again, and may be large.
     replica_.when_durable([self = shared_from_this()](const Status& status) { self->record(0, status); });
   }
 
@@ -146,16 +147,18 @@ class Write : public std::enable_shared_from_this<Write> {
   void send(const RouteEntry& entry, Priority priority) {
     // By now the object may have been deleted and its tombstone removed. A hint sends only what is current.
     if (shard_.loop.now() - began_ > max_message_age(shard_.options)) return entry.owner ? hint(*entry.owner) : void();
-    MergeCopy message{key_, encoded_};
     Asked& asked = asked_.emplace_back(Asked{.node = *entry.node, .priority = priority});
-    if (entry.owner && !entry.is_owner()) {
-      asked.stands_in_for = entry.owner;
-      message.owed_to = {*entry.owner};
-    }
-    shard_.rpc.call(
-        {*entry.node, arc_}, message,
+    if (!entry.is_owner()) asked.stands_in_for = entry.owner;
+    shard_.rpc.call_encoded<MergeCopy>(
+        {*entry.node, arc_}, request_for(asked),
         [self = shared_from_this(), index = asked_.size() - 1](const Status& status) { self->record(index, status); },
         std::min(kCallTimeout, deadline_ - shard_.loop.now()), priority);
+  }
+
+  SharedBytes request_for(const Asked& asked) {
+    if (asked.stands_in_for) return codec::encode(MergeCopy{key_, encoded_, {*asked.stands_in_for}});
+    if (!request_for_owners_) request_for_owners_ = codec::encode(MergeCopy{key_, encoded_});
+    return *request_for_owners_;
   }
 
   void hint(NodeId owner) {
@@ -175,6 +178,7 @@ class Write : public std::enable_shared_from_this<Write> {
   Instant began_;
   Instant deadline_;
   std::string encoded_;
+  std::optional<SharedBytes> request_for_owners_;
   WriteResult result_;
   Callback<WriteResult> done_;  // Null once the client has its answer.
 
