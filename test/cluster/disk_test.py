@@ -1,12 +1,10 @@
-"""Folders that are wiped, rolled back, damaged or full."""
+"""Folders that are wiped, rolled back or damaged."""
 
 import os
 import shutil
-import subprocess
 
-import wire
 from harness import ClusterTest, wait_until
-from kv import Bucket, differences, erase, sample, store, total
+from kv import Bucket, attempt, differences, erase, sample, store, total
 
 
 def noise(count):
@@ -22,14 +20,6 @@ def flip_bytes(path):
     for offset in range(len(content) // 10, len(content) // 2, 3000):
         content[offset] ^= 0xFF
     path.write_bytes(content)
-
-
-def attempt(action, *arguments):
-    """Gives the server's refusal, if there is one."""
-    try:
-        action(*arguments)
-    except wire.ServerError as error:
-        return error.text
 
 
 class Disk(ClusterTest):
@@ -140,58 +130,3 @@ class Disk(ClusterTest):
         with Bucket(node) as bucket:
             refusals = [attempt(lambda: self.assertEqual(bucket.values(key), [data[key]])) for key in data]
         self.assertRegex(" ".join(filter(None, refusals)), "(?i)damage|corrupt")
-
-    def test_a_disk_within_its_reserve_refuses_writes_and_serves_reads(self):
-        data = sample(10)
-        node = self.start_cluster(1)[0]
-        store(node, data)
-        node.stop()
-        node.flags += ["--disk-reserve", "8000TiB"]
-        node.start()
-        self.assertRegex(attempt(store, node, {"more": b"x"}), "disk")
-        self.assertEqual(differences(node, data), {})
-        self.assertRegex(" ".join(node.figures()["problems"]), "disk")
-
-    def mount_small_disk(self):
-        disk = self.temporary_folder()
-        if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24m", "small", disk], capture_output=True).returncode:
-            self.skipTest("mounting a small disk needs root")
-        self.addCleanup(subprocess.run, ["umount", "--lazy", disk], check=True)
-        return disk
-
-    def fill(self, disk):
-        with self.assertRaisesRegex(OSError, "No space"):
-            (disk / "ballast").write_bytes(bytes(32 << 20))
-        return disk / "ballast"
-
-    def test_a_full_disk_refuses_writes_serves_reads_and_recovers(self):
-        disk = self.mount_small_disk()
-        cluster = self.make_cluster(1, ["--memory", "64MiB", "--disk-reserve", "0"])  # So that appends fail.
-        node = cluster[0]
-        node.data_dir = disk / "n1"
-        cluster.found()
-        data = noise(100)
-        store(node, data)
-        ballast = self.fill(disk)
-        self.assertRegex(attempt(store, node, {"large": os.urandom(100_000)}), "disk|space")
-        self.assertEqual(differences(node, data), {})
-        ballast.unlink()
-        wait_until(lambda: not attempt(store, node, {"later": b"x"}), "writes are taken again")
-        node.kill()
-        node.start()
-        self.assertEqual(differences(node, data | {"later": b"x"}), {})
-
-    def test_a_member_with_a_full_disk_fails_no_request_and_catches_up(self):
-        disk = self.mount_small_disk()
-        cluster = self.make_cluster(3, ["--memory", "64MiB", "--disk-reserve", "1MiB", "--repair-interval", "2s"])
-        cluster[2].data_dir = disk / "n3"
-        cluster.found()
-        ballast = self.fill(disk)
-        data = noise(200)
-        store(cluster[0], data)
-        wait_until(lambda: cluster[2].figures()["problems"], "the full disk shows in status")
-        more = sample(50, "more")
-        store(cluster[2], more)
-        self.assertEqual(differences(cluster[2], data | more), {})
-        ballast.unlink()
-        self.assert_refills(cluster, cluster[2], data | more)

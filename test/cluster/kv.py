@@ -57,6 +57,14 @@ def erase(node, keys, bucket="b", **options):
             connection.delete(key, **options)
 
 
+def attempt(action, *arguments):
+    """Gives the server's refusal, if there is one."""
+    try:
+        action(*arguments)
+    except wire.ServerError as error:
+        return error.text
+
+
 def differences(node, data, bucket="b", **options):
     """What is read for each key that does not hold exactly its value in `data`, where None means not found."""
     with Bucket(node, bucket) as connection:
