@@ -7,7 +7,7 @@
 namespace kindred {
 
 DescriptorShares share_descriptors(std::uint64_t shards) {
-  constexpr std::uint64_t kForEachStore = 1024;  // Up to 500 tables, and every log file.
+  constexpr std::uint64_t kForEachStore = 1536;  // Up to 500 tables, and about a thousand log files.
   constexpr std::uint64_t kForOutgoing = 512;    // Connections to peers and to the receivers of deliveries.
   constexpr std::uint64_t kMostPeers = 4096;
   const auto limit = static_cast<std::uint64_t>(::sysconf(_SC_OPEN_MAX));
