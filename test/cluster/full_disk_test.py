@@ -99,7 +99,7 @@ class FullDisk(ClusterTest):
     def test_a_node_takes_deletes_when_another_program_has_taken_the_last_byte(self):
         cluster = self.start_on_small_disks(1)
         node = cluster[0]
-        data = noise(DISK_BYTES * 2 // 3 // VALUE_BYTES)
+        data = noise(DISK_BYTES // 2 // VALUE_BYTES)
         store(node, data)
         self.take_last_byte(node)
         wait_until(lambda: "disk" in " ".join(node.figures()["problems"]), "the full disk shows in status")
@@ -115,7 +115,7 @@ class FullDisk(ClusterTest):
             with self.subTest(ending):
                 cluster = self.start_on_small_disks(1)
                 node = cluster[0]
-                data = noise(DISK_BYTES * 2 // 3 // VALUE_BYTES)
+                data = noise(DISK_BYTES // 2 // VALUE_BYTES)
                 store(node, data)
                 getattr(node, ending)()
                 self.take_last_byte(node)
