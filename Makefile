@@ -99,7 +99,7 @@ sim: configure ## Simulate many clusters under faults (SEEDS=10000)
 	@$(NINJA) kindred_sim
 	$(BUILD)/kindred_sim --first 1 --count $(SEEDS) --jobs $(JOBS)
 
-chaos: all ## Kill, freeze and partition five real nodes under load (DURATION=600, in seconds)
+chaos: all ## Kill, freeze, partition and damage five real nodes under load (DURATION=600, in seconds)
 	@$(NEED) test chaos
 	test/cluster/chaos.py --seconds $(DURATION) $(ARGS)
 

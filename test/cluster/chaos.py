@@ -1,16 +1,17 @@
 #!/usr/bin/env python3
-"""Kills, freezes, wipes and partitions five real nodes under load. Then it heals them, and checks that no
-acknowledged write is lost, no delete is undone, and copies, hints and tombstones come to rest."""
+"""Kills, freezes, wipes and partitions five real nodes under load, and flips bits in their files. Then it heals them,
+and checks that no acknowledged write is lost, no delete is undone, and copies, hints and tombstones come to rest."""
 
 import argparse
+import json
 import os
 import random
 import shutil
 import sys
 import tempfile
 import time
-from collections import Counter
-from contextlib import ExitStack
+from collections import Counter, defaultdict
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "compat"))
@@ -20,9 +21,18 @@ from harness import Cluster, wait_until  # noqa: E402
 from kv import Bucket, total  # noqa: E402
 from workload import RacingClients  # noqa: E402
 
-# Short enough for tombstones to be removed while faults go on.
-FLAGS = ["--tombstone-grace", "4s", "--repair-interval", "3s", "--memory", "128MiB"]
+# Short enough for tombstones to be removed while faults go on, and small enough for log files to be cleaned.
+FLAGS = ["--tombstone-grace", "4s", "--repair-interval", "3s", "--memory", "16MiB"]
 SECONDS_BETWEEN_WIPES = 100
+LOG_SUFFIXES = (".wal", ".vlog")
+
+
+def flip_any_bit(path, chance):
+    """Short of the zeros that a file which was allocated ahead ends in."""
+    with open(path, "r+b", buffering=0) as file:
+        if content := file.read().rstrip(b"\0"):
+            place = chance.randrange(len(content))
+            os.pwrite(file.fileno(), bytes([content[place] ^ 1 << chance.randrange(8)]), place)
 
 
 class Faults:
@@ -32,10 +42,11 @@ class Faults:
         self.cluster, self.links, self.chance = cluster, links, chance
         self.frozen = []
         self.counts = Counter()
+        self.rested_at = 0  # Every owner has what was written before this time.
 
     def disturb(self):
         awake = [node for node in self.cluster.running() if node not in self.frozen]
-        choices = [self.mend_one] * 4 + [self.mend_all]
+        choices = [self.mend_one] * 4 + [self.mend_all, self.flip_bit]
         if len(awake) > 1:
             choices += [self.kill, self.kill, self.freeze, self.freeze]
         if self.links:
@@ -56,6 +67,18 @@ class Faults:
     def freeze(self, awake):
         self.frozen.append(self.chance.choice(awake))
         self.frozen[-1].freeze()
+
+    def flip_bit(self, _=None):
+        """In any file of any node, but for logs that may hold the one copy of a write."""
+        with suppress(FileNotFoundError):  # The node has removed the file meanwhile.
+            by_kind = defaultdict(list)
+            for path in sorted(self.chance.choice(self.cluster.nodes).data_dir.glob("*.*/**/*")):
+                stat = path.stat()
+                may_be_alone = path.suffix in LOG_SUFFIXES and stat.st_mtime > self.rested_at
+                if path.is_file() and stat.st_size and not may_be_alone:
+                    by_kind[path.suffix].append(path)
+            if by_kind:
+                flip_any_bit(self.chance.choice(self.chance.choice(list(by_kind.values()))), self.chance)
 
     def split(self, awake):
         some, others = self.cut_one_way(awake)
@@ -100,6 +123,27 @@ def come_to_rest(cluster, faults):
     faults.mend_all()
     cluster.wait_until_settled()
     cluster[0].cli("repair", "--wait")
+    faults.rested_at = time.time()
+
+
+def damage_and_restart(cluster, faults):
+    """At rest, when any file may be harmed. A start reads what a running node has no need of."""
+    for _ in range(2 * len(cluster.nodes)):
+        faults.counts["flip_bit"] += 1
+        faults.flip_bit()
+    faults.kill_all(None)
+    come_to_rest(cluster, faults)
+
+
+def settle_doubts(cluster, ledger):
+    """As an operator would, since tombstones stay while keys may be lost. The ledger still demands every write."""
+    for line in cluster[0].cli("quarantine", "export").stdout.splitlines():
+        copy = json.loads(line)
+        print("quarantined:", copy["key"], flush=True)
+        for sibling in copy["siblings"]:
+            ledger.note_quarantined(copy["key"], sibling.get("value", "").encode())
+    cluster[0].cli("quarantine", "discard", "--yes")
+    cluster[0].cli("accept-loss", "--yes")
 
 
 def audit(cluster, clients):
@@ -131,6 +175,8 @@ def run(cluster, links, seconds, seed):
                 time.sleep(faults.chance.uniform(0.1, 1.5))
                 faults.disturb()
         come_to_rest(cluster, faults)
+        damage_and_restart(cluster, faults)
+        settle_doubts(cluster, clients.ledger)
         remaining -= SECONDS_BETWEEN_WIPES
         print(f"{seconds - max(remaining, 0):.0f} s: {clients.writes} writes and {clients.deletes} deletes "
               f"acknowledged, {clients.failed} attempts failed; {dict(faults.counts)}", flush=True)

@@ -9,7 +9,7 @@ from workload import Ledger
 
 
 class Chaos(ClusterTest):
-    def test_kills_and_freezes_lose_no_write_and_undo_no_delete(self):
+    def test_kills_freezes_and_flipped_bits_lose_no_write_and_undo_no_delete(self):
         seed = random.randrange(10**6)
         violations = chaos.run(self.make_cluster(5, chaos.FLAGS), links=None, seconds=15, seed=seed)
         self.assertEqual(violations, [], f"seed {seed}")

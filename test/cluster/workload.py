@@ -100,13 +100,18 @@ class Ledger:
             self._acknowledged[key].update([value] if value else [])
             self._replaced[key].update(seen)
 
+    def note_quarantined(self, key, value):
+        """It was kept for an operator to decide on, so it need not be served."""
+        self._perhaps_replaced[key].add(value)
+
     def violations(self, key, values):
         held = set(values)
         found = {"lost": self._acknowledged[key] - self._perhaps_replaced[key] - held,
                  "back after being deleted or replaced": self._replaced[key] & held,
                  "never written": held - self._sent[key],
                  "held twice": {value for value in held if values.count(value) > 1}}
-        return [f"{key}: {value.decode()} is {what}" for what, values in found.items() for value in sorted(values)]
+        return [f"{key}: {value.decode().rstrip('.')} is {what}"
+                for what, values in found.items() for value in sorted(values)]
 
 
 class RacingClients(Clients):
@@ -129,7 +134,7 @@ class RacingClients(Clients):
         try:
             with self._connect(chance) as bucket:
                 read = bucket.read(key, timeout=self.TIMEOUT_MS)
-            value = None if read.values and chance.random() < 0.3 else f"{number}-{chance.getrandbits(64):x}".encode()
+            value = None if read.values and chance.random() < 0.3 else self._new_value(number, chance)
             with self._connect(chance) as bucket:
                 self.ledger.attempt(key, read.values, value)
                 if value:
@@ -142,6 +147,11 @@ class RacingClients(Clients):
         self.ledger.acknowledge(key, read.values, value)
         self.writes += bool(value)
         self.deletes += not value
+
+    @staticmethod
+    def _new_value(number, chance):
+        """Small ones are kept in the index too, and the others only in the log."""
+        return f"{number}-{chance.getrandbits(64):x}".encode().ljust(chance.choice([0, 0, 500, 4000]), b".")
 
     def _connect(self, chance):
         bucket = Bucket(chance.choice(self.nodes), self.bucket)

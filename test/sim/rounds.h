@@ -13,8 +13,9 @@ void heal_and_check(World& world, const std::vector<Nemesis*>& nemeses, const st
                     Tombstones tombstones);
 
 // Runs one to three rounds. In each, the workloads run among faults; then the faults end, every cluster must come to
-// rest unaided, and the workloads check their models. After the last, every tombstone must go, old frames arrive once
-// more, and all is checked again. There is one nemesis for each cluster. Throws Failure.
+// rest unaided but for losses that an operator must accept, and the workloads check their models. After the last, every
+// tombstone must go, old frames arrive once more, and all is checked again. There is one nemesis for each cluster.
+// Throws Failure.
 void run_rounds(World& world, const std::vector<Nemesis*>& nemeses, const std::vector<Workload*>& workloads);
 
 }  // namespace kindred::sim

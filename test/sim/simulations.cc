@@ -13,10 +13,20 @@
 namespace kindred::sim {
 namespace {
 
+using namespace std::chrono_literals;
+
+// So little memory that log files are filled, cleaned and reused within a run.
+NodeOptions any_options(Random& random) {
+  NodeOptions options = quick_options();
+  options.memory_bytes = random.pick(std::array{256 * kKiB, 512 * kKiB, kMiB});
+  if (random.percent(25)) options.sync = SyncMode::interval;
+  return options;
+}
+
 // One cluster with three buckets: one changes its n_val, and one has no siblings.
 void objects(World& world) {
   Random& random = world.random();
-  NodeOptions options = quick_options();
+  NodeOptions options = any_options(random);
   // Slow transfers leave room for requests and faults within a move. Rare comparisons hide fewer mistakes.
   if (random.percent(50)) options.transfer_bytes_per_second = random.between(2, 20) * kKiB;
   if (random.percent(50)) options.repair_interval *= 5;
@@ -26,6 +36,7 @@ void objects(World& world) {
                                         .options = options});
   const BucketId resized{.name = "resized"};
   Nemesis nemesis(world, cluster, resized);
+  nemesis.allow_power_cuts();
   ObjectClients plain(world, cluster, {.bucket = {.name = "plain"}, .disks_forget = nemesis.disks_forget()});
   ObjectClients others(world, cluster,
                        {.bucket = resized, .most_copies = kMaxCopies, .disks_forget = nemesis.disks_forget()});
@@ -35,9 +46,29 @@ void objects(World& world) {
   run_rounds(world, {&nemesis}, {&plain, &others, &single});
 }
 
+// Files are harmed on any number of nodes at once.
+void damage(World& world) {
+  Random& random = world.random();
+  NodeOptions options = any_options(random);
+  options.sync = SyncMode::always;
+  Cluster& cluster = world.add_cluster(linkable({.founders = random.pick(std::array<std::size_t, 4>{3, 3, 3, 5}),
+                                                 .most_shards = random.pick(std::array{1U, 1U, 2U}),
+                                                 .options = options}));
+  DamageLedger ledger(world.scheduler());
+  Nemesis nemesis(world, cluster, ledger);
+  ObjectClients clients(world, cluster, {.bucket = {.name = "plain"}, .ledger = &ledger});
+  // So that there is data which every owner holds.
+  clients.start();
+  world.run_for(random.between(1s, 6s));
+  clients.stop();
+  heal_and_check(world, {&nemesis}, {&clients}, random.percent(50) ? Tombstones::may_remain : Tombstones::must_be_gone);
+  run_rounds(world, {&nemesis}, {&clients});
+}
+
 // Counters and a set.
 void data_types(World& world) {
-  Cluster& cluster = world.add_cluster({.founders = world.random().between(3, 5), .most_shards = 2});
+  Cluster& cluster = world.add_cluster(
+      {.founders = world.random().between(3, 5), .most_shards = 2, .options = any_options(world.random())});
   Nemesis nemesis(world, cluster, {.name = "unused"});
   DatatypeClients clients(world, cluster, nemesis.disks_forget());
   run_rounds(world, {&nemesis}, {&clients});
@@ -46,8 +77,8 @@ void data_types(World& world) {
 // Jobs for a receiver that fails as well.
 void jobs(World& world) {
   Receiver receiver;
-  Cluster& cluster =
-      world.add_cluster(receiver.served_by({.founders = world.random().between(3, 5), .most_shards = 2}));
+  Cluster& cluster = world.add_cluster(receiver.served_by(
+      {.founders = world.random().between(3, 5), .most_shards = 2, .options = any_options(world.random())}));
   Nemesis nemesis(world, cluster, {.name = "unused"});
   JobClients clients(world, cluster, receiver);
   run_rounds(world, {&nemesis}, {&clients});
@@ -60,7 +91,8 @@ void linked(World& world) {
   const auto add_cluster = [&](const char* name) -> Cluster& {
     return world.add_cluster(linkable({.name = name,
                                        .founders = random.pick(std::array<std::size_t, 4>{3, 3, 4, 5}),
-                                       .most_shards = random.pick(std::array{1U, 1U, 2U})}));
+                                       .most_shards = random.pick(std::array{1U, 1U, 2U}),
+                                       .options = any_options(random)}));
   };
   Cluster& here = add_cluster("a");
   Cluster& there = add_cluster("b");
@@ -87,9 +119,9 @@ void linked(World& world) {
 }  // namespace
 
 const std::vector<Simulation>& simulations() {
-  static const std::vector<Simulation> all{{"objects", objects},       {"datatypes", data_types},
-                                           {"one-way", linked<false>}, {"two-way", linked<true>},
-                                           {"delivery", jobs},         {"snapshots", snapshot_and_restore}};
+  static const std::vector<Simulation> all{
+      {"objects", objects}, {"datatypes", data_types},           {"one-way", linked<false>}, {"two-way", linked<true>},
+      {"delivery", jobs},   {"snapshots", snapshot_and_restore}, {"damage", damage}};
   return all;
 }
 

@@ -25,6 +25,7 @@ Result<std::map<ObjectKey, Object>> read_objects(Machine& machine, const std::st
       }
     }
     if (const Status read = cursor.status(); !read) return read.error();
+    if (!cursor.rows_with_bad_entries().empty()) return Error{ErrorCode::damaged, "it has yet to find a bad value"};
   }
   return copies;
 }

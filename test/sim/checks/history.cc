@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "test/sim/checks/damage_ledger.h"
 #include "test/sim/world/failure.h"
 
 namespace kindred::sim {
@@ -15,7 +16,7 @@ History::WriteId id_of(const Sibling& sibling) { return std::stoul(sibling.conte
 std::set<History::WriteId> ids_in(const Object& object) {
   std::set<History::WriteId> ids;
   for (const Sibling& sibling : object.siblings) {
-    if (!sibling.is_deleted()) ids.insert(id_of(sibling));
+    if (sibling.kind == Sibling::Kind::value) ids.insert(id_of(sibling));
   }
   return ids;
 }
@@ -42,10 +43,50 @@ History::WriteId History::begin(const ObjectKey& key, Kind kind, const Object& s
   return writes_to_[key].emplace_back(writes_.size() - 1);
 }
 
-void History::acknowledge(WriteId id, std::uint32_t owners) {
+void History::acknowledge(WriteId id, std::uint32_t owners, std::uint32_t nodes) {
   end(id);
   writes_[id].acknowledged = true;
   writes_[id].owners = owners;
+  writes_[id].nodes = nodes;
+}
+
+void History::note_rest(std::uint32_t owners) {
+  for (Write& write : writes_) {
+    if (write.acknowledged) write.owners = write.nodes = owners;
+  }
+}
+
+void History::withdraw(Duration first, Duration end) {
+  for (Write& write : writes_) write.acknowledged &= write.began > end || write.ended < first;
+}
+
+void History::endanger(Write& write, std::uint32_t owners) {
+  write.endangered = true;
+  write.acknowledged &= write.owners >= owners;
+}
+
+void History::allow_for_damage(const ObjectKey& key, const DamageLedger& ledger, std::uint32_t owners) {
+  for (const WriteId id : writes_to(key)) {
+    Write& write = writes_[id];
+    const DamageLedger::Extent extent = ledger.extent(key.name, write.began);
+    if (!extent.noticeable) write.owners = 0;  // One owner may answer without it.
+    if (write.acknowledged && extent.machines >= write.nodes) endanger(write, owners);
+  }
+}
+
+void History::allow_for_quarantine(const ObjectKey& key, const Object& copy, std::uint32_t owners) {
+  std::set<WriteId> held = ids_in(copy);
+  held.merge(possible_tombstones(key, copy));
+  for (const WriteId id : held) endanger(writes_.at(id), owners);
+}
+
+void History::accept_loss(const ObjectKey& key, bool has_lost_value) {
+  for (const WriteId id : writes_to(key)) {
+    Write& write = writes_[id];
+    write.given_up |= write.endangered || (has_lost_value && !write.acknowledged && write.kind != Kind::tombstone);
+    // The values that a lost one replaced are then served again, if an owner still had them.
+    if (has_lost_value && write.given_up && write.kind != Kind::tombstone) write.acknowledged = false;
+  }
 }
 
 void History::replace_acknowledged(WriteId id, std::uint32_t unheard) {
@@ -61,7 +102,7 @@ const std::vector<History::WriteId>& History::writes_to(const ObjectKey& key) co
 }
 
 bool History::precedes_read(const Write& write, Duration began, std::uint32_t unheard) {
-  return write.owners > unheard && *write.ended < began;
+  return write.acknowledged && write.owners > unheard && *write.ended < began;
 }
 
 std::set<History::WriteId> History::possible_tombstones(const ObjectKey& key, const Object& object) const {
@@ -77,6 +118,9 @@ std::set<History::WriteId> History::possible_tombstones(const ObjectKey& key, co
 }
 
 void History::check_genuine(const ObjectKey& key, const Object& object) const {
+  if (object.has_lost_sibling()) {
+    throw Failure(fmt::format("a loss was not reported: {} holds {}", kindred::describe(key), describe(object)));
+  }
   const std::set<WriteId> values = ids_in(object);
   const std::size_t tombstones = std::ranges::count_if(object.siblings, &Sibling::is_deleted);
   if (values.size() + tombstones != object.siblings.size() || tombstones > possible_tombstones(key, object).size()) {
@@ -93,14 +137,18 @@ void History::check_genuine(const ObjectKey& key, const Object& object) const {
 void History::check_read(const ObjectKey& key, const Object& object, Duration began, std::uint32_t unheard,
                          bool whole) const {
   for (const WriteId id : writes_to(key)) {
-    if (precedes_read(writes_[id], began, unheard)) check_honours(object, id, whole, "a later read");
+    if (!precedes_read(writes_[id], began, unheard)) continue;
+    check_undoes_nothing(object, id, "a later read");
+    if (reads_are_complete_ || object.siblings.empty()) check_keeps(object, id, whole, "a later read");
   }
 }
 
 void History::check_final(const ObjectKey& key, const Object& object, bool whole) const {
   check_genuine(key, object);
   for (const WriteId id : writes_to(key)) {
-    if (writes_[id].acknowledged) check_honours(object, id, whole, "the healed cluster");
+    if (!writes_[id].acknowledged) continue;
+    check_undoes_nothing(object, id, "the healed cluster");
+    check_keeps(object, id, whole, "the healed cluster");
   }
 }
 
@@ -116,7 +164,7 @@ bool History::may_replace(WriteId heir, WriteId id) const {
 
 bool History::accounted_for(WriteId id, const Object& object) const {
   const Write& write = writes_[id];
-  if (ids_in(object).contains(id)) return true;
+  if (write.given_up || ids_in(object).contains(id)) return true;
   const Duration age = scheduler_.now() - write.began;
   if (write.kind == Kind::expiring) return !lifetimes_hold_ || age >= write.lifetime;
   if (write.kind != Kind::tombstone) return false;
@@ -131,30 +179,32 @@ bool History::accounted_for(WriteId id, const Object& object) const {
   });
 }
 
-void History::check_honours(const Object& object, WriteId id, bool whole, std::string_view where) const {
+void History::check_undoes_nothing(const Object& object, WriteId id, std::string_view where) const {
   const Write& write = writes_[id];
-  const std::set<WriteId> present = ids_in(object);
-  const auto fail = [&](const std::string& what) {
-    throw Failure(fmt::format("{}: {} shows {} for {}", what, where, describe(object), kindred::describe(write.key)));
-  };
-  for (const WriteId held : present) {
-    if (write.replaces.contains(held)) {
-      fail(fmt::format("write {} is back, though write {} ({}) replaced it", held, id, describe(write.kind)));
-    }
+  for (const WriteId held : ids_in(object)) {
+    if (!write.replaces.contains(held)) continue;
+    throw Failure(fmt::format("write {} is back, though write {} ({}) replaced it: {} shows {} for {}", held, id,
+                              describe(write.kind), where, describe(object), kindred::describe(write.key)));
   }
+}
+
+void History::check_keeps(const Object& object, WriteId id, bool whole, std::string_view where) const {
+  const Write& write = writes_[id];
   // A tombstone has done its work if what it replaced is gone. A live winner may hide any write.
-  if (write.kind == Kind::tombstone || (!whole && !present.empty())) return;
+  if (write.kind == Kind::tombstone || (!whole && !ids_in(object).empty())) return;
   const bool kept = std::ranges::any_of(writes_to(write.key), [&](WriteId heir) {
     return (heir == id || may_replace(heir, id)) && accounted_for(heir, object);
   });
-  if (!kept) fail(fmt::format("acknowledged write {} is lost", id));
+  if (kept) return;
+  throw Failure(fmt::format("acknowledged write {} is lost: {} shows {} for {}", id, where, describe(object),
+                            kindred::describe(write.key)));
 }
 
 std::string History::describe(const Object& object) {
   std::string text;
   for (const Sibling& sibling : object.siblings) {
-    text +=
-        fmt::format("{}{}", text.empty() ? "" : " ", sibling.is_deleted() ? "deleted" : std::to_string(id_of(sibling)));
+    if (!text.empty()) text += " ";
+    text += sibling.is_deleted() ? "deleted" : sibling.is_lost() ? "lost" : std::to_string(id_of(sibling));
   }
   return "[" + text + "]";
 }

@@ -9,7 +9,8 @@ using namespace std::chrono_literals;
 
 bool fill(Stage& stage) {
   Machine& machine = stage.any_machine();
-  machine.disk().set_free_bytes(stage.random().pick(std::array<std::uint64_t, 3>{0, 300, 100'000}));
+  const Disk::Freed freed = stage.random().percent(50) ? Disk::Freed::comes_back : Disk::Freed::is_taken;
+  machine.disk().set_free_bytes(stage.random().pick(std::array<std::uint64_t, 3>{0, 300, 100'000}), freed);
   stage.note(fmt::format("the disk of {} has {} bytes free", machine.name(), machine.disk().free_bytes()));
   stage.later(stage.any_span(), [&] { machine.disk().set_free_bytes(Disk::kCapacity); });
   return true;
@@ -68,30 +69,6 @@ bool lose_fsyncs(Stage& stage) {
   return true;
 }
 
-bool flip_bit(Stage& stage) {
-  Disk& disk = stage.victim->disk();
-  const auto files =
-      disk.files_ending(stage.random().pick(std::array{".ldb", ".ldb", ".log", ".journal", ".journal", ""}));
-  if (files.empty()) return false;
-  const std::string name = stage.random().pick(files);
-  stage.note(fmt::format("a bit flips in {} on {}", name, stage.victim->name()));
-  disk.flip_bit(name);
-  if (stage.random().percent(50)) harm_victim(stage, [](Machine&) {});
-  return true;
-}
-
-bool truncate(Stage& stage) {
-  harm_victim(stage, [&](Machine& victim) {
-    const auto files =
-        victim.disk().files_ending(stage.random().pick(std::array{".journal", ".journal", ".log", ".ldb"}));
-    if (files.empty()) return;
-    const std::string name = stage.random().pick(files);
-    stage.note(fmt::format("{} on {} loses its end", name, victim.name()));
-    victim.disk().truncate(name);
-  });
-  return true;
-}
-
 // The victim may in fact be alive, or come back with all its old data.
 bool remove_member(Stage& stage) {
   if (!can_spare_member(stage) || stage.name_reused.contains(stage.victim)) return false;
@@ -108,12 +85,7 @@ bool remove_member(Stage& stage) {
 std::vector<Fault> disk_faults() { return {{"full disk", fill}, {"failed write", fail_write}, {"slow disk", stall}}; }
 
 std::vector<Fault> data_losses() {
-  return {{"wipe", wipe},
-          {"rollback", roll_back},
-          {"lost fsyncs", lose_fsyncs},
-          {"flipped bit", flip_bit},
-          {"truncated file", truncate},
-          {"remove", remove_member}};
+  return {{"wipe", wipe}, {"rollback", roll_back}, {"lost fsyncs", lose_fsyncs}, {"remove", remove_member}};
 }
 
 }  // namespace kindred::sim

@@ -28,6 +28,9 @@ std::vector<Fault> link_faults();
 // These strike only Stage::victim.
 std::vector<Fault> data_losses();
 
+// These harm files: the victim's, or any machine's if there is a Stage::ledger.
+std::vector<Fault> damage_faults();
+
 inline constexpr std::size_t kFewestMembers = 3;
 inline constexpr std::size_t kMostMembers = 7;
 

@@ -9,9 +9,7 @@ using namespace std::chrono_literals;
 
 Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized, bool disks_may_forget)
     : stage_(world, cluster, std::move(resized)), disks_forget_(disks_may_forget && world.random().percent(50)) {
-  const auto take_some = [&](const std::vector<Fault>& faults, unsigned percent) {
-    std::ranges::copy_if(faults, std::back_inserter(faults_), [&](auto&) { return world.random().percent(percent); });
-  };
+  if (cluster.spec().options.sync == SyncMode::interval) stage_.hardest_stop = Stop::kill;
   while (faults_.empty()) {
     take_some(process_faults(), 30);
     take_some(network_faults(), 35);
@@ -19,7 +17,23 @@ Nemesis::Nemesis(World& world, Cluster& cluster, BucketId resized, bool disks_ma
     take_some(identity_faults(), 20);
     if (world.random().percent(60)) take_some(operator_actions(), 45);
   }
-  if (disks_forget_) take_some(data_losses(), 50);
+  if (!disks_forget_) return;
+  take_some(data_losses(), 50);
+  take_some(damage_faults(), 30);
+}
+
+Nemesis::Nemesis(World& world, Cluster& cluster, DamageLedger& ledger)
+    : stage_(world, cluster, {}), disks_forget_(true) {
+  stage_.ledger = &ledger;
+  if (world.random().percent(70)) stage_.hardest_stop = Stop::kill;  // A power cut excuses much.
+  while (faults_.empty()) take_some(damage_faults(), 50);
+  take_some(process_faults(), 15);
+  take_some(network_faults(), 15);
+  take_some(disk_faults(), 10);
+}
+
+void Nemesis::take_some(const std::vector<Fault>& faults, unsigned percent) {
+  std::ranges::copy_if(faults, std::back_inserter(faults_), [&](auto&) { return stage_.random().percent(percent); });
 }
 
 void Nemesis::set_neighbour(Cluster& neighbour) {
@@ -28,7 +42,7 @@ void Nemesis::set_neighbour(Cluster& neighbour) {
 }
 
 void Nemesis::start() {
-  if (disks_forget_) choose_victim();
+  if (disks_forget_ && stage_.ledger == nullptr) choose_victim();
   stage_.address_changed = false;
   most_pause_ = stage_.random().pick(std::array{200ms, 800ms, 2500ms});
   strikes_left_ = stage_.random().between(2, 12);
@@ -54,7 +68,7 @@ void Nemesis::back_up() {
 void Nemesis::strike() {
   if (strikes_left_ == 0) return;
   --strikes_left_;
-  if (disks_forget_) back_up();
+  if (stage_.victim != nullptr) back_up();
   const Fault fault = stage_.random().pick(faults_);
   if (fault.strike(stage_)) stage_.world.count("fault: " + std::string(fault.name));
   stage_.later(stage_.random().between(0ms, most_pause_), [this] { strike(); });

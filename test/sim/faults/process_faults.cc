@@ -15,13 +15,14 @@ void stop_for_a_while(Stage& stage, Machine& machine, Stop how) {
 
 template <Stop how>
 bool stop_one(Stage& stage) {
+  if (how > stage.hardest_stop) return false;
   stop_for_a_while(stage, stage.any_machine(), how);
   return true;
 }
 
 bool black_out(Stage& stage) {
   for (Machine* machine : stage.cluster.machines()) {
-    machine->stop(Stop::power_cut);
+    machine->stop(stage.hardest_stop);
     stage.later(stage.random().between(0s, 1s), [&stage, machine] { stage.start(*machine); });
   }
   return true;
@@ -29,7 +30,7 @@ bool black_out(Stage& stage) {
 
 bool stop_while_writing(Stage& stage) {
   Machine& machine = stage.any_machine();
-  machine.stop_while_writing(stage.random().percent(70) ? Stop::power_cut : Stop::kill, stage.random().below(12));
+  machine.stop_while_writing(stage.random().percent(70) ? stage.hardest_stop : Stop::kill, stage.random().below(12));
   stage.later(stage.random().between(100ms, 2s), [&] { stage.start(machine); });
   return true;
 }

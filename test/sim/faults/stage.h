@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "test/sim/checks/damage_ledger.h"
 #include "test/sim/world/world.h"
 
 namespace kindred::sim {
@@ -42,6 +43,9 @@ class Stage {
 
   // The one machine that may lose durable data until the cluster has healed. Null if none may.
   Machine* victim = nullptr;
+
+  DamageLedger* ledger = nullptr;  // If there is one, the files of every machine may be harmed.
+  Stop hardest_stop = Stop::power_cut;
 
   Cluster* neighbour = nullptr;  // The cluster that this one is linked with, if any.
 

@@ -8,6 +8,7 @@
 #include "proto/riak/codes.h"
 #include "test/sim/checks/convergence.h"
 #include "test/sim/checks/copies.h"
+#include "test/sim/checks/damage_ledger.h"
 #include "test/sim/world/requests.h"
 
 namespace kindred::sim {
@@ -34,10 +35,11 @@ ObjectClients::ObjectClients(World& world, Cluster& cluster, ObjectClientsSpec s
       random_(world.random()),
       spec_(std::move(spec)),
       history_(world.scheduler(), cluster.spec().options.tombstone_grace, spec_.siblings),
-      deletes_blindly_(random_.percent(30)) {
+      deletes_blindly_(spec_.ledger == nullptr && random_.percent(30)) {
+  if (spec_.ledger != nullptr) history_.waive_complete_reads();
   const std::uint64_t first = random_.below(1000);
   for (std::uint64_t n = random_.between(3, 16); n > 0; --n) {
-    keys_.push_back({.bucket = spec_.bucket, .name = "k" + std::to_string(first + n)});
+    keys_.push_back({.bucket = spec_.bucket, .name = fmt::format("{}{}.", DamageLedger::kKeyPrefix, first + n)});
   }
 }
 
@@ -91,11 +93,18 @@ void ObjectClients::ask(Machine& machine, Request<T> request, std::type_identity
   machine.ask(std::move(request), answered, random_.next());
 }
 
-// Members agree on the time by majority, so only one wrong clock is sure to be outvoted.
 History& ObjectClients::history() {
+  // Members agree on the time by majority, so only one wrong clock is sure to be outvoted.
   const auto was_set = [](Machine* machine) { return machine->hardware().clock_was_set; };
   for (const Cluster* cluster : {&cluster_, spec_.twin}) {
     if (cluster != nullptr && std::ranges::count_if(cluster->machines(), was_set) > 1) history_.waive_lifetimes();
+  }
+  for (Machine* machine : cluster_.machines()) {
+    if (machine->options().sync == SyncMode::always) continue;
+    for (const Disk::Span& span : machine->disk().power_cuts()) history_.withdraw(span.first, span.end);
+  }
+  for (const ObjectKey& key : keys_) {
+    if (spec_.ledger != nullptr) history_.allow_for_damage(key, *spec_.ledger, spec_.most_copies);
   }
   return history_;
 }
@@ -132,6 +141,7 @@ void ObjectClients::read(const ObjectKey& key, std::function<void(Glimpse)> then
     const bool one_owner = !reply->partial && cluster_.config().move_began_in == 0;
     const std::uint32_t heard = std::max(as_strong() ? *wanted.pr : 0U, one_owner ? 1U : 0U);
     if (reads_are_fresh()) history().check_read(key, object, began, spec_.most_copies - heard, keeps_siblings());
+    if (spec_.ledger != nullptr && one_owner) history().check_read(key, object, began, spec_.most_copies - 1);
     world_.count(reads_are_fresh() && heard > 0 ? "reads checked for freshness" : "other reads");
     then({key, std::move(object)});
   });
@@ -162,13 +172,13 @@ void ObjectClients::write(const Glimpse& seen, Kind kind) {
     const std::uint32_t nodes =
         std::max({options.w == riak::kQuorumMajority ? 1U : *options.w, *options.pw, *options.node_confirms});
     if (!spec_.disks_forget || nodes >= 2) {
-      history_.acknowledge(id, as_strong() ? *wanted.pw : 0);
+      history_.acknowledge(id, as_strong() ? *wanted.pw : 0, nodes);
       world_.count(blind_delete              ? "deletes with no context promised"
                    : kind == Kind::tombstone ? "deletes promised"
                                              : "writes promised");
     }
     if (blind_delete && reads_are_fresh() && cluster_.config().move_began_in == 0) {
-      history_.replace_acknowledged(id, majority() - 1);
+      history().replace_acknowledged(id, majority() - 1);
     }
     if (random_.percent(40)) after(random_.between(0ms, 1s), [=, this] { read(key, [](const Glimpse&) {}); });
   };
@@ -178,12 +188,10 @@ void ObjectClients::write(const Glimpse& seen, Kind kind) {
         via, deleting({.key = key, .context = context, .options = options}),
         [ended](const Result<DeleteReply>& reply) { ended(reply.ok(), reply ? "done" : reply.error().message); });
   }
-  // A few large values make LevelDB write and compact tables.
-  const std::size_t least_bytes = kind == Kind::value && random_.percent(4) ? random_.between(1, 40'000) : 0;
   const PutRequest put{.bucket = key.bucket,
                        .key = key.name,
                        .context = context,
-                       .content = History::content_for(id, least_bytes),
+                       .content = History::content_for(id, choose_size()),
                        .options = options,
                        .ttl = ttl,
                        .return_object = true};
@@ -210,7 +218,7 @@ RequestOptions ObjectClients::choose_write_options() {
   };
   if (random_.percent(15)) return options(spec_.most_copies, spec_.most_copies, 0);
   if (random_.percent(35)) return options(majority(), majority(), 0);
-  if (random_.percent(spec_.disks_forget ? 75 : 10)) {
+  if (random_.percent(spec_.disks_forget || spec_.ledger != nullptr ? 75 : 10)) {
     return random_.percent(50) ? options(riak::kQuorumMajority, 0, 2) : options(2, 0, 0);
   }
   return options(random_.percent(40) ? 1U : riak::kQuorumMajority, 0, 0, random_.percent(90));
@@ -219,6 +227,31 @@ RequestOptions ObjectClients::choose_write_options() {
 Kind ObjectClients::choose_kind() {
   if (random_.percent(60)) return Kind::value;
   return random_.percent(80) ? Kind::tombstone : Kind::expiring;
+}
+
+// Small objects are kept in their rows too, and others only in the log. A few are larger than a log file.
+std::size_t ObjectClients::choose_size() {
+  if (random_.percent(40)) return 0;
+  return random_.between(100, random_.percent(5) ? 40'000 : 1500);
+}
+
+void ObjectClients::allow_for(const Losses& losses) {
+  for (const ObjectKey& key : keys_) {
+    bool given_up = losses.possibly_lost || losses.lost_keys.contains(key);
+    if (spec_.ledger != nullptr) {
+      // Until the operator has spoken, a key gives what it should or an error.
+      const Duration began = world_.scheduler().now();
+      const GetRequest request{.key = key, .options = {.keep_siblings = true}};
+      const auto read = world_.await(*random_.pick(cluster_.members()), getting(request), random_.next());
+      if (read) history().check_read(key, as_object(key, read->object), began, spec_.most_copies - 1);
+      if (!read) world_.count("keys that gave an error until a loss was accepted");
+      for (const QuarantinedCopy& copy : losses.quarantined) {
+        if (copy.key == key) history_.allow_for_quarantine(key, copy.object, spec_.most_copies);
+        given_up |= copy.key == key;
+      }
+    }
+    if (given_up) history().accept_loss(key, losses.lost_keys.contains(key));
+  }
 }
 
 void ObjectClients::check_snapshot(const ObjectKey& key, const Object& saved, Duration began) {
@@ -242,6 +275,7 @@ void ObjectClients::check() {
     if (!read) throw Failure("a healed cluster cannot read " + describe(key) + ": " + read.error().message);
     history().check_final(key, as_object(key, read->object), keeps_siblings());
   }
+  if (spec_.ledger != nullptr) history().note_rest(spec_.most_copies);
 }
 
 }  // namespace kindred::sim

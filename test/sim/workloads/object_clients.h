@@ -17,6 +17,9 @@ struct ObjectClientsSpec {
   // Whether a disk may lose what it had made durable. If so, only writes that two nodes took are promised.
   bool disks_forget = false;
 
+  // If there is one, any disks may be damaged, and each write is promised for as long as a copy of it is sound.
+  const DamageLedger* ledger = nullptr;
+
   // A cluster that is linked with theirs both ways, and that they use as well. No read need then be fresh.
   Cluster* twin = nullptr;
 };
@@ -30,6 +33,7 @@ class ObjectClients final : public Workload {
   void start() override;
   void stop() override { active_ = false; }
   [[nodiscard]] bool idle() const override { return under_way_ == 0; }
+  void allow_for(const Losses& losses) override;
   void check() override;
 
   [[nodiscard]] const std::vector<ObjectKey>& keys() const { return keys_; }
@@ -54,15 +58,18 @@ class ObjectClients final : public Workload {
   template <typename T>
   void ask(Machine& machine, Request<T> request, std::type_identity_t<Callback<T>> done);
 
-  // The model, once it has been told whether lifetimes can still be promised.
+  // The model, once it has been told which promises the faults so far have made void.
   History& history();
 
   [[nodiscard]] std::uint32_t majority() const { return majority_of(spec_.most_copies); }
   [[nodiscard]] bool keeps_siblings() const { return spec_.siblings == History::Siblings::kept; }
-  [[nodiscard]] bool reads_are_fresh() const { return !spec_.disks_forget && spec_.twin == nullptr; }
+  [[nodiscard]] bool reads_are_fresh() const {
+    return !spec_.disks_forget && spec_.twin == nullptr && spec_.ledger == nullptr;
+  }
   RequestOptions choose_read_options();
   RequestOptions choose_write_options();
   History::Kind choose_kind();
+  std::size_t choose_size();
 
   // The service refuses a quorum above the n_val that its node knows, so this lowers them to that. The function that it
   // returns tells, once the request is answered, whether the lower ones have promised as much as the original would.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "test/sim/checks/losses.h"
+
 namespace kindred::sim {
 
 // Clients, with a model of what they have been promised. A workload causes no fault and knows of none. It throws
@@ -14,6 +16,9 @@ class Workload {
 
   // Whether every request has had its answer.
   [[nodiscard]] virtual bool idle() const = 0;
+
+  // The operator is about to give these up. It may wait.
+  virtual void allow_for(const Losses& /*losses*/) {}
 
   // Called when all faults have ended and replicas have converged. It may wait.
   virtual void check() = 0;

@@ -16,6 +16,7 @@ Disk::Image Disk::image() const {
 }
 
 void Disk::restore(const Image& image) {
+  was_harmed_ = true;
   folders_ = image.folders;
   files_.clear();
   unsynced_names_.clear();
@@ -49,8 +50,10 @@ void Disk::lose_unflushed() {
 }
 
 void Disk::lose_unsynced() {
+  Span& span = power_cuts_.emplace_back(Span{scheduler_.now(), scheduler_.now()});
   undo_some_name_changes();
   for (auto& [name, file] : files_) {
+    if (name.ends_with(".wal") && !file->is_synced()) span.first = std::min(span.first, file->unsynced_since);
     file->damaged |= lying_ && !file->is_synced();
     file->cut_power(scheduler_.random());
   }
@@ -89,6 +92,7 @@ std::size_t Disk::write(DiskFile& file, std::size_t offset, std::string_view dat
   const std::size_t before = file.allocated;
   const std::uint64_t limit = before + free_bytes_;
   data = data.substr(0, limit - std::min<std::uint64_t>(limit, offset));
+  if (file.is_synced()) file.unsynced_since = scheduler_.now();
   file.write(offset, data);
   free_bytes_ -= file.allocated - before;
   return data.size();
@@ -119,43 +123,50 @@ void Disk::set_free_bytes(std::uint64_t bytes, Freed freed) {
 }
 
 std::size_t Disk::place_to_harm(DiskFile& file) {
-  file.damaged = true;
+  file.damaged = was_harmed_ = true;
   const std::size_t last = file.bytes.find_last_not_of('\0');
   return scheduler_.random().below(last == std::string::npos ? file.bytes.size() : last + 1);
 }
 
-void Disk::flip_bit(const std::string& name) {
+Disk::Range Disk::flip_bit(const std::string& name) { return flip_bit_at(name, place_to_harm(*files_.at(name))); }
+
+Disk::Range Disk::flip_bit_at(const std::string& name, std::size_t offset) {
   DiskFile& file = *files_.at(name);
-  const std::size_t place = place_to_harm(file);
-  file.bytes[place] ^= static_cast<char>(1 << scheduler_.random().below(8));
+  file.bytes.at(offset) ^= static_cast<char>(1 << scheduler_.random().below(8));
+  file.damaged = was_harmed_ = true;
+  return {offset, offset + 1};
 }
 
 std::size_t Disk::flip_bit_in(std::string_view text) {
   std::size_t places = 0;
-  for (auto& [name, file] : files_) {
+  for (const auto& [name, file] : files_) {
     for (std::size_t at = 0; (at = file->bytes.find(text, at)) != std::string::npos; at += text.size(), ++places) {
-      file->bytes[at + text.size() / 2] ^= 1;
-      file->damaged = true;
+      flip_bit_at(name, at + text.size() / 2);
     }
   }
   return places;
 }
 
-void Disk::zero_sector(const std::string& name) {
+Disk::Range Disk::zero_sector(const std::string& name) {
   DiskFile& file = *files_.at(name);
-  const std::size_t start = place_to_harm(file) / DiskFile::kPageBytes * DiskFile::kPageBytes;
-  std::fill_n(file.bytes.data() + start, std::min(DiskFile::kPageBytes, file.bytes.size() - start), '\0');
+  const std::size_t first = place_to_harm(file) / DiskFile::kPageBytes * DiskFile::kPageBytes;
+  const std::size_t size = std::min(DiskFile::kPageBytes, file.bytes.size() - first);
+  file.bytes.replace(first, size, size, '\0');
+  return {first, first + size};
 }
 
-void Disk::spoil_sector(const std::string& name) {
-  DiskFile& file = *files_.at(name);
-  file.spoil_page(place_to_harm(file) / DiskFile::kPageBytes);
+Disk::Range Disk::spoil_sector(const std::string& name) {
+  const Range zeroed = zero_sector(name);
+  files_.at(name)->spoil_page(zeroed.first / DiskFile::kPageBytes);
+  return zeroed;
 }
 
-void Disk::truncate(const std::string& name) {
+Disk::Range Disk::truncate(const std::string& name) {
   DiskFile& file = *files_.at(name);
-  resize(file, place_to_harm(file));
+  const Range cut{place_to_harm(file), file.bytes.size()};
+  resize(file, cut.first);
   file.settle();
+  return cut;
 }
 
 bool Disk::has_damage() const {

@@ -24,6 +24,16 @@ class Disk {
     std::set<std::string> folders;
   };
 
+  struct Range {
+    std::size_t first = 0;
+    std::size_t end = 0;
+  };
+
+  struct Span {
+    Duration first;
+    Duration end;
+  };
+
   static constexpr std::uint64_t kCapacity = std::uint64_t{1} << 34;
 
   explicit Disk(Scheduler& scheduler) : scheduler_(scheduler) {}
@@ -43,17 +53,25 @@ class Disk {
   void lose_unflushed();
   void lose_unsynced();  // As a power cut does.
 
-  // Each at a random place, short of the zeros that the file may end in. The file must not be empty.
-  void flip_bit(const std::string& name);
-  void zero_sector(const std::string& name);
-  void spoil_sector(const std::string& name);  // Reading it fails until it is written again.
-  void truncate(const std::string& name);
+  // For each power cut, the time from the oldest write to a log of commits that it found unsynced.
+  [[nodiscard]] const std::vector<Span>& power_cuts() const { return power_cuts_; }
+
+  // Each harms a random place, short of the zeros that the file may end in, and says which. It must not be empty.
+  Range flip_bit(const std::string& name);
+  Range zero_sector(const std::string& name);
+  Range spoil_sector(const std::string& name);  // Reading it fails until it is written again.
+  Range truncate(const std::string& name);
+
+  Range flip_bit_at(const std::string& name, std::size_t offset);
 
   // Flips a bit wherever a file holds `text`, and gives the number of such places.
   std::size_t flip_bit_in(std::string_view text);
 
-  // Whether a file that was harmed by one of those five, or by a sync that lied, is still there.
+  // Whether a file that was harmed by one of those, or by a sync that lied, is still there.
   [[nodiscard]] bool has_damage() const;
+
+  // Whether that was ever so, or the disk was ever restored or wiped.
+  [[nodiscard]] bool was_harmed() const { return was_harmed_; }
 
   // New bytes use this up, and overwriting does not. Removing or cutting a file gives its space back, unless another
   // program takes whatever is freed.
@@ -64,7 +82,10 @@ class Disk {
   void set_miss_percent(unsigned percent) { miss_percent_ = percent; }
 
   // While it lies, a sync succeeds and does nothing.
-  void set_lying(bool lying) { lying_ = lying; }
+  void set_lying(bool lying) {
+    lying_ = lying;
+    was_harmed_ |= lying;
+  }
 
   // Each write, sync, creation, renaming and removal is one change.
   [[nodiscard]] std::uint64_t changes_made() const { return changes_made_; }
@@ -111,9 +132,11 @@ class Disk {
   std::map<std::string, FilePointer> files_;  // An open file outlives its name.
   std::set<std::string> folders_;
   std::vector<NameChange> unsynced_names_;
+  std::vector<Span> power_cuts_;
   std::uint64_t free_bytes_ = kCapacity;
   Freed freed_ = Freed::comes_back;
   unsigned miss_percent_ = 0;
+  bool was_harmed_ = false;
   bool lying_ = false;
   bool halted_ = false;
   std::uint64_t changes_made_ = 0;

@@ -40,7 +40,7 @@ void DiskFile::sync() {
 }
 
 void DiskFile::fail_sync(Random& random) {
-  const unsigned percent = kStrictDisk ? random.pick(std::array{0U, 50U, 100U}) : 0;
+  const unsigned percent = random.pick(std::array{0U, 50U, 100U});
   for (auto& [number, page] : unsynced_) page.given_up |= number * kPageBytes < bytes.size() && random.percent(percent);
 }
 
@@ -54,7 +54,6 @@ void DiskFile::cut_power(Random& random) {
   unsigned fate = random.below(kPageFates);
   for (const auto& [number, page] : unsynced_) {
     if (!one_fate) fate = random.percent(40) ? becomes_new : random.below(kPageFates);
-    if (!kStrictDisk) fate = becomes_new;
     leave_page(number * kPageBytes, page, written_size, page.given_up ? stays_old : fate, random);
   }
   settle();
@@ -82,12 +81,6 @@ void DiskFile::settle() {
   synced_size_ = bytes.size();
   allocated = std::min(allocated, bytes.size());
   bad_pages_.erase(bad_pages_.lower_bound((bytes.size() + kPageBytes - 1) / kPageBytes), bad_pages_.end());
-}
-
-void DiskFile::spoil_page(std::size_t page) {
-  const std::size_t start = page * kPageBytes;
-  std::fill_n(bytes.data() + start, std::min(kPageBytes, bytes.size() - start), '\0');
-  bad_pages_.insert(page);
 }
 
 bool DiskFile::is_readable(std::size_t offset, std::size_t size) const {

@@ -10,10 +10,6 @@
 
 namespace kindred::sim {
 
-// Off until the store keeps its values in a log: the checks of the loop, and all that a power cut or a failed fsync
-// does beyond cutting a file short.
-inline constexpr bool kStrictDisk = true;
-
 // One file: what a read sees, and what the disk itself holds wherever that differs.
 class DiskFile {
  public:
@@ -35,13 +31,14 @@ class DiskFile {
 
   [[nodiscard]] bool is_synced() const { return unsynced_.empty() && synced_size_ == bytes.size(); }
 
-  // The page loses its content, and cannot be read until it is written to.
-  void spoil_page(std::size_t page);
+  // The page cannot be read until it is written to.
+  void spoil_page(std::size_t page) { bad_pages_.insert(page); }
   [[nodiscard]] bool is_readable(std::size_t offset, std::size_t size) const;
 
   std::string bytes;
   std::size_t unflushed = 0;  // This many at the end are still in a buffer of the process.
   std::size_t allocated = 0;  // The space that it takes. Zeros that only resize() has added take none.
+  Duration unsynced_since{};  // Meaningless while it is synced.
   bool damaged = false;
   bool needs_folder_sync = false;  // A change of its name is durable only once its folder is synced.
 

@@ -74,7 +74,6 @@ TEST_CASE_METHOD(SyncedFile, "a power cut harms only bytes that were not synced,
     REQUIRE(bytes.replace(kPage - 2, 4, "oooo").starts_with(std::string(4 * kPage, 'o')));
   }
   CHECK(sizes == std::set<std::size_t>{0, 1, 2, 3, 4});
-  if (!kStrictDisk) return;
   for (const char* outcome : {"oooo", "nnnn", "oonn", "nnoo"}) CHECK(seen.contains(outcome));
   CHECK(seen.contains(std::string("\0\0nn", 4)));
   CHECK(seen.size() > 50);
@@ -106,7 +105,7 @@ TEST_CASE_METHOD(SyncedFile, "what a failed fsync gave up on reaches the disk on
     disk.lose_unsynced();
     seen.insert(disk.bytes_of("d/f")[0]);
   }
-  CHECK(seen.contains('o') == (kStrictDisk && !again));
+  CHECK(seen.contains('o') == !again);
 }
 
 TEST_CASE_METHOD(SyncedFile, "a full disk takes overwrites, and removing a file makes room") {

@@ -79,7 +79,7 @@ void Process::stop() {
 }
 
 void Process::check_may_wait(std::string_view action, const std::string& file) {
-  if (!kStrictDisk || stopped_ || on_lane_ || hardware_.scheduler.current_owner() != owner_) return;
+  if (stopped_ || on_lane_ || hardware_.scheduler.current_owner() != owner_) return;
   hardware_.scheduler.fail_after_event(fmt::format("a loop of {} waits for the disk: it {} {}", name_, action, file));
 }
 
@@ -100,6 +100,11 @@ void Process::on_frame(Receiver receive) {
       address_, [this](std::string frame) { loop(0).post([this, frame = std::move(frame)] { receive_(frame, {}); }); });
 }
 
-void Process::write(LogLevel /*level*/, std::string_view line) { hardware_.scheduler.note(name_, line); }
+// Crashes, power cuts, and disks that are full or fail a write must never pass for damage.
+void Process::write(LogLevel /*level*/, std::string_view line) {
+  hardware_.scheduler.note(name_, line);
+  if (!line.starts_with("rebuilt the index") || hardware_.disk.was_harmed()) return;
+  hardware_.scheduler.fail_after_event(fmt::format("no fault has harmed the disk of {}, but it {}", name_, line));
+}
 
 }  // namespace kindred::sim
