@@ -35,6 +35,7 @@ struct Reading {
   TrafficTotals traffic;
   std::map<ErrorCode, std::uint64_t> errors;
   NodeFigures figures;
+  StoreFigures store;
   std::string leveldb_levels;
   std::uint64_t leveldb_memory = 0;
 };
@@ -44,6 +45,7 @@ Reading take_reading(Shard& shard) {
   Reading reading{.traffic = traffic_totals(shard),
                   .errors = shard.traffic()->errors(),
                   .figures = shard.figures(),
+                  .store = store.figures(),
                   .leveldb_levels = store.engine_property("leveldb.stats")};
   std::istringstream(store.engine_property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
   return reading;
@@ -122,6 +124,18 @@ void report_copies(Metrics& out, const NodeFigures& figures) {
             figures.possibly_lost.arcs().size());
 }
 
+void report_log(Metrics& out, const std::string& shard, const Reading& reading) {
+  const Metrics::Labels labels{{"shard", shard}};
+  out.gauge("kindred_log_bytes", "Bytes written in the log's files", reading.store.log_bytes, labels);
+  out.gauge("kindred_log_live_bytes", "Those of them that keys still need", reading.store.live_log_bytes, labels);
+  out.counter("kindred_cleaner_moved_bytes_total", "Live values that the cleaner has moved",
+              reading.figures.counters.cleaner_moved_bytes, labels);
+  out.counter("kindred_disk_fetches_total", "Times that work waited for rows or values to be read from the disk",
+              reading.store.disk_fetches, labels);
+  out.counter("kindred_index_rebuilds_total", "Times that a damaged index was made again from the log",
+              reading.store.index_rebuilds, labels);
+}
+
 // LevelDB gives a table with a heading and a row for each level in use, in whole megabytes and seconds.
 void report_leveldb(Metrics& out, const std::string& shard, const Reading& reading) {
   out.gauge("kindred_leveldb_memory_bytes", "Write buffers and block cache", reading.leveldb_memory,
@@ -168,7 +182,7 @@ void report_machine(Metrics& out, const NodeOptions& options) {
   }
   out.gauge("kindred_disk_reserve_bytes", "Writes are refused while less is free", options.disk_reserve_bytes);
   out.gauge("kindred_memory_budget_bytes", "The value of --memory", options.memory_bytes);
-  out.gauge("process_resident_memory_bytes", "Memory in use, mapped files included", resident_bytes());
+  out.gauge("process_resident_memory_bytes", "Memory in use", resident_bytes());
   out.counter("process_cpu_seconds_total", "Processor time used", static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
 }
 
@@ -178,7 +192,10 @@ Metrics metrics_of(const ShardContext& first_shard, const std::vector<Reading>& 
   report_membership(out, first_shard);
   report_requests(out, node);
   report_copies(out, node.figures);
-  for (std::size_t shard = 0; shard < shards.size(); ++shard) report_leveldb(out, std::to_string(shard), shards[shard]);
+  for (std::size_t shard = 0; shard < shards.size(); ++shard) {
+    report_log(out, std::to_string(shard), shards[shard]);
+    report_leveldb(out, std::to_string(shard), shards[shard]);
+  }
   report_machine(out, first_shard.options);
   return out;
 }

@@ -129,6 +129,7 @@ Status Replica::merge(const MergeCopy& request) {
   Result<Object> incoming = codec::decode<Object>(request.object);
   if (!incoming) return incoming.error();
   if (Status room = store_.has_room(room_for(*incoming)); !room) return room;
+  // An outline is enough if the copy is replaced whole, or if the merge cannot change it.
   Result<OpenCopy> copy = open_for(request.key, [&](const OpenCopy& held) {
     const bool is_repeat = held.object.clock == incoming->clock && held.object.erased == incoming->erased &&
                            held.header->version.digest == digest_of(request.key, *incoming);
@@ -139,7 +140,7 @@ Status Replica::merge(const MergeCopy& request) {
   if (incoming->supersedes(copy->object)) {
     copy->object = std::move(*incoming);
     store_.save(request.key, *copy, request.object);
-  } else if (copy->object.merge(std::move(*incoming))) {
+  } else if (!copy->stored.is_outline && copy->object.merge(std::move(*incoming))) {
     store_.save(request.key, *copy);
   }
   for (const NodeId owner : request.owed_to) hint(owner, request.key);
