@@ -28,9 +28,9 @@ template <typename Visit>
 bool read_changes(std::string_view bytes, Visit visit) {
   for (codec::Reader reader(bytes); !reader.at_end();) {
     std::string_view row;
-    RowChange change;
+    RowView change;
     if (!reader.read(row) || !reader.read(change)) return false;
-    visit(row, std::move(change));
+    visit(row, change);
   }
   return true;
 }

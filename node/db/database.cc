@@ -118,7 +118,7 @@ std::string Database::property(const std::string& name) const {
 // Deletes give space back only through a flush, a compaction and the cleaner, so those must always find room.
 bool Database::has_space_for_data() const {
   const std::uint64_t working =
-      2 * keeper_->file_size() + open_->layers->unflushed_bytes() / 2 + std::min(open_->index_bytes, 1024 * kMiB);
+      2 * keeper_->file_size() + open_->layers->unflushed_bytes() + std::min(open_->index_bytes, 1024 * kMiB);
   return free_bytes_ >= working && free_bytes_ - working >= options_.disk_reserve_bytes;
 }
 
@@ -212,7 +212,7 @@ void Database::finish_commit(const ValueLog::Write& write, const Status& status,
   open_->log->finish_write();
   if (status) {
     fsynced ? syncs_.reset(end) : syncs_.note_written(end, bytes);
-    for (auto& [row, change] : batch.changes) open_->layers->absorb(row, std::move(change));
+    for (const auto& [row, change] : batch.changes) open_->layers->absorb(row, change);
     open_->layers->note_logged(bytes);
     keeper_->note_commit(bytes);
     if ((written_since_measured_ += bytes) > keeper_->file_size() / 4) {
@@ -296,6 +296,7 @@ void Database::tick() {
     return;
   }
   if (!syncs_.is_synced()) sync();
+  open_->log->space().note_releases();
   housekeeping_->tick(is_idle(), has_space_for_data());
   keeper_->tick(conditions());
   start_due_work(Ok{});

@@ -7,7 +7,9 @@
 #include <leveldb/write_batch.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <sstream>
 
 #include "base/size.h"
 #include "node/db/engine_files.h"
@@ -36,7 +38,7 @@ Engine::Engine(leveldb::Env& files, std::uint64_t memory_bytes)
       block_cache_(leveldb::NewLRUCache(memory_bytes / 64)),
       filter_(leveldb::NewBloomFilterPolicy(kBloomBitsPerRow)) {}
 
-Engine::~Engine() = default;
+Engine::~Engine() { files_->gate().open(); }  // LevelDB waits for its job.
 
 Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
                                              bool may_create) {
@@ -54,6 +56,7 @@ Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::str
   if (status.IsInvalidArgument()) return Error{ErrorCode::damaged, status.ToString()};  // Its CURRENT file is gone.
   if (!status.ok()) return to_error(status);
   engine->db_.reset(db);
+  engine->files_->gate().close(std::bind_front(&Engine::has_level_over_limit, engine.get()));
   return engine;
 }
 
@@ -99,11 +102,12 @@ std::unique_ptr<leveldb::Iterator> Engine::rows() const {
   return std::unique_ptr<leveldb::Iterator>(db_->NewIterator(options));
 }
 
-Status Engine::write(RowTable::Rows::const_iterator first, RowTable::Rows::const_iterator end) {
+Status Engine::write(const RowTable& table, std::span<const std::uint32_t> rows) {
   leveldb::WriteBatch batch;
-  for (; first != end; ++first) {
-    const auto& [row, value] = *first;
-    value ? batch.Put(row, *value) : batch.Delete(row);
+  for (const std::uint32_t number : rows) {
+    const auto [row, value] = table.at(number);
+    const leveldb::Slice name(row.data(), row.size());
+    value ? batch.Put(name, {value->data(), value->size()}) : batch.Delete(name);
   }
   return status_of(db_->Write({}, &batch));
 }
@@ -115,6 +119,19 @@ std::uint64_t Engine::write_allowance() const {
   const std::uint64_t files = std::strtoull(property("leveldb.num-files-at-level0").c_str(), nullptr, 10);
   if (files < kDelayedFrom) return 256 * kKiB;
   return (8 * kKiB) >> std::min<std::uint64_t>(files - kDelayedFrom, 3);
+}
+
+// LevelDB's limits are four files at level 0, 10 MiB at level 1, and ten times more at each further level.
+bool Engine::has_level_over_limit() const {
+  const std::string stats = property("leveldb.stats");
+  std::istringstream table(stats.substr(stats.rfind('-') + 1));
+  double level = 0;
+  double files = 0;
+  double mebibytes = 0;
+  for (std::string rest; table >> level >> files >> mebibytes && std::getline(table, rest);) {
+    if (level == 0 ? files >= 4 : mebibytes > std::pow(10, level)) return true;
+  }
+  return false;
 }
 
 // By a scan, since only that goes by age in an index that has been repaired.
@@ -146,7 +163,9 @@ Status Engine::set_replay_point(std::uint64_t journal, LogPosition log) {
 void Engine::compact(const RowRange& range) {
   const leveldb::Slice first(range.first);
   const leveldb::Slice last = range.last ? leveldb::Slice(*range.last) : leveldb::Slice();
+  files_->gate().open();
   db_->CompactRange(&first, range.last ? &last : nullptr);
+  files_->gate().close_again();
 }
 
 RowRange Engine::range_from(const std::string& first, std::uint64_t bytes) const {

@@ -14,6 +14,8 @@ class FilterPolicy;
 
 namespace kindred {
 
+class EngineFiles;
+
 // What an index needs replayed to be up to date.
 struct ReplayPoint {
   std::uint64_t journal = 1;       // The first file of released_journal.h.
@@ -39,7 +41,7 @@ class Engine {
   Result<bool> get(const std::string& row, std::string& value) const;
   [[nodiscard]] std::unique_ptr<leveldb::Iterator> rows() const;
   Status read_resident(Classify classify, ResidentRows& resident) const;
-  Status write(RowTable::Rows::const_iterator first, RowTable::Rows::const_iterator end);
+  Status write(const RowTable& table, std::span<const std::uint32_t> rows);
 
   // How much the next write should hold. It shrinks as compaction falls behind, which slows the writer down.
   [[nodiscard]] std::uint64_t write_allowance() const;
@@ -56,8 +58,9 @@ class Engine {
 
  private:
   Engine(leveldb::Env& files, std::uint64_t memory_bytes);
+  [[nodiscard]] bool has_level_over_limit() const;
 
-  std::unique_ptr<leveldb::Env> files_;
+  std::unique_ptr<EngineFiles> files_;
   std::unique_ptr<leveldb::Cache> block_cache_;
   std::unique_ptr<const leveldb::FilterPolicy> filter_;
   std::unique_ptr<leveldb::DB> db_;

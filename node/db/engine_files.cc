@@ -48,6 +48,7 @@ class CheckedStream final : public leveldb::SequentialFile {
 
 leveldb::Status EngineFiles::NewWritableFile(const std::string& name, leveldb::WritableFile** file) {
   if (!name.ends_with(".log")) return target()->NewWritableFile(name, file);
+  gate_.let_one_through();  // LevelDB starts a log for each write buffer.
   *file = new DiscardedFile;
   return {};
 }

@@ -47,45 +47,44 @@ bool Housekeeping::is_behind() const {
   // Only deletes are taken then, and they are the way to make room.
   if (flush_lacks_room_) return false;
   if (sealed == nullptr || !flushing_) return layers_.fullness() > kFullestUnsealed;
-  const double done = static_cast<double>(rows_flushed_ + 1) / static_cast<double>(sealed->rows().size() + 1);
+  const double done = static_cast<double>(rows_flushed_ + 1) / static_cast<double>(sealed->size() + 1);
   return layers_.fullness() > (1 + done) / 2;
 }
 
 void Housekeeping::flush_if_due(std::uint64_t free_bytes) {
   if (layers_.sealed() == nullptr || flushing_) return;
-  flush_lacks_room_ = free_bytes < layers_.sealed()->bytes() / 3;
+  flush_lacks_room_ = free_bytes < layers_.sealed()->bytes() / 2;
   if (flush_lacks_room_) return;
   flushing_ = true;
   rows_flushed_ = 0;
-  flush_from(layers_.sealed()->rows().begin());
+  flush_next(std::make_shared<RowTable::Order>());
 }
 
-void Housekeeping::flush_from(RowTable::Rows::const_iterator first) {
+void Housekeeping::flush_next(const std::shared_ptr<RowTable::Order>& order) {
   struct Slice {
-    RowTable::Rows::const_iterator end;
-    std::size_t rows = 0;
+    std::size_t end = 0;
     Status status = Ok{};
     std::uint64_t index_bytes = 0;
   };
-  const auto slice = std::make_shared<Slice>(Slice{first});
-  const auto end = layers_.sealed()->rows().end();
-  const auto write = [this, first, end, slice] {
+  const auto slice = std::make_shared<Slice>(Slice{rows_flushed_});
+  const auto write = [this, &table = *layers_.sealed(), order, first = rows_flushed_, slice] {
+    if (first == 0) *order = table.order();
     Engine& engine = layers_.engine();
     const std::uint64_t allowance = std::min(engine.write_allowance(), options_.memory_bytes / 64);
-    for (std::uint64_t bytes = 0; slice->end != end && bytes < allowance; ++slice->end) {
-      bytes += slice->end->first.size() + (slice->end->second ? slice->end->second->size() : 0);
-      ++slice->rows;
+    for (std::uint64_t bytes = 0; slice->end < order->size() && bytes < allowance; ++slice->end) {
+      const RowTable::Row row = table.at((*order)[slice->end]);
+      bytes += row.name.size() + row.value.value_or("").size();
     }
-    slice->status = engine.write(first, slice->end);
-    if (!slice->status || slice->end != end) return;
+    slice->status = engine.write(table, std::span(*order).subspan(first, slice->end - first));
+    if (!slice->status || slice->end < order->size()) return;
     slice->status = engine.set_replay_point(open_.journal, sealed_at_);
     if (slice->status) remove_journal_before(files_, options_.path, open_.journal);
     slice->index_bytes = engine.disk_bytes();
   };
-  offload_(Lane::flush, write, [this, end, slice] {
-    rows_flushed_ += slice->rows;
-    if (slice->status && !stopped_ && slice->end != end) flush_from(slice->end);
-    if (slice->status && !stopped_ && slice->end == end) {
+  offload_(Lane::flush, write, [this, order, slice] {
+    rows_flushed_ = slice->end;
+    if (slice->status && !stopped_ && slice->end < order->size()) flush_next(order);
+    if (slice->status && !stopped_ && slice->end == order->size()) {
       open_.flushed = sealed_at_;
       open_.index_bytes = slice->index_bytes;
       finish_flush();

@@ -38,7 +38,7 @@ class Housekeeping {
  private:
   static constexpr std::uint64_t kManyMarkers = 1000;
 
-  void flush_from(RowTable::Rows::const_iterator first);
+  void flush_next(const std::shared_ptr<RowTable::Order>& order);
   void finish_flush();
   void compact_slow_range();
   void reclaim_space();

@@ -24,40 +24,39 @@ Result<std::unique_ptr<Layers>> Layers::open(std::unique_ptr<Engine> engine, lev
   return layers;
 }
 
-std::optional<RowCache::Value> Layers::find(const std::string& row) const {
+std::optional<RowView> Layers::find(const std::string& row) const {
   const RowClass row_class = class_of(row, classify_);
   if (row_class == RowClass::resident) {
     const auto found = resident_.find(row);
-    return found == resident_.end() ? RowCache::Value() : RowCache::Value(found->second);
+    return found == resident_.end() ? RowView() : RowView(found->second);
   }
   if (row_class == RowClass::cached) {
-    if (const std::optional<RowCache::Value> cached = cache_.find(row)) return cached;
+    if (const std::optional<RowView> cached = cache_.find(row)) return cached;
   }
-  for (const RowTable* table : std::array<const RowTable*, 3>{&held_, recent_.get(), sealed_.get()}) {
-    const RowChange* change = table != nullptr ? table->find(row) : nullptr;
-    if (change != nullptr) return RowCache::Value(*change);
+  for (const RowTable* table : {held_.get(), recent_.get(), sealed_.get()}) {
+    if (const std::optional<RowView> change = table != nullptr ? table->find(row) : std::nullopt) return change;
   }
   return std::nullopt;
 }
 
-void Layers::remember(const std::string& row, RowCache::Value value) {
+void Layers::remember(const std::string& row, RowView value) {
   if (class_of(row, classify_) == RowClass::cached) cache_.set(row, value);
 }
 
-void Layers::absorb(std::string_view row, RowChange change) {
+void Layers::absorb(std::string_view row, RowView change) {
   const RowClass row_class = class_of(row, classify_);
   if (row_class == RowClass::cached) cache_.set(row, change);
   if (row_class == RowClass::resident) apply_change(resident_, row, change);
   if (!change) ++recent_erasures_;
-  (frozen_ ? held_ : *recent_).set(row, std::move(change));
+  (frozen_ ? held_ : recent_)->set(row, change);
 }
 
 std::function<Cursor()> Layers::cursors(std::shared_ptr<const LogFiles> files) const {
-  const RowTable* held = held_.rows().empty() ? nullptr : &held_;
+  const RowTable* held = held_->size() == 0 ? nullptr : held_.get();
   return [this, files = std::move(files), tables = std::array<const RowTable*, 3>{sealed_.get(), recent_.get(), held}] {
     std::unique_ptr<leveldb::Iterator> rows = engine_->rows();
     for (const RowTable* table : tables) {
-      if (table != nullptr && !table->rows().empty()) rows = table->over(std::move(rows));
+      if (table != nullptr) rows = table->over(std::move(rows));
     }
     return Cursor(std::move(rows), clock_, files);
   };
@@ -65,11 +64,16 @@ std::function<Cursor()> Layers::cursors(std::shared_ptr<const LogFiles> files) c
 
 void Layers::thaw() {
   frozen_ = false;
-  recent_->take_all_from(held_);
+  if (held_->size() == 0) return;
+  for (std::size_t number = 0; number < held_->size(); ++number) {
+    const RowTable::Row row = held_->at(number);
+    recent_->set(row.name, row.value);
+  }
+  held_ = std::make_unique<RowTable>();
 }
 
 void Layers::seal() {
-  sealed_ = std::exchange(recent_, std::make_unique<RowTable>());
+  sealed_ = std::exchange(recent_, std::make_unique<RowTable>(recent_->size()));
   logged_bytes_ = 0;
   recent_erasures_ = 0;
 }
@@ -81,9 +85,9 @@ std::unique_ptr<RowTable> Layers::take_sealed() {
 
 double Layers::fullness() const {
   // A start replays the log of two tables at worst, and these sizes keep that to about a second.
-  const std::uint64_t table_limit = std::min(memory_bytes_ / 8, 128 * kMiB);
+  const std::uint64_t table_limit = std::min(memory_bytes_ / 10, 100 * kMiB);
   const std::uint64_t log_limit = std::min(memory_bytes_ / 4, 256 * kMiB);
-  return std::max(static_cast<double>(recent_->bytes() + held_.bytes()) / static_cast<double>(table_limit),
+  return std::max(static_cast<double>(recent_->bytes() + held_->bytes()) / static_cast<double>(table_limit),
                   static_cast<double>(logged_bytes_) / static_cast<double>(log_limit));
 }
 

@@ -21,14 +21,14 @@ class Layers {
   [[nodiscard]] const ResidentRows& resident() const { return resident_; }
 
   // Empty if only LevelDB knows. The value lasts until the next call.
-  [[nodiscard]] std::optional<RowCache::Value> find(const std::string& row) const;
+  [[nodiscard]] std::optional<RowView> find(const std::string& row) const;
 
   // Takes what LevelDB said of a row that find() does not know, if no table has been flushed since it was asked.
-  void remember(const std::string& row, RowCache::Value value);
+  void remember(const std::string& row, RowView value);
   [[nodiscard]] std::uint64_t flushes() const { return flushes_; }
 
   // Takes changes that the log has.
-  void absorb(std::string_view row, RowChange change);
+  void absorb(std::string_view row, RowView change);
   void note_logged(std::uint64_t bytes) { logged_bytes_ += bytes; }
 
   // Makes cursors over the present rows. They may be made and used on another thread if the layers were frozen before
@@ -63,7 +63,7 @@ class Layers {
   RowCache cache_;
 
   // Newest first.
-  RowTable held_;
+  std::unique_ptr<RowTable> held_ = std::make_unique<RowTable>();
   std::unique_ptr<RowTable> recent_ = std::make_unique<RowTable>();
   std::unique_ptr<RowTable> sealed_;
 

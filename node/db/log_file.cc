@@ -130,6 +130,7 @@ std::optional<LogRecord> RecordScanner::next() {
     const std::string_view record = place.size <= end_ - next_ ? bytes_at(next_, place.size).substr(0, place.size) : "";
     if (file_.is_sound(record, next_)) {
       next_ += place.size;
+      unread_ -= place.size;
       return LogRecord{static_cast<RecordKind>(record[kKindAt]), place, LogFile::body_of(record)};
     }
     ++next_;

@@ -90,9 +90,13 @@ struct LogRecord {
 // Finds the sound records in a range of a file, and steps over all else, unreadable sectors too. It blocks.
 class RecordScanner {
  public:
-  RecordScanner(const LogFile& file, std::uint64_t from, std::uint64_t end) : file_(file), next_(from), end_(end) {}
+  RecordScanner(const LogFile& file, std::uint64_t from, std::uint64_t end)
+      : file_(file), next_(from), end_(end), unread_(end - from) {}
 
   std::optional<LogRecord> next();
+
+  // Whether sound records have filled all of the range.
+  [[nodiscard]] bool has_read_all() const { return unread_ == 0; }
 
  private:
   // At least `size` bytes, unless the range ends first.
@@ -101,6 +105,7 @@ class RecordScanner {
   const LogFile& file_;
   std::uint64_t next_;
   std::uint64_t end_;
+  std::uint64_t unread_;
   std::string window_;
   std::uint64_t window_offset_ = 0;
 };

@@ -23,7 +23,9 @@ LogKeeper::LogKeeper(ValueLog& log, std::uint64_t memory_bytes, Offload offload,
       offload_(std::move(offload)),
       commit_space_(std::move(commit_space)),
       progressed_(std::move(progressed)),
-      file_size_(smallest_file_) {}
+      file_size_(smallest_file_) {
+  log_.space().remember_releases(memory_bytes / 256);
+}
 
 void LogKeeper::note_commit(std::uint64_t bytes) {
   recent_bytes_ += bytes;
@@ -158,9 +160,9 @@ std::shared_ptr<LogKeeper::Victim> LogKeeper::choose_victim(std::uint64_t allowe
   const std::shared_ptr<LogFile>& file = log_.files()->at(*number);
   if (file == moved_) moved_.reset();
   const std::uint64_t since = log_.head().number();
-  return std::make_shared<Victim>(Victim{file,
-                                         std::make_unique<RecordScanner>(*file, 0, space.files().at(*number).length),
-                                         since, std::min(since, space.oldest_beside(*number))});
+  return std::make_shared<Victim>(
+      Victim{file, std::make_unique<RecordScanner>(*file, 0, space.files().at(*number).length), since,
+             std::min(since, space.oldest_beside(*number)), space.released_in(*number)});
 }
 
 void LogKeeper::read_entries(const std::shared_ptr<Victim>& victim, Callback<std::vector<Entry>> done) {
@@ -170,7 +172,8 @@ void LogKeeper::read_entries(const std::shared_ptr<Victim>& victim, Callback<std
     for (std::uint64_t bytes = 0; bytes < kMiB && entries->size() < kMostEntries;) {
       const std::optional<LogRecord> record = victim->scanner->next();
       if (!record) break;
-      if (record->kind != RecordKind::entry) continue;
+      if (record->kind != RecordKind::entry || std::ranges::binary_search(victim->released, record->place.offset))
+        continue;
       entries->push_back({record->place, std::string(record->body)});
       bytes += record->place.size;
     }

@@ -41,6 +41,7 @@ class LogKeeper {
     std::unique_ptr<RecordScanner> scanner;
     std::uint64_t since = 0;          // For what is moved out of it. See FileUse.
     std::uint64_t oldest_marker = 0;  // Markers that were first written in an earlier file need not be moved.
+    std::vector<std::uint32_t> released;
   };
   struct Entry {
     LogPlace place;
@@ -50,7 +51,7 @@ class LogKeeper {
   // Null if cleaning is not worth while. One file is cleaned at a time.
   std::shared_ptr<Victim> choose_victim(std::uint64_t allowed_garbage);
 
-  // A few hundred entries. None after the last.
+  // A few hundred entries that may be needed. None after the last.
   void read_entries(const std::shared_ptr<Victim>& victim, Callback<std::vector<Entry>> done);
 
   // Writes the entries apart from new commits, so that what stays unchanged for long is seldom moved again. They are

@@ -37,11 +37,26 @@ void LogSpace::add_marker(LogPlace place, std::uint64_t first_written_in) {
 }
 
 void LogSpace::release(LogPlace place) {
-  if (files_.contains(place.file)) change(place.file).live -= place.size;
+  const auto use = files_.find(place.file);
+  if (use == files_.end()) return;
+  use->second.live -= place.size;
+  released_.insert(place.file);
+  if (releases_left_ == 0 || place.offset > UINT32_MAX) return;
+  --releases_left_;
+  released_offsets_[place.file].push_back(static_cast<std::uint32_t>(place.offset));
+}
+
+std::vector<std::uint32_t> LogSpace::released_in(std::uint64_t file) const {
+  const auto found = released_offsets_.find(file);
+  std::vector<std::uint32_t> offsets = found == released_offsets_.end() ? std::vector<std::uint32_t>() : found->second;
+  std::ranges::sort(offsets);
+  return offsets;
 }
 
 void LogSpace::begin_removal(std::uint64_t file) {
   changed_.insert(file);
+  releases_left_ += released_offsets_[file].size();
+  released_offsets_.erase(file);
   leaving_.insert(files_.extract(file));
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "node/db/log_file.h"
 #include "node/db/row_table.h"
@@ -16,7 +17,7 @@ namespace kindred {
 // back the key's older entries. So it is needed for as long as any file that was begun before it exists.
 struct FileUse {
   std::uint64_t length = 0;       // No entry ends later.
-  std::uint64_t live = 0;         // The bytes of the entries that rows point to.
+  std::uint64_t live = 0;         // At least the bytes of the entries that rows point to.
   std::uint64_t markers = 0;      // The bytes of its markers.
   std::uint64_t last_marker = 0;  // The file of commits in which the latest of them was first written.
   std::uint64_t since = 0;        // Each of its entries was live while commits went to this file or a later one.
@@ -36,7 +37,16 @@ class LogSpace {
   [[nodiscard]] const std::map<std::uint64_t, FileUse>& files() const { return files_; }
   FileUse& change(std::uint64_t file);
   void add_marker(LogPlace place, std::uint64_t first_written_in);
+
+  // A release is not saved until note_releases(), since each write would add a row to its commit. A crash thus leaves
+  // some bytes counted as live, which only delays their file's cleaning.
   void release(LogPlace place);
+  void note_releases() { changed_.merge(released_); }
+
+  // The offsets of entries in the file that are known to have been released, in order. It saves the cleaner looking
+  // their rows up. Only so many are remembered, and none from before the last start.
+  [[nodiscard]] std::vector<std::uint32_t> released_in(std::uint64_t file) const;
+  void remember_releases(std::size_t most) { releases_left_ = most; }
 
   // A file's row goes first. Its entries count as being there until the file itself has gone.
   void begin_removal(std::uint64_t file);
@@ -67,6 +77,9 @@ class LogSpace {
   std::map<std::uint64_t, FileUse> files_;
   std::map<std::uint64_t, FileUse> leaving_;
   std::set<std::uint64_t> changed_;
+  std::set<std::uint64_t> released_;
+  std::map<std::uint64_t, std::vector<std::uint32_t>> released_offsets_;
+  std::size_t releases_left_ = 0;
 };
 
 }  // namespace kindred

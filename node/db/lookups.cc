@@ -51,14 +51,14 @@ Error Lookups::index_failed(const Error& error) {
   return cold();
 }
 
-Result<RowCache::Value> Lookups::get(const std::string& row, Reach reach) {
+Result<RowView> Lookups::get(const std::string& row, Reach reach) {
   if (layers_ == nullptr) return cold();
-  if (const std::optional<RowCache::Value> held = layers_->find(row)) return *held;
+  if (const std::optional<RowView> held = layers_->find(row)) return *held;
   if (attempting_ != nullptr) {
     if (const auto fetched = attempting_->rows.find(row); fetched != attempting_->rows.end()) {
       if (!fetched->second) return index_failed(fetched->second.error());
       layers_->remember(row, *fetched->second);
-      return RowCache::Value(*fetched->second);
+      return RowView(*fetched->second);
     }
   }
   if (reach == Reach::system_cache) {
@@ -67,7 +67,7 @@ Result<RowCache::Value> Lookups::get(const std::string& row, Reach reach) {
     const Result<bool> found = layers_->engine().get(row, row_);
     // Any failure is left for a reader to confirm.
     if (found) {
-      const RowCache::Value value = *found ? RowCache::Value(row_) : std::nullopt;
+      const RowView value = *found ? RowView(row_) : std::nullopt;
       layers_->remember(row, value);
       return value;
     }

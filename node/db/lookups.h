@@ -29,7 +29,7 @@ class Lookups {
   void suspend(Error why);
 
   // The results last until the next call of the same function.
-  Result<RowCache::Value> get(const std::string& row, Reach reach);
+  Result<RowView> get(const std::string& row, Reach reach);
   Result<std::string_view> read(LogPlace place);
 
   // Calls `attempt` until it returns true, with all at hand that it found cold before. Then calls `done` in that task.

@@ -55,16 +55,14 @@ Status IndexWriter::open(Files& files, const std::string& path, std::uint64_t me
   return Ok{};
 }
 
-void IndexWriter::put(std::string row, std::string value) {
-  bytes_ += row.size() + value.size();
-  batch_.insert_or_assign(std::move(row), std::move(value));
-  if (bytes_ > 256 * kKiB) status_ = flush();
+void IndexWriter::put(std::string_view row, std::string_view value) {
+  batch_->set(row, value);
+  if (batch_->bytes() > kMiB) status_ = flush();
 }
 
 Status IndexWriter::flush() {
-  if (status_) status_ = engine_->write(batch_.begin(), batch_.end());
-  batch_.clear();
-  bytes_ = 0;
+  if (status_) status_ = engine_->write(*batch_, batch_->order());
+  batch_ = std::make_unique<RowTable>();
   return status_;
 }
 
@@ -94,7 +92,7 @@ Status Rebuild::run(Files& files, const DatabaseOptions& options, const LogFolde
 void Rebuild::replay_resident(LogPosition from) {
   replayed_ = replay_log(log_, from, checkpoint_, [this](const CommitHeading& commit, std::string_view changes) {
     if (commit.restates) resident_.clear();
-    read_changes(changes, [this](std::string_view row, const RowChange& change) {
+    read_changes(changes, [this](std::string_view row, RowView change) {
       if (class_of(row, options_.classify) == RowClass::resident) apply_change(resident_, row, change);
     });
   });
@@ -114,7 +112,8 @@ Status Rebuild::read_resident(const LogFolder& folder) {
     if (Status opened = open_old_rows(); !opened) return opened;
     resident_.clear();
     if (Status read = old_index_->read_resident(options_.classify, resident_); !read) return read;
-    for (const auto& [row, change] : journal_rows_.rows()) {
+    for (std::size_t number = 0; number < journal_rows_.size(); ++number) {
+      const auto [row, change] = journal_rows_.at(number);
       if (class_of(row, options_.classify) == RowClass::resident) apply_change(resident_, row, change);
     }
     replay_resident(old_point_.log.value_or(LogPosition{}));
@@ -158,7 +157,7 @@ Status Rebuild::for_each_old_row(const std::function<void(std::string_view, std:
   Cursor cursor(journal_rows_.over(old_index_->rows()), files_, nullptr);
   for (cursor.seek(""); cursor.valid(); cursor.next()) visit(cursor.row(), cursor.value());
   replay_log(log_, {}, replayed_.end.commit, [&visit](const CommitHeading&, std::string_view changes) {
-    read_changes(changes, [&visit](std::string_view row, const RowChange& change) {
+    read_changes(changes, [&visit](std::string_view row, RowView change) {
       if (change) visit(row, *change);
     });
   });

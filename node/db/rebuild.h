@@ -30,7 +30,7 @@ class IndexWriter {
   Status open(Files& files, const std::string& path, std::uint64_t memory_bytes);
 
   // A failure is reported by flush().
-  void put(std::string row, std::string value);
+  void put(std::string_view row, std::string_view value);
   Status flush();
 
   Engine& engine() { return *engine_; }
@@ -38,8 +38,7 @@ class IndexWriter {
 
  private:
   std::unique_ptr<Engine> engine_;
-  RowTable::Rows batch_;
-  std::size_t bytes_ = 0;
+  std::unique_ptr<RowTable> batch_ = std::make_unique<RowTable>();
   Status status_ = Ok{};
 };
 

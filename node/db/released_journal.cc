@@ -92,7 +92,7 @@ Status check_folder_format(Files& files, const std::string& folder) {
 }
 
 Result<JournalEnd> replay_journal(Files& files, const std::string& folder, std::uint64_t first,
-                                  const std::function<void(std::string_view, RowChange)>& apply) {
+                                  const std::function<void(std::string_view, RowView)>& apply) {
   const Result<std::set<std::uint64_t>> numbers = journal_numbers(files, folder);
   if (!numbers) return numbers.error();
   const auto checkpoint = journal_checkpoint(files, folder);

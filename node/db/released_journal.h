@@ -26,7 +26,7 @@ struct JournalEnd {
 // Hands `apply` the changes in the files from number `first` on, or in all if that is zero. It passes over those that
 // are damaged.
 Result<JournalEnd> replay_journal(Files& files, const std::string& folder, std::uint64_t first,
-                                  const std::function<void(std::string_view, RowChange)>& apply);
+                                  const std::function<void(std::string_view, RowView)>& apply);
 
 // Makes the journal durable, and ends it with the file that says the format. No earlier release opens it after this.
 Status close_journal(Files& files, const std::string& folder, const JournalEnd& end);

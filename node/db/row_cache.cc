@@ -61,15 +61,15 @@ std::uint64_t* RowCache::find_slot(std::string_view row, std::uint64_t hash) con
   return nullptr;
 }
 
-std::optional<RowCache::Value> RowCache::find(std::string_view row) const {
+std::optional<RowView> RowCache::find(std::string_view row) const {
   const std::uint64_t* slot = find_slot(row, XXH3_64bits(row.data(), row.size()));
   if (slot == nullptr) return std::nullopt;
   const char* bytes = bytes_at(*slot);
   const Head head = Head::at(bytes);
-  return head.value_size == kAbsent ? Value() : Value({bytes + sizeof head + head.name_size, head.value_size});
+  return head.value_size == kAbsent ? RowView() : RowView({bytes + sizeof head + head.name_size, head.value_size});
 }
 
-void RowCache::set(std::string_view row, Value value) {
+void RowCache::set(std::string_view row, RowView value) {
   const std::uint64_t hash = XXH3_64bits(row.data(), row.size());
   const std::size_t size = sizeof(Head) + row.size() + (value ? value->size() : 0);
   std::uint64_t* slot = find_slot(row, hash);

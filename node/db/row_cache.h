@@ -6,19 +6,19 @@
 #include <optional>
 #include <string_view>
 
+#include "node/db/row_table.h"
+
 namespace kindred {
 
 // Small rows, packed into a ring that overwrites the oldest. A row costs about twenty bytes beside its own, so the
 // rows of millions of keys fit. It takes memory only as it fills, and belongs to one thread.
 class RowCache {
  public:
-  using Value = std::optional<std::string_view>;  // Empty for a row that is known not to exist.
-
   explicit RowCache(std::uint64_t memory_bytes);
 
-  // Empty if the cache does not know. The value lasts until the next set().
-  [[nodiscard]] std::optional<Value> find(std::string_view row) const;
-  void set(std::string_view row, Value value);
+  // Empty if the cache does not know; it also knows of rows that do not exist. The value lasts until the next set().
+  [[nodiscard]] std::optional<RowView> find(std::string_view row) const;
+  void set(std::string_view row, RowView value);
 
  private:
   struct Head;

@@ -3,88 +3,41 @@
 #include <leveldb/iterator.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <cstring>
+#include <numeric>
+
+#include "node/db/overlay.h"
 
 namespace kindred {
 namespace {
 
-// What a row costs in the tree, the index and the allocator, beside its bytes.
-constexpr std::size_t kRowOverhead = 176;
+// What a row costs in the index, the list and the runs, beside its bytes.
+constexpr std::size_t kRowOverhead = 48;
+constexpr std::size_t kLargestBlock = std::size_t{256} * 1024;
 
-std::uint64_t hash_of_row(std::string_view row) { return XXH3_64bits(row.data(), row.size()); }
-std::size_t bytes_in(const RowChange& change) { return change ? change->capacity() : 0; }
+// Merging longer runs would hold up the scan that has to do it.
+constexpr std::size_t kLongestMergedRun = 65'536;
 
-class Overlay final : public leveldb::Iterator {
- public:
-  Overlay(const RowTable::Rows& top, std::unique_ptr<leveldb::Iterator> below)
-      : top_(top), below_(std::move(below)), next_(top.end()) {}
+// The name and the value follow it.
+struct PackedRow {
+  static constexpr std::uint32_t kErased = UINT32_MAX;
 
-  [[nodiscard]] bool Valid() const override { return shown_ != nullptr || below_->Valid(); }
-  [[nodiscard]] leveldb::Slice key() const override { return shown_ != nullptr ? shown_->first : below_->key(); }
-  [[nodiscard]] leveldb::Slice value() const override { return shown_ != nullptr ? *shown_->second : below_->value(); }
-  [[nodiscard]] leveldb::Status status() const override { return below_->status(); }
+  std::uint32_t name_size;
+  std::uint32_t value_size;
+  std::uint32_t room;  // For the value.
 
-  void SeekToFirst() override { Seek({}); }
-
-  void Seek(const leveldb::Slice& row) override {
-    next_ = top_.lower_bound(std::string_view(row.data(), row.size()));
-    below_->Seek(row);
-    settle(Way::forwards);
+  static PackedRow at(const char* bytes) {
+    PackedRow head{};
+    std::memcpy(&head, bytes, sizeof head);
+    return head;
   }
-
-  void SeekToLast() override {
-    next_ = top_.end();
-    below_->SeekToLast();
-    settle(Way::backwards);
-  }
-
-  void Next() override {
-    if (way_ == Way::backwards) Seek(key().ToString());
-    if (shown_ == nullptr) below_->Next();
-    settle(Way::forwards);
-  }
-
-  void Prev() override {
-    if (way_ == Way::forwards) {
-      const std::string row = key().ToString();
-      next_ = top_.lower_bound(row);
-      below_->Seek(row);
-      below_->Valid() ? below_->Prev() : below_->SeekToLast();
-    } else if (shown_ == nullptr) {
-      below_->Prev();
-    }
-    settle(Way::backwards);
-  }
-
- private:
-  enum class Way { forwards, backwards };
-
-  // Takes changes for as long as they come before the row below, or replace it, until one has a value to show.
-  void settle(Way way) {
-    way_ = way;
-    const bool forwards = way == Way::forwards;
-    for (shown_ = nullptr; shown_ == nullptr && next_ != (forwards ? top_.end() : top_.begin());) {
-      const RowTable::Rows::value_type& change = forwards ? *next_ : *std::prev(next_);
-      if (below_->Valid()) {
-        const int order = leveldb::Slice(change.first).compare(below_->key());
-        if (forwards ? order > 0 : order < 0) return;
-        if (order == 0) forwards ? below_->Next() : below_->Prev();
-      }
-      forwards ? ++next_ : --next_;
-      if (change.second) shown_ = &change;
-    }
-  }
-
-  const RowTable::Rows& top_;
-  std::unique_ptr<leveldb::Iterator> below_;
-  RowTable::Rows::const_iterator next_;                // The first change not yet taken; going backwards, one past it.
-  const RowTable::Rows::value_type* shown_ = nullptr;  // Null while the row below is shown.
-  Way way_ = Way::forwards;
 };
 
 }  // namespace
 
-void apply_change(ResidentRows& rows, std::string_view row, const RowChange& change) {
+void apply_change(ResidentRows& rows, std::string_view row, RowView change) {
   const auto found = rows.find(row);
   if (found == rows.end()) {
     if (change) rows.emplace(row, *change);
@@ -95,51 +48,119 @@ void apply_change(ResidentRows& rows, std::string_view row, const RowChange& cha
   }
 }
 
-// A descent of the tree misses the processor's cache at nearly every step, so rows are found by the hashes of their
-// names. Of two rows with one hash, the second is only in the tree.
-struct RowTable::Index : boost::unordered_flat_map<std::uint64_t, Rows::value_type*> {};
+// From the hash of a row's name to its number. Of two rows with one hash, the second takes the next hash that is free.
+struct RowTable::Index : boost::unordered_flat_map<std::uint64_t, std::uint32_t> {};
 
-RowTable::RowTable() : index_(std::make_unique<Index>()) {}
+RowTable::RowTable(std::size_t expected_rows) : index_(std::make_unique<Index>()) {
+  index_->reserve(expected_rows);
+  rows_.reserve(expected_rows);
+}
+
 RowTable::~RowTable() = default;
 
-const RowChange* RowTable::find(std::string_view row) const {
-  if (rows_.empty()) return nullptr;
-  const auto indexed = index_->find(hash_of_row(row));
-  if (indexed == index_->end()) return nullptr;
-  if (indexed->second->first == row) return &indexed->second->second;
-  const auto found = rows_.find(row);
-  return found == rows_.end() ? nullptr : &found->second;
+RowTable::Row RowTable::at(std::size_t number) const {
+  const PackedRow head = PackedRow::at(rows_[number]);
+  const char* name = rows_[number] + sizeof head;
+  return {{name, head.name_size},
+          head.value_size == PackedRow::kErased ? RowView() : RowView({name + head.name_size, head.value_size})};
 }
 
-void RowTable::set(std::string_view row, RowChange change) {
-  Rows::value_type*& indexed = (*index_)[hash_of_row(row)];
-  Rows::value_type* entry = indexed;
-  if (entry == nullptr || entry->first != row) {
-    const auto [place, added] = rows_.try_emplace(std::string(row));
-    entry = &*place;
-    if (indexed == nullptr) indexed = entry;
-    if (added) bytes_ += row.size() + kRowOverhead;
+// The seed is an address, so that nobody can choose names with one hash.
+std::pair<std::uint64_t, std::optional<std::uint32_t>> RowTable::look_up(std::string_view row) const {
+  for (std::uint64_t hash = XXH3_64bits_withSeed(row.data(), row.size(), reinterpret_cast<std::uintptr_t>(this));;
+       ++hash) {
+    const auto indexed = index_->find(hash);
+    if (indexed == index_->end()) return {hash, std::nullopt};
+    if (at(indexed->second).name == row) return {hash, indexed->second};
   }
-  // The old value has usually just been read, so its memory is in the processor's cache, where fresh memory is not.
-  const std::size_t room = bytes_in(entry->second);
-  if (change && entry->second && change->size() <= room && change->size() >= room / 2) {
-    entry->second->assign(*change);
-    return;
-  }
-  bytes_ += bytes_in(change) - room;
-  entry->second.reset();  // Assigning a short value would keep a long one's memory.
-  entry->second = std::move(change);
 }
 
-void RowTable::take_all_from(RowTable& newer) {
-  for (auto& [row, change] : newer.rows_) set(row, std::move(change));
-  newer.rows_.clear();
-  *newer.index_ = {};
-  newer.bytes_ = 0;
+std::optional<RowView> RowTable::find(std::string_view row) const {
+  const std::optional<std::uint32_t> number = rows_.empty() ? std::nullopt : look_up(row).second;
+  return number ? std::optional<RowView>(at(*number).value) : std::nullopt;
+}
+
+char* RowTable::allocate(std::size_t bytes) {
+  if (unused_.size() < bytes) {
+    const std::size_t size = std::max(bytes, std::min(bytes_, kLargestBlock));
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+    unused_ = {blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(size)).get(), size};
+  }
+  bytes_ += bytes;
+  return std::exchange(unused_, unused_.subspan(bytes)).data();
+}
+
+void RowTable::set(std::string_view row, RowView value) {
+  constexpr std::uint32_t kRoomToGrow = 4;
+  const auto [hash, found] = look_up(row);
+  const std::uint32_t number = found.value_or(static_cast<std::uint32_t>(rows_.size()));
+  if (!found) {
+    index_->emplace(hash, number);
+    rows_.push_back(nullptr);
+    bytes_ += kRowOverhead;
+  }
+  const auto size = static_cast<std::uint32_t>(value ? value->size() : 0);
+  PackedRow head{static_cast<std::uint32_t>(row.size()), value ? size : PackedRow::kErased,
+                 found ? PackedRow::at(rows_[number]).room : 0};
+  if (!found || head.room < size) {
+    head.room = size + kRoomToGrow;
+    rows_[number] = allocate(sizeof head + row.size() + head.room);
+    std::ranges::copy(row, rows_[number] + sizeof head);
+  }
+  std::memcpy(rows_[number], &head, sizeof head);
+  if (value) std::ranges::copy(*value, rows_[number] + sizeof head + row.size());
+}
+
+RowTable::Order RowTable::merged(const Order& first, const Order& second) const {
+  Order both(first.size() + second.size());
+  std::merge(first.begin(), first.end(), second.begin(), second.end(), both.begin(),
+             [this](std::uint32_t a, std::uint32_t b) { return at(a).name < at(b).name; });
+  return both;
+}
+
+RowTable::Runs RowTable::runs() const {
+  const std::lock_guard lock(sorting_);
+  if (rows_in_runs_ == rows_.size()) return runs_;
+  Order run(rows_.size() - rows_in_runs_);
+  std::iota(run.begin(), run.end(), std::exchange(rows_in_runs_, rows_.size()));
+  std::sort(run.begin(), run.end(), [this](std::uint32_t a, std::uint32_t b) { return at(a).name < at(b).name; });
+  while (!runs_.empty() && runs_.back()->size() <= 2 * run.size() &&
+         runs_.back()->size() + run.size() <= kLongestMergedRun) {
+    run = merged(*runs_.back(), run);
+    runs_.pop_back();
+  }
+  runs_.push_back(std::make_shared<Order>(std::move(run)));
+  return runs_;
+}
+
+RowTable::Order RowTable::order() const {
+  struct Next {
+    std::string_view name;
+    std::span<const std::uint32_t> rest;
+    bool operator<(const Next& other) const { return name > other.name; }
+  };
+  const Runs sorted = runs();
+  std::vector<Next> heap;
+  for (const std::shared_ptr<const Order>& run : sorted) heap.push_back({at(run->front()).name, *run});
+  std::make_heap(heap.begin(), heap.end());
+  Order all;
+  all.reserve(rows_.size());
+  while (!heap.empty()) {
+    std::pop_heap(heap.begin(), heap.end());
+    const std::span<const std::uint32_t> rest = heap.back().rest.subspan(1);
+    all.push_back(heap.back().rest.front());
+    heap.pop_back();
+    if (rest.empty()) continue;
+    if (rest.size() > 1) __builtin_prefetch(rows_[rest[1]]);
+    heap.push_back({at(rest.front()).name, rest});
+    std::push_heap(heap.begin(), heap.end());
+  }
+  return all;
 }
 
 std::unique_ptr<leveldb::Iterator> RowTable::over(std::unique_ptr<leveldb::Iterator> below) const {
-  return std::make_unique<Overlay>(rows_, std::move(below));
+  for (std::shared_ptr<const Order>& run : runs()) below = overlay(*this, std::move(run), std::move(below));
+  return below;
 }
 
 }  // namespace kindred

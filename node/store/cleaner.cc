@@ -120,10 +120,12 @@ class FileCleaning {
     co_return Ok{};
   }
 
-  // Rows that still point into the file point to entries that could not be read.
+  // If a part of the file could not be read, rows may still point there.
   Async<Ok> give_up_file() {
     const std::uint64_t file = victim_->file->number();
-    const auto is_in_use = [this, file] { return space().files().contains(file) && space().files().at(file).live > 0; };
+    const auto is_in_use = [this, file] {
+      return !victim_->scanner->has_read_all() && space().files().contains(file) && space().files().at(file).live > 0;
+    };
     co_await can_go_on();
     bool found = false;
     for (std::string position; is_in_use();) {
@@ -161,13 +163,13 @@ Cleaner::Cleaner(ShardContext& shard, Store& store)
 // The more garbage is allowed, the emptier the files that are cleaned, and the less is written. The share for a busy
 // store keeps its folder within twice its values. Moving an entry costs a row as well, so small ones are allowed more.
 std::uint64_t Cleaner::allowed_garbage() const {
-  constexpr std::uint64_t kGarbageForEachKey = 450;
+  constexpr std::uint64_t kGarbageForEachKey = 600;
   if (const Status room = store_.has_room(); !room && room.error().code == ErrorCode::disk_full) return 0;
   const std::uint64_t live = store_.figures().live_log_bytes;
   const std::uint64_t memory = shard_.options.memory_bytes / shard_.shard_count;
   if (store_.database().is_idle()) return std::max(live / 4, std::min(memory / 64, kMiB));
   return std::max(
-      {live * 2 / 5, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});
+      {live / 100 * 52, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});
 }
 
 Async<Ok> Cleaner::clean() {

@@ -15,7 +15,7 @@ bool is_object_row(std::string_view row) {
 // Reads the row's entry even if the row has the whole object, since a rebuild would need it. Gives the bytes that this
 // costs the disk.
 std::uint64_t check_and_visit(Cursor& cursor, const ObjectVisitor& visit) {
-  constexpr std::uint64_t kLeastCost = 1024;
+  constexpr std::uint64_t kLeastCost = 8192;
   const Result<ObjectValue> value = is_object_row(cursor.row()) ? codec::decode<ObjectValue>(cursor.value()) : Error{};
   if (!value) return 0;
   std::string_view encoded = value->object;

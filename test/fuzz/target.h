@@ -25,6 +25,7 @@ extern const Target kErlangTerms;
 extern const Target kFrames;
 extern const Target kHttpHeaders;
 extern const Target kJsonLines;
+extern const Target kLogFiles;
 extern const Target kPeerMessages;
 extern const Target kQuarantine;
 extern const Target kRosterFiles;

@@ -271,7 +271,7 @@ TEST_CASE("LevelDB is not said to have rows if any write of them failed") {
   std::unique_ptr<Engine> engine = must(Engine::open(files, "db", 1, true));
   RowTable table;
   table.set("row", std::string(100'000, 'x'));
-  must(engine->write(table.rows().begin(), table.rows().end()));
+  must(engine->write(table, table.order()));
   disk.fail_change(GENERATE(range(0, 4)));
   CHECK_FALSE(engine->set_replay_point(1, {}));
 }
