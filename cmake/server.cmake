@@ -17,7 +17,7 @@ kindred_library(proto kindred_crdt kindred_ring PkgConfig::sodium Boost::headers
 
 kindred_library(node/runtime kindred_base fmt::fmt)
 kindred_library(node/view kindred_node_runtime kindred_proto)
-kindred_library(node/db kindred_node_runtime kindred_proto leveldb::leveldb)
+kindred_library(node/db kindred_node_runtime kindred_proto leveldb::leveldb Snappy::snappy)
 kindred_library(node/peer kindred_node_view)
 kindred_library(node/store kindred_node_db kindred_node_view)
 kindred_library(node/replica kindred_node_store kindred_node_peer)

@@ -16,11 +16,21 @@ struct LogPosition {
   std::uint64_t offset = 0;
 };
 
-// Starts both of a commit's records. Then come its changes, each a row's name and its RowChange.
+// Starts both of a commit's records. Then come its changes, each a row's name and its RowChange, compressed
+// together. They are garbage as soon as they are flushed, so each byte of them also makes work for the cleaner.
 struct CommitHeading {
   std::uint64_t number = 0;
   std::uint64_t synced = 0;  // The last commit that had been fsynced when this one was written.
   bool restates = false;     // It lists every resident row, as the first commit of each file does.
+};
+
+void append_commit_body(std::string& record, const CommitHeading& heading, std::string_view changes);
+
+struct CommitBody {
+  CommitHeading heading;
+  std::string changes;
+
+  [[nodiscard]] static std::optional<CommitBody> parse(std::string_view body);
 };
 
 // Calls visit(name, change) for each. False if the bytes are malformed.

@@ -121,7 +121,8 @@ std::uint64_t Engine::write_allowance() const {
   return (8 * kKiB) >> std::min<std::uint64_t>(files - kDelayedFrom, 3);
 }
 
-// LevelDB's limits are four files at level 0, 10 MiB at level 1, and ten times more at each further level.
+// LevelDB's limits are four files at level 0, 10 MiB at level 1, and ten times more at each further level. Level 0 is
+// given six, since each of its compactions ends in rewriting much of the levels below. Writes slow down only at eight.
 bool Engine::has_level_over_limit() const {
   const std::string stats = property("leveldb.stats");
   std::istringstream table(stats.substr(stats.rfind('-') + 1));
@@ -129,7 +130,7 @@ bool Engine::has_level_over_limit() const {
   double files = 0;
   double mebibytes = 0;
   for (std::string rest; table >> level >> files >> mebibytes && std::getline(table, rest);) {
-    if (level == 0 ? files >= 4 : mebibytes > std::pow(10, level)) return true;
+    if (level == 0 ? files >= 6 : mebibytes > std::pow(10, level)) return true;
   }
   return false;
 }

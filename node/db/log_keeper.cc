@@ -37,7 +37,7 @@ void LogKeeper::tick(const Conditions& conditions) {
   // A few files' worth is always allocated and unused, so each is a small part of the log. Every file stays open, so
   // there must not be more than about a thousand.
   const std::uint64_t length = log_.space().totals().length;
-  const std::uint64_t usual = std::min(std::max(length / 64, recent_bytes_ / 2), 32 * smallest_file_);
+  const std::uint64_t usual = std::min(std::max(length / 128, recent_bytes_ / 2), 32 * smallest_file_);
   file_size_ = std::bit_floor(std::clamp(std::max(usual, length / 512), smallest_file_, 1024 * kMiB));
   commits_are_large_ = std::exchange(recent_bytes_, 0) > 256 * kKiB * std::exchange(recent_commits_, 0);
 

@@ -11,16 +11,8 @@ namespace {
 
 bool holds_commits(const LogFile& file) { return file.name().kind == LogFile::Kind::commits; }
 
-struct CommitRecord {
-  CommitHeading heading;
-  std::string_view changes;
-};
-
-std::optional<CommitRecord> as_commit(const LogRecord& record) {
-  codec::Reader reader(record.body);
-  CommitHeading heading;
-  if (record.kind == RecordKind::entry || !reader.read(heading)) return std::nullopt;
-  return CommitRecord{heading, reader.rest()};
+std::optional<CommitBody> as_commit(const LogRecord& record) {
+  return record.kind == RecordKind::entry ? std::nullopt : CommitBody::parse(record.body);
 }
 
 // What the last commit in the log says had been fsynced.
@@ -31,7 +23,7 @@ std::uint64_t last_said_synced(const LogFiles& files) {
     if (!holds_commits(*file)) continue;
     RecordScanner scanner(*file, 0, file->size_when_opened());
     while (const std::optional<LogRecord> record = scanner.next()) {
-      if (const std::optional<CommitRecord> commit = as_commit(*record)) synced = commit->heading.synced;
+      if (const std::optional<CommitBody> commit = as_commit(*record)) synced = commit->heading.synced;
     }
   }
   return synced.value_or(0);
@@ -50,7 +42,7 @@ class Replay {
     while (const std::optional<LogRecord> record = scanner.next()) {
       flawed_ |= record->place.offset != offset;
       offset = record->place.offset + record->place.size;
-      const std::optional<CommitRecord> commit = as_commit(*record);
+      const std::optional<CommitBody> commit = as_commit(*record);
       if (commit && !take(*commit, record->kind, {commit->heading.number, file.number(), offset})) return false;
       last_record_ = {0, file.number(), offset};
     }
@@ -67,7 +59,7 @@ class Replay {
   }
 
  private:
-  bool take(const CommitRecord& commit, RecordKind kind, LogPosition end) {
+  bool take(const CommitBody& commit, RecordKind kind, LogPosition end) {
     const std::uint64_t last = ends_.back().commit;
     if (end.commit <= last) {
       ends_.back() = {last, end.file, end.offset};

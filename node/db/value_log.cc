@@ -76,9 +76,8 @@ void ValueLog::note_length() {
 
 void ValueLog::add_commit_record(RecordKind kind, const CommitHeading& heading, const RowChanges& changes,
                                  const ResidentRows& resident, Classify classify) {
-  const std::size_t start = LogFile::begin_record(open_.bytes, kind);
-  codec::Writer writer(open_.bytes);
-  writer.write(heading);
+  changes_.clear();
+  codec::Writer writer(changes_);
   for (auto row = resident.begin(); heading.restates && row != resident.end(); ++row) {
     writer.write(row->first);
     writer.write(std::optional<std::string_view>(row->second));
@@ -88,6 +87,8 @@ void ValueLog::add_commit_record(RecordKind kind, const CommitHeading& heading, 
     writer.write(row);
     writer.write(change);
   }
+  const std::size_t start = LogFile::begin_record(open_.bytes, kind);
+  append_commit_body(open_.bytes, heading, changes_);
   open_.file->finish_record(open_.bytes, start, open_.offset);
 }
 
@@ -115,6 +116,7 @@ void ValueLog::finish_write() {
   writing_.file.reset();
   writing_.bytes.clear();
   if (writing_.bytes.capacity() > 4 * kMiB) writing_.bytes.shrink_to_fit();
+  if (changes_.capacity() > kMiB) std::string().swap(changes_);
 }
 
 Status ValueLog::write(const Write& write, bool fsync) const {

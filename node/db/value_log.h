@@ -71,6 +71,7 @@ class ValueLog {
 
   Write open_;
   Write writing_;
+  std::string changes_;  // A buffer.
   std::uint64_t last_commit_;
   bool must_restate_ = true;
 

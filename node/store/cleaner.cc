@@ -169,7 +169,7 @@ std::uint64_t Cleaner::allowed_garbage() const {
   const std::uint64_t memory = shard_.options.memory_bytes / shard_.shard_count;
   if (store_.database().is_idle()) return std::max(live / 4, std::min(memory / 64, kMiB));
   return std::max(
-      {live / 100 * 52, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});
+      {live / 100 * 53, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});
 }
 
 Async<Ok> Cleaner::clean() {

@@ -25,7 +25,7 @@ if(KINDRED_FUZZ)
       api/http/accept.cc api/http/conditional_headers.cc api/http/content_headers.cc
       api/http/datatype_json.cc api/http/escaping.cc api/http/header_rules.cc
       api/http/input_check.cc api/http/message.cc api/http/multipart.cc
-      node/db/log_file.cc node/db/log_replay.cc node/store/rows.cc
+      node/db/commit_record.cc node/db/log_file.cc node/db/log_replay.cc node/store/rows.cc
       node/view/config.cc node/salvage/quarantine_files.cc node/service/mapreduce_job.cc)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(kindred_fuzz EXCLUDE_FROM_ALL ${parsers})

@@ -31,8 +31,9 @@ std::shared_ptr<LogFile> log_file_of(const std::string& bytes) {
 std::string sample_entry_body() { return codec::encode(EntryHeading{"key", 1}) + codec::encode(sample_object()); }
 
 std::string sample_commit_body() {
-  return codec::encode(CommitHeading{1, 0, true}) + codec::encode(std::string("row")) +
-         codec::encode(RowChange("value"));
+  std::string body;
+  append_commit_body(body, {1, 0, true}, codec::encode(std::string("row")) + codec::encode(RowChange("value")));
+  return body;
 }
 
 std::string framed_commit(std::string_view entry, std::string_view commit) {
