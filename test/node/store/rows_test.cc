@@ -46,7 +46,7 @@ TEST_CASE("a digest covers the key and the dots, but not the clock") {
 }
 
 TEST_CASE("a stored object has the bytes of format 1") {
-  const Object object{{{{ActorId{1}, 2}}}, {{{ActorId{1}, 2}, WallTime(Duration(3)), {}, false, {"v", "t"}}}};
+  const Object object{{{{ActorId{1}, 2}}}, {{{ActorId{1}, 2}, WallTime(Duration(3)), {}, Sibling::Kind::value, {"v", "t"}}}};
   CHECK(codec::encode(object) == "\x1d\4\1\2\1\2\1\x11\2\1\2\6\0\0\x09\1v\1t\0\0\0\0\0\0\4\1\0\1\0"s);
   // As release 0.1.0 wrote it, without a lineage or an erasure.
   CHECK(*codec::decode<Object>("\x17\4\1\2\1\2\1\x10\2\1\2\6\0\0\x09\1v\1t\0\0\0\0\0"s) == object);

@@ -53,7 +53,7 @@ void DiskFile::cut_power(Random& random) {
   const bool one_fate = random.percent(40);
   unsigned fate = random.below(kPageFates);
   for (const auto& [number, page] : unsynced_) {
-    if (!one_fate) fate = random.percent(40) ? becomes_new : random.below(kPageFates);
+    if (!one_fate) fate = random.percent(40) ? std::uint64_t{becomes_new} : random.below(kPageFates);
     leave_page(number * kPageBytes, page, written_size, page.given_up ? stays_old : fate, random);
   }
   settle();
