@@ -133,11 +133,14 @@ void Housekeeping::reclaim_space() {
   }
   reclaiming_ = true;
   const auto range = std::make_shared<RowRange>(RowRange{*reclaim_from_});
-  const auto compact = [this, range] {
+  const auto index_bytes = std::make_shared<std::uint64_t>();
+  const auto compact = [this, range, index_bytes] {
     *range = layers_.engine().range_from(range->first, std::min(options_.memory_bytes / 4, 256 * kMiB));
     layers_.engine().compact(*range);
+    *index_bytes = layers_.engine().disk_bytes();
   };
-  offload_(Lane::compaction, compact, [this, range] {
+  offload_(Lane::compaction, compact, [this, range, index_bytes] {
+    open_.index_bytes = *index_bytes;
     reclaiming_ = false;
     reclaim_from_ = range->last;
   });

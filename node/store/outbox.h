@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "node/runtime/periodic_job.h"
 #include "node/store/store.h"
 
 namespace kindred {
@@ -31,13 +32,15 @@ class Outbox {
   Async<Ok> clear(std::string destination, std::vector<OwedKey> owed);
 
   // The entries after the key `after`, in order of key.
-  Async<std::vector<OwedKey>> read(std::string destination, std::optional<ObjectKey> after, std::size_t limit);
+  Async<std::vector<OwedKey>> read(const std::string& destination, const std::optional<ObjectKey>& after,
+                                   std::size_t limit);
 
   // The number of entries for each destination that has any. It may be too high until they are all cleared.
   [[nodiscard]] const std::map<std::string, std::uint64_t>& backlog() const { return backlog_; }
 
  private:
   void load_backlog();
+  Async<Ok> recount();
   Result<std::optional<OutboxEntry>> find(const std::string& row);
   void set_backlog(const std::string& destination, std::uint64_t entries);
 
@@ -45,6 +48,8 @@ class Outbox {
   Store& store_;
   std::map<std::string, std::uint64_t> backlog_;
   std::map<std::string, std::uint64_t> times_owed_;
+  std::map<std::string, std::uint64_t> most_surplus_;  // By how much each backlog may be too high.
+  PeriodicJob recounting_;
 };
 
 }  // namespace kindred

@@ -29,7 +29,7 @@ Judgement judged(const Object& old, const Object& held = {}) {
 
 TEST_CASE("a salvaged value that the cluster has deleted or still has is dropped") {
   const Object old = after_put({}, kBeforeRemoval);
-  const Judgement judgement = judged(old, GENERATE_COPY(old, after_delete(old, kInCluster)));
+  const Judgement judgement = judged(old, GENERATE(true, false) ? old : after_delete(old, kInCluster));
   CHECK_FALSE(judgement.quarantine);
   CHECK(judgement.to_merge.siblings.empty());
 }

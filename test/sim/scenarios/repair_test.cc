@@ -89,7 +89,7 @@ TEST_CASE("the comparison finds what no hint records, at a cost that follows the
   CHECK(second.digest_bytes < 6 * 100'000);
 }
 
-TEST_CASE("a node whose journal or log was cut short starts, and gets back what it lost") {
+TEST_CASE("a node whose log was damaged or cut short starts, and gets back what it lost") {
   Scenario s;
   const std::vector<ObjectKey> keys = some_keys(100);
   s.fill(keys);
@@ -97,7 +97,7 @@ TEST_CASE("a node whose journal or log was cut short starts, and gets back what 
   const bool flushed = GENERATE(false, true);
   s.run_for(flushed ? 6s : 1s);
   s.take_down({&node});
-  const std::string log = largest_file(node, flushed ? ".log" : ".journal");
+  const std::string log = largest_file(node, ".wal");
   GENERATE(true, false) ? node.disk().truncate(log) : node.disk().flip_bit(log);
   s.bring_up({&node});
   for (const ObjectKey& key : keys) REQUIRE(values(s.get(node, key)) == Values{key.name});
@@ -105,7 +105,7 @@ TEST_CASE("a node whose journal or log was cut short starts, and gets back what 
   CHECK(must(copies_on(node)).size() == keys.size());
 }
 
-TEST_CASE("a damaged table is never read as 'not found', and its store is refilled") {
+TEST_CASE("a damaged table is never read as 'not found', and its index is rebuilt") {
   Scenario s({.options = without_repair()});
   const std::vector<ObjectKey> keys = some_keys(200);
   s.fill(keys);
@@ -130,7 +130,8 @@ TEST_CASE("the scrub finds damage that nobody reads") {
   s.move_rows_to_tables();
   Machine& node = s.cluster[1];
   for (int n = 0; n < 20; ++n) node.disk().flip_bit(largest_file(node, ".ldb"));
-  s.wait_until("the store is set aside", [&] { return s.total(&ShardCounters::stores_set_aside) > 0; });
+  REQUIRE_FALSE(copies_on(node).ok());
+  s.wait_until("the index is rebuilt", [&] { return copies_on(node).ok(); });
   s.rest();
   CHECK(must(copies_on(node)).size() == keys.size());
 }

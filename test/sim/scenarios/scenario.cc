@@ -114,7 +114,7 @@ void Scenario::bring_up(const std::vector<Machine*>& machines) {
 
 // Rest takes the rows to LevelDB, and opening that turns its log into a table.
 void Scenario::move_rows_to_tables() {
-  // The first start flushes the journal to LevelDB's log, and the second makes a table of that.
+  // The first start flushes what it has replayed, and the second leaves the caches empty.
   for (int starts = 0; starts < 2; ++starts) {
     run_for(1s);
     take_down(cluster.machines(), Stop::clean);

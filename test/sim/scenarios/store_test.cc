@@ -61,7 +61,13 @@ TEST_CASE("the cleaner keeps the log within bounds of its live values") {
   }
   s.run_for(30s);
   CHECK(s.total(&ShardCounters::cleaner_moved_bytes) > 0);
-  CHECK(s.cluster[0].disk().used_bytes() < 2 * keys.size() * 1000);
+  std::size_t log_bytes = 0;
+  for (const char* suffix : {".wal", ".vlog", ".spare"}) {
+    for (const std::string& name : s.cluster[0].disk().files_ending(suffix)) {
+      if (name.find("shard-") != std::string::npos) log_bytes += s.cluster[0].disk().bytes_of(name).size();
+    }
+  }
+  CHECK(log_bytes < 2 * keys.size() * 1000);
   for (const ObjectKey& key : keys) CHECK(values(s.get(s.cluster[0], key)).at(0).starts_with(key.name + "/"));
 }
 
