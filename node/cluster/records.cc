@@ -184,8 +184,11 @@ void NodeRecords::replace_settings(const Settings& settings) {
 void NodeRecords::retire(const std::string& why) {
   if (std::exchange(retired_, true)) return;
   host_.log().error("this node must start afresh: {}", why);
-  leveldb::WriteStringToFile(&host_.files(), "", path_ + kRetiredFile);  // If this fails, the cause is found again.
-  when_durable([this](const Status&) { host_.restart(); });
+  // If this fails, the cause is found again.
+  const auto mark = [&files = host_.files(), path = path_ + kRetiredFile] {
+    leveldb::WriteStringToFile(&files, "", path);
+  };
+  host_.loop(0).offload(Lane::allocation, mark, [this] { when_durable([this](const Status&) { host_.restart(); }); });
 }
 
 }  // namespace kindred
