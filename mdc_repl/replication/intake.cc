@@ -102,7 +102,15 @@ void Intake::delete_again(NodeId holder, const ObjectKey& key, Object values, co
 void Intake::merge(ObjectKey key, Object object, ClusterId origin, const Callback<Refused>& done) {
   const Result<WriteQuorum> quorum = quorum_for(key);
   if (!quorum) return done(quorum.error());
-  if (const Status able = replica_.can_apply(room_for(object)); !able) return done(able.error());
+  const Status able = replica_.can_apply(room_for(object));
+  // The objects before it in the shipment may have filled the queue, and would do so again if it were sent again.
+  if (!able && able.error().code == ErrorCode::overload) {
+    auto again = [this, key = std::move(key), object = std::move(object), origin, done](Ok) mutable {
+      merge(std::move(key), std::move(object), origin, done);
+    };
+    return store_.when_durable(Durability::configured, on_success<Ok>(done, std::move(again)));
+  }
+  if (!able) return done(able.error());
   write_here(writes_,
              {.key = std::move(key),
               .mutation = Absorb{.object = std::move(object), .refuse_loss = true},
