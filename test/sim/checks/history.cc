@@ -81,6 +81,7 @@ void History::allow_for_quarantine(const ObjectKey& key, const Object& copy, std
 }
 
 void History::accept_loss(const ObjectKey& key, bool has_lost_value) {
+  if (has_lost_value) had_lost_value_.insert(key);
   for (const WriteId id : writes_to(key)) {
     Write& write = writes_[id];
     write.given_up |= write.endangered || (has_lost_value && !write.acknowledged && write.kind != Kind::tombstone);
@@ -123,7 +124,9 @@ void History::check_genuine(const ObjectKey& key, const Object& object) const {
   }
   const std::set<WriteId> values = ids_in(object);
   const std::size_t tombstones = std::ranges::count_if(object.siblings, &Sibling::is_deleted);
-  if (values.size() + tombstones != object.siblings.size() || tombstones > possible_tombstones(key, object).size()) {
+  const bool too_many_tombstones =
+      !had_lost_value_.contains(key) && tombstones > possible_tombstones(key, object).size();
+  if (values.size() + tombstones != object.siblings.size() || too_many_tombstones) {
     throw Failure(
         fmt::format("a write was applied twice, or never made: {} holds {}", kindred::describe(key), describe(object)));
   }

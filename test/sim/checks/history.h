@@ -123,7 +123,8 @@ class History {
   Siblings siblings_;
   bool lifetimes_hold_ = true;
   bool reads_are_complete_ = true;
-  std::vector<Write> writes_;  // By id.
+  std::set<ObjectKey> had_lost_value_;  // Accepting that loss may have written a tombstone on each owner.
+  std::vector<Write> writes_;           // By id.
   std::map<ObjectKey, std::vector<WriteId>> writes_to_;
 };
 
