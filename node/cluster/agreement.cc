@@ -19,6 +19,7 @@ constexpr std::uint64_t kForcedVersionJump = 1'000'000;
 struct VoteReply {
   bool in_favour = false;
   Votes votes;
+  bool may_have_lost_votes = false;
 };
 
 // Paxos's "prepare" without a value, and its "accept" with one.
@@ -44,13 +45,14 @@ void vote(NodeRecords& records, AskVote request, const Callback<VoteReply>& repl
     votes.value = std::move(request.value);
   }
   records.set_votes(votes);
-  records.when_durable(then_say(VoteReply{true, std::move(votes)}, reply));
+  records.when_durable(then_say(VoteReply{true, std::move(votes), records.may_have_lost_votes()}, reply));
 }
 
 struct VoteTally {
   std::vector<NodeId> in_favour;
-  Votes latest;            // Of those who have accepted a value, the one with the highest ballot.
-  bool preempted = false;  // Some member has promised a higher ballot, or is at another version.
+  std::size_t reliable = 0;  // Those of them that remember all their earlier votes.
+  Votes latest;              // Of those who have accepted a value, the one with the highest ballot.
+  bool preempted = false;    // Some member has promised a higher ballot, or is at another version.
 };
 
 // Asks every member of `base`, and raises `highest_round` to the highest that any of them has promised.
@@ -66,18 +68,20 @@ Async<VoteTally> collect_votes(ShardContext& shard, const ClusterConfig& base, c
     highest_round = std::max(highest_round, reply.votes.promised.round);
     tally.preempted = tally.preempted || !reply.in_favour;
     if (reply.in_favour) tally.in_favour.push_back(voters[index].node);
+    if (reply.in_favour && !reply.may_have_lost_votes) ++tally.reliable;
     if (reply.votes.value && reply.votes.accepted > tally.latest.accepted) tally.latest = reply.votes;
   }
   co_await yield(shard.loop);  // The caller may change the view, which needs a task of its own.
   co_return tally;
 }
 
+// A member that may have lost a vote makes no majority. It counts only when every member answers, for then anybody who
+// knows of a chosen value is heard.
 bool is_quorum(const VoteTally& tally, const ClusterConfig& base, const Proposal& proposal) {
   const auto accounted_for = [&](const Member& member) {
     return std::ranges::count(tally.in_favour, member.id) > 0 || std::ranges::count(proposal.wiped, member.id) > 0;
   };
-  return tally.in_favour.size() >= majority_of(base.members.size()) ||
-         std::ranges::all_of(base.members, accounted_for) ||
+  return tally.reliable >= majority_of(base.members.size()) || std::ranges::all_of(base.members, accounted_for) ||
          (proposal.force && !tally.preempted && !tally.in_favour.empty());
 }
 

@@ -61,11 +61,6 @@ Status NodeRecords::read(const std::string& path) {
   });
   config_ = std::make_shared<ClusterConfig>(std::move(config));
   settings_ = std::make_shared<Settings>(std::move(settings));
-  // Promises to other members may be among the writes that are gone.
-  if (database_->lost_writes()) {
-    if (config_->members.size() != 1) return Error{ErrorCode::damaged, "its journal was cut short"};
-    database_->forget_loss();
-  }
   return status;
 }
 
@@ -143,6 +138,7 @@ void NodeRecords::set_identity(Identity identity) {
 }
 
 void NodeRecords::set_config(ClusterConfig config) {
+  if (voted_since_start_ && config.version >= votes_.version && may_have_lost_votes()) database_->forget_loss();
   database_->put(kConfigRow, codec::encode(config));
   config_ = std::make_shared<ClusterConfig>(std::move(config));
 }
@@ -153,6 +149,7 @@ void NodeRecords::set_agreed_time(AgreedTime time) {
 }
 
 void NodeRecords::set_votes(Votes votes) {
+  voted_since_start_ = true;
   votes_ = std::move(votes);
   database_->put(kVotesRow, codec::encode(votes_));
 }

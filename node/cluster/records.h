@@ -61,6 +61,9 @@ class NodeRecords {
   [[nodiscard]] const Votes& votes() const { return votes_; }
   [[nodiscard]] std::optional<AgreedTime> agreed_time() const { return agreed_time_; }
 
+  // True from the loss of the end of the records' log until a version that this member has voted on since is agreed.
+  [[nodiscard]] bool may_have_lost_votes() const { return database_->lost_writes(); }
+
   void set_identity(Identity identity);
   void set_agreed_time(AgreedTime time);
   void set_config(ClusterConfig config);
@@ -93,6 +96,7 @@ class NodeRecords {
   std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();
   std::uint64_t digest_ = 0;
   Votes votes_;
+  bool voted_since_start_ = false;
   std::optional<AgreedTime> agreed_time_;
 };
 

@@ -106,6 +106,32 @@ TEST_CASE("keys that were owed to a member reach it although the index was rebui
   CHECK(values(copy_on(s.cluster[2], kKey)) == Values{"owed"});
 }
 
+void cut_records_log(Machine& machine) {
+  Disk::Image image = machine.disk().image();
+  for (auto& [name, file] : image.files) {
+    if (name.find("node.") != std::string::npos && name.ends_with(".wal")) file.bytes.clear();
+  }
+  machine.disk().restore(image);
+}
+
+TEST_CASE("members whose records have all lost their end keep their cluster, and agree only with everyone up") {
+  Scenario s;
+  s.fill({kKey});
+  s.move_rows_to_tables();
+  s.take_down(s.cluster.machines());
+  for (Machine* machine : s.cluster.machines()) cut_records_log(*machine);
+  s.bring_up(s.cluster.machines());
+  CHECK(values(s.get(s.cluster[0], kKey)) == Values{kKey.name});
+
+  s.add_joiner();
+  s.take_down({&s.cluster[2]});
+  CHECK_FALSE(s.await(s.cluster[0], committing()).ok());
+  s.bring_up({&s.cluster[2]});
+  s.commit(s.cluster[0]);
+  s.rest();
+  CHECK(s.cluster.config().members.size() == 4);
+}
+
 TEST_CASE("the records of a log file do not pass for new ones when the file is reused") {
   World world(1);
   Disk disk(world.scheduler());
