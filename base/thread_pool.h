@@ -26,7 +26,8 @@ class ThreadPool {
 
   explicit ThreadPool(std::string thread_name, std::size_t max_threads = 1, std::size_t max_queued = SIZE_MAX)
       : name_(std::move(thread_name)), max_threads_(max_threads), max_queued_(max_queued) {}
-  ThreadPool(std::string thread_name, Urgency urgency) : name_(std::move(thread_name)), urgency_(urgency) {}
+  ThreadPool(std::string thread_name, Urgency urgency, std::size_t max_threads = 1)
+      : name_(std::move(thread_name)), urgency_(urgency), max_threads_(max_threads) {}
   ~ThreadPool() { stop(); }
 
   // False, dropping the task, if the queue is full or finish() or stop() has been called.

@@ -14,6 +14,9 @@ constexpr Duration kReadySlice = std::chrono::microseconds(200);
 // A disk gives more when it is asked for many blocks at once.
 constexpr std::size_t kReadsAtOnce = 16;
 
+// So that a short computation need not wait for a long one to end.
+constexpr std::size_t kComputationsAtOnce = 4;
+
 thread_local const AsioLoop* this_threads_loop = nullptr;
 
 std::mt19937_64 seeded_generator() {
@@ -35,7 +38,8 @@ AsioLoop::AsioLoop(std::size_t shard)
              ThreadPool("read-" + std::to_string(shard), kReadsAtOnce),
              ThreadPool("allocation-" + std::to_string(shard)),
              ThreadPool("cleaning-" + std::to_string(shard)),
-             ThreadPool("salvage-" + std::to_string(shard))} {}
+             ThreadPool("salvage-" + std::to_string(shard)),
+             ThreadPool("compute-" + std::to_string(shard), Urgency::low, kComputationsAtOnce)} {}
 
 Instant AsioLoop::now() const { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 

@@ -106,6 +106,17 @@ Async<Result<T>> attempt(Async<T> work) {
   });
 }
 
+// Runs `work` off the loop, by the rules of Loop::offload().
+template <typename T>
+Async<T> offloaded(Loop& loop, Lane lane, std::function<Result<T>()> work) {
+  return Async<T>([&loop, lane, work = std::move(work)](Callback<T> done) mutable {
+    const auto result = std::make_shared<Result<T>>(Error{});
+    loop.offload(
+        lane, [result, work = std::move(work)] { *result = work(); },
+        [result, done = std::move(done)] { done(std::move(*result)); });
+  });
+}
+
 Async<Ok> sleep_for(Loop& loop, Duration delay);
 
 // Runs blocking work on a lane. It may touch nothing that the loop touches meanwhile.

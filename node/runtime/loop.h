@@ -9,10 +9,10 @@ namespace kindred {
 
 using Task = std::function<void()>;
 
-// Where blocking work runs. Each loop has one thread for each lane, which takes its work in order. The exception is
-// `read`, which has many, so that its work may end in any order.
-enum class Lane { commit, sync, scan, flush, compaction, read, allocation, cleaning, salvage };
-inline constexpr std::size_t kLaneCount = 9;
+// Where blocking work runs. Each loop has one thread for each lane, which takes its work in order. The exceptions are
+// `read` and `compute`, which have several, so that their work may end in any order.
+enum class Lane { commit, sync, scan, flush, compaction, read, allocation, cleaning, salvage, compute };
+inline constexpr std::size_t kLaneCount = 10;
 
 // Something that does as Loop::offload() does.
 using Offload = std::function<void(Lane lane, Task work, Task done)>;

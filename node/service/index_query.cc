@@ -1,19 +1,12 @@
 #include "node/service/index_query.h"
 
-#include <re2/re2.h>
-
 #include "base/ascii.h"
-#include "base/text.h"
 #include "node/service/service.h"
 #include "node/service/validation.h"
 #include "proto/context.h"
 
 namespace kindred {
 namespace {
-
-constexpr std::size_t kLongestRegex = 4096;
-// Matching may take this many steps for each byte of a term.
-constexpr int kLargestRegexProgram = 5000;
 
 Status set_bounds(ScanRequest& scan, IndexQuery& query, const Limits& limits) {
   query.index = lower_case(query.index);
@@ -37,31 +30,6 @@ Status set_bounds(ScanRequest& scan, IndexQuery& query, const Limits& limits) {
   return Ok{};
 }
 
-Status set_filter(RowSelection& selection, const std::string& pattern) {
-  if (is_integer_index(selection.scan.index)) {
-    return Error{ErrorCode::invalid, "term_regex cannot be used on an integer index"};
-  }
-  if (pattern.size() > kLongestRegex) {
-    return Error{ErrorCode::invalid, fmt::format("term_regex may be up to {} bytes long", kLongestRegex)};
-  }
-  RE2::Options options(RE2::Latin1);  // Terms are bytes.
-  options.set_log_errors(false);
-  options.set_max_mem(kMiB);
-  const auto regex = std::make_shared<const RE2>(pattern, options);
-  if (!regex->ok()) {
-    return Error{ErrorCode::invalid, fmt::format("term_regex {} is not an RE2 expression, which is PCRE without "
-                                                 "back-references and look-around: {}",
-                                                 quote(pattern), printable(regex->error()))};
-  }
-  if (regex->ProgramSize() > kLargestRegexProgram) {
-    return Error{ErrorCode::invalid, "term_regex " + quote(pattern) + " is too complex; use smaller repeat counts"};
-  }
-  selection.filter = [regex, of_keys = selection.scan.index.empty()](const ScanPosition& position) {
-    return RE2::PartialMatch(of_keys ? position.key : position.term, *regex);
-  };
-  return Ok{};
-}
-
 }  // namespace
 
 Result<IndexResults> query_index(Service& service, IndexQuery query) {
@@ -75,7 +43,8 @@ Result<IndexResults> query_index(Service& service, IndexQuery query) {
   ScanRequest& scan = selection.scan;
   if (Status bounds = set_bounds(scan, query, service.shard().options.limits); !bounds) return bounds.error();
   if (query.term_regex) {
-    if (Status filter = set_filter(selection, *query.term_regex); !filter) return filter.error();
+    if (is_integer_index(scan.index)) return Error{ErrorCode::invalid, "term_regex cannot be used on an integer index"};
+    selection.filter.emplace(*std::move(query.term_regex), scan.index.empty());
   }
   if (!query.continuation.empty()) {
     Result<Continuation> place = decode_continuation(scan.bucket, scan.index, query.continuation);

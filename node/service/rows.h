@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "node/scan/scan.h"
 #include "node/service/pages.h"
 #include "node/service/shown_object.h"
+#include "node/service/term_filter.h"
 
 namespace kindred {
 
@@ -22,10 +22,10 @@ struct Row {
 struct RowSelection {
   ScanRequest scan;
   bool keep_siblings = false;
-  std::function<bool(const ScanPosition&)> filter;  // If there is one, only the rows that it passes count.
-  std::optional<std::uint32_t> limit;               // Once it is reached, the last page has a continuation.
-  Duration timeout{0};                              // For all the pages together. Zero for none.
-  bool allow_lost = false;                          // Otherwise an object that has lost a sibling fails the page.
+  std::optional<TermFilter> filter;    // If there is one, only the rows that it passes count.
+  std::optional<std::uint32_t> limit;  // Once it is reached, the last page has a continuation.
+  Duration timeout{0};                 // For all the pages together. Zero for none.
+  bool allow_lost = false;             // Otherwise an object that has lost a sibling fails the page.
   bool accept_partial = false;  // The caller can tell its client that keys may have been lost. Otherwise that fails.
   bool partial = false;         // A page so far was.
 };

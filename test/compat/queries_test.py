@@ -121,9 +121,10 @@ class Queries(ApiTest):
         everything, costly = ("t_bin", "0", "z"), "a[ab]{1000}c"
         self.assertEqual(query(self.s, *everything, term_regex=costly), {"keys": [b"0", b"2", b"4", b"6", b"8"]})
         with self.refused("^timeout$"):
-            query(self.s, *everything, term_regex="a" + "[ab]{1000}" * 4 + "e", timeout=30)
-        with self.refused("too complex"):
-            query(self.s, *everything, term_regex="[ab]{1000}" * 10)
+            query(self.s, *everything, term_regex="a[ab]{1000}[ab]{900}e", timeout=30)
+        for pattern in ("a" + "[ab]{1000}" * 4 + "c", "a{0,1000}" * 400):
+            with self.refused("too complex: the limit is 2000 instructions"):
+                query(self.s, *everything, term_regex=pattern)
 
     def test_what_is_out_of_scope_is_refused_by_name(self):
         job = {"inputs": "b", "query": [{"map": {"language": "javascript", "source": "function () {}"}}]}
