@@ -30,29 +30,45 @@ void set_link_options(zmq::socket_t& socket) {
   socket.set(zmq::sockopt::reconnect_ivl_max, 160);
 }
 
+Address parsed_address(const std::string& text) {
+  Result<Address> address = Address::parse(text);
+  if (!address) throw zmq::error_t(EINVAL);
+  return *std::move(address);
+}
+
 }  // namespace
 
-Dialler::Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys, LocalUsers* users)
-    : context_(context), address_(std::move(address)), keys_(std::move(keys)), users_(users) {
+Dialler::Dialler(zmq::context_t& context, const std::string& address, std::optional<Keys> keys, LocalUsers* users)
+    : context_(context), name_(parsed_address(address)), keys_(std::move(keys)), users_(users) {
+  follow_name({});
   dial();
 }
 
+// A member may come back at another address under the same name.
+void Dialler::follow_name(Instant now) {
+  const std::optional<Address>& found = name_.poll(now);
+  if (found == target_) return;
+  target_ = found;
+  hang_up(now);
+}
+
 void Dialler::dial() {
-  if (choices() == 0) return;
+  if (choices() == 0 || !target_) return;
   auto connection = std::make_unique<Connection>(context_);
   set_link_options(connection->socket);
-  connection->socket.set(zmq::sockopt::ipv6, address_.starts_with('['));
+  connection->socket.set(zmq::sockopt::ipv6, target_->is_ipv6());
   if (users_ != nullptr) connection->socket.set(zmq::sockopt::reconnect_ivl, -1);
   if (keys_) {
     connection->socket.set(zmq::sockopt::curve_serverkey, key_bytes(keys_->theirs[choice_]));
     connection->socket.set(zmq::sockopt::curve_publickey, key_bytes(keys_->own.public_key));
     connection->socket.set(zmq::sockopt::curve_secretkey, key_bytes(keys_->own.secret_key));
   }
-  connection->socket.connect("tcp://" + address_);
+  connection->socket.connect("tcp://" + target_->text());
   connection_ = std::move(connection);
 }
 
 void Dialler::check(Instant now) {
+  if (!connection_ || !connection_->open) follow_name(now);
   if (!connection_) {
     if (now >= next_dial_) dial();
     return;
@@ -72,6 +88,7 @@ std::optional<Handshake> Dialler::take_events() {
   while (const std::optional<LinkEvent> event = connection_->handshakes.next()) {
     if (event->kind == LinkEvent::opened) connection_->descriptor = event->descriptor;
     if (event->kind == LinkEvent::closed) connection_->closed = true;
+    connection_->open = event->kind == LinkEvent::handshake_ended && event->outcome == Handshake::succeeded;
     if (event->kind != LinkEvent::handshake_ended) continue;
     last = event->outcome;
     cause_ = *last == Handshake::succeeded ? *last : std::max(cause_, *last);
@@ -113,6 +130,7 @@ void Dialler::expect(std::vector<std::string> theirs) {
 
 std::string Dialler::obstacle() const {
   if (choices() == 0) return "this node's key file trusts no key for it; add its cluster's with `kindred key trust`";
+  if (!target_) return name_.failure();
   if (untrusted_listeners_ >= kRoundsUntilObstacle) {
     return "this node has no --link-key, and does not trust whoever listens there: " + why_untrusted_;
   }

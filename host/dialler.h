@@ -5,15 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "base/time.h"
 #include "host/handshakes.h"
 #include "host/keyring.h"
 #include "host/local_users.h"
+#include "host/name_lookup.h"
 
 namespace kindred {
 
 // Keeps a DEALER socket connected to one address. ZeroMQ alone would give up for good after some failed handshakes,
-// and can expect only one key of the other end, which has several while a key is being changed.
+// and can expect only one key of the other end, which has several while a key is being changed. It would also look a
+// name up on the one thread that carries every link, so it is given only numbers.
 class Dialler {
  public:
   struct Keys {
@@ -23,7 +24,7 @@ class Dialler {
 
   // Unless `users` is null, nothing is sent to a listener until they have found its user to be trusted.
   // This and the functions below throw zmq::error_t if the address is malformed or no descriptors are left.
-  Dialler(zmq::context_t& context, std::string address, std::optional<Keys> keys, LocalUsers* users);
+  Dialler(zmq::context_t& context, const std::string& address, std::optional<Keys> keys, LocalUsers* users);
 
   // False if there is no connection, or its queue is full.
   bool send(zmq::message_t& message) {
@@ -37,7 +38,7 @@ class Dialler {
   // Hangs up unless the other end's key is among these.
   void expect(std::vector<std::string> theirs);
 
-  // Why handshakes keep failing, or the listener is not trusted. Empty otherwise.
+  // Why the name is unknown, handshakes keep failing, or the listener is not trusted. Empty otherwise.
   [[nodiscard]] std::string obstacle() const;
 
  private:
@@ -47,6 +48,7 @@ class Dialler {
 
     zmq::socket_t socket;
     Handshakes handshakes;
+    bool open = false;
 
     // For checking the listener's user. Such a socket connects only once, so that one verdict holds for all its frames.
     int descriptor = -1;
@@ -56,6 +58,7 @@ class Dialler {
     std::shared_ptr<std::optional<Status>> verdict = std::make_shared<std::optional<Status>>();
   };
 
+  void follow_name(Instant now);
   void dial();
   [[nodiscard]] std::optional<Handshake> take_events();
   void check_listener(Instant now);
@@ -63,7 +66,8 @@ class Dialler {
   [[nodiscard]] std::size_t choices() const { return keys_ ? keys_->theirs.size() : 1; }
 
   zmq::context_t& context_;
-  std::string address_;
+  NameLookup name_;
+  std::optional<Address> target_;  // What the name stands for.
   std::optional<Keys> keys_;
   LocalUsers* users_;
   std::size_t choice_ = 0;  // Among their keys.

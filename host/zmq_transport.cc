@@ -1,9 +1,8 @@
 #include "host/zmq_transport.h"
 
-#include <boost/asio/ip/tcp.hpp>
-
 #include "base/text.h"
 #include "host/hang_up.h"
+#include "host/name_lookup.h"
 
 namespace kindred {
 namespace {
@@ -49,17 +48,13 @@ Status ZmqTransport::use_keys(const std::string& key_file) {
 }
 
 Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
-  using boost::asio::ip::tcp;
   const auto failure = [&address](const std::string& cause) {
     return Error{ErrorCode::io, fmt::format("cannot listen for peers on {}: {}; choose another address with --peer",
                                             address.text(), cause)};
   };
   // ZeroMQ would take a host name for the name of an interface.
-  boost::system::error_code error;
-  const auto found =
-      tcp::resolver(loop_.io_context()).resolve(address.is_ipv6() ? tcp::v6() : tcp::v4(), address.host, "0", error);
-  if (error) return failure(error.message());
-  const Address numeric{found.begin()->endpoint().address().to_string(), address.port};
+  const Result<Address> numeric = look_up(address);
+  if (!numeric) return failure(numeric.error().message);
 
   if (!authenticator_) {
     local_peers_ = std::make_unique<LocalPeers>(loop_, log_, context_, inbound_, address.port, trust, [this] {
@@ -67,8 +62,8 @@ Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
     });
   }
   port_ = address.port;
-  inbound_.set(zmq::sockopt::ipv6, address.is_ipv6());
-  if (zmq_bind(inbound_.handle(), ("tcp://" + numeric.text()).c_str()) != 0) return failure(zmq_strerror(zmq_errno()));
+  inbound_.set(zmq::sockopt::ipv6, numeric->is_ipv6());
+  if (zmq_bind(inbound_.handle(), ("tcp://" + numeric->text()).c_str()) != 0) return failure(zmq_strerror(zmq_errno()));
   return Ok{};
 }
 

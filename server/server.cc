@@ -9,6 +9,7 @@
 #include "delivery/http/report.h"
 #include "delivery/http/routes.h"
 #include "host/local_users.h"
+#include "host/name_lookup.h"
 #include "mdc_repl/http/bulk_routes.h"
 #include "mdc_repl/http/replication_report.h"
 #include "mdc_repl/http/replication_routes.h"
@@ -100,8 +101,12 @@ class RealServer final : public Server {
       LocalUsers& users = local_users_.emplace_back(host_.loop(shard), client_trust(options.security));
       loops.push_back({&host_.io_context(shard), std::bind_front(&LocalUsers::check, &users)});
     }
-    Result<std::unique_ptr<ApiServer>> api = ApiServer::listen(*node_, std::move(loops), options.pb, options.http,
-                                                               all_routes(), options.security, shares.clients);
+    const Result<Address> pb = look_up(options.pb);
+    if (!pb) return Error{ErrorCode::io, pb.error().message + "; choose another address with --pb"};
+    const Result<Address> http = look_up(options.http);
+    if (!http) return Error{ErrorCode::io, http.error().message + "; choose another address with --http"};
+    Result<std::unique_ptr<ApiServer>> api =
+        ApiServer::listen(*node_, std::move(loops), *pb, *http, all_routes(), options.security, shares.clients);
     if (!api) return api.error();
     api_ = std::move(*api);
     return Ok{};
