@@ -8,6 +8,9 @@
 namespace kindred::tls {
 namespace {
 
+constexpr long kResumableSessions = 10'000;
+constexpr long kSessionSeconds = 3600;
+
 Error unusable(const std::string& what, const std::string& path, const std::string& wanted) {
   const bool unreadable = ERR_SYSTEM_ERROR(ERR_peek_error());
   return {ErrorCode::invalid,
@@ -34,8 +37,12 @@ Result<Context> Context::for_server(const std::string& certificate_file, const s
   SSL_CTX_set_cipher_list(handle, "ECDHE+AESGCM:ECDHE+CHACHA20:DHE-RSA-AES128-SHA256:DHE-RSA-AES256-SHA256");
   SSL_CTX_set_options(handle, SSL_OP_CIPHER_SERVER_PREFERENCE);
   SSL_CTX_set_dh_auto(handle, 1);
-  SSL_CTX_set_session_cache_mode(handle, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_tickets(handle, 0);
+  // With SSL_OP_NO_TICKET a ticket only names a session in this cache, so there is no long-lived key that would open
+  // recorded traffic.
+  SSL_CTX_set_session_cache_mode(handle, SSL_SESS_CACHE_SERVER);
+  SSL_CTX_sess_set_cache_size(handle, kResumableSessions);
+  SSL_CTX_set_timeout(handle, kSessionSeconds);
+  SSL_CTX_set_num_tickets(handle, 1);
   // OpenSSL would otherwise ask the terminal for a key's passphrase.
   SSL_CTX_set_default_passwd_cb(handle, [](char*, int, int, void*) { return 0; });
   if (SSL_CTX_use_certificate_chain_file(handle, certificate_file.c_str()) != 1) {

@@ -31,9 +31,16 @@ const BIO_METHOD* quiet_socket() {
   return kMethod;
 }
 
+// OpenSSL forgets the session of a connection that ends without a close_notify, as most do. One that ends with a fatal
+// alert has been forgotten by now.
+void free_keeping_session(SSL* handle) {
+  SSL_set_shutdown(handle, SSL_SENT_SHUTDOWN);
+  SSL_free(handle);
+}
+
 }  // namespace
 
-Stream::Stream(const Context& context, int socket) : handle_(SSL_new(context.handle_.get()), SSL_free) {
+Stream::Stream(const Context& context, int socket) : handle_(SSL_new(context.handle_.get()), free_keeping_session) {
   BIO* wire = handle_ ? BIO_new(quiet_socket()) : nullptr;
   if (wire == nullptr) throw std::bad_alloc();
   BIO_set_fd(wire, socket, BIO_NOCLOSE);

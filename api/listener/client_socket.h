@@ -1,5 +1,6 @@
 #pragma once
 
+#include <netinet/tcp.h>
 #include <poll.h>
 
 #include <boost/asio/io_context.hpp>
@@ -48,6 +49,13 @@ class ClientSocket {
   void write_some(std::string_view bytes, Done done) {
     if (!tls_) return socket_.async_write_some(boost::asio::buffer(bytes), with_ok_flag(std::move(done)));
     attempt([this, bytes] { return tls_->write(bytes); }, std::move(done));
+  }
+
+  // Acknowledges what has come without the usual delay of 40 ms. A client that lacks TCP_NODELAY holds its first
+  // request back until the last message of its handshake is acknowledged.
+  void acknowledge_now() {
+    const int on = 1;
+    ::setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
   }
 
   // Writing nothing cannot fail, so it would not show that the client has gone.

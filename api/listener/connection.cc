@@ -92,6 +92,7 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
     socket_.start_tls(shared_.certificate.context(), [this, self = shared_from_this()](bool ok, std::size_t) {
       if (!ok) return caller_.note_failed_handshake(socket_.tls_failure());
       deadline_.reset();
+      socket_.acknowledge_now();
       caller_.note_encrypted();
       next_request();
     });
