@@ -50,6 +50,15 @@ bool Listings::may_lack_keys(std::span<const Arc> arcs, std::uint32_t copies) co
 }
 
 Listings::Merged Listings::merge(const ScanRequest& request) {
+  return merge(request, [&request](const ScanPosition& position) { return ObjectKey{request.bucket, position.key}; });
+}
+
+Listings::Merged Listings::merge_buckets(const std::string& type) {
+  return merge({}, [&type](const ScanPosition& position) { return ObjectKey{{type, position.key}, position.term}; });
+}
+
+Listings::Merged Listings::merge(const ScanRequest& request,
+                                 const std::function<ObjectKey(const ScanPosition&)>& key_at) {
   struct Sighting {
     std::string order;
     NodeId node;
@@ -65,17 +74,21 @@ Listings::Merged Listings::merge(const ScanRequest& request) {
       horizon = sightings.back().order;
     }
   }
-  std::stable_sort(sightings.begin(), sightings.end(), [&](auto& a, auto& b) { return before(a.order, b.order); });
+  std::stable_sort(sightings.begin(), sightings.end(), [&](const Sighting& a, const Sighting& b) {
+    return a.order == b.order ? a.row->position.term < b.row->position.term : before(a.order, b.order);
+  });
 
-  const std::uint32_t copies = config_->placement.copies.of(request.bucket);
   Merged merged;
   auto first = sightings.begin();
   while (first != sightings.end() && merged.candidates.size() < request.limit &&
          !(horizon && before(*horizon, first->order))) {
     const auto end = std::find_if(first, sightings.end(), [&](const Sighting& s) { return s.order != first->order; });
     Candidate& candidate = merged.candidates.emplace_back(Candidate{first->row->position, true});
-    std::vector<NodeId> silent = owners_heard(config_->arc_of({request.bucket, candidate.position.key}), copies);
+    const ObjectKey key = key_at(candidate.position);
+    std::vector<NodeId> silent = owners_heard(config_->arc_of(key), config_->placement.copies.of(key.bucket));
     for (auto sighting = first; sighting != end; ++sighting) {
+      // Only in a listing of buckets may these differ: a shard that lacks a bucket's first key lists a later one.
+      if (request.index.empty() && sighting->row->position.term != candidate.position.term) break;
       std::erase(silent, sighting->node);
       candidate.agreed = candidate.agreed && sighting->row->plain && sighting->row->digest == first->row->digest;
       if (!sighting->row->object.empty()) candidate.object = std::move(sighting->row->object);

@@ -30,7 +30,12 @@ class Listings {
   // The rows in order, as far as every shard's listing reaches, up to the request's limit.
   [[nodiscard]] Merged merge(const ScanRequest& request);
 
+  // The same for a listing of buckets. One is agreed if the first of its keys that any shard lists would be.
+  [[nodiscard]] Merged merge_buckets(const std::string& type);
+
  private:
+  // `key_at` gives the key that a row stands for.
+  Merged merge(const ScanRequest& request, const std::function<ObjectKey(const ScanPosition&)>& key_at);
   [[nodiscard]] std::vector<NodeId> owners_heard(Arc arc, std::uint32_t copies) const;
 
   std::shared_ptr<const ClusterConfig> config_;

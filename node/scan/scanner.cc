@@ -198,20 +198,25 @@ void Scanner::list_buckets(std::string type, std::optional<std::string> after, C
     const std::uint32_t copies = fewest_copies(shard_.view->config->placement.copies, request.type);
     if (const Status covered = listings->check_coverage(all_arcs(), copies, 1); !covered) return done(covered.error());
 
-    const Listings::Merged merged = listings->merge({.bucket = {request.type, ""}});
+    const Listings::Merged merged = listings->merge_buckets(request.type);
     auto page = std::make_shared<BucketPage>();
-    for (const Listings::Candidate& candidate : merged.candidates) page->names.push_back(candidate.position.key);
+    std::vector<std::size_t> in_doubt;
+    for (const Listings::Candidate& candidate : merged.candidates) {
+      if (!candidate.agreed) in_doubt.push_back(page->names.size());
+      page->names.push_back(candidate.position.key);
+    }
     for (const std::uint32_t count : shard_.view->config->copy_counts()) {
       page->partial = page->partial || (count >= copies && listings->may_lack_keys(all_arcs(), count));
     }
     if (merged.next) page->next = merged.next->key;
-    const auto confirm_one = [this, page, type = request.type](std::size_t index, const Callback<Ok>& next) {
+    const auto confirm_one = [this, page, in_doubt, type = request.type](std::size_t nth, const Callback<Ok>& next) {
+      const std::size_t index = in_doubt[nth];
       has_live_key({type, page->names[index]}).then(on_success<bool>(next, [page, index, next](bool found) {
         if (!found) page->names[index].clear();
         next(Ok{});
       }));
     };
-    for_each_index(page->names.size(), kReadsAtOnce, confirm_one, on_success<Ok>(done, [page, done](Ok) {
+    for_each_index(in_doubt.size(), kReadsAtOnce, confirm_one, on_success<Ok>(done, [page, done](Ok) {
                      std::erase(page->names, "");
                      done(std::move(*page));
                    }));

@@ -7,7 +7,7 @@ namespace kindred {
 namespace {
 
 constexpr std::size_t kListingBytes = kMiB;
-constexpr std::size_t kBucketsInPage = 256;
+constexpr std::size_t kBucketsInPage = 1000;
 
 // The rows from `first` up to but not including `end`.
 struct Bounds {
@@ -77,14 +77,25 @@ Result<ShardListing> walk_range(Cursor& cursor, const ScanRequest& request, cons
   return listing;
 }
 
-Result<ShardListing> walk_buckets(Cursor& cursor, const std::string& type, const std::optional<std::string>& after) {
+Result<ShardListing> walk_buckets(Cursor& cursor, const std::string& type, const std::optional<std::string>& after,
+                                  WallTime now) {
   const std::string prefix = RowName(Table::live).part(type).tail();
   const auto past = [&](const std::string& name) { return end_of(RowName(Table::live).bucket({type, name}).tail()); };
   ShardListing listing;
+  std::size_t bytes = 0;
   cursor.seek(after ? past(*after) : prefix);
-  for (; cursor.within(prefix) && listing.rows.size() < kBucketsInPage;
-       cursor.seek(past(listing.rows.back().position.key))) {
-    listing.rows.push_back({{"", RowParts(cursor.row().substr(prefix.size())).part()}});
+  while (cursor.within(prefix) && listing.rows.size() < kBucketsInPage && bytes <= kListingBytes) {
+    const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
+    if (!value) return value.error();
+    RowParts parts(cursor.row().substr(prefix.size()));
+    const std::string bucket = parts.part();
+    listing.rows.push_back(
+        {{std::string(parts.tail()), bucket}, value->header.version.digest, value->header.listing.plain(now)});
+    bytes += cursor.row().size();
+    // A step costs far less than a seek, and is enough where a bucket has one key here.
+    const std::string next_bucket = past(bucket);
+    cursor.next();
+    if (cursor.valid() && cursor.row() < next_bucket) cursor.seek(next_bucket);
   }
   listing.more = cursor.within(prefix);
   return listing;
@@ -112,8 +123,11 @@ Async<ShardListing> list_range(const ShardContext& shard, Store& store, ScanRequ
   });
 }
 
-Async<ShardListing> list_buckets(Store& store, const std::string& type, const std::optional<std::string>& after) {
-  return list(store, [type, after](Cursor& cursor) { return walk_buckets(cursor, type, after); });
+Async<ShardListing> list_buckets(const ShardContext& shard, Store& store, const std::string& type,
+                                 const std::optional<std::string>& after) {
+  return list(store, [type, after, now = shard.earliest_time()](Cursor& cursor) {
+    return walk_buckets(cursor, type, after, now);
+  });
 }
 
 }  // namespace kindred

@@ -25,7 +25,8 @@ struct ShardListing {
 
 Async<ShardListing> list_range(const ShardContext& shard, Store& store, ScanRequest request);
 
-// Each row's key is the name of a bucket.
-Async<ShardListing> list_buckets(Store& store, const std::string& type, const std::optional<std::string>& after);
+// Each row's key is the name of a bucket. Its term is the bucket's first live key here, which the rest describes.
+Async<ShardListing> list_buckets(const ShardContext& shard, Store& store, const std::string& type,
+                                 const std::optional<std::string>& after);
 
 }  // namespace kindred

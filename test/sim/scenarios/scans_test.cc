@@ -44,6 +44,35 @@ TEST_CASE("deleted keys that nobody reads again are in no listing and no index")
   CHECK(count_rows(s, index) == 0);
 }
 
+std::vector<std::string> bucket_names(Scenario& s) {
+  const Request<BucketPage> listing = [](Node&, Shard& shard, Callback<BucketPage> done) {
+    shard.scanner().list_buckets(kKey.bucket.type, std::nullopt, std::move(done));
+  };
+  return must(s.await(s.cluster[2], listing)).names;
+}
+
+TEST_CASE("buckets on whose first keys the owners agree are listed in one round trip") {
+  Scenario s({.founders = GENERATE(3U, 5U), .options = without_repair()});
+  std::vector<ObjectKey> keys;
+  for (int n = 0; n < 600; ++n) keys.push_back({{.name = std::to_string(n / 2)}, std::to_string(n)});
+  s.fill(keys);
+  const std::uint64_t before = s.network().traffic().frames;
+  CHECK(bucket_names(s).size() == 300);
+  CHECK(s.network().traffic().frames - before < 40);
+}
+
+TEST_CASE("a bucket is listed only if it has a key whose delete no owner knows of") {
+  Scenario s({.options = without_repair()});
+  const ObjectKey only{{.name = "emptied"}, "a"};
+  const ObjectKey first{{.name = "kept"}, "a"};
+  s.fill({only, first, {first.bucket, "b"}});
+  s.take_down({&s.cluster[2]});
+  for (const ObjectKey& key : {only, first}) s.erase(s.cluster[0], key);
+  s.cluster[0].hardware().lane_delay = s.cluster[1].hardware().lane_delay = 200ms;
+  must(s.cluster[2].start());
+  CHECK(bucket_names(s) == std::vector<std::string>{"kept"});
+}
+
 TEST_CASE("listings that their clients abandon stop by themselves, and hold up no other request") {
   Scenario s({.options = without_repair()});
   s.fill(some_keys(500));
