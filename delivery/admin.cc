@@ -123,7 +123,7 @@ Async<Ok> fill_in(ShardContext& shard, DestinationStatus& status) {
 }  // namespace
 
 void define_destination(ShardContext& shard, Destination destination, Callback<Ok> done) {
-  const Settings& settings = *shard.view->settings;
+  const SettingsTable& settings = *shard.view->settings;
   if (Status valid = check_destination(destination); !valid) return done(valid);
   if (Status kept = check_not_removing(*shard.view, destination.name); !kept) return done(kept);
   const Result<Destination> existing = find_destination(settings, destination.name);

@@ -106,7 +106,7 @@ Status check_destination(const Destination& destination) {
 SettingKey definition_setting(const std::string& name) { return {"delivery", "definition", name}; }
 SettingKey mode_setting(const std::string& name) { return {"delivery", "mode", name}; }
 
-std::vector<std::string> destination_names(const Settings& settings) {
+std::vector<std::string> destination_names(const SettingsTable& settings) {
   std::vector<std::string> names;
   for (const auto& [rest, bytes] : settings.below({"delivery", "definition"})) {
     if (rest.size() == 1) names.push_back(rest.front());
@@ -114,7 +114,7 @@ std::vector<std::string> destination_names(const Settings& settings) {
   return names;
 }
 
-Result<Destination> find_destination(const Settings& settings, const std::string& name) {
+Result<Destination> find_destination(const SettingsTable& settings, const std::string& name) {
   const std::string* bytes = settings.find(definition_setting(name));
   if (bytes == nullptr) {
     return Error{ErrorCode::not_found,
@@ -126,7 +126,7 @@ Result<Destination> find_destination(const Settings& settings, const std::string
                "destination " + quote(name) + " is in a format newer than 1; upgrade this node"};
 }
 
-Mode mode_of(const Settings& settings, const std::string& name) {
+Mode mode_of(const SettingsTable& settings, const std::string& name) {
   const std::string* mode = settings.find(mode_setting(name));
   // The folders may be copies of a cluster that sends these jobs itself.
   if (mode == nullptr) return is_move_unconfirmed(settings) ? Mode::paused : Mode::active;

@@ -96,9 +96,9 @@ Status check_destination(const Destination& destination);
 [[nodiscard]] SettingKey definition_setting(const std::string& name);
 [[nodiscard]] SettingKey mode_setting(const std::string& name);
 
-[[nodiscard]] std::vector<std::string> destination_names(const Settings& settings);
-Result<Destination> find_destination(const Settings& settings, const std::string& name);
-[[nodiscard]] Mode mode_of(const Settings& settings, const std::string& name);
+[[nodiscard]] std::vector<std::string> destination_names(const SettingsTable& settings);
+Result<Destination> find_destination(const SettingsTable& settings, const std::string& name);
+[[nodiscard]] Mode mode_of(const SettingsTable& settings, const std::string& name);
 
 // As find_destination(), and fails as well if no job could be taken for it now.
 Result<Destination> find_open_destination(const ClusterView& view, const std::string& name);

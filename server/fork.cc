@@ -16,10 +16,10 @@ namespace {
 
 // The settings without anything that would reach the original's backup cluster or receivers.
 Settings without_outside_effects(const ClusterView& view) {
-  Settings settings = *view.settings;
+  Settings settings = view.settings->all();
   std::erase_if(settings.entries, [](const auto& entry) { return entry.first.at(0) == "replication"; });
-  for (const std::string& name : delivery::destination_names(settings)) {
-    if (delivery::mode_of(settings, name) == delivery::Mode::removing) continue;
+  for (const std::string& name : delivery::destination_names(*view.settings)) {
+    if (delivery::mode_of(*view.settings, name) == delivery::Mode::removing) continue;
     Setting& mode = settings.entries[delivery::mode_setting(name)];
     mode = {mode.stamp + 1, std::string(delivery::name_of(delivery::Mode::paused))};
   }

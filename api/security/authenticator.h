@@ -64,7 +64,7 @@ class Authenticator {
   std::optional<User> root_;
   ThreadPool& hasher_;
 
-  std::shared_ptr<const Settings> settings_;  // What `users_` was read from.
+  std::shared_ptr<const SettingsTable> settings_;  // What `users_` was read from.
   Users users_;
 
   LoginLimiter limiter_;

@@ -36,7 +36,7 @@ bool User::may(const Right& needed) const {
 }
 
 // A user or grant in a form that only a later release knows is skipped, so it allows nothing.
-Users users_in(const Settings& settings) {
+Users users_in(const SettingsTable& settings) {
   Users users;
   for (const auto& [key, incarnation] : settings.below({"user"})) {
     if (key.size() != 1) continue;

@@ -28,7 +28,7 @@ struct User {
 
 using Users = std::map<std::string, User, std::less<>>;
 
-[[nodiscard]] Users users_in(const Settings& settings);
+[[nodiscard]] Users users_in(const SettingsTable& settings);
 
 // The settings that make each change.
 [[nodiscard]] std::vector<SettingChange> adding(const User& user);

@@ -103,8 +103,8 @@ Greeting ClusterGossip::greeting(ClusterId cluster, NodeId node) const {
   Greeting greeting{.address = shard_.options.peer_address,
                     .knows_you = link_to(node) != nullptr,
                     .wall_time = shard_.loop.wall_time()};
-  const auto& settings = shard_.view->settings->entries;
-  if (const auto link = settings.find(outgoing_key(cluster)); link != settings.end()) greeting.link = link->second;
+  const SettingsTable& settings = *shard_.view->settings;
+  if (settings.has_record(outgoing_key(cluster))) greeting.link = settings.at(outgoing_key(cluster));
   const LinkedCluster* linked = clusters_.find(cluster);
   if (linked == nullptr) return greeting;
   greeting.bars_writes = peers_.contains(node) && !peers_.at(node).may_be_source;
@@ -164,11 +164,9 @@ Status ClusterGossip::check_claims(const Stamp& stamp, const PeerRights& sender,
 
 void ClusterGossip::learn(const Stamp& stamp, const Greeting& received) {
   const LinkedCluster* linked = clusters_.find(stamp.cluster);
-  const auto& settings = shard_.view->settings->entries;
-  const auto held = settings.find(incoming_key(stamp.cluster));
-  const bool link_is_newer = received.link && (held == settings.end() || held->second.stamp < received.link->stamp);
-  const bool is_linked =
-      linked != nullptr || (received.link && received.link->value && (link_is_newer || held->second.value));
+  const Setting held = shard_.view->settings->at(incoming_key(stamp.cluster));
+  const bool link_is_newer = received.link && held.stamp < received.link->stamp;
+  const bool is_linked = linked != nullptr || (received.link && received.link->value && (link_is_newer || held.value));
   Settings updates;
   if (received.config && is_linked && (linked == nullptr || linked->config.version < received.config->version)) {
     updates = config_setting(*received.config);

@@ -55,8 +55,7 @@ Settings newer_properties(const Definitions& theirs, const ClusterView& view) {
       if (ours == nullptr || type == theirs.types.end() || !fixed_difference(*ours, type->second).empty()) return;
     }
     key[kIncarnation] = type_settings(*view.config, name)[kIncarnation];
-    const auto held = view.settings->entries.find(key);
-    if (held != view.settings->entries.end() && held->second >= setting) return;
+    if (view.settings->at(key) >= setting) return;
     updates.entries[key] = std::max(updates.entries[key], setting);
   };
   for (const auto& [key, setting] : theirs.properties.entries) {
@@ -92,10 +91,10 @@ Definitions definitions_of(const ShardContext& shard) {
   Definitions definitions{
       .types = view.config->types, .removal_marks = inherited_marks(view), .horizons = horizons_of(shard)};
   definitions.removal_marks[view.config->cluster] = removal_mark(view);
-  for (const auto& [key, setting] : view.settings->entries) {
-    if (!is_property(key) || key[kIncarnation] != type_settings(*view.config, key[kTypeName])[kIncarnation]) continue;
+  view.settings->for_each({}, [&](const SettingKey& key, const Setting& setting) {
+    if (!is_property(key) || key[kIncarnation] != type_settings(*view.config, key[kTypeName])[kIncarnation]) return;
     definitions.properties.entries.emplace(key, setting);
-  }
+  });
   return definitions;
 }
 

@@ -76,7 +76,7 @@ void remove_link(LinkedClusters& clusters, const std::string& name, Callback<Ok>
   Settings removals;
   for (const ClusterId source : sources) {
     const SettingKey key = incoming_key(source);
-    removals.entries[key] = {clusters.local().view->settings->entries.at(key).stamp + 1};
+    removals.entries[key] = {clusters.local().view->settings->at(key).stamp + 1};
   }
   spread_settings(clusters.local(), std::move(removals)).then(std::move(done));
 }

@@ -21,13 +21,13 @@ Settings config_setting(const ClusterConfig& config) {
   return {{{key_for("chart", config.cluster), {config.version, codec::encode(config)}}}};
 }
 
-std::optional<ClusterConfig> known_config(const Settings& settings, ClusterId cluster) {
+std::optional<ClusterConfig> known_config(const SettingsTable& settings, ClusterId cluster) {
   const std::string* bytes = settings.find(key_for("chart", cluster));
   ClusterConfig config;
   return bytes != nullptr && codec::Reader(*bytes).read(config) ? std::optional(std::move(config)) : std::nullopt;
 }
 
-std::vector<ClusterId> known_clusters(const Settings& settings) {
+std::vector<ClusterId> known_clusters(const SettingsTable& settings) {
   std::vector<ClusterId> clusters;
   for (const auto& [rest, bytes] : settings.below({"replication", "chart"})) {
     if (!rest.empty()) clusters.push_back(ClusterId{parse_integer<std::uint64_t>(rest.front()).value_or(0)});
@@ -35,7 +35,7 @@ std::vector<ClusterId> known_clusters(const Settings& settings) {
   return clusters;
 }
 
-LinkedClusterMap linked_clusters_in(const Settings& settings) {
+LinkedClusterMap linked_clusters_in(const SettingsTable& settings) {
   LinkedClusterMap clusters;
   for (const auto& [rest, bytes] : settings.below({"replication", "chart"})) {
     LinkedCluster linked;

@@ -31,7 +31,7 @@ struct LinkedCluster {
 
 using LinkedClusterMap = std::map<ClusterId, LinkedCluster>;
 
-[[nodiscard]] LinkedClusterMap linked_clusters_in(const Settings& settings);
+[[nodiscard]] LinkedClusterMap linked_clusters_in(const SettingsTable& settings);
 
 // Holds the LinkSettings.
 [[nodiscard]] SettingKey outgoing_key(ClusterId destination);
@@ -43,10 +43,10 @@ using LinkedClusterMap = std::map<ClusterId, LinkedCluster>;
 [[nodiscard]] Settings config_setting(const ClusterConfig& config);
 
 // The configuration of a cluster that is or was linked.
-[[nodiscard]] std::optional<ClusterConfig> known_config(const Settings& settings, ClusterId cluster);
+[[nodiscard]] std::optional<ClusterConfig> known_config(const SettingsTable& settings, ClusterId cluster);
 
 // The clusters that are or were linked.
-[[nodiscard]] std::vector<ClusterId> known_clusters(const Settings& settings);
+[[nodiscard]] std::vector<ClusterId> known_clusters(const SettingsTable& settings);
 
 // ViewFeed::when_ready() for a coroutine.
 Async<Ok> when_ready(ShardContext& shard);

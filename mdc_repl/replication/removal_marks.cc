@@ -16,7 +16,7 @@ RemovalMarks inherited_marks(const ClusterView& view) {
   for (const auto& [cluster, value] : view.settings->below({kInheritedMark})) {
     if (cluster.size() != 1) continue;
     const ClusterId id{parse_integer<std::uint64_t>(cluster[0]).value_or(0)};
-    marks[id] = view.settings->entries.find({kInheritedMark, cluster[0]})->second.stamp;
+    marks[id] = view.settings->at({kInheritedMark, cluster[0]}).stamp;
   }
   return marks;
 }

@@ -159,7 +159,7 @@ void Gossip::reply(const Stamp& stamp, const Hello& heard) {
     for (const auto& [node, peer] : links_.all()) answer.member_addresses.push_back(peer.endpoint.address);
   }
   if (member && heard.wants_settings && heard.settings_digest != answer.settings_digest) {
-    answer.settings = *shard_.view->settings;
+    answer.settings = shard_.view->settings->all();
   }
   links_.framer().send({heard.sender.member.address}, FrameKind::hello, {.to = stamp.from, .echo = stamp.sent},
                        codec::encode(answer));

@@ -22,7 +22,7 @@ MoveDriver::MoveDriver(ShardContext& shard, Agreement& agreement, Gossip& gossip
   gossip_.on_progress([this] { acting_.wake(); });
   shard_.view.subscribe([this](const ClusterView& before) {
     const ClusterView& view = *shard_.view;
-    if (before.config != view.config || before.settings != view.settings) wanted_copies_ = wanted_copies(view);
+    if (may_differ(IndexedProperty::n_val, before, view)) wanted_copies_ = wanted_copies(view);
     if (before.config != view.config) reporting_.wake();
     acting_.wake();
   });

@@ -52,15 +52,17 @@ Status NodeRecords::read(const std::string& path) {
   if (Status status = read_row(*database_, kConfigRow, config); !status) return status;
   if (Status status = read_row(*database_, kVotesRow, votes_); !status) return status;
   if (Status status = read_row(*database_, kTimeRow, agreed_time_); !status) return status;
-  Settings settings;
+  SettingsTable settings;
   Status status = database_->read_table(kSettingRows, [&](std::string_view name, std::string_view value) {
     const Result<SettingKey> key = codec::decode<SettingKey>(name);
-    if (!key || !codec::Reader(value).read(settings.entries[*key])) return false;
-    digest_ ^= digest_of(*key, settings.entries[*key]);
+    Setting setting;
+    if (!key || !codec::Reader(value).read(setting)) return false;
+    settings.set(*key, setting);
+    digest_ ^= digest_of(*key, setting);
     return true;
   });
   config_ = std::make_shared<ClusterConfig>(std::move(config));
-  settings_ = std::make_shared<Settings>(std::move(settings));
+  settings_ = std::make_shared<SettingsTable>(std::move(settings));
   return status;
 }
 
@@ -129,7 +131,7 @@ void NodeRecords::write_all() {
   database_->put(kIdentityRow, codec::encode(identity_));
   if (config_->version > 0) database_->put(kConfigRow, codec::encode(*config_));
   database_->put(kVotesRow, codec::encode(votes_));
-  for (const auto& [key, setting] : settings_->entries) database_->put(setting_row(key), codec::encode(setting));
+  for (const auto& [key, setting] : settings_->all().entries) database_->put(setting_row(key), codec::encode(setting));
 }
 
 void NodeRecords::set_identity(Identity identity) {
@@ -155,15 +157,14 @@ void NodeRecords::set_votes(Votes votes) {
 }
 
 bool NodeRecords::merge(const Settings& settings) {
-  std::shared_ptr<Settings> merged;  // Other shards may be reading the present ones.
+  std::shared_ptr<SettingsTable> merged;  // Other shards may be reading the present ones.
   for (const auto& [key, setting] : settings.entries) {
-    const auto held = settings_->entries.find(key);
-    if (held != settings_->entries.end()) {
-      if (held->second >= setting) continue;
-      digest_ ^= digest_of(key, held->second);
+    if (settings_->has_record(key)) {
+      if (settings_->at(key) >= setting) continue;
+      digest_ ^= digest_of(key, settings_->at(key));
     }
-    if (!merged) merged = std::make_shared<Settings>(*settings_);
-    merged->entries[key] = setting;
+    if (!merged) merged = std::make_shared<SettingsTable>(*settings_);
+    merged->set(key, setting);
     digest_ ^= digest_of(key, setting);
     database_->put(setting_row(key), codec::encode(setting));
   }
@@ -172,8 +173,8 @@ bool NodeRecords::merge(const Settings& settings) {
 }
 
 void NodeRecords::replace_settings(const Settings& settings) {
-  for (const auto& [key, setting] : settings_->entries) database_->erase(setting_row(key));
-  settings_ = std::make_shared<Settings>();
+  for (const auto& [key, setting] : settings_->all().entries) database_->erase(setting_row(key));
+  settings_ = std::make_shared<SettingsTable>();
   digest_ = 0;
   merge(settings);
 }

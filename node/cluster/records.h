@@ -56,7 +56,7 @@ class NodeRecords {
 
   [[nodiscard]] const Identity& identity() const { return identity_; }
   [[nodiscard]] const std::shared_ptr<const ClusterConfig>& config() const { return config_; }
-  [[nodiscard]] const std::shared_ptr<const Settings>& settings() const { return settings_; }
+  [[nodiscard]] const std::shared_ptr<const SettingsTable>& settings() const { return settings_; }
   [[nodiscard]] std::uint64_t settings_digest() const { return digest_; }
   [[nodiscard]] const Votes& votes() const { return votes_; }
   [[nodiscard]] std::optional<AgreedTime> agreed_time() const { return agreed_time_; }
@@ -93,7 +93,7 @@ class NodeRecords {
   std::shared_ptr<Database> database_;
   Identity identity_;
   std::shared_ptr<const ClusterConfig> config_ = std::make_shared<ClusterConfig>();
-  std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();
+  std::shared_ptr<const SettingsTable> settings_ = std::make_shared<SettingsTable>();
   std::uint64_t digest_ = 0;
   Votes votes_;
   bool voted_since_start_ = false;

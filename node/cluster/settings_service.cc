@@ -95,15 +95,14 @@ Async<Ok> SettingsService::spread(Settings settings) {
 
 Async<Ok> SettingsService::change(std::vector<SettingChange> changes) {
   const auto now = static_cast<std::uint64_t>(shard_.latest_time().time_since_epoch().count());
-  const CopyCounts before = wanted_copies(*shard_.view);
+  const ClusterView before = *shard_.view;
   Settings stamped;
   for (const SettingChange& change : changes) {
-    const auto held = shard_.view->settings->entries.find(change.key);
-    const std::uint64_t seen = held == shard_.view->settings->entries.end() ? 0 : held->second.stamp;
-    stamped.entries[change.key] = {std::max(now, seen + 1), change.value};
+    stamped.entries[change.key] = {std::max(now, before.settings->at(change.key).stamp + 1), change.value};
   }
   state_.merge(stamped);
-  const bool moves = wanted_copies(*shard_.view) != before;
+  const bool moves =
+      may_differ(IndexedProperty::n_val, before, *shard_.view) && wanted_copies(*shard_.view) != wanted_copies(before);
   co_await spread(stamped);
   if (!moves) co_return Ok{};
 

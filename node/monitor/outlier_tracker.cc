@@ -37,7 +37,7 @@ OutlierTracker::OutlierTracker(ShardContext& shard, Store& store, Replica& repli
       [this](const ObjectKey& key, const OpenCopy& copy, ClusterId) { recent_.offer(key, copy.object); });
   shard_.view.subscribe([this](const ClusterView& before) {
     const ClusterView& view = *shard_.view;
-    if (!view.ready() || (before.ready() && before.settings == view.settings && before.config == view.config)) return;
+    if (!view.ready() || (before.ready() && !may_differ(IndexedProperty::document_kind, before, view))) return;
     if (const std::string kinds = document_kinds(view); std::exchange(document_kinds_, kinds) != kinds)
       on_scrub_wanted_();
   });

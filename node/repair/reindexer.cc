@@ -29,7 +29,7 @@ Reindexer::Reindexer(ShardContext& shard, Store& store)
     note_settings();
   });
   shard_.view.subscribe([this](const ClusterView& before) {
-    if (before.config != shard_.view->config || before.settings != shard_.view->settings) note_settings();
+    if (may_differ(IndexedProperty::repl, before, *shard_.view)) note_settings();
   });
 }
 

@@ -22,13 +22,12 @@ constexpr std::size_t kOwnActorsRecorded = 4096;  // For the whole cluster.
 std::uint64_t stamp_for(WallTime time) { return static_cast<std::uint64_t>(time.time_since_epoch().count()); }
 WallTime time_for(std::uint64_t stamp) { return WallTime(Duration(static_cast<std::int64_t>(stamp))); }
 
-std::uint64_t stamp_at(const Settings& settings, const SettingKey& key) {
-  const auto found = settings.entries.find(key);
-  return found == settings.entries.end() ? 0 : found->second.stamp;
-}
+std::uint64_t stamp_at(const SettingsTable& settings, const SettingKey& key) { return settings.at(key).stamp; }
 
-void raise_stamp(const Settings& held, const SettingKey& key, std::uint64_t stamp, Settings& updates) {
-  if (stamp > std::max(stamp_at(held, key), stamp_at(updates, key))) updates.entries[key] = {stamp, ""};
+void raise_stamp(const SettingsTable& held, const SettingKey& key, std::uint64_t stamp, Settings& updates) {
+  if (stamp <= stamp_at(held, key)) return;
+  Setting& update = updates.entries[key];
+  update = {std::max(update.stamp, stamp), ""};
 }
 
 SettingKey horizon_key(BucketSlot slot, const char* part) { return {kHorizon, std::to_string(slot), part}; }
@@ -42,7 +41,7 @@ SettingKey with_actor(SettingKey key, ActorId actor) {
   return key;
 }
 
-Horizon stored_horizon(const Settings& settings, BucketSlot slot) {
+Horizon stored_horizon(const SettingsTable& settings, BucketSlot slot) {
   return {time_for(stamp_at(settings, horizon_key(slot, "written"))),
           stamp_at(settings, horizon_key(slot, "imported"))};
 }
@@ -55,13 +54,13 @@ Horizons unrecorded_horizons(const ShardContext& shard) {
 
 void record_without(const ClusterView& view, const SettingKey& key, const RemovedTombstones& removed,
                     Settings& updates) {
-  const Settings& held = *view.settings;
+  const SettingsTable& held = *view.settings;
   raise_stamp(held, key, stamp_for(removed.written), updates);
   std::size_t recorded = held.below(key).size();
   for (const auto& [actor, counter] : removed.covered) {
     if (is_actor_of_member(*view.config, actor)) continue;
     const SettingKey actor_key = with_actor(key, actor);
-    if (held.entries.contains(actor_key) || ++recorded <= kActorsRecorded) {
+    if (held.has_record(actor_key) || ++recorded <= kActorsRecorded) {
       raise_stamp(held, actor_key, counter, updates);
     } else {
       raise_stamp(held, with_actor(key, kOtherActors), stamp_for(removed.written), updates);
@@ -70,13 +69,13 @@ void record_without(const ClusterView& view, const SettingKey& key, const Remove
 }
 
 void record_own(const ClusterView& view, const Removal& removal, Settings& updates) {
-  const Settings& held = *view.settings;
+  const SettingsTable& held = *view.settings;
   std::size_t recorded = held.below({kRemovedOwn}).size();
   for (const auto& [slot, removed] : removal) {
     for (const auto& [actor, counter] : removed.covered) {
       if (!is_actor_of_member(*view.config, actor)) continue;
       const SettingKey key = with_actor({kRemovedOwn}, actor);
-      const bool fits = held.entries.contains(key) || updates.entries.contains(key) || ++recorded <= kOwnActorsRecorded;
+      const bool fits = held.has_record(key) || updates.entries.contains(key) || ++recorded <= kOwnActorsRecorded;
       fits ? raise_stamp(held, key, counter, updates)
            : raise_stamp(held, with_actor({kRemovedOwn}, kOtherActors), 1, updates);
     }
@@ -87,16 +86,13 @@ void record_own(const ClusterView& view, const Removal& removal, Settings& updat
 
 // Every member is told a higher epoch for every store before any tombstone goes. The settings below `mark` hold them.
 std::uint64_t removal_mark(const ClusterView& view) {
-  const auto& entries = view.settings->entries;
   std::uint64_t sum = 0;
-  for (auto entry = entries.lower_bound({"mark"}); entry != entries.end() && entry->first[0] == "mark"; ++entry) {
-    sum += entry->second.stamp;
-  }
+  view.settings->for_each({"mark"}, [&sum](const SettingKey&, const Setting& mark) { sum += mark.stamp; });
   return sum;
 }
 
 bool has_unrecorded_removals(const ClusterView& view) {
-  return !view.settings->entries.contains({kRecorded}) && removal_mark(view) > 0;
+  return !view.settings->has_record({kRecorded}) && removal_mark(view) > 0;
 }
 
 Horizons horizons_of(const ShardContext& shard) {
@@ -151,24 +147,25 @@ Settings removal_records(const ClusterView& view, const Removal& removal, const 
   return updates;
 }
 
-bool has_removed_without(const Settings& settings, ClusterId cluster) {
+bool has_removed_without(const SettingsTable& settings, ClusterId cluster) {
   const auto recorded = [&settings](ClusterId left_out) {
     const SettingKey first = without_key(left_out, 0);
-    const auto entry = settings.entries.lower_bound(first);
-    return entry != settings.entries.end() && entry->first.size() > 1 && entry->first[0] == first[0] &&
-           entry->first[1] == first[1];
+    bool found = false;
+    settings.for_each({first[0], first[1]}, [&found](const SettingKey&, const Setting&) { found = true; });
+    return found;
   };
   return recorded(cluster) || recorded(kEveryCluster);
 }
 
-WallTime removed_without(const Settings& settings, ClusterId cluster, const BucketId& bucket) {
+WallTime removed_without(const SettingsTable& settings, ClusterId cluster, const BucketId& bucket) {
   const BucketSlot slot = slot_of(bucket);
   return time_for(
       std::max({stamp_at(settings, without_key(cluster, slot)), stamp_at(settings, without_key(cluster, kEveryBucket)),
                 stamp_at(settings, without_key(kEveryCluster, slot))}));
 }
 
-bool may_have_covered(const Settings& settings, ClusterId cluster, const BucketId& bucket, const Sibling& sibling) {
+bool may_have_covered(const SettingsTable& settings, ClusterId cluster, const BucketId& bucket,
+                      const Sibling& sibling) {
   const auto covered = [&](ClusterId left_out) {
     const SettingKey key = without_key(left_out, slot_of(bucket));
     const std::uint64_t others = stamp_at(settings, with_actor(key, kOtherActors));
@@ -178,7 +175,7 @@ bool may_have_covered(const Settings& settings, ClusterId cluster, const BucketI
   return covered(cluster) || covered(kEveryCluster);
 }
 
-Coverage coverage_of_own(const Settings& settings, Dot dot) {
+Coverage coverage_of_own(const SettingsTable& settings, Dot dot) {
   const std::uint64_t highest = stamp_at(settings, with_actor({kRemovedOwn}, dot.actor));
   if (dot.counter <= highest) return Coverage::covered;
   const bool unrecorded = highest == 0 && stamp_at(settings, with_actor({kRemovedOwn}, kOtherActors)) > 0;
@@ -189,7 +186,7 @@ bool may_have_been_deleted(const ShardContext& shard, const BucketId& bucket, co
   // A delete that was applied by a replica without the value is stamped by that node's clock alone.
   constexpr Duration kClockSlack = std::chrono::hours(1);
   const ClusterView& view = *shard.view;
-  const Settings& settings = *view.settings;
+  const SettingsTable& settings = *view.settings;
   const WallTime horizon = horizon_of(shard, bucket).written;
   if (horizon == WallTime() || sibling.written > horizon + kClockSlack) return false;
   const Coverage own = coverage_of_own(settings, sibling.dot);
@@ -198,8 +195,8 @@ bool may_have_been_deleted(const ShardContext& shard, const BucketId& bucket, co
 
   // The records name no actors for these removals, so only the time is left to go by.
   const WallTime unrecorded = stored_horizon(settings, kEveryBucket).written;
-  const auto link = settings.entries.lower_bound({"replication"});
-  const bool was_linked = link != settings.entries.end() && link->first[0] == "replication";
+  bool was_linked = false;
+  settings.for_each({"replication"}, [&was_linked](const SettingKey&, const Setting&) { was_linked = true; });
   return own == Coverage::unknown || has_unrecorded_removals(view) || sibling.written <= unrecorded ||
          (was_linked && !is_actor_of_member(*view.config, sibling.dot.actor));
 }

@@ -35,13 +35,13 @@ inline constexpr ClusterId kEveryCluster{0};
 [[nodiscard]] Settings removal_records(const ClusterView& view, const Removal& removal,
                                        const std::vector<ClusterId>& left_out);
 
-[[nodiscard]] bool has_removed_without(const Settings& settings, ClusterId cluster);
+[[nodiscard]] bool has_removed_without(const SettingsTable& settings, ClusterId cluster);
 
 // The latest tombstone of the bucket that was removed without that cluster. Zero if there was none.
-[[nodiscard]] WallTime removed_without(const Settings& settings, ClusterId cluster, const BucketId& bucket);
+[[nodiscard]] WallTime removed_without(const SettingsTable& settings, ClusterId cluster, const BucketId& bucket);
 
 // Whether one of those tombstones may have covered this sibling, which none of this cluster's members wrote.
-[[nodiscard]] bool may_have_covered(const Settings& settings, ClusterId cluster, const BucketId& bucket,
+[[nodiscard]] bool may_have_covered(const SettingsTable& settings, ClusterId cluster, const BucketId& bucket,
                                     const Sibling& sibling);
 
 [[nodiscard]] bool is_actor_of_member(const ClusterConfig& config, ActorId actor);
@@ -49,7 +49,7 @@ inline constexpr ClusterId kEveryCluster{0};
 enum class Coverage { not_covered, covered, unknown };
 
 // Whether any tombstone that this cluster removed reached as far as this write of one of its members.
-[[nodiscard]] Coverage coverage_of_own(const Settings& settings, Dot dot);
+[[nodiscard]] Coverage coverage_of_own(const SettingsTable& settings, Dot dot);
 
 // Whether any tombstone that this cluster removed may have covered the sibling, whoever wrote it.
 [[nodiscard]] bool may_have_been_deleted(const ShardContext& shard, const BucketId& bucket, const Sibling& sibling);

@@ -83,8 +83,7 @@ SettingKey epoch_setting(NodeId node, std::uint32_t shard) {
 }
 
 bool is_behind(const ClusterView& view, NodeId node, std::uint32_t shard, std::uint64_t epoch) {
-  const auto remembered = view.settings->entries.find(epoch_setting(node, shard));
-  return remembered != view.settings->entries.end() && remembered->second.stamp > epoch;
+  return view.settings->at(epoch_setting(node, shard)).stamp > epoch;
 }
 
 Async<StrayReport> collect_stray_reports(ShardContext& shard, Settings also) {

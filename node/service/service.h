@@ -15,7 +15,7 @@ namespace kindred {
 class Coordinator;
 class Scanner;
 struct ClusterConfig;
-struct Settings;
+class SettingsTable;
 
 // What clients can ask of one shard, with every rule that applies to them; the front ends only translate. This class
 // is the state that requests share. The requests are functions that take it, in a header for each kind: objects.h,
@@ -59,7 +59,7 @@ class Service {
   // The cache holds for this configuration and these settings.
   std::map<BucketId, BucketRules> cache_;
   std::shared_ptr<const ClusterConfig> cached_config_;
-  std::shared_ptr<const Settings> cached_settings_;
+  std::shared_ptr<const SettingsTable> cached_settings_;
 };
 
 }  // namespace kindred

@@ -19,13 +19,12 @@ SettingChange announce_addresses(NodeId node, const Addresses& addresses) {
   return {key_for(node), codec::encode(addresses)};
 }
 
-bool is_move_unconfirmed(const Settings& settings) { return settings.find({kUnconfirmedMove}) != nullptr; }
+bool is_move_unconfirmed(const SettingsTable& settings) { return settings.find({kUnconfirmedMove}) != nullptr; }
 
-Settings unconfirmed_move(const Settings& present, bool unconfirmed) {
+Settings unconfirmed_move(const SettingsTable& present, bool unconfirmed) {
   const SettingKey key{kUnconfirmedMove};
-  const auto held = present.entries.find(key);
   Settings change;
-  change.entries[key].stamp = held == present.entries.end() ? 1 : held->second.stamp + 1;
+  change.entries[key].stamp = present.at(key).stamp + 1;
   if (unconfirmed) change.entries[key].value = "";
   return change;
 }

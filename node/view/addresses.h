@@ -25,9 +25,9 @@ inline constexpr const char* kUnconfirmedMoveNote =
     "join. If it has moved and the originals will never start again, run `kindred cluster confirm-move`. If it is a "
     "separate cluster, stop it and run `kindred cluster fork` on each folder.";
 
-[[nodiscard]] bool is_move_unconfirmed(const Settings& settings);
+[[nodiscard]] bool is_move_unconfirmed(const SettingsTable& settings);
 
 // The setting that begins or ends that state, stamped to win over `present`.
-[[nodiscard]] Settings unconfirmed_move(const Settings& present, bool unconfirmed);
+[[nodiscard]] Settings unconfirmed_move(const SettingsTable& present, bool unconfirmed);
 
 }  // namespace kindred

@@ -16,10 +16,15 @@ std::string incarnation(const ClusterConfig& config, const std::string& type) {
   return std::to_string(found == config.types.end() ? 0 : found->second.created_in);
 }
 
-void overlay(Properties& properties, const Settings& settings, const SettingKey& prefix) {
+void overlay(Properties& properties, const SettingsTable& settings, const SettingKey& prefix) {
   for (auto& [rest, value] : settings.below(prefix)) {
     if (rest.size() == 1) properties[rest.front()] = std::move(value);
   }
+}
+
+// The parts of a property's key are those of bucket_settings(), and then its name.
+bool is_set_on_bucket(const SettingKey& key, const Setting& setting) {
+  return key.size() == 5 && key[0] == "bucket" && setting.value;
 }
 
 std::optional<std::uint32_t> copies_in(std::string_view json) {
@@ -59,6 +64,10 @@ Properties stored_properties(const ClusterView& view, const BucketId& bucket) {
   return properties;
 }
 
+bool may_differ(IndexedProperty property, const ClusterView& before, const ClusterView& after) {
+  return before.config != after.config || !after.settings->has_same(property, *before.settings);
+}
+
 CopyCounts wanted_copies(const ClusterView& view) {
   CopyCounts wanted;
   const auto want = [&wanted](const BucketId& scope, std::string_view json) {
@@ -66,11 +75,11 @@ CopyCounts wanted_copies(const ClusterView& view) {
     if (copies && *copies != wanted.of(scope)) wanted.overrides[scope] = *copies;
   };
   for (const auto& [type, record] : view.config->types) want({type, ""}, stored_properties(view, type)["n_val"]);
-  for (const auto& [key, json] : view.settings->below({"bucket"})) {
-    if (key.size() == 4 && key[3] == "n_val" && key[1] == incarnation(*view.config, key[0])) {
-      want({key[0], key[2]}, json);
+  view.settings->for_each_of(IndexedProperty::n_val, [&](const SettingKey& key, const Setting& setting) {
+    if (is_set_on_bucket(key, setting) && key[2] == incarnation(*view.config, key[1])) {
+      want({key[1], key[3]}, *setting.value);
     }
-  }
+  });
   return wanted;
 }
 
@@ -85,9 +94,9 @@ std::string document_kinds(const ClusterView& view) {
   for (const auto& [type, record] : view.config->types) {
     if (!document_kind(record.initial).empty()) kinds += type + '\n';
   }
-  for (const auto& [key, setting] : view.settings->entries) {
-    if (!key.empty() && key.back() == kDocumentKindProperty) kinds += std::to_string(setting.stamp) + '\n';
-  }
+  view.settings->for_each_of(IndexedProperty::document_kind, [&](const SettingKey&, const Setting& setting) {
+    kinds += std::to_string(setting.stamp) + '\n';
+  });
   return kinds;
 }
 
@@ -114,9 +123,9 @@ std::string replication_choices(const ClusterView& view) {
   for (const auto& [type, record] : view.config->types) {
     if (!is_replicated(view, {type, ""})) note({type, ""});
   }
-  for (const auto& [key, json] : view.settings->below({"bucket"})) {
-    if (key.size() == 4 && key[3] == "repl") note({key[0], key[2]});
-  }
+  view.settings->for_each_of(IndexedProperty::repl, [&](const SettingKey& key, const Setting& setting) {
+    if (is_set_on_bucket(key, setting)) note({key[1], key[3]});
+  });
   return choices;
 }
 

@@ -23,6 +23,9 @@ inline constexpr std::string_view kDocumentKindProperty = "document_kind";
 [[nodiscard]] Properties stored_properties(const ClusterView& view, const std::string& type);
 [[nodiscard]] Properties stored_properties(const ClusterView& view, const BucketId& bucket);
 
+// False if the configuration is the same, and so is that property of every bucket. It takes constant time.
+[[nodiscard]] bool may_differ(IndexedProperty property, const ClusterView& before, const ClusterView& after);
+
 // The `n_val` properties. The cluster moves data until its placement agrees with them.
 [[nodiscard]] CopyCounts wanted_copies(const ClusterView& view);
 

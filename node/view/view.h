@@ -33,7 +33,7 @@ struct ClusterView {
   Seat seat{};  // Means nothing unless the node is a member.
   Readiness readiness = Readiness::starting;
   std::shared_ptr<const ClusterConfig> config = std::make_shared<ClusterConfig>();
-  std::shared_ptr<const Settings> settings = std::make_shared<Settings>();
+  std::shared_ptr<const SettingsTable> settings = std::make_shared<SettingsTable>();
   std::vector<NodeId> up;  // Members that are answering, this one included. Sorted.
   TimeBounds time;
 
