@@ -18,6 +18,11 @@ enum class Access {
   administer,  // Includes all the others.
 };
 
+// These are refused under overload. Pings, logins, figures and an operator's requests never are.
+[[nodiscard]] constexpr bool is_for_data(Access access) {
+  return access == Access::read || access == Access::write || access == Access::list;
+}
+
 // A grant can name only a type and a bucket. So a grant to write to this pseudo-type allows submitting jobs, and its
 // bucket names the destination. It gives no access to a real bucket type of this name.
 inline constexpr std::string_view kDestinationsType = "deliveries";

@@ -90,6 +90,8 @@ void serve_if_allowed(const ExchangePtr& exchange, const Router::Route& route) {
     return default_rights(request, demand.access);
   });
   if (!allowed) return exchange->respond(refusal_of(exchange->caller(), allowed.error()));
+  const Status room = is_for_data(demand.access) ? exchange->service().load_shedder().admit() : Ok{};
+  if (!room) return exchange->fail(room.error());
   Status understood = check_body_digest(request);
   if (understood) understood = check_inputs(request, route.inputs);
   understood ? route.handler(exchange) : exchange->fail(understood.error());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/security/caller.h"
+#include "node/service/service.h"
 
 namespace kindred::pb {
 namespace {
@@ -50,6 +51,11 @@ void Router::dispatch(const ExchangePtr& exchange, const riak::Frame& frame) con
     // Hanging up makes a client's pool log in afresh, where it would otherwise keep a connection that is of no use.
     if (!allowed && caller.user() == nullptr) return exchange->fail_and_close(allowed.error());
     if (!allowed) return exchange->fail(allowed.error());
+  }
+  if (const Status room = is_for_data(access) ? exchange->service().load_shedder().admit() : Ok{}; !room) {
+    // The rule parses the request, which says whether it wants typed errors.
+    const Result<Rights> parsed = handler.rule(*exchange, frame.body, access);
+    return parsed ? exchange->fail(room.error()) : exchange->reject(parsed.error());
   }
   handler.handle(exchange, frame.body);
 }

@@ -14,6 +14,8 @@ Coordinator::Coordinator(ShardContext& shard, Replica& replica)
 
 Coordinator::~Coordinator() = default;
 
+std::size_t Coordinator::under_way() const { return context_->under_way; }
+
 template <typename Request, typename Reply, typename Start>
 void Coordinator::admit(Request request, Callback<Reply> done, Start start) {
   if (context_->under_way >= shard_.options.limits.max_requests) {

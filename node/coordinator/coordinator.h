@@ -24,6 +24,8 @@ class Coordinator {
   void read(ReadRequest request, Callback<ReadResult> done);
   void write(WriteRequest request, Callback<WriteResult> done);
 
+  [[nodiscard]] std::size_t under_way() const;
+
  private:
   // Runs `start` when the node is ready and has room, and otherwise fails `done`.
   template <typename Request, typename Reply, typename Start>

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "node/monitor/traffic.h"
 #include "node/service/bucket_rules.h"
+#include "node/service/load_shedder.h"
 #include "node/view/shard_context.h"
 #include "ring/key.h"
 
@@ -29,6 +30,7 @@ class Service {
   ShardContext& shard() { return shard_; }
   Coordinator& coordinator() { return coordinator_; }
   Scanner& scanner() { return scanner_; }
+  LoadShedder& load_shedder() { return load_shedder_; }
 
   // Every request starts with one of these. They fail if the node is not ready, a name is empty or too long, or the
   // type is unknown.
@@ -55,6 +57,7 @@ class Service {
   Scanner& scanner_;
   std::shared_ptr<Traffic> traffic_;
   WriteEvents write_events_;
+  LoadShedder load_shedder_{shard_, coordinator_};
 
   // The cache holds for this configuration and these settings.
   std::map<BucketId, BucketRules> cache_;

@@ -1,0 +1,71 @@
+#include "node/service/admission_quota.h"
+
+#include <catch2/catch.hpp>
+
+namespace kindred {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A server that does 20 requests a millisecond, and whose probe waits for all that is queued.
+struct QueueModel {
+  static constexpr int kPeak = 20;
+
+  void run(Duration time, int offered, bool paused = false) {
+    served = refused = 0;
+    longest_wait = {};
+    for (const Instant end = now + time; now < end; now += 1ms) {
+      for (int n = 0; n < offered; ++n) {
+        if (!probe_sent && quota.wants_round()) begin_round();
+        ++(quota.admit() ? queued : refused);
+      }
+      const int done = paused ? 0 : std::min(queued, kPeak);
+      queued -= done;
+      served += done;
+      ahead_of_probe -= done;
+      longest_wait = std::max<Duration>(longest_wait, queued / kPeak * 1ms);
+      if (!probe_sent || ahead_of_probe > 0 || now == *probe_sent) continue;
+      quota.end_round(now - *std::exchange(probe_sent, std::nullopt), queued, now);
+      if (quota.wants_round()) begin_round();
+    }
+  }
+
+  void begin_round() {
+    quota.begin_round();
+    probe_sent = now;
+    ahead_of_probe = queued;
+  }
+
+  AdmissionQuota quota;
+  Instant now;
+  std::optional<Instant> probe_sent;
+  int queued = 0;
+  int ahead_of_probe = 0;
+  int served = 0;
+  int refused = 0;
+  Duration longest_wait{};
+};
+
+TEST_CASE("nothing is refused at the peak, nor because of a pause") {
+  QueueModel server;
+  server.run(10s, QueueModel::kPeak);
+  CHECK(server.refused == 0);
+  server.run(500ms, QueueModel::kPeak / 2, true);
+  CHECK(server.refused == 0);
+  server.run(5s, QueueModel::kPeak / 2);
+  CHECK(server.refused == 0);
+}
+
+TEST_CASE("at twice the peak the queue stays short and the server busy, and refusals end with the overload") {
+  QueueModel server;
+  server.run(2s, 2 * QueueModel::kPeak);
+  server.run(10s, 2 * QueueModel::kPeak);
+  CHECK(server.served >= 10'000 * QueueModel::kPeak * 95 / 100);
+  CHECK(server.longest_wait < 40ms);
+  server.run(1s, QueueModel::kPeak * 9 / 10);
+  server.run(5s, QueueModel::kPeak * 9 / 10);
+  CHECK(server.refused == 0);
+}
+
+}  // namespace
+}  // namespace kindred
