@@ -66,6 +66,11 @@ class ClientSocket {
 
   [[nodiscard]] std::string tls_failure() const { return tls_ ? tls_->failure() : ""; }
 
+  bool has_room() {
+    pollfd watched{.fd = socket_.native_handle(), .events = POLLOUT};
+    return ::poll(&watched, 1, 0) > 0;
+  }
+
   bool has_unread() {
     boost::system::error_code ignored;
     return socket_.available(ignored) > 0;

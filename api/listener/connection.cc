@@ -17,6 +17,10 @@ constexpr std::size_t kLargestReservedRead = 256 * kKiB;
 constexpr std::size_t kLeastPaceBytes = 256 * kKiB;
 constexpr Duration kPaceInterval = std::chrono::seconds(2);
 
+// One that holds a reply in such memory must read at the same rate, and is judged sooner.
+constexpr std::size_t kLeastReplyPaceBytes = 128 * kKiB;
+constexpr Duration kReplyPaceInterval = std::chrono::seconds(1);
+
 // Reads until its session has a request, then writes until that is answered. It never does both at once.
 class Connection final : public Channel, public std::enable_shared_from_this<Connection> {
  public:
@@ -28,6 +32,7 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
         shared_(shared),
         idle_(idle),
         loop_(shard.loop),
+        reply_memory_(*shard.reply_memory),
         stall_timeout_(shard.options.limits.stall_timeout) {
     note_idle();
   }
@@ -46,6 +51,10 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
   void send(std::string bytes, Task more) override {
     if (bytes.empty() && socket_.has_hung_up()) return;
     output_ = std::move(bytes);
+    if (output_.size() > kUncountedReplyBytes) {
+      large_reply_ = std::make_unique<LargeReply>(reply_memory_.charge(output_.capacity()), socket_.executor());
+      watch_reply_pace();
+    }
     write_from(0, std::move(more));
   }
 
@@ -85,6 +94,16 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
     std::size_t bytes_lately = 0;
     bool reading = false;
     bool waited_lately = true;
+  };
+
+  // What is kept about a reply that counts against the shard's ReplyMemory.
+  struct LargeReply {
+    LargeReply(ReplyMemory::Lease charged, boost::asio::io_context::executor_type executor)
+        : lease(std::move(charged)), pace_timer(executor) {}
+
+    ReplyMemory::Lease lease;
+    boost::asio::steady_timer pace_timer;
+    std::size_t bytes_lately = 0;
   };
 
   void handshake() {
@@ -180,6 +199,19 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
     watch_pace();
   }
 
+  // Disconnects a client that is slow to read while memory for replies is short. Room in the socket excuses it, since
+  // then the node was the slow one.
+  void watch_reply_pace() {
+    large_reply_->pace_timer.expires_after(kReplyPaceInterval);
+    large_reply_->pace_timer.async_wait([this, weak = weak_from_this()](boost::system::error_code cancelled) {
+      const auto self = weak.lock();
+      if (!self || cancelled || !large_reply_) return;
+      const bool slow = std::exchange(large_reply_->bytes_lately, 0) < kLeastReplyPaceBytes;
+      if (slow && reply_memory_.is_short() && !socket_.has_room()) return socket_.close();
+      watch_reply_pace();
+    });
+  }
+
   // Closing with bytes unread would reset the connection, and the client might never see the last reply.
   void drain() {
     note_idle();
@@ -194,8 +226,10 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
                                                                                      std::size_t bytes) mutable {
       deadline_.reset();
       if (!ok) return;
+      if (large_reply_) large_reply_->bytes_lately += bytes;
       if (offset + bytes < output_.size()) return write_from(offset + bytes, std::move(then));
       std::string().swap(output_);
+      large_reply_.reset();
       then();
     };
     socket_.write_some(std::string_view(output_).substr(offset), std::move(written));
@@ -232,11 +266,13 @@ class Connection final : public Channel, public std::enable_shared_from_this<Con
   IdleConnections& idle_;
   IdleConnections::Entry idle_entry_{socket_};
   Loop& loop_;
+  ReplyMemory& reply_memory_;
   Duration stall_timeout_;
   std::optional<Instant> deadline_;
   bool watching_ = false;
   char first_byte_ = 0;
   std::string output_;
+  std::unique_ptr<LargeReply> large_reply_;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
       : shard_(context.shard),
         replica_(context.replica),
         hedge_(context.hedge),
+        allowance_(shard_.reply_memory->allowance(context.under_way)),
         key_(std::move(key)),
         arc_(shard_.view->config->arc_of(key_)),
         quorum_(quorum),
@@ -114,14 +115,14 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     const bool here = node == shard_.view->self && arc_ % shard_.shard_count == shard_.index && quorum_.r > 1 &&
                       shard_.view->up.size() > 1;
     if (!here) return call(node, with_object);
-    Result<CopyReport> report = replica_.report(key_, with_object);
+    Result<CopyReport> report = replica_.report(key_, with_object, allowance_);
     is_cold(report) ? call(node, with_object) : record(asked, std::move(report));
   }
 
   void call(NodeId node, bool with_object) {
     ++calls_;
     shard_.rpc.call(
-        {node, arc_}, ReadCopy{key_, with_object},
+        {node, arc_}, ReadCopy{key_, with_object, allowance_},
         [self = shared_from_this(), node](Result<CopyReport> report) {
           --self->calls_;
           self->record(*self->find(node), std::move(report));
@@ -143,6 +144,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     }
     if (report) {
       possibly_lost_ = possibly_lost_ || report->possibly_lost;
+      withheld_bytes_ = std::max(withheld_bytes_, report->withheld_bytes);
       asked = {asked.node, report->sure ? Answer::sure : Answer::unsure, report->digest};
       return;
     }
@@ -192,12 +194,39 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     for (Asked& asked : asked_) {
       if (!asked.digest || std::count(merged_digests_.begin(), merged_digests_.end(), *asked.digest) > 0) continue;
       complete = false;
+      if (withheld_bytes_ > 0 && allowance_ > 0) {
+        wait_for_room();
+        break;
+      }
       const auto under_way = [&asked](const Asked& other) { return other.fetching && other.digest == asked.digest; };
       if (std::any_of(asked_.begin(), asked_.end(), under_way)) continue;
       asked.fetching = true;
       call(asked.node, true);
     }
     return complete;
+  }
+
+  // The wait counts as a call. It goes on in a later task, since its callers are in the middle of a step.
+  void wait_for_room() {
+    if (std::exchange(wants_room_, true)) return;
+    ++calls_;
+    shard_.reply_memory->reserve_value(withheld_bytes_, [self = shared_from_this()](Result<ReplyMemory::Lease> room) {
+      self->shard_.loop.post([self, room = std::move(room)] { self->take_room(room); });
+    });
+  }
+
+  void take_room(const Result<ReplyMemory::Lease>& room) {
+    --calls_;
+    if (stage_ == Stage::finished) return;
+    if (!room) {
+      ++shard_.counters.overloads;
+      if (done_) answer(room.error(), Stage::finished);
+      stage_ = Stage::finished;
+      return;
+    }
+    room_ = *room;
+    allowance_ = 0;
+    advance();
   }
 
   void repair(const std::vector<RouteEntry>& entries) {
@@ -220,11 +249,13 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   void answer(Result<ReadResult> result, Stage next) {
     stage_ = next;
     std::exchange(done_, nullptr)(std::move(result));
+    room_.reset();
   }
 
   ShardContext& shard_;
   Replica& replica_;
   Hedge& hedge_;
+  std::uint64_t allowance_;  // The largest object that it may be sent. Zero for any, once it has reserved room.
   ObjectKey key_;
   Arc arc_;
   ReadQuorum quorum_;
@@ -238,6 +269,9 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   std::string failures_;
   bool possibly_lost_ = false;
   std::size_t calls_ = 0;
+  std::uint64_t withheld_bytes_ = 0;
+  bool wants_room_ = false;
+  ReplyMemory::Lease room_;
   Object merged_;
   std::vector<std::uint64_t> merged_digests_;
 };

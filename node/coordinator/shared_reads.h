@@ -25,6 +25,8 @@ class SharedReads {
   };
 
   void fetch_for_waiting(std::uint64_t hash);
+  void share(const ReadRequest& request, Instant deadline, std::vector<Callback<ReadResult>> readers,
+             Result<ReadResult> result);
 
   ShardContext& shard_;
   CoordinatorContext& context_;

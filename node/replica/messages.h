@@ -18,6 +18,7 @@ struct CopyReport {
   std::string_view object;              // Encoded. Empty unless asked for. Not to be kept.
   WallTime filled_at;                   // As in StoreState. Given only with the object.
   bool possibly_lost = false;           // It is not sure because the key is in an arc that may have been lost.
+  std::uint64_t withheld_bytes = 0;     // The object's size, if it was asked for and is left out as too large.
 };
 
 struct ReadCopy {
@@ -26,6 +27,7 @@ struct ReadCopy {
 
   ObjectKey key;
   bool with_object = false;
+  std::uint64_t most_bytes = 0;  // A larger object is withheld. Zero for no limit.
 };
 
 // Answered once the merged state is durable, even if the merge changed nothing.

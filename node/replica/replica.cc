@@ -38,9 +38,11 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox, const Docume
   });
 
   shard_.rpc.serve<ReadCopy>([this](NodeId, ReadCopy request, Callback<CopyReport> reply) {
-    if (Result<CopyReport> warm = report(request.key, request.with_object); !is_cold(warm))
+    if (Result<CopyReport> warm = report(request.key, request.with_object, request.most_bytes); !is_cold(warm))
       return reply(std::move(warm));
-    const auto again = [this, request = std::move(request)] { return report(request.key, request.with_object); };
+    const auto again = [this, request = std::move(request)] {
+      return report(request.key, request.with_object, request.most_bytes);
+    };
     store_.fetching<CopyReport>(again).then(std::move(reply));
   });
   shard_.rpc.serve<MergeCopy>([this](NodeId, MergeCopy request, Callback<Ok> reply) {
@@ -106,8 +108,9 @@ void Replica::warn_if_large(const ObjectKey& key, const Object& object) {
 
 void Replica::hint(NodeId owner, const ObjectKey& key) { outbox_.owe(member_destination(owner), key); }
 
-Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
-  const Result<std::optional<StoredCopy>> copy = store_.load(key, with_object ? Detail::values : Detail::outline);
+Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object, std::uint64_t most_bytes) {
+  const Result<std::optional<StoredCopy>> copy =
+      store_.load(key, with_object ? Detail::values : Detail::outline, most_bytes);
   if (!copy) return copy.error();
   ++shard_.counters.replica_reads;
   const ClusterView& view = *shard_.view;
@@ -119,7 +122,8 @@ Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object) {
   report.possibly_lost = owns && store_.state().possibly_lost.contains(arc, copies);
   if (*copy) {
     report.digest = (*copy)->header.version.digest;
-    if (with_object) report.object = (*copy)->object;
+    if (with_object && !(*copy)->is_outline) report.object = (*copy)->object;
+    if (with_object && (*copy)->is_outline) report.withheld_bytes = (*copy)->bytes();
   }
   if (with_object) report.filled_at = store_.state().filled_at;
   return report;

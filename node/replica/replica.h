@@ -25,7 +25,7 @@ class Replica {
     return store_.fetching<T>(std::move(attempt));
   }
 
-  Result<CopyReport> report(const ObjectKey& key, bool with_object);
+  Result<CopyReport> report(const ObjectKey& key, bool with_object, std::uint64_t most_bytes);
 
   // Why this replica cannot apply a write now, if it cannot.
   [[nodiscard]] Status can_apply(RoomFor purpose) const;

@@ -134,7 +134,7 @@ void Scanner::ask(std::vector<Target> shards, const Request& request, Callback<L
 void Scanner::scan(ScanRequest request, Callback<ScanPage> done) {
   request.limit = std::clamp<std::uint32_t>(request.limit, 1, kLargestPage);
   const auto start = [this, request](const Callback<ScanPage>& reply) {
-    shard_.view.when_ready(on_success<Ok>(reply, [this, request, reply](Ok) { scan_when_ready(request, reply); }));
+    shard_.view.when_ready(on_success<Ok>(reply, [this, request, reply](Ok) { scan_when_room(request, reply); }));
   };
   const bool may_be_narrow = !request.after && (request.first || request.last);
   if (request.limit < kLongPage || may_be_narrow || only_arc(*shard_.view->config, request)) return start(done);
@@ -155,6 +155,13 @@ void Scanner::start_long_pages() {
   long_pages_waiting_.pop_front();
   ++long_pages_under_way_;
   start();
+}
+
+void Scanner::scan_when_room(const ScanRequest& request, const Callback<ScanPage>& done) {
+  shard_.reply_memory->reserve_page(
+      on_success<ReplyMemory::Lease>(done, [this, request, done](ReplyMemory::Lease room) {
+        scan_when_ready(request, [room = std::move(room), done](Result<ScanPage> page) { done(std::move(page)); });
+      }));
 }
 
 void Scanner::scan_when_ready(ScanRequest request, const Callback<ScanPage>& done) {

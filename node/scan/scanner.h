@@ -27,6 +27,7 @@ class Scanner {
  private:
   template <typename Request>
   void ask(std::vector<Target> shards, const Request& request, Callback<Listings> done);
+  void scan_when_room(const ScanRequest& request, const Callback<ScanPage>& done);
   void scan_when_ready(ScanRequest request, const Callback<ScanPage>& done);
   void start_long_pages();
   Async<bool> has_live_key(BucketId bucket);

@@ -162,10 +162,11 @@ Result<std::optional<StoredCopy>> Store::load_row(const ObjectKey& key) {
   return std::optional<StoredCopy>();
 }
 
-Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key, Detail detail) {
+Result<std::optional<StoredCopy>> Store::load(const ObjectKey& key, Detail detail, std::uint64_t most_bytes) {
   Result<std::optional<StoredCopy>> found = load_row(key);
   if (!found || !*found || !(*found)->is_outline || detail == Detail::outline) return found;
   StoredCopy& copy = **found;
+  if (most_bytes > 0 && copy.bytes() > most_bytes) return found;
   const Result<std::string_view> body = database_->read_entry(*copy.place);
   if (is_cold(body)) return body.error();
   if (!body) {

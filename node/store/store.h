@@ -29,7 +29,7 @@ struct StoredCopy {
   ObjectHeader header;
   bool live = false;        // Which table it is in.
   std::string_view object;  // Encoded, as peers are sent it. It lasts until the store is next used.
-  bool is_outline = false;  // Never, if the values were asked for.
+  bool is_outline = false;  // Never, if the values were asked for with no limit.
   std::optional<LogPlace> place;
   std::uint64_t sequence = 0;
   std::size_t row_bytes = 0;
@@ -65,8 +65,8 @@ class Store {
   static Result<std::unique_ptr<Store>> open(Host& host, ShardContext& shard);
 
   // These never wait for the disk, and give ErrorCode::cold instead. Call them within fetching(). If they find a value
-  // damaged, they store and give its siblings as lost ones.
-  Result<std::optional<StoredCopy>> load(const ObjectKey& key, Detail detail);
+  // damaged, they store and give its siblings as lost ones. Values in the log that are over `most_bytes` are not read.
+  Result<std::optional<StoredCopy>> load(const ObjectKey& key, Detail detail, std::uint64_t most_bytes = 0);
   Result<OpenCopy> open_copy(const ObjectKey& key, Detail detail);
 
   // Calls `attempt` again for as long as it is cold, each time after reading from the disk what it lacked. So it must

@@ -4,6 +4,7 @@
 
 #include "node/runtime/log.h"
 #include "node/runtime/loop.h"
+#include "node/runtime/reply_memory.h"
 #include "node/view/options.h"
 
 namespace kindred {
@@ -39,6 +40,8 @@ struct ShardContext {
   Rpc& rpc;
   ViewFeed& view;
   ShardCounters counters;
+  std::shared_ptr<ReplyMemory> reply_memory =
+      std::make_shared<ReplyMemory>(loop, options.memory_bytes / 8 / shard_count);
 
   // Bounds on the time, from the members' clocks together. They are equal unless clocks differ and have no majority.
   // Decide that something has expired by the earliest. Stamp a write, and count a lifetime, from the latest.
