@@ -26,6 +26,8 @@ struct WriteQuorum {
   std::uint32_t node_confirms = 0;
   bool sloppy = true;
   std::uint32_t least_w = 0;  // How far `w` may shrink when too few nodes can be reached.
+
+  bool operator==(const WriteQuorum&) const = default;
 };
 
 }  // namespace kindred

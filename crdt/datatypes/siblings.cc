@@ -49,15 +49,27 @@ Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime 
 }
 
 Status update(Object& object, const Operation& operation, Sibling written, WallTime now) {
-  if (operation.edits.empty()) return Error{ErrorCode::invalid, "the operation is empty"};
-  const Kind kind = operation.edits.front().field.kind;
+  const Step only{operation, written.dot, written.written};
+  return update(object, {&only, 1}, std::move(written), now);
+}
+
+Status update(Object& object, std::span<const Step> steps, Sibling written, WallTime now) {
+  for (const Step& step : steps) {
+    if (step.operation.edits.empty()) return Error{ErrorCode::invalid, "the operation is empty"};
+    if (step.operation.edits.front().field.kind != steps.front().operation.edits.front().field.kind) {
+      return Error{ErrorCode::invalid, "the operations are for different data types"};
+    }
+  }
+  const Kind kind = steps.front().operation.edits.front().field.kind;
   Result<std::optional<Value>> held = value_in(object, kind, now);
   if (!held) return held.error();
 
   // Whatever the object has seen and no live sibling shows was deleted, and an old copy must not bring it back.
   Value value = std::move(*held).value_or(Value{.kind = kind});
   value.clock.join(object.clock);
-  if (Status applied = value.apply(operation, written.dot, written.written); !applied) return applied;
+  for (const Step& step : steps) {
+    if (Status applied = value.apply(step.operation, step.dot, step.time); !applied) return applied;
+  }
 
   written.content = {.value = encode(value), .content_type = content_type_of(kind)};
   std::erase_if(object.siblings, [&](const Sibling& sibling) {

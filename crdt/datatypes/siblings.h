@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "crdt/datatypes/value.h"
@@ -23,5 +24,15 @@ Result<std::optional<Value>> value_in(const Object& object, Kind kind, WallTime 
 // times. That replaces the value's siblings and any tombstones; siblings that plain puts made stay. An error leaves
 // the object as it was.
 Status update(Object& object, const Operation& operation, Sibling written, WallTime now);
+
+struct Step {
+  const Operation& operation;
+  Dot dot;
+  WallTime time;
+};
+
+// The same for several operations in a row, all or none, for which the value is decoded and encoded only once.
+// `written` is the sibling of the last.
+Status update(Object& object, std::span<const Step> steps, Sibling written, WallTime now);
 
 }  // namespace kindred::datatypes

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/coordinator/costly_writes.h"
 #include "node/coordinator/hedge.h"
 #include "node/view/shard_context.h"
 
@@ -13,6 +14,7 @@ struct CoordinatorContext {
   Replica& replica;
   Hedge hedge{shard.loop};
   std::size_t under_way = 0;
+  CostlyWrites costly_writes{*this};
 };
 
 }  // namespace kindred

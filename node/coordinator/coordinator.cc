@@ -8,7 +8,7 @@ namespace kindred {
 
 Coordinator::Coordinator(ShardContext& shard, Replica& replica)
     : shard_(shard),
-      context_(std::make_unique<CoordinatorContext>(CoordinatorContext{shard, replica})),
+      context_(new CoordinatorContext{shard, replica}),
       reads_(std::make_unique<SharedReads>(*context_)),
       writes_(std::make_unique<WriteRouter>(*context_)) {}
 

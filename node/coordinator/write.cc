@@ -191,11 +191,12 @@ class Write : public std::enable_shared_from_this<Write> {
   bool watching_ = false;
 };
 
-void spread(CoordinatorContext& context, WriteRequest request, Result<AppliedWrite> applied,
+// `applied` is empty for a write that is too costly to apply on the loop.
+void spread(CoordinatorContext& context, WriteRequest request, Result<std::optional<AppliedWrite>> applied,
             Callback<WriteResult> done) {
   if (!applied) return done(applied.error());
-  std::make_shared<Write>(context, std::move(request), std::move(*applied), std::move(done))
-      ->start(context.under_way >= kBusy);
+  if (!*applied) return context.costly_writes.add(std::move(request), std::move(done));
+  replicate(context, std::move(request), std::move(**applied), std::move(done));
 }
 
 // A write that waits for its key to be read from the disk.
@@ -217,24 +218,32 @@ void write_when_fetched(CoordinatorContext& context, WriteRequest request, Callb
   const Instant deadline = loop.now() + request.timeout;
   const auto write = std::make_shared<ColdWrite>(ColdWrite{std::move(request), deadline, std::move(done)});
   watch_deadline(loop, write);
-  const auto apply = [&replica = context.replica, write]() -> Result<AppliedWrite> {
+  const auto apply = [&replica = context.replica, write]() -> Result<std::optional<AppliedWrite>> {
     if (!write->done) return Error{ErrorCode::timeout, "timeout"};
     if (const Status able = replica.can_apply(room_for(write->request.mutation)); !able) return able.error();
     return replica.apply(write->request.key, write->request.mutation, write->request.origin);
   };
-  context.replica.fetching<AppliedWrite>(apply).then([&context, &loop, write](Result<AppliedWrite> applied) {
-    if (!write->done) return;
-    write->request.timeout = write->deadline - loop.now();
-    spread(context, std::move(write->request), std::move(applied), std::exchange(write->done, nullptr));
-  });
+  context.replica.fetching<std::optional<AppliedWrite>>(apply).then(
+      [&context, &loop, write](Result<std::optional<AppliedWrite>> applied) {
+        if (!write->done) return;
+        write->request.timeout = write->deadline - loop.now();
+        spread(context, std::move(write->request), std::move(applied), std::exchange(write->done, nullptr));
+      });
 }
 
 }  // namespace
 
 void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
-  Result<AppliedWrite> applied = context.replica.apply(request.key, request.mutation, request.origin);
+  if (context.costly_writes.has_queue(request.key))
+    return context.costly_writes.add(std::move(request), std::move(done));
+  Result<std::optional<AppliedWrite>> applied = context.replica.apply(request.key, request.mutation, request.origin);
   if (is_cold(applied)) return write_when_fetched(context, std::move(request), std::move(done));
   spread(context, std::move(request), std::move(applied), std::move(done));
+}
+
+void replicate(CoordinatorContext& context, WriteRequest request, AppliedWrite applied, Callback<WriteResult> done) {
+  std::make_shared<Write>(context, std::move(request), std::move(applied), std::move(done))
+      ->start(context.under_way >= kBusy);
 }
 
 }  // namespace kindred

@@ -11,4 +11,9 @@ namespace kindred {
 // is needed under both placements.
 void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done);
 
+struct AppliedWrite;
+
+// The second half of that, for a write that the replica has applied in this task.
+void replicate(CoordinatorContext& context, WriteRequest request, AppliedWrite applied, Callback<WriteResult> done);
+
 }  // namespace kindred

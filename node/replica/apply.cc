@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "crdt/datatypes/siblings.h"
 
@@ -69,14 +70,25 @@ Status apply_one(const ObjectKey&, Absorb absorb, const Issuer&, Object& object)
   return Ok{};
 }
 
-Status apply_one(const ObjectKey& key, Update update, const Issuer& issuer, Object& object) {
+Status apply_updates(const ObjectKey& key, std::span<const Update* const> updates, const Issuer& issuer,
+                     Object& object) {
   const std::size_t siblings_before = object.siblings.size();
   const std::size_t bytes_before = object.size();
-  const Sibling written{issuer.next_dot(object.clock), time_of_write(issuer, object), update.expires};
-  Status updated = datatypes::update(object, update.operation, written, issuer.now);
+  const WallTime time = time_of_write(issuer, object);
+  std::vector<datatypes::Step> steps;
+  steps.reserve(updates.size());
+  for (const Update* update : updates) {
+    steps.push_back({update->operation, issuer.next_dot(object.clock), time + Duration(steps.size())});
+  }
+  const Sibling written{steps.back().dot, steps.back().time, updates.back()->expires};
+  Status updated = datatypes::update(object, steps, written, issuer.now);
   if (updated) return check_limits(key, issuer.limits, siblings_before, bytes_before, object);
   if (updated.error().code == ErrorCode::precondition_failed) return updated;
   return Error{updated.error().code, "cannot update " + describe(key) + ": " + updated.error().message};
+}
+
+Status apply_one(const ObjectKey& key, const Update& update, const Issuer& issuer, Object& object) {
+  return apply_updates(key, std::array{&update}, issuer, object);
 }
 
 // It is no conflict if the replica is only behind the read, or holds a tombstone where the read found nothing.
@@ -91,6 +103,20 @@ Status apply_one(const ObjectKey& key, GuardedPut guarded, const Issuer& issuer,
   return apply_one(key, std::move(guarded.put), issuer, object);
 }
 
+// All or none. After an error the object must be thrown away.
+Status apply_together(const ObjectKey& key, std::span<const Mutation> mutations, const Issuer& issuer, Object& object) {
+  for (auto next = mutations.begin(); next != mutations.end();) {
+    std::vector<const Update*> updates;
+    for (; next != mutations.end() && std::holds_alternative<Update>(*next); ++next) {
+      updates.push_back(&std::get<Update>(*next));
+    }
+    Status applied =
+        updates.empty() ? apply(key, *next++, issuer, object) : apply_updates(key, updates, issuer, object);
+    if (!applied) return applied;
+  }
+  return Ok{};
+}
+
 }  // namespace
 
 Dot Issuer::next_dot(const VectorClock& seen) const {
@@ -100,6 +126,39 @@ Dot Issuer::next_dot(const VectorClock& seen) const {
 
 Status apply(const ObjectKey& key, Mutation mutation, const Issuer& issuer, Object& object) {
   return std::visit([&](auto& kind) { return apply_one(key, std::move(kind), issuer, object); }, mutation);
+}
+
+// A failure spoils the whole attempt, so the halves are then tried apart until it has been singled out.
+std::vector<Status> apply_each(const ObjectKey& key, std::span<const Mutation> mutations, const Issuer& issuer,
+                               Object& object) {
+  Object changed = object;
+  const Status applied = apply_together(key, mutations, issuer, changed);
+  if (applied) object = std::move(changed);
+  if (applied || mutations.size() == 1) return std::vector<Status>(mutations.size(), applied);
+  changed = {};
+  std::vector<Status> outcomes = apply_each(key, mutations.first(mutations.size() / 2), issuer, object);
+  for (Status& outcome : apply_each(key, mutations.subspan(mutations.size() / 2), issuer, object)) {
+    outcomes.push_back(std::move(outcome));
+  }
+  return outcomes;
+}
+
+bool is_costly(const Mutation& mutation, const Object& outline, std::uint64_t stored_bytes) {
+  // A data type is decoded part by part, which for this many bytes or members takes about a millisecond.
+  constexpr std::size_t kLargeValueBytes = 32 * kKiB;
+  constexpr std::size_t kManyMembers = 2000;
+  // Siblings are only copied. A write that replaces them all costs no more than its own bytes.
+  constexpr std::size_t kManySiblings = 4;
+  constexpr std::size_t kLargeSiblingsBytes = 512 * kKiB;
+
+  const Update* update = std::get_if<Update>(&mutation);
+  if (update == nullptr) {
+    return outline.siblings.size() >= kManySiblings && stored_bytes >= kLargeSiblingsBytes &&
+           !replaces_all(mutation, outline);
+  }
+  std::size_t members = 0;
+  for (const datatypes::Edit& edit : update->operation.edits) members += 1 + edit.adds.size() + edit.removes.size();
+  return members >= kManyMembers || stored_bytes >= kLargeValueBytes;
 }
 
 }  // namespace kindred

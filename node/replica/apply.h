@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "base/result.h"
 #include "node/replica/mutation.h"
 #include "node/view/options.h"
@@ -43,5 +45,13 @@ struct Issuer {
 
 // Applies a client's write to a replica's object. After an error the object must be thrown away.
 Status apply(const ObjectKey& key, Mutation mutation, const Issuer& issuer, Object& object);
+
+// Applies writes in order, at little more than the cost of one, and gives the outcome of each. Those that fail leave no
+// trace in the object.
+std::vector<Status> apply_each(const ObjectKey& key, std::span<const Mutation> mutations, const Issuer& issuer,
+                               Object& object);
+
+// Whether applying the write would keep a loop from its other work for too long.
+[[nodiscard]] bool is_costly(const Mutation& mutation, const Object& outline, std::uint64_t stored_bytes);
 
 }  // namespace kindred

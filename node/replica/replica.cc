@@ -77,25 +77,35 @@ Result<OpenCopy> Replica::open_for(const ObjectKey& key, const std::function<boo
                                                                 : std::move(copy);
 }
 
-Result<AppliedWrite> Replica::apply(const ObjectKey& key, Mutation& mutation, ClusterId origin) {
+// Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
+void Replica::renew_actor_if_outrun(const Object& object, const Mutation& mutation) {
+  if (std::max(object.clock.counter_of(actor_), claimed_by(mutation, actor_)) > counter_) renew_actor();
+}
+
+Result<std::optional<AppliedWrite>> Replica::apply(const ObjectKey& key, Mutation& mutation, ClusterId origin) {
   Result<OpenCopy> copy = open_for(key, [this, &mutation](const OpenCopy& held) {
+    if (is_costly(mutation, held.object, held.stored.bytes())) return false;
     // Past the limit, a write is judged by whether it makes the object larger.
     return !replaces_all(mutation, held.object) || held.stored.bytes() > shard_.options.limits.max_object_bytes;
   });
   if (!copy) return copy.error();
+  if (is_costly(mutation, copy->object, copy->stored.bytes())) return std::optional<AppliedWrite>();
   ++shard_.counters.replica_writes;
-  // Only a made-up clock is ahead of the actor. Following it could wrap the counter that all keys share.
-  if (std::max(copy->object.clock.counter_of(actor_), claimed_by(mutation, actor_)) > counter_) renew_actor();
+  renew_actor_if_outrun(copy->object, mutation);
   const Issuer issuer{actor_,    counter_, shard_.earliest_time(), shard_.options.limits, shard_.latest_time(),
                       documents_};
   if (const Status applied = kindred::apply(key, std::move(mutation), issuer, copy->object); !applied) {
     return applied.error();
   }
-  warn_if_large(key, copy->object);
   std::string encoded = codec::encode(copy->object);
-  store_.save(key, *copy, encoded);
-  for (const WriteListener& listener : write_listeners_) listener(key, *copy, origin);
-  return AppliedWrite{std::move(copy->object), std::move(encoded)};
+  store_applied(key, *copy, encoded, origin);
+  return std::optional(AppliedWrite{std::move(copy->object), std::move(encoded)});
+}
+
+void Replica::store_applied(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded, ClusterId origin) {
+  warn_if_large(key, copy.object);
+  store_.save(key, copy, encoded);
+  for (const WriteListener& listener : write_listeners_) listener(key, copy, origin);
 }
 
 void Replica::warn_if_large(const ObjectKey& key, const Object& object) {

@@ -13,6 +13,11 @@ struct AppliedWrite {
   std::string encoded;
 };
 
+struct AppliedBatch {
+  std::vector<Status> outcomes;
+  AppliedWrite write;  // Of those that succeeded, if any did.
+};
+
 // One shard's copies of keys, as coordinators and peers use them. It is also the actor that gives writes their dots.
 class Replica {
  public:
@@ -31,8 +36,12 @@ class Replica {
   [[nodiscard]] Status can_apply(RoomFor purpose) const;
 
   // Applies a client's write. It is visible at once, so the local commit can run beside the remote ones. It uses
-  // the mutation up, unless it is cold.
-  Result<AppliedWrite> apply(const ObjectKey& key, Mutation& mutation, ClusterId origin);
+  // the mutation up, unless it is cold, or so costly that it gives nothing and leaves it to apply_off_loop().
+  Result<std::optional<AppliedWrite>> apply(const ObjectKey& key, Mutation& mutation, ClusterId origin);
+
+  // Applies writes to a copy of the object on Lane::compute, and merges the outcome into the store. It ends in the task
+  // that does so.
+  Async<AppliedBatch> apply_off_loop(ObjectKey key, std::vector<Mutation> mutations, ClusterId origin);
 
   // Told of each write that apply() takes, in the same task, so that what the listener stores is committed with it.
   // The copy has the new object and the old header.
@@ -55,6 +64,12 @@ class Replica {
 
   // An outline, unless `needs_values` says of that outline that it is not enough.
   Result<OpenCopy> open_for(const ObjectKey& key, const std::function<bool(const OpenCopy&)>& needs_values);
+
+  struct Detached;
+  Status detach(const ObjectKey& key, Detached& detached);
+  Result<bool> attach(const ObjectKey& key, Detached& detached, ClusterId origin);
+  void renew_actor_if_outrun(const Object& object, const Mutation& mutation);
+  void store_applied(const ObjectKey& key, const OpenCopy& copy, std::string_view encoded, ClusterId origin);
   void renew_actor();
   void warn_if_large(const ObjectKey& key, const Object& object);
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "crdt/datatypes/siblings.h"
 #include "node/coordinator/coordinator.h"
+#include "node/runtime/coroutine.h"
 #include "node/service/lost_values.h"
 #include "node/service/service.h"
 #include "proto/context.h"
@@ -36,6 +37,18 @@ Result<ShownValue> show_value(ShownValue shown, const Object& object, WallTime n
   return shown;
 }
 
+// Decoding a large value takes too long for the loop.
+void answer_with_value(ShardContext& shard, ShownValue target, Object object, const Callback<ShownValue>& done) {
+  const WallTime now = shard.earliest_time();
+  if (object.size() <= kUncountedReplyBytes) return done(show_value(std::move(target), object, now));
+  const auto shown = [done, room = shard.reply_memory->charge(object.size())](Result<ShownValue> value) {
+    done(std::move(value));
+  };
+  offloaded<ShownValue>(shard.loop, Lane::compute, [target = std::move(target), object = std::move(object), now] {
+    return show_value(target, object, now);
+  }).then(shown);
+}
+
 Result<Update> update_for(UpdateRequest& request, const ShownValue& target, const BucketRules& rules, WallTime now) {
   if (request.edits.empty() || request.edits.front().field.kind != target.kind) {
     return Error{ErrorCode::invalid, describe(target.key) + " holds a " + std::string(datatypes::name_of(target.kind)) +
@@ -63,13 +76,13 @@ void fetch_value(Service& service, ObjectKey key, const RequestOptions& options,
   if (!read) return done(read.error());
 
   auto answer = [&service, start = service.shard().loop.now(), target = ShownValue{std::move(key), *kind},
-                 done = std::move(done)](const Result<ReadResult>& found) {
+                 done = std::move(done)](Result<ReadResult> found) {
     service.traffic()->note_read(target.key, start, found);
     if (!found) return done(found.error());
     if (found->partial && found->object.siblings.empty()) return done(no_owner_answered(target.key));
     const WallTime now = service.shard().earliest_time();
     if (found->object.has_live_lost_sibling(now)) return done(value_is_lost(*service.shard().view, target.key));
-    done(show_value(target, found->object, now));
+    answer_with_value(service.shard(), target, std::move(found->object), done);
   };
   service.coordinator().read(*std::move(read), std::move(answer));
 }
@@ -87,9 +100,10 @@ void update_value(Service& service, UpdateRequest request, Callback<ShownValue> 
   write->return_object = request.return_value;
 
   auto answer = [&service, start = service.shard().loop.now(), target = std::move(target),
-                 done = std::move(done)](const Result<WriteResult>& written) {
+                 done = std::move(done)](Result<WriteResult> written) {
     service.traffic()->note_write(target.key, start, written);
-    done(written ? show_value(target, written->object, service.shard().earliest_time()) : written.error());
+    if (!written) return done(written.error());
+    answer_with_value(service.shard(), target, std::move(written->object), done);
   };
   service.write(rules->destination, *std::move(write), std::move(answer));
 }

@@ -1,0 +1,85 @@
+#include "node/coordinator/costly_writes.h"
+
+#include <algorithm>
+
+#include "node/coordinator/write.h"
+#include "node/replica/replica.h"
+
+namespace kindred {
+namespace {
+
+constexpr std::size_t kLargestBatch = 128;
+
+// Storing and sending an object takes a loop about a fifth of the pause that follows from this.
+constexpr std::size_t kBytesPerMicrosecond = 64;
+
+}  // namespace
+
+void CostlyWrites::add(WriteRequest request, Callback<WriteResult> done) {
+  Loop& loop = context_.shard.loop;
+  const auto [queue, is_new] = queues_.try_emplace(request.key);
+  const Instant deadline = loop.now() + request.timeout;
+  queue->second.push_back({std::move(request), deadline, std::move(done)});
+  if (is_new) loop.post([this, key = queue->first] { apply_next(key); });
+}
+
+// A batch is replicated as one write, so it has one quorum and origin. Only its last write may ask for the object,
+// which would otherwise show later writes.
+std::vector<CostlyWrites::Waiting> CostlyWrites::take_batch(std::deque<Waiting>& queue) {
+  std::vector<Waiting> batch;
+  while (!queue.empty() && batch.size() < kLargestBatch) {
+    if (!batch.empty()) {
+      const WriteRequest& last = batch.back().request;
+      const WriteRequest& next = queue.front().request;
+      if (last.return_object || last.quorum != next.quorum || last.origin != next.origin) break;
+    }
+    Waiting next = std::move(queue.front());
+    queue.pop_front();
+    if (context_.shard.loop.now() < next.deadline) {
+      batch.push_back(std::move(next));
+    } else {
+      next.done(Error{ErrorCode::timeout, "timeout"});
+    }
+  }
+  return batch;
+}
+
+void CostlyWrites::apply_next(const ObjectKey& key) {
+  const auto batch = std::make_shared<std::vector<Waiting>>(take_batch(queues_.at(key)));
+  if (batch->empty()) {
+    queues_.erase(key);
+    return;
+  }
+  std::vector<Mutation> mutations;
+  for (Waiting& waiting : *batch) mutations.push_back(std::move(waiting.request.mutation));
+  const auto applied = [this, key, batch](Result<AppliedBatch> result) {
+    Loop& loop = context_.shard.loop;
+    const std::size_t bytes = result ? result->write.encoded.size() : 0;
+    loop.after(Duration(bytes / kBytesPerMicrosecond), [this, key] { apply_next(key); });
+
+    std::vector<Callback<WriteResult>> writers;
+    WriteRequest combined;
+    Instant deadline = Instant::min();
+    for (std::size_t index = 0; index < batch->size(); ++index) {
+      Waiting& waiting = (*batch)[index];
+      if (const Status outcome = result ? result->outcomes[index] : result.error(); !outcome) {
+        loop.post([done = std::move(waiting.done), error = outcome.error()] { done(error); });
+        continue;
+      }
+      writers.push_back(std::move(waiting.done));
+      combined = std::move(waiting.request);
+      deadline = std::max(deadline, waiting.deadline);
+    }
+    if (writers.empty()) return;
+    combined.timeout = deadline - loop.now();
+    replicate(context_, std::move(combined), std::move(result->write), [writers](Result<WriteResult> written) {
+      for (std::size_t index = 0; index + 1 < writers.size(); ++index) {
+        writers[index](written ? Result<WriteResult>(WriteResult{}) : written.error());
+      }
+      writers.back()(std::move(written));
+    });
+  };
+  context_.replica.apply_off_loop(key, std::move(mutations), batch->front().request.origin).then(applied);
+}
+
+}  // namespace kindred
