@@ -10,8 +10,8 @@ struct Replica::Detached {
   std::vector<Mutation> mutations;
   Instant since;
   ActorId actor{};
-  std::uint64_t counter = 0;   // A copy of the replica's. Dots need to differ only within a key.
-  std::uint64_t last_own = 0;  // The actor's entry in the object's clock.
+  std::uint64_t counter = 0;  // A copy of the replica's. Dots need to differ only within a key.
+  VectorClock clock;          // The object's, before the writes.
   AppliedBatch batch;
 };
 
@@ -22,13 +22,13 @@ Status Replica::detach(const ObjectKey& key, Detached& detached) {
   detached.since = shard_.loop.now();
   detached.actor = actor_;
   detached.counter = counter_;
-  detached.last_own = copy->object.clock.counter_of(actor_);
+  detached.clock = copy->object.clock;
   detached.batch.write.object = std::move(copy->object);
   return Ok{};
 }
 
 // False if the writes must be applied again, because their dots may be in use or cover a write that they did not see,
-// or because what they built on is so old that it may have been deleted and its tombstone removed.
+// or because what they built on has been dropped or is so old that it may have been deleted and its tombstone removed.
 Result<bool> Replica::attach(const ObjectKey& key, Detached& detached, ClusterId origin) {
   const auto is_delete = [](const Mutation& mutation) { return room_for(mutation) == RoomFor::deletes; };
   const bool only_deletes = std::ranges::all_of(detached.mutations, is_delete);
@@ -38,7 +38,8 @@ Result<bool> Replica::attach(const ObjectKey& key, Detached& detached, ClusterId
     return write.object.has_lost_sibling() || !write.object.supersedes(held.object);
   });
   if (!copy) return copy.error();
-  if (detached.actor != actor_ || copy->object.clock.counter_of(actor_) != detached.last_own ||
+  if (detached.actor != actor_ || copy->object.clock.counter_of(actor_) != detached.clock.counter_of(actor_) ||
+      !copy->object.clock.covers(detached.clock) ||
       shard_.loop.now() - detached.since > max_message_age(shard_.options)) {
     return false;
   }

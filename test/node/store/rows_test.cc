@@ -45,13 +45,17 @@ TEST_CASE("a digest covers the key and the dots, but not the clock") {
   CHECK(digest_of(key, other) != digest_of(key, object));
 }
 
-TEST_CASE("a stored object has the bytes of format 1") {
-  const Object object{{{{ActorId{1}, 2}}}, {{{ActorId{1}, 2}, WallTime(Duration(3)), {}, Sibling::Kind::value, {"v", "t"}}}};
-  CHECK(codec::encode(object) == "\x1d\4\1\2\1\2\1\x11\2\1\2\6\0\0\x09\1v\1t\0\0\0\0\0\0\4\1\0\1\0"s);
+TEST_CASE("a stored object keeps the bytes of format 1, and adds to their end") {
+  const Object object{{{{ActorId{1}, 2}}},
+                      {{{ActorId{1}, 2}, WallTime(Duration(3)), {}, Sibling::Kind::value, {"v", "t"}}}};
+  CHECK(codec::encode(object) == "\x1e\4\1\2\1\2\1\x11\2\1\2\6\0\0\x09\1v\1t\0\0\0\0\0\0\4\1\0\1\0\0"s);
   // As release 0.1.0 wrote it, without a lineage or an erasure.
   CHECK(*codec::decode<Object>("\x17\4\1\2\1\2\1\x10\2\1\2\6\0\0\x09\1v\1t\0\0\0\0\0"s) == object);
   const ObjectHeader header{{5, {3, true}}, WallTime(Duration(4)), {true, WallTime(Duration(6))}};
-  CHECK(codec::encode(ObjectValue{header, "o"}) == "\x0d\x0a\4\5\2\3\1\x08\3\1\1\x0c\1o"s);
+  CHECK(codec::encode(ObjectValue{header, "o"}) == "\x11\x0b\4\5\2\3\1\x08\4\1\1\x0c\0\1o\0\0\0"s);
+  const std::string released = "\x0d\x0a\4\5\2\3\1\x08\3\1\1\x0c\1o"s;
+  const ObjectValue row = *codec::decode<ObjectValue>(released);
+  CHECK((row.object == "o" && !row.is_outline && !row.place));
 }
 
 TEST_CASE("a repeated frame is recognised, also among frames that come out of order") {
