@@ -85,8 +85,9 @@ void History::accept_loss(const ObjectKey& key, bool has_lost_value) {
   for (const WriteId id : writes_to(key)) {
     Write& write = writes_[id];
     write.given_up |= write.endangered || (has_lost_value && !write.acknowledged && write.kind != Kind::tombstone);
-    // The values that a lost one replaced are then served again, if an owner still had them.
-    if (has_lost_value && write.given_up && write.kind != Kind::tombstone) write.acknowledged = false;
+    // The values that an owner dropped for a lost sibling are then served again. A clock does not say which sibling
+    // replaced which value, so that can bring back one that a sound sibling replaced, but never one that was deleted.
+    write.may_be_undone |= has_lost_value && write.kind != Kind::tombstone;
   }
 }
 
@@ -185,7 +186,7 @@ bool History::accounted_for(WriteId id, const Object& object) const {
 void History::check_undoes_nothing(const Object& object, WriteId id, std::string_view where) const {
   const Write& write = writes_[id];
   for (const WriteId held : ids_in(object)) {
-    if (!write.replaces.contains(held)) continue;
+    if (write.may_be_undone || !write.replaces.contains(held)) continue;
     throw Failure(fmt::format("write {} is back, though write {} ({}) replaced it: {} shows {} for {}", held, id,
                               describe(write.kind), where, describe(object), kindred::describe(write.key)));
   }

@@ -97,6 +97,7 @@ class History {
     std::uint32_t nodes = 1;
     bool endangered = false;
     bool given_up = false;
+    bool may_be_undone = false;
   };
 
   static void endanger(Write& write, std::uint32_t owners);
