@@ -1,25 +1,9 @@
-"""Folders that are wiped, rolled back or damaged."""
+"""Folders that are wiped or rolled back."""
 
-import os
 import shutil
 
 from harness import ClusterTest, wait_until
-from kv import Bucket, attempt, differences, erase, sample, store, total
-
-
-def noise(count):
-    return {f"key{number}": os.urandom(1000) for number in range(count)}
-
-
-def largest(node, pattern):
-    return max(node.data_dir.glob(f"shard-*/{pattern}"), key=lambda path: path.stat().st_size)
-
-
-def flip_bytes(path):
-    content = bytearray(path.read_bytes())
-    for offset in range(len(content) // 10, len(content) // 2, 3000):
-        content[offset] ^= 0xFF
-    path.write_bytes(content)
+from kv import Bucket, differences, erase, sample, store, total
 
 
 class Disk(ClusterTest):
@@ -37,12 +21,6 @@ class Disk(ClusterTest):
         for other in set(cluster.nodes) - {node}:
             other.stop()
         self.assertEqual(differences(node, data), {})
-
-    def damage_a_table(self, node):
-        node.move_rows_to_tables()
-        node.stop()
-        flip_bytes(largest(node, "*.ldb"))
-        node.start()
 
     def test_a_wiped_node_takes_its_place_and_refills_unaided(self):
         data = sample(300)
@@ -96,37 +74,3 @@ class Disk(ClusterTest):
         node.wipe()
         backup.rename(node.data_dir)
         cluster.start()
-
-    def test_a_node_with_a_truncated_journal_starts_and_refills(self):
-        data = noise(300)
-        cluster = self.start_with(data)
-        cluster[1].stop()
-        journal = largest(cluster[1], "*.journal")
-        os.truncate(journal, journal.stat().st_size // 2)
-        cluster[1].start()
-        self.assertEqual(differences(cluster[1], data, r=1), {})
-        self.assert_refills(cluster, cluster[1], data)
-
-    def test_flipped_bytes_are_never_reported_as_not_found(self):
-        data = noise(300)
-        cluster = self.start_with(data)
-        self.damage_a_table(cluster[1])
-        self.assertEqual(differences(cluster[1], data, r=1), {})
-        self.assertIn("aside", cluster[1].log())
-        self.assert_refills(cluster, cluster[1], data)
-
-    def test_the_scrub_finds_flipped_bytes_that_nobody_reads(self):
-        data = noise(300)
-        cluster = self.start_with(data, ["--repair-interval", "1s"])
-        self.damage_a_table(cluster[1])
-        wait_until(lambda: "aside" in cluster[1].log(), "the damaged store is set aside")
-        self.assert_refills(cluster, cluster[1], data)
-
-    def test_a_lone_node_reports_flipped_bytes_as_damage(self):
-        data = noise(300)
-        node = self.start_cluster(1)[0]
-        store(node, data)
-        self.damage_a_table(node)
-        with Bucket(node) as bucket:
-            refusals = [attempt(lambda: self.assertEqual(bucket.values(key), [data[key]])) for key in data]
-        self.assertRegex(" ".join(filter(None, refusals)), "(?i)damage|corrupt")

@@ -127,14 +127,18 @@ class Node:
         shutil.rmtree(self.data_dir)
 
     def move_rows_to_tables(self):
-        """An idle store flushes its journal to LevelDB's log, and a start makes a table of that."""
+        """Waits until each idle store has flushed its rows to a table of LevelDB, and starts again with cold caches."""
+        def last_change(folder, pattern):
+            return max((path.stat().st_mtime_ns for path in folder.glob(pattern)), default=0)
+
         def flushed():
             try:
-                return all(path.stat().st_size < 1000 for path in self.data_dir.glob("shard-*/*.journal"))
+                return all(last_change(folder, "*.ldb") >= last_change(folder, "*.wal")
+                           for folder in self.data_dir.glob("shard-*"))
             except FileNotFoundError:  # It went while we looked.
                 return False
 
-        wait_until(flushed, "the journal is flushed")
+        wait_until(flushed, "the rows are flushed")
         self.stop()
         self.start()
 

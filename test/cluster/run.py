@@ -3,7 +3,7 @@
 
     test/cluster/run.py                  all of them
     test/cluster/run.py disk membership  disk_test.py and membership_test.py
-    test/cluster/run.py disk -k flipped  the tests there whose names contain "flipped"
+    test/cluster/run.py disk -k wiped    the tests there whose names contain "wiped"
 """
 
 import argparse
