@@ -5,6 +5,7 @@
 
 #include "node/salvage/commands.h"
 #include "node/shard.h"
+#include "node/store/store.h"
 #include "test/sim/scenarios/scenario.h"
 #include "test/sim/world/links.h"
 
@@ -124,6 +125,57 @@ TEST_CASE("salvage of an earlier id's store waits for every member, and status s
   s.bring_up(s.cluster.machines());
   s.rest();
   check_salvaged(s);
+}
+
+TEST_CASE("salvage serves a damaged store's keys on a node that is alone, and does not hide a rollback by that") {
+  Scenario s(linkable({.most_shards = 1, .options = without_repair()}));
+  Machine& node = s.cluster[1];
+  s.fill({kKey});
+  const auto doubt = [&](const ArcSet& arcs) {
+    must(s.await<Ok>(node, [&arcs](Node&, Shard& shard, Callback<Ok> done) {
+      shard.store().change_state([&arcs](StoreState& state) { state.doubtful = arcs; });
+      shard.store().when_durable(Durability::fsynced, std::move(done));
+    }));
+  };
+  ArcSet another_arc;
+  another_arc.insert((s.cluster.config().arc_of(kKey) + 1) % kArcCount);
+  doubt(another_arc);
+  const Disk::Image damaged = node.disk().image();
+  doubt({});
+  s.erase(s.cluster[0], kKey);
+  s.drain();
+
+  s.take_down(s.cluster.machines());
+  node.disk().restore(damaged);
+  s.bring_up({&node});
+  s.run_for(5s);
+  CHECK(s.total(&ShardCounters::stores_set_aside) == 1);
+  CHECK(values(s.get(node, kKey)) == Values{kKey.name});
+  s.bring_up(s.cluster.machines());
+  rest_after_replacement(s);
+  CHECK(values(s.get(node, kKey, kFromEveryOwner)).empty());
+}
+
+TEST_CASE("salvage keeps a lone node going whose store is older than its records") {
+  Scenario s(linkable({.founders = 1, .most_shards = 1}));
+  Machine& node = s.cluster[0];
+  const ObjectKey kept{.bucket = {.name = "nothing is deleted here"}, .name = "kept"};
+  s.fill({kKey, kept});
+  Disk::Image mixed = node.disk().image();
+  s.erase(node, kKey);
+  s.drain();
+  s.take_down({&node}, Stop::clean);
+  const auto is_record = [](const auto& file) { return file.first.find("/node.") != std::string::npos; };
+  std::erase_if(mixed.files, is_record);
+  for (const auto& file : node.disk().image().files) {
+    if (is_record(file)) mixed.files.insert(file);
+  }
+  node.disk().restore(mixed);
+  s.bring_up({&node});
+  rest_after_replacement(s);
+  CHECK(values(s.get(node, kept)) == Values{"kept"});
+  CHECK(may_be_lost(s, kKey));
+  CHECK(quarantined_copies(s) == 1);
 }
 
 TEST_CASE("salvage keeps a member from leaving with copies in its quarantine") {
