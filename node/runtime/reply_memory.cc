@@ -31,7 +31,7 @@ void ReplyMemory::reserve_value(std::size_t bytes, Callback<Lease> done) {
 
 void ReplyMemory::reserve_page(Callback<Lease> done) {
   const std::size_t bytes = std::min(kPageReservation, budget_ / 16);
-  reserve(pages_, bytes, bytes, std::move(done));
+  reserve(pages_, bytes, budget_ / 8 + bytes, std::move(done));
 }
 
 bool ReplyMemory::is_short() const {
@@ -68,7 +68,7 @@ void ReplyMemory::grant_soon() {
   if ((values_.waiting.empty() && pages_.waiting.empty()) || std::exchange(granting_, true)) return;
   loop_.post([this] {
     granting_ = false;
-    for (Queue* queue : {&pages_, &values_}) {
+    for (Queue* queue : {&values_, &pages_}) {
       const auto first = queue->waiting.begin();
       if (first == queue->waiting.end() || !fits(*queue, first->first, first->second.room_needed)) continue;
       const auto granted = queue->waiting.extract(first);

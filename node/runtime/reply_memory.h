@@ -31,7 +31,8 @@ class ReplyMemory : public std::enable_shared_from_this<ReplyMemory> {
   [[nodiscard]] std::size_t allowance(std::size_t under_way) const;
 
   // These wait for room, and fail with ErrorCode::overload after a few seconds. They may call `done` at once. A value
-  // gets room only if enough is left for smaller values and for pages, so large ones cannot keep those out.
+  // gets room only if enough is left for smaller values and for pages, so large ones cannot keep those out. Pages
+  // likewise leave room for small values.
   void reserve_value(std::size_t bytes, Callback<Lease> done);
   void reserve_page(Callback<Lease> done);
 

@@ -1,6 +1,7 @@
 #include "node/service/admission_quota.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kindred {
 namespace {
@@ -27,6 +28,8 @@ bool AdmissionQuota::wants_round() const {
 }
 
 void AdmissionQuota::end_round(Duration waited, std::size_t under_way, Instant now) {
+  // As after a pause, when the queue is long but needs no help.
+  const bool is_draining = waited < std::exchange(last_wait_, waited) * 2 / 3;
   if (quota_) {
     const bool refused = arrived_ > *quota_;
     if (refused) last_refusal_ = now;
@@ -36,7 +39,7 @@ void AdmissionQuota::end_round(Duration waited, std::size_t under_way, Instant n
       *quota_ += *quota_ / 16;
     }
     if (now - last_refusal_ > kStandingTime) quota_.reset();
-  } else if (waited < kCrowdedWait || std::max(arrived_, under_way) < kCrowdedRequests) {
+  } else if (is_draining || waited < kCrowdedWait || std::max(arrived_, under_way) < kCrowdedRequests) {
     crowded_rounds_ = 0;
   } else if (++crowded_rounds_ == 1) {
     crowded_since_ = now;

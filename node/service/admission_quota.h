@@ -28,6 +28,7 @@ class AdmissionQuota {
   std::size_t arrived_ = 0;
   std::optional<std::size_t> quota_;
   std::size_t crowded_rounds_ = 0;  // In a row.
+  Duration last_wait_{};
   Instant crowded_since_{};
   Instant last_refusal_{};
 };
