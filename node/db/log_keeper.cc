@@ -37,12 +37,13 @@ void LogKeeper::tick(const Conditions& conditions) {
   // A few files' worth is always allocated and unused, so each is a small part of the log. Every file stays open, so
   // there must not be more than about a thousand.
   const std::uint64_t length = log_.space().totals().length;
-  const std::uint64_t usual = std::min(std::max(length / 128, recent_bytes_ / 2), 32 * smallest_file_);
+  const std::uint64_t usual = std::min(
+      std::max(length / 128, std::min(recent_bytes_ / 2, (length + conditions.free_bytes) / 64)), 32 * smallest_file_);
   file_size_ = std::bit_floor(std::clamp(std::max(usual, length / 512), smallest_file_, 1024 * kMiB));
   commits_are_large_ = std::exchange(recent_bytes_, 0) > 256 * kKiB * std::exchange(recent_commits_, 0);
 
   if (preparing_ == Preparing::failed) preparing_ = Preparing::no;
-  if (conditions.idle && log_.head().size_when_opened() > 2 * file_size_) log_.end_file_early();
+  if (conditions.idle) shrink_unused_files();
   if (conditions.free_bytes < file_size_) release_reserve();
   adjust_reserve();
   remove_empty_files();
@@ -53,6 +54,16 @@ void LogKeeper::advance(const Conditions& conditions) {
   conditions_ = conditions;
   if (log_.next() == nullptr && preparing_ == Preparing::no) prepare_next_file();
   remove_unread_files();
+}
+
+// The files that were made for a busy or a larger log give way to smaller ones.
+void LogKeeper::shrink_unused_files() {
+  if (log_.next() == nullptr) return;
+  if (log_.next_size() > 2 * file_size_) return leaving_.push_back(log_.take_next());
+  if (log_.head_size() <= 2 * file_size_) return;
+  log_.end_file_early();
+  log_.note_length();
+  commit_space_([](const Status&) {});
 }
 
 // Without a next file, commits make the present one longer. That is only slower.

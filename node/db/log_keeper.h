@@ -62,6 +62,7 @@ class LogKeeper {
  private:
   [[nodiscard]] bool may_go(std::uint64_t number) const;
   void prepare_next_file();
+  void shrink_unused_files();
   void adjust_reserve();
   void remove_empty_files();
   void remove_unread_files();

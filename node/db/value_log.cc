@@ -37,11 +37,11 @@ void ValueLog::set_next(std::shared_ptr<LogFile> file, std::uint64_t size) {
 }
 
 void ValueLog::roll_if_full() {
-  if (!next_ || !open_.bytes.empty() || open_.offset < head_size_) return;
+  if (!next_ || !open_.bytes.empty() || open_.offset < full_at_) return;
   open_.file = std::exchange(next_, nullptr);
   open_.offset = 0;
   add_file(open_.file);
-  head_size_ = next_size_;
+  full_at_ = head_size_ = next_size_;
   must_restate_ = true;
 }
 
@@ -100,7 +100,7 @@ const ValueLog::Write& ValueLog::start_write(const RowChanges& changes, const Re
   add_commit_record(RecordKind::rows, heading, changes, resident, classify);
   add_commit_record(RecordKind::resident, heading, changes, resident, classify);
   // However many resident rows there are, restating them takes at most a quarter of the log.
-  if (heading.restates && open_.offset == 0) head_size_ = std::max(head_size_, 4 * (open_.bytes.size() - entries));
+  if (heading.restates && open_.offset == 0) full_at_ = std::max(full_at_, 4 * (open_.bytes.size() - entries));
 
   open_.end = {heading.number, open_.file->number(), open_.offset + open_.bytes.size()};
   // To change part of a page that is not cached, the system would first read it.

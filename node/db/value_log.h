@@ -56,7 +56,12 @@ class ValueLog {
   [[nodiscard]] const LogFile& head() const { return *open_.file; }
   [[nodiscard]] const LogFile* next() const { return next_.get(); }
   void set_next(std::shared_ptr<LogFile> file, std::uint64_t size);
-  void end_file_early() { head_size_ = 0; }
+  std::shared_ptr<LogFile> take_next() { return std::move(next_); }
+  void end_file_early() { full_at_ = 0; }
+
+  // As set_next() was told.
+  [[nodiscard]] std::uint64_t head_size() const { return head_size_; }
+  [[nodiscard]] std::uint64_t next_size() const { return next_size_; }
 
  private:
   void roll_if_full();
@@ -75,7 +80,8 @@ class ValueLog {
   std::uint64_t last_commit_;
   bool must_restate_ = true;
 
-  std::uint64_t head_size_ = 0;  // At which it is full.
+  std::uint64_t head_size_ = 0;
+  std::uint64_t full_at_ = 0;
   std::shared_ptr<LogFile> next_;
   std::uint64_t next_size_ = 0;
 };

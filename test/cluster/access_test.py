@@ -14,7 +14,7 @@ OPEN_PATHS = r"GET /|GET /ping|GET /health/\w+|\w+ /(search|solr|ts)/\*"
 USER_PATHS = r"GET /admin/session|GET /dashboard(/{file})?"
 READER_PATHS = (r"GET (/types/{type})?/buckets/{bucket}/(props|(keys|datatypes|counters)/{key}(/preflist|/\*)?)"
                 r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?")
-MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|ring|replication|deliveries(/{name})?))"
+MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|lost|ring|replication|deliveries(/{name})?))"
 OPEN_CODES = {1, 253, 255}
 USER_CODES = {3, 5, 7, 162, 166}
 READER_CODES = {9, 19, 31, 33, 52, 80, 168}

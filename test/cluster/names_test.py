@@ -48,7 +48,8 @@ class Names(ClusterTest):
     def assign(hosts, cluster, addresses):
         """Rewrites the file without emptying it, which would send a look-up to the resolver."""
         with hosts.open("r+") as file:
-            file.write("".join(f"{address} {node.host}\n" for node, address in zip(cluster.nodes, addresses)).ljust(200))
+            lines = "".join(f"{address} {node.host}\n" for node, address in zip(cluster.nodes, addresses))
+            file.write(lines.ljust(200))
 
     @with_own_resolver
     def test_a_dead_members_slow_name_delays_no_other_link_and_no_stop(self, hosts, resolver):

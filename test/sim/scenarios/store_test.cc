@@ -76,6 +76,7 @@ TEST_CASE("an index that is rebuilt from the log has every key, and none whose t
   Machine& node = s.cluster[0];
   const std::vector<ObjectKey> keys = some_keys(200);
   overwrite_all(s, keys, 0);
+  s.run_for(30s);
   // So few that the files which hold their values are not worth cleaning.
   for (std::size_t index = 0; index < keys.size(); index += 50) s.erase(node, keys[index]);
   s.drain();
