@@ -133,7 +133,7 @@ class RelinkTest(ClusterTest):
         sync(third)
         self.assertEqual(differences(self.main[0], sample(20) | DELETED), {})
 
-    def test_keys_that_were_lost_with_damaged_stores_stay_on_the_backup_and_can_be_sent_back(self):
+    def test_keys_that_were_lost_with_their_stores_stay_on_the_backup_and_can_be_sent_back(self):
         self.main = self.start_cluster(2, [*QUICK, "--cluster", "main"])
         self.far = self.start_cluster(1, [*QUICK, "--cluster", "far"])
         store(self.main[0], sample(10) | {"brief": b"brief"})
@@ -143,10 +143,11 @@ class RelinkTest(ClusterTest):
         for node in self.main.nodes:
             node.stop()
         for node in self.main.nodes:
-            for path in node.data_dir.glob("shard-*/MANIFEST*"):
-                path.write_bytes(b"x" * 100)
+            for store_folder in node.data_dir.glob("shard-*"):
+                shutil.rmtree(store_folder)
         self.main.start()
         self.main.wait_until_settled()
+        self.main[0].cli("accept-loss", "--yes")
         sync(self.main)
         link(self.far, self.main)
         self.assertEqual(sync(self.far, expect=1)["refused"], 10)

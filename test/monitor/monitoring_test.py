@@ -165,7 +165,9 @@ class TroubleTest(ClusterTest):
         expected = [(f"size{size}", size) for size in range(2000, 1000, -100)]
         wait_until(lambda: standing_out(node, "largest", "bytes") == expected, "the scrub has found them")
         node.move_rows_to_tables()
-        self.assertGreater(metrics(node)['kindred_leveldb_files{shard="0",level="0"}'], 0)
+        figures = metrics(node)
+        self.assertGreater(sum(figures[f'kindred_leveldb_files{{shard="0",level="{level}"}}'] for level in range(7)), 0)
+        self.assertGreater(figures['kindred_log_live_bytes{shard="0"}'], sum(range(100, 2100, 100)))
 
     def test_a_json_log_names_slow_requests_and_oversized_objects_on_one_line_each(self):
         cluster = self.start_cluster(2, ["--log-format", "json", "--slow-request", "100ms",
