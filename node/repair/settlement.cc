@@ -45,11 +45,14 @@ void report_strays(ShardContext& shard, Store& store, const StrayCleaner& stray_
   store.when_durable(Durability::fsynced, then_say(std::move(report), reply));
 }
 
-void check_epoch(ShardContext& shard, Store& store) {
+enum class Heard { from_own_records, from_members };
+
+void check_epoch(ShardContext& shard, Store& store, Heard heard) {
   if (store.halted() || !is_behind(*shard.view, shard.view->self, shard.index, store.state().epoch)) return;
   const std::string why = "its data folder is older than the other members remember, so it may hold deleted values";
-  // A lone node has no member to admit it under a new id.
-  if (shard.view->config->members.size() == 1) return store.set_aside(why);
+  // If the node's own records show it, only the store is old. It keeps its id, since the same may have happened to
+  // every member that could admit it under another.
+  if (heard == Heard::from_own_records || shard.view->config->members.size() == 1) return store.set_aside(why);
   store.halt({ErrorCode::unavailable, shard.options.name + " is starting afresh: " + why});
   shard.rpc.call({shard.view->self, 0}, StartAfresh{why}, [](const Status&) {});
 }
@@ -136,9 +139,9 @@ void serve_settlement(ShardContext& shard, Store& store, Replica& replica, const
   shard.rpc.serve<RemoveTombstones>([&](NodeId, RemoveTombstones request, Callback<Ok> reply) {
     remove_tombstones(store, replica, std::move(request)).then(std::move(reply));
   });
-  check_epoch(shard, store);
+  check_epoch(shard, store, Heard::from_own_records);
   shard.view.subscribe([&](const ClusterView& before) {
-    if (before.settings != shard.view->settings) check_epoch(shard, store);
+    if (before.settings != shard.view->settings) check_epoch(shard, store, Heard::from_members);
   });
 }
 
