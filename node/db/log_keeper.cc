@@ -198,6 +198,7 @@ void LogKeeper::move_entries(std::shared_ptr<const std::vector<Entry>> entries, 
     Result<std::shared_ptr<LogFile>> file;
     std::uint64_t end = 0;
     std::vector<LogPlace> places;
+    Status undone = Ok{};
   };
   const bool is_new = !moved_ || moved_bytes_ >= file_size_;
   const auto move = std::make_shared<Move>(is_new ? Move{Error{}} : Move{moved_, moved_bytes_});
@@ -211,14 +212,21 @@ void LogKeeper::move_entries(std::shared_ptr<const std::vector<Entry>> entries, 
       const std::size_t start = LogFile::begin_record(bytes, RecordKind::entry);
       move->places.push_back(file.finish_record(bytes.append(entry.body), start, move->end));
     }
-    Status status = file.file().write(std::exchange(move->end, move->end + bytes.size()), bytes);
+    Status status = file.file().write(move->end, bytes);
     if (status) status = file.file().sync();
-    if (!status) move->file = status.error();
+    if (status) {
+      move->end += bytes.size();
+      return;
+    }
+    move->undone = number != 0 ? folder.remove({file.name()}) : file.file().resize(move->end);
+    move->file = status.error();
   };
   offload_(Lane::cleaning, write, [this, move, is_new, since, done = std::move(done)] {
-    // The file may hold entries that no row of LogSpace accounts for. Opening the log again removes it.
     if (!move->file) {
-      progressed_(move->file.error());
+      if (move->file.error().code == ErrorCode::disk_full) release_reserve();
+      moved_.reset();
+      // A file that LogSpace does not know of must not stay. Opening the log again removes it.
+      progressed_(move->undone);
       return done(move->file.error());
     }
     moved_ = *std::move(move->file);

@@ -97,7 +97,7 @@ class FullDisk(ClusterTest):
         self.assertEqual(differences(cluster[2], later), {})
 
     def test_a_node_takes_deletes_when_another_program_has_taken_the_last_byte(self):
-        cluster = self.start_on_small_disks(1)
+        cluster = self.start_on_small_disks(1, ["--disk-reserve", "32MiB"])  # The deletes free only 75 MB.
         node = cluster[0]
         data = noise(DISK_BYTES // 2 // VALUE_BYTES)
         store(node, data)
