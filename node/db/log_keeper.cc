@@ -83,7 +83,7 @@ void LogKeeper::prepare_next_file() {
   };
   offload_(Lane::allocation, make, [this, made, size = spare ? spare->size : file_size_] {
     preparing_ = *made ? Preparing::no : Preparing::failed;
-    if (*made) log_.set_next(**std::move(made), size);
+    if (*made) log_.set_next(std::move(**made), size);
     progressed_(Ok{});
   });
 }
