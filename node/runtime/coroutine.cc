@@ -17,13 +17,4 @@ Async<Ok> for_each_index(std::size_t count, std::size_t width, std::function<Asy
   });
 }
 
-Async<Ok> in_slices(Loop& loop, std::size_t count, std::function<Status(std::size_t)> job) {
-  constexpr std::size_t kSlice = 64;
-  for (std::size_t index = 0; index < count; ++index) {
-    if (index > 0 && index % kSlice == 0) co_await yield(loop);
-    if (const Status status = job(index); !status) co_return status;
-  }
-  co_return Ok{};
-}
-
 }  // namespace kindred

@@ -119,24 +119,10 @@ Async<T> offloaded(Loop& loop, Lane lane, std::function<Result<T>()> work) {
 
 Async<Ok> sleep_for(Loop& loop, Duration delay);
 
-// Runs blocking work on a lane. It may touch nothing that the loop touches meanwhile.
-template <typename T>
-Async<T> on_lane(Loop& loop, Lane lane, std::function<Result<T>()> work) {
-  return Async<T>([&loop, lane, work = std::move(work)](Callback<T> done) mutable {
-    auto result = std::make_shared<Result<T>>(Error{});
-    loop.offload(
-        lane, [result, work = std::move(work)] { *result = work(); },
-        [result, done = std::move(done)] { done(std::move(*result)); });
-  });
-}
-
 // Lets the other work that is ready have its turn.
 Async<Ok> yield(Loop& loop);
 
 // As its namesake in async.h. Jobs may refer to the awaiting coroutine's variables, since all have ended by then.
 Async<Ok> for_each_index(std::size_t count, std::size_t width, std::function<Async<Ok>(std::size_t)> job);
-
-// Runs `job` for each index below `count`, a few dozen in each turn of the loop, until one fails.
-Async<Ok> in_slices(Loop& loop, std::size_t count, std::function<Status(std::size_t)> job);
 
 }  // namespace kindred

@@ -31,19 +31,19 @@ std::uint64_t Quarantine::copies() const {
 }
 
 Async<QuarantineBatch> Quarantine::read(const std::string& name) {
-  return on_lane<QuarantineBatch>(shard_.loop, Lane::salvage, [this, name] { return files_.read(name); });
+  return offloaded<QuarantineBatch>(shard_.loop, Lane::salvage, [this, name] { return files_.read(name); });
 }
 
 Async<std::string> Quarantine::write(QuarantineBatch batch) {
   auto work = [this, batch = std::move(batch)] { return files_.write(batch); };
-  std::string name = co_await on_lane<std::string>(shard_.loop, Lane::salvage, std::move(work));
+  std::string name = co_await offloaded<std::string>(shard_.loop, Lane::salvage, std::move(work));
   names_.insert(name);
   co_return name;
 }
 
 Async<Ok> Quarantine::remove(std::string name) {
   const auto work = [this, name] { return files_.remove(name); };
-  co_await on_lane<Ok>(shard_.loop, Lane::salvage, work);
+  co_await offloaded<Ok>(shard_.loop, Lane::salvage, work);
   names_.erase(name);
   co_return Ok{};
 }

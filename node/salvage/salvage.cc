@@ -76,7 +76,7 @@ void Salvage::note_membership() {
 Async<Ok> Salvage::forget_moved_stores() {
   for (auto entry = stores_.begin(); entry != stores_.end();) {
     const auto exists = [&files = context_.files, path = entry->second.path()] { return files.FileExists(path); };
-    const bool there = co_await on_lane<bool>(shard_.loop, Lane::salvage, exists);
+    const bool there = co_await offloaded<bool>(shard_.loop, Lane::salvage, exists);
     entry = there ? std::next(entry) : stores_.erase(entry);
   }
   co_return Ok{};
@@ -139,7 +139,7 @@ Async<Ok> Salvage::finish_stores() {
   for (const std::string& name : names) {
     const StoreSalvage& old = stores_.at(name);
     const auto remove = [&files = context_.files, path = old.path()] { return remove_salvaged(files, path); };
-    co_await on_lane<Ok>(shard_.loop, Lane::salvage, remove);
+    co_await offloaded<Ok>(shard_.loop, Lane::salvage, remove);
     shard_.log.info("salvaged {} copies from {}, and removed it", old.copies_read(), old.path());
     ++shard_.counters.stores_salvaged;
     stores_.erase(name);

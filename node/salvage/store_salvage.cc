@@ -29,7 +29,7 @@ StoreSalvage::StoreSalvage(SalvageContext& context, SetAsideStore store)
 template <typename T>
 Async<T> StoreSalvage::on_disk(std::function<Result<T>()> work) {
   return Async<T>([this, work = std::move(work)](const Callback<T>& done) {
-    on_lane<T>(shard_.loop, Lane::salvage, work).then([this, done](Result<T> result) {
+    offloaded<T>(shard_.loop, Lane::salvage, work).then([this, done](Result<T> result) {
       read_failure_ = result ? std::nullopt : std::optional(result.error());
       done(std::move(result));
     });

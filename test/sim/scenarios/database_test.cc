@@ -289,11 +289,6 @@ TEST_CASE("a database that is left alone empties its log and wins back what was 
   }
   database.run_for(60s);
   CHECK(database.disk().files_ending(".wal").size() <= 2);
-  for (const char* kind : {".wal", ".ldb", "RESERVE"}) {
-    std::size_t bytes = 0;
-    for (const std::string& name : database.disk().files_ending(kind)) bytes += database.disk().bytes_of(name).size();
-    UNSCOPED_INFO(kind << " takes " << bytes);
-  }
   CHECK(database.disk().used_bytes() < 1'300'000);
 }
 
