@@ -126,13 +126,16 @@ void ClusterDestination::deliver(const ObjectKey& key, std::string_view object, 
     on_deferred_(outbox_.owe(outbox_name_, key).since);
     return done(Ok{});
   }
-  if (batches_.empty()) {
-    shard_.loop.post([this, loaded = shard_.loop.now()] {
+  std::shared_ptr<Batches> batches = batches_.lock();
+  if (!batches) {
+    batches_ = batches = std::make_shared<Batches>();
+    shard_.loop.post([this, batches, loaded = shard_.loop.now()] {
+      batches_.reset();
       set_rate();
-      for (const auto& [to, batch] : std::exchange(batches_, {})) ship(to, batch, loaded);
+      for (const auto& [to, batch] : *batches) ship(to, batch, loaded);
     });
   }
-  std::shared_ptr<Batch>& batch = batches_[*target];
+  std::shared_ptr<Batch>& batch = (*batches)[*target];
   if (!batch) batch = std::make_shared<Batch>();
   batch->shipment.revive_deleted = reviving_ > 0;
   batch->shipment.objects.push_back({key, std::string(object)});

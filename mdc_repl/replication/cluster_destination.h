@@ -67,6 +67,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
     Shipment shipment;
     std::vector<Callback<Ok>> waiting;
   };
+  using Batches = std::map<Target, std::shared_ptr<Batch>>;
 
   void set_rate();
   [[nodiscard]] Result<Target> target_for(const ObjectKey& key) const;
@@ -86,7 +87,7 @@ class ClusterDestination final : public Destination, public std::enable_shared_f
   bool confirmed_by_member_ = false;
   std::optional<Instant> opened_;
   Throttle throttle_;
-  std::map<Target, std::shared_ptr<Batch>> batches_;
+  std::weak_ptr<Batches> batches_;  // The task that ships them owns them, since their waiters own this object.
   std::map<NodeId, Instant> avoided_until_;
 
   std::map<ObjectKey, std::string> refusals_;
