@@ -1,6 +1,7 @@
 #include "api/http/exchange.h"
 
 #include "api/http/browser_guard.h"
+#include "api/http/problem.h"
 #include "api/http/session.h"
 #include "api/replies.h"
 #include "base/text.h"
@@ -15,13 +16,18 @@ void Exchange::respond(const Response& response) {
   end(std::move(bytes));
 }
 
-void Exchange::fail(const Error& error) {
+void Exchange::fail(const Error& error, std::string_view field) {
   if (streaming_) {
     service_.shard().log.warning("the answer to {} was cut short: {}", quote(request_.target), error.message);
     return channel_->finish_and_close({});
   }
   const bool about_type = error.code == ErrorCode::unknown_type && request_.capture("type");
-  respond(error_response(about_type ? Error{error.code, "Unknown bucket type: " + printable(request_.type())} : error));
+  refuse(error_response(about_type ? Error{error.code, "Unknown bucket type: " + printable(request_.type())} : error),
+         field);
+}
+
+void Exchange::refuse(Response refusal, std::string_view field) {
+  respond(problems_ ? as_problem(std::move(refusal), field) : std::move(refusal));
 }
 
 void Exchange::send(std::string_view bytes, Task more) {

@@ -30,7 +30,14 @@ class Exchange {
   void respond(const Response& response);
 
   // Once part of a stream has gone, all that this can do is cut it short, which clients see as an error.
-  void fail(const Error& error);
+  // `field` is the parameter or body member at fault, which a problem names.
+  void fail(const Error& error, std::string_view field = {});
+
+  // For a line of text with a status of its own.
+  void refuse(Response refusal, std::string_view field = {});
+
+  // From now on, fail() and refuse() answer with application/problem+json.
+  void use_problems() { problems_ = true; }
 
   // For streams. The head goes out with the first bytes, and each call's bytes are one chunk. See Channel.
   void begin_stream(Response head) { unsent_head_ = std::move(head); }
@@ -48,6 +55,7 @@ class Exchange {
   Framing framing_;
   std::optional<Response> unsent_head_;
   bool streaming_ = false;
+  bool problems_ = false;
 };
 
 using ExchangePtr = std::shared_ptr<Exchange>;

@@ -16,6 +16,8 @@ std::optional<std::string> find_in(const std::map<std::string, std::string, std:
   return found != map.end() ? std::optional(found->second) : std::nullopt;
 }
 
+}  // namespace
+
 int status_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::invalid:
@@ -45,8 +47,6 @@ int status_of(ErrorCode code) {
   }
 }
 
-}  // namespace
-
 std::optional<std::string> Request::header(std::string_view name) const {
   std::optional<std::string> joined;
   for (const Header& candidate : headers) {
@@ -74,7 +74,11 @@ Response text_response(int status, std::string_view line) {
   return {status, {{"Content-Type", "text/plain"}}, std::string(line) + '\n'};
 }
 
-Response error_response(const Error& error) { return text_response(status_of(error.code), error.message); }
+Response error_response(const Error& error) {
+  Response response = text_response(status_of(error.code), error.message);
+  response.cause = error.code;
+  return response;
+}
 
 void append_headers(std::string& out, const Headers& headers) {
   for (const Header& header : headers) {

@@ -53,12 +53,15 @@ struct Response {
   int status = 200;
   Headers headers;
   std::string body;
+  ErrorCode cause = ErrorCode::invalid;  // Of a refusal.
 };
 
 inline constexpr std::string_view kJson = "application/json";
 
 [[nodiscard]] Response typed_response(std::string_view content_type, std::string body = {});
 [[nodiscard]] Response json_response(const Json& document);
+
+[[nodiscard]] int status_of(ErrorCode code);
 
 // One line of plain text.
 [[nodiscard]] Response text_response(int status, std::string_view line);

@@ -89,12 +89,12 @@ void serve_if_allowed(const ExchangePtr& exchange, const Router::Route& route) {
     if (demand.rule) return demand.rule(request);
     return default_rights(request, demand.access);
   });
-  if (!allowed) return exchange->respond(refusal_of(exchange->caller(), allowed.error()));
+  if (!allowed) return exchange->refuse(refusal_of(exchange->caller(), allowed.error()));
   const Status room = is_for_data(demand.access) ? exchange->service().load_shedder().admit() : Ok{};
   if (!room) return exchange->fail(room.error());
-  Status understood = check_body_digest(request);
-  if (understood) understood = check_inputs(request, route.inputs);
-  understood ? route.handler(exchange) : exchange->fail(understood.error());
+  if (const Status intact = check_body_digest(request); !intact) return exchange->fail(intact.error());
+  const std::optional<BadInput> bad = check_inputs(request, route.inputs);
+  bad ? exchange->fail(bad->error, bad->field) : route.handler(exchange);
 }
 
 }  // namespace
@@ -129,12 +129,28 @@ void Router::dispatch(const ExchangePtr& exchange) const {
       other_methods.insert(route.method);
       continue;
     }
+    if (route.inputs.problems) exchange->use_problems();
     Status read = read_captures(request, route.pattern, segments);
     if (read && question_mark != std::string_view::npos)
       read = read_parameters(request, target.substr(question_mark + 1));
     return read ? serve_if_allowed(exchange, route) : exchange->fail(read.error());
   }
-  exchange->respond(other_methods.empty() ? text_response(404, "not found") : wrong_method(std::move(other_methods)));
+  if (other_methods.empty()) return exchange->respond(text_response(404, "not found"));
+  if (gives_problems(request)) exchange->use_problems();
+  exchange->refuse(wrong_method(std::move(other_methods)));
+}
+
+bool Router::gives_problems(const Request& request) const {
+  const std::string_view target = request.target;
+  if (!target.starts_with('/')) return false;
+  const Segments segments = segments_of(target.substr(0, target.find('?')));
+  const Route* best = nullptr;
+  for (const Route& route : routes_) {
+    if (!matches(route.pattern, segments)) continue;
+    if (route.method == request.method) return route.inputs.problems;
+    if (best == nullptr) best = &route;
+  }
+  return best != nullptr && best->inputs.problems;
 }
 
 // The callbacks share the exchange through `box`, which is emptied on the connection's loop. Otherwise the first

@@ -53,6 +53,9 @@ class Router {
   // all that it carries.
   void dispatch(const ExchangePtr& exchange) const;
 
+  // For a request that is refused before it is dispatched. See Inputs::problems.
+  [[nodiscard]] bool gives_problems(const Request& request) const;
+
   [[nodiscard]] const std::vector<Route>& all() const { return routes_; }
 
  private:

@@ -106,7 +106,9 @@ class HttpSession final : public Session {
 
   // The next three return true if they have answered or paused the request, and false if parsing should go on.
   bool refuse_and_close(const std::shared_ptr<Channel>& channel, const Response& response) {
-    Exchange(service_, channel, {}, {}).respond(response);
+    Exchange exchange(service_, channel, {}, {});
+    if (router_.gives_problems(parser_->request)) exchange.use_problems();
+    exchange.refuse(response);
     return true;
   }
 
@@ -135,7 +137,9 @@ class HttpSession final : public Session {
   bool log_in(const std::shared_ptr<Channel>& channel) {
     Caller& caller = channel->caller();
     const auto refuse = [this, channel](const Error& error) {
-      take_request(channel)->respond(refusal_of(channel->caller(), error));
+      const ExchangePtr exchange = take_request(channel);
+      if (router_.gives_problems(exchange->request())) exchange->use_problems();
+      exchange->refuse(refusal_of(channel->caller(), error));
       return true;
     };
     if (!caller.is_encrypted()) return refuse({ErrorCode::forbidden, "Security is enabled; use https"});
@@ -182,7 +186,8 @@ class HttpSession final : public Session {
 
   [[nodiscard]] Response refusal(error_code error) const {
     if (error == beast::http::error::body_limit) {
-      return text_response(413, fmt::format("the body is over the limit of {} bytes", limits_.max_object_bytes));
+      return error_response(
+          {ErrorCode::too_large, fmt::format("the body is over the limit of {} bytes", limits_.max_object_bytes)});
     }
     if (error == beast::http::error::header_limit) {
       return text_response(431, fmt::format("the headers are over the limit of {} bytes", largest_head(limits_)));

@@ -50,7 +50,7 @@ void test_write(std::string_view lines) {
   const bool conditional = http::conditional_header_in(request).has_value();
   const Result<Conditions> conditions = http::conditions_in(request);
   require(!conditions || conditions->any() == conditional, "no condition of a write is passed over");
-  require(http::check_inputs(request, {}).ok() != conditional, "a route without conditions refuses them");
+  require(http::check_inputs(request, {}).has_value() == conditional, "a route without conditions refuses them");
 }
 
 void test_request(std::string_view lines) {
