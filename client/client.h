@@ -6,7 +6,9 @@
 #include <type_traits>
 
 #include "base/result.h"
-#include "client/key_value.h"
+#include "client/blocking.h"
+#include "client/types/options.h"
+#include "client/types/requests.h"
 
 namespace kindred {
 class ThreadPool;
@@ -19,21 +21,21 @@ class Transport;
 
 // A cluster, through Riak's protobuf API. Thread-safe; a process needs one. It connects when it first has to, keeps
 // its connections, sends each key to one of its owners, and moves to another node whenever that is safe.
-class Client : public KeyValue {
+class Client {
  public:
   explicit Client(ClientOptions options = {});
 
   // Finishes the asynchronous work that it has taken, so it must not run in one of that work's callbacks.
-  ~Client() override;
+  ~Client();
 
-  Result<Fetched> get(const Get& request, Deadline deadline = {}) override;
+  Result<Fetched> get(const Get& request, Deadline deadline = {});
 
   // One answer for each request, in their order. All are sent before any is waited for.
-  std::vector<Result<Fetched>> get(std::span<const Get> requests, Deadline deadline = {}) override;
+  std::vector<Result<Fetched>> get(std::span<const Get> requests, Deadline deadline = {});
 
-  Status put(Store request, Deadline deadline = {}) override;
-  Status remove(const Remove& request, Deadline deadline = {}) override;
-  Result<RangePage> range(const Range& request, Deadline deadline = {}) override;
+  Status put(Store request, Deadline deadline = {});
+  Status remove(const Remove& request, Deadline deadline = {});
+  Result<RangePage> range(const Range& request, Deadline deadline = {});
 
   // Gives the job's id once it is durable. ErrorCode::overload if the destination's backlog is full.
   Result<std::string> submit(Job job, Deadline deadline = {});
@@ -43,10 +45,10 @@ class Client : public KeyValue {
 
   // ErrorCode::conflict if the bucket is for anything but that kind of chat document, and not_found if it has never
   // been used. With `create`, which needs only the grant to write, it gives the kind to a bucket that has none.
-  Status document_bucket(const BucketId& bucket, std::string_view kind, bool create, Deadline deadline = {}) override;
+  Status document_bucket(const BucketId& bucket, std::string_view kind, bool create, Deadline deadline = {});
 
   // Asks a node once every `refresh_interval`, and counts on with the steady clock. Fails only if none has ever said.
-  Result<ClusterTime> time(Deadline deadline = {}) override;
+  Result<ClusterTime> time(Deadline deadline = {});
 
   // Makes any blocking call asynchronous. `work` takes a Deadline, which counts from now and not from when its turn
   // comes, and returns a Result. `done` gets that on one of the client's threads, or ErrorCode::overload on this one.
@@ -68,11 +70,15 @@ class Client : public KeyValue {
   }
 
   // For work of several calls that share one deadline.
-  [[nodiscard]] Instant resolve(Deadline deadline) const override { return deadline ? *deadline : from_now(timeout_); }
+  [[nodiscard]] Instant resolve(Deadline deadline) const { return deadline ? *deadline : from_now(timeout_); }
+
+  // What the chat stores stand on.
+  [[nodiscard]] chat::KeyValue& key_value() { return key_value_; }
 
  private:
   bool enqueue(std::function<void()> task);
 
+  BlockingKeyValue key_value_{*this};
   Duration timeout_;
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<ClusterClock> clock_;

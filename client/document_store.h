@@ -1,108 +1,47 @@
 #pragma once
 
-#include <atomic>
-#include <functional>
-
-#include "client/client.h"  // Not used here: a program that includes a store's header gets Client with it.
-#include "client/stored_documents.h"
+#include "chat/store/documents.h"
+#include "client/client.h"
 
 namespace kindred::client {
 
-struct StoreOptions {
-  chat::DocumentLimits limits;
+using chat::IfUnread;
+using chat::OnDamage;
+using chat::StoreOptions;
 
-  // A load that finds siblings stores their merge before it returns.
-  bool write_back = true;
-
-  // Removal records older than this are dropped, once enough have gathered and every owner can be read.
-  Duration keep_removals = std::chrono::days(90);
-
-  // Stamps changes only while no node has told the cluster's time.
-  std::function<WallTime()> clock = wall_clock;
-
-  OnDamage on_damage;
-};
-
-// What becomes of a change when the document cannot be read.
-enum class IfUnread {
-  fail,
-  send_alone,             // It is made to an empty document, which is stored beside the others.
-  fail_without_majority,  // It fails also if fewer than a majority of the owners can be read.
-};
-
-class DocumentStore;
-
-// How one kind of document differs from the others in being changed.
-struct ChangeRules {
-  // Whether a change has the same effect when it is made to a copy that is out of date.
-  bool changes_always_hold = false;
-
-  // Stores removals elsewhere before they are dropped from `key`. If it fails, they stay.
-  Status (*archive)(DocumentStore& store, const std::string& key, const chat::Document& removals,
-                    Instant deadline) = nullptr;
-};
-
-// One bucket of chat documents: reads and merges siblings, and writes changes back. Thread-safe. A damaged sibling is
-// passed over, reported to StoreOptions::on_damage, and never written over.
+// The blocking form of chat::Documents, whose header describes each call. Thread-safe. The client must outlive it.
 class DocumentStore {
  public:
-  // Sets the whole document's next state. If it fails, nothing is written. It may be called again with a fresher copy.
   using Change = std::function<Status(chat::Document& document, WallTime now)>;
 
-  // `cluster` must outlive the store.
-  DocumentStore(KeyValue& cluster, BucketId bucket, const chat::Format& format, StoreOptions options,
-                ChangeRules rules = {});
+  DocumentStore(Client& client, chat::Documents& documents) : client_(client), documents_(documents) {}
 
-  // A missing key is an empty document. It fails if no owner answered, or if every sibling is damaged.
-  Result<chat::Document> load(const std::string& key, Deadline deadline = {});
+  Status update(const std::string& key, IfUnread if_unread, const Change& change, Deadline deadline = {}) {
+    const auto at_once = [&](chat::Document& document, WallTime now) { return ready(change(document, now)); };
+    return finish(documents_.update(key, if_unread, at_once, client_.resolve(deadline)));
+  }
 
-  // For deciding who is let through. It fails unless a majority of the owners answer, every sibling can be read, and
-  // check_bucket() succeeds.
-  Result<chat::Document> load_for_certain(const std::string& key, Deadline deadline = {});
+  Result<chat::Document> load(const std::string& key, Deadline deadline = {}) {
+    return finish(documents_.load(key, client_.resolve(deadline)));
+  }
 
-  // The two halves of each load, for a batch.
-  [[nodiscard]] Get read_of(const std::string& key) const;
-  Result<chat::Document> finish_load(const std::string& key, Result<Fetched> fetched, Deadline deadline = {});
-  [[nodiscard]] Get certain_read_of(const std::string& key) const;
-  Result<chat::Document> finish_certain_load(const std::string& key, Result<Fetched> fetched, Deadline deadline = {});
+  Result<chat::Document> load_for_certain(const std::string& key, Deadline deadline = {}) {
+    return finish(documents_.load_for_certain(key, client_.resolve(deadline)));
+  }
 
-  Status update(const std::string& key, IfUnread if_unread, const Change& change, Deadline deadline = {});
+  Status merge_in(const std::string& key, const chat::Document& more, Deadline deadline = {}) {
+    return finish(documents_.merge_in(key, more, client_.resolve(deadline)));
+  }
 
-  // Merges `more` into the stored document, and drops no removal from it.
-  Status merge_in(const std::string& key, const chat::Document& more, Deadline deadline = {});
+  Status check_bucket(Deadline deadline = {}) { return finish(documents_.check_bucket(client_.resolve(deadline))); }
 
-  // ErrorCode::conflict if the bucket is for anything else, and not_found if it has never been used, as when its name
-  // is mistyped. Once it has succeeded it asks no more.
-  Status check_bucket(Deadline deadline = {});
+  Status create_bucket(Deadline deadline = {}) { return finish(documents_.create_bucket(client_.resolve(deadline))); }
 
-  // Does to the bucket what the first write would. For setting up: called at every start, it would hide a wrong name.
-  Status create_bucket(Deadline deadline = {});
-
-  [[nodiscard]] KeyValue& cluster() const { return cluster_; }
-  [[nodiscard]] ClusterTime now(Deadline deadline = {}) const;
+  [[nodiscard]] Client& cluster() const { return client_; }
 
  private:
-  struct Version {
-    chat::Document document;
-    std::string context;  // Empty if there is damage, so that a write stands beside it.
-    std::size_t siblings = 0;
-    bool has_sound_sibling = false;
-    std::optional<Error> damage;
-  };
-
-  Result<Version> merged(const std::string& key, Result<Fetched> fetched) const;
-  Result<chat::Document> written_back(const std::string& key, Result<Version> version, Deadline deadline);
-  Status change_and_write(const std::string& key, Version version, bool may_be_stale, const Change& change,
-                          Instant deadline);
-  void forget_old_removals(const std::string& key, Version& version, WallTime now, Instant deadline);
-  Status write(const std::string& key, const Version& version, Instant deadline);
-
-  KeyValue& cluster_;
-  const BucketId bucket_;
-  const chat::Format& format_;
-  const StoreOptions options_;
-  const ChangeRules rules_;
-  std::atomic<bool> bucket_checked_ = false;
+  Client& client_;
+  chat::Documents& documents_;
 };
 
 }  // namespace kindred::client

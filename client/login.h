@@ -1,20 +1,19 @@
 #pragma once
 
+#include "chat/store/login.h"
 #include "client/offline_store.h"
 #include "client/privacy_store.h"
 #include "client/roster_store.h"
 
 namespace kindred::client {
 
-struct Login {
-  chat::Roster roster;
-  chat::Privacy privacy;
-  std::vector<chat::OfflineMessage> messages;
-};
+using chat::Login;
 
-// Everything that a login needs, read in one round trip. The stores must be on one cluster. It fails unless
-// the privacy lists are read for certain, and the roster too if one of them names a group or a subscription.
-Result<Login> load_login(const std::string& player, RosterStore& rosters, PrivacyStore& privacy, OfflineStore& offline,
-                         Deadline deadline = {});
+// The blocking form of chat::load_login(). The stores must have one client.
+inline Result<Login> load_login(const std::string& player, RosterStore& rosters, PrivacyStore& privacy,
+                                OfflineStore& offline, Deadline deadline = {}) {
+  const Instant due = rosters.documents().cluster().resolve(deadline);
+  return finish(chat::load_login(player, rosters.shared(), privacy.shared(), offline.shared(), due));
+}
 
 }  // namespace kindred::client

@@ -1,44 +1,40 @@
 #pragma once
 
-#include <span>
-
-#include "chat/mailbox.h"
+#include "chat/store/mailboxes.h"
 #include "client/document_store.h"
 
 namespace kindred::client {
 
-struct OfflineRules {
-  std::size_t quota = 100;           // Refuses one more message. Servers that append at once may exceed it.
-  std::optional<Duration> keep_for;  // Empty for ever.
-};
+using chat::Letter;
+using chat::OfflineRules;
 
-struct Letter {
-  std::string from;
-  std::string stanza;
-  std::string id;                     // Made at random if empty. Give one to make a repeated call harmless.
-  std::optional<OfflineRules> rules;  // In place of the store's, as for an administrator.
-};
-
-// Messages for players who are away, one mailbox for each. Thread-safe. Fetch, deliver, and only then acknowledge: a
-// crash between the steps repeats a message and loses none.
+// The blocking form of chat::Mailboxes, whose header describes each call. Thread-safe. The client must outlive it.
 class OfflineStore {
  public:
-  OfflineStore(KeyValue& cluster, BucketId bucket, OfflineRules rules = {}, StoreOptions options = {});
+  OfflineStore(Client& client, BucketId bucket, OfflineRules rules = {}, StoreOptions options = {})
+      : client_(client), mailboxes_(client.key_value(), std::move(bucket), rules, std::move(options)) {}
 
-  // Gives the message's id. ErrorCode::too_large at the quota, which is not checked if the mailbox cannot be read.
-  // ErrorCode::conflict if the id is, or was, another message's.
-  Result<std::string> append(const std::string& player, const Letter& letter, Deadline deadline = {});
+  Result<std::string> append(const std::string& player, const Letter& letter, Deadline deadline = {}) {
+    return finish(mailboxes_.append(player, letter, client_.resolve(deadline)));
+  }
 
-  // In order of arrival. It takes nothing out.
-  Result<std::vector<chat::OfflineMessage>> fetch(const std::string& player, Deadline deadline = {});
+  Result<std::vector<chat::OfflineMessage>> fetch(const std::string& player, Deadline deadline = {}) {
+    return finish(mailboxes_.fetch(player, client_.resolve(deadline)));
+  }
 
-  Status acknowledge(const std::string& player, std::span<const std::string> ids, Deadline deadline = {});
+  Status acknowledge(const std::string& player, std::span<const std::string> ids, Deadline deadline = {}) {
+    return finish(mailboxes_.acknowledge(player, ids, client_.resolve(deadline)));
+  }
 
   [[nodiscard]] DocumentStore& documents() { return documents_; }
 
+  // The store as coroutines, for calls that take several stores.
+  [[nodiscard]] chat::Mailboxes& shared() { return mailboxes_; }
+
  private:
-  DocumentStore documents_;
-  const OfflineRules rules_;
+  Client& client_;
+  chat::Mailboxes mailboxes_;
+  DocumentStore documents_{client_, mailboxes_.documents()};
 };
 
 }  // namespace kindred::client

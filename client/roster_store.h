@@ -1,57 +1,73 @@
 #pragma once
 
-#include <span>
-
-#include "chat/roster.h"
+#include "chat/store/rosters.h"
 #include "client/document_store.h"
 
 namespace kindred::client {
 
-struct Player {
-  std::string key;  // Such as sum1234.
-  std::string jid;  // Such as sum1234@chat.example.
-};
+using chat::Player;
 
-// Friends lists, one for each player. Thread-safe, and every call is safe to repeat. If the roster cannot be read,
-// adds and removals still go out, and the Transition that they report starts from nothing; edits fail. A
-// change that seems to be made already is ErrorCode::unavailable unless a majority of the owners confirm that.
+// The blocking form of chat::Rosters, whose header describes each call. Thread-safe. The client must outlive it.
 class RosterStore {
  public:
-  RosterStore(KeyValue& cluster, BucketId bucket, chat::RosterRules rules = {}, StoreOptions options = {});
+  RosterStore(Client& client, BucketId bucket, chat::RosterRules rules = {}, StoreOptions options = {})
+      : client_(client), rosters_(client.key_value(), std::move(bucket), rules, std::move(options)) {}
 
-  Result<chat::Roster> load(const std::string& player, Deadline deadline = {});
+  Result<chat::Roster> load(const std::string& player, Deadline deadline = {}) {
+    return finish(rosters_.load(player, client_.resolve(deadline)));
+  }
 
-  // Records a presence stanza that the player sent to `jid` or received from it.
   Result<chat::Transition> apply(const std::string& player, std::string_view jid, chat::Direction direction,
-                                 chat::Stanza stanza, std::string_view message = {}, Deadline deadline = {});
+                                 chat::Stanza stanza, std::string_view message = {}, Deadline deadline = {}) {
+    return finish(rosters_.apply(player, jid, direction, stanza, message, client_.resolve(deadline)));
+  }
 
-  // `jid` has invited the player.
   Result<chat::Transition> invite(const std::string& player, std::string_view jid, std::string_view message = {},
-                                  Deadline deadline = {});
+                                  Deadline deadline = {}) {
+    return finish(rosters_.invite(player, jid, message, client_.resolve(deadline)));
+  }
 
-  // The player grants that invitation. ErrorCode::not_found if there is none, pending or granted.
-  Result<chat::Transition> accept(const std::string& player, std::string_view jid, Deadline deadline = {});
+  Result<chat::Transition> accept(const std::string& player, std::string_view jid, Deadline deadline = {}) {
+    return finish(rosters_.accept(player, jid, client_.resolve(deadline)));
+  }
 
-  Result<chat::Transition> remove(const std::string& player, std::string_view jid, Deadline deadline = {});
+  Result<chat::Transition> remove(const std::string& player, std::string_view jid, Deadline deadline = {}) {
+    return finish(rosters_.remove(player, jid, client_.resolve(deadline)));
+  }
+
   Status add(const std::string& player, std::string_view jid, const chat::ContactEdit& changes = {},
-             Deadline deadline = {});
+             Deadline deadline = {}) {
+    return finish(rosters_.add(player, jid, changes, client_.resolve(deadline)));
+  }
+
   Status edit(const std::string& player, std::string_view jid, const chat::ContactEdit& changes,
-              Deadline deadline = {});
+              Deadline deadline = {}) {
+    return finish(rosters_.edit(player, jid, changes, client_.resolve(deadline)));
+  }
 
-  // Each changes two rosters, one after the other. After a failure or a crash, call it again.
-  Status befriend(const Player& one, const Player& other, Deadline deadline = {});
-  Status unfriend(const Player& one, const Player& other, Deadline deadline = {});
+  Status befriend(const Player& one, const Player& other, Deadline deadline = {}) {
+    return finish(rosters_.befriend(one, other, client_.resolve(deadline)));
+  }
 
-  // See chat::Roster::import(). Gives how many contacts were new.
+  Status unfriend(const Player& one, const Player& other, Deadline deadline = {}) {
+    return finish(rosters_.unfriend(one, other, client_.resolve(deadline)));
+  }
+
   Result<std::size_t> import(const std::string& player, std::span<const chat::Contact> contacts,
-                             Deadline deadline = {});
+                             Deadline deadline = {}) {
+    return finish(rosters_.import(player, contacts, client_.resolve(deadline)));
+  }
 
+  [[nodiscard]] const chat::RosterRules& rules() const { return rosters_.rules(); }
   [[nodiscard]] DocumentStore& documents() { return documents_; }
-  [[nodiscard]] const chat::RosterRules& rules() const { return rules_; }
+
+  // The store as coroutines, for calls that take several stores.
+  [[nodiscard]] chat::Rosters& shared() { return rosters_; }
 
  private:
-  DocumentStore documents_;
-  const chat::RosterRules rules_;
+  Client& client_;
+  chat::Rosters rosters_;
+  DocumentStore documents_{client_, rosters_.documents()};
 };
 
 }  // namespace kindred::client

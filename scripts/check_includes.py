@@ -20,6 +20,7 @@ MAY_USE: dict[str, list[str]] = {
     "ring": ["base"],
     "crdt": ["base"],
     "chat": ["crdt"],
+    "chat/store": ["chat", "ring"],  # Of ring/, only the names of keys.
     "proto": ["crdt", "ring"],
     "node/runtime": ["base"],
     "node/view": ["ring", "proto", "node/runtime"],
@@ -34,7 +35,7 @@ MAY_USE: dict[str, list[str]] = {
     "node/cluster": ["node/db", "node/peer"],
     "node/monitor": [*NODE_CORE, "chat"],
     "node/admin": [*NODE_CORE, "node/cluster"],
-    "node/service": [*NODE_CORE, "node/cluster", "node/monitor"],
+    "node/service": [*NODE_CORE, "node/cluster", "node/monitor", "chat/store"],
     "node": NODE_RULES,
     "host": ["node/runtime"],
     "api": ["node", "tls"],
@@ -43,7 +44,7 @@ MAY_USE: dict[str, list[str]] = {
     "mdc_repl": ["node"],
     "mdc_repl/http": ["mdc_repl", "api"],
     "server": ["host", "delivery/http", "mdc_repl/http"],
-    "client": ["proto", "chat", "tls"],
+    "client": ["proto", "chat/store", "tls"],
     "tools": ["client"],
     "cli": ["tools", "server"],
 }
@@ -66,7 +67,7 @@ SNAPSHOT_FILES = ("mdc_repl/snapshot/file.", "mdc_repl/snapshot/pruning.", "mdc_
 IO_EXCEPTIONS = ("base/thread_pool.", *SNAPSHOT_FILES)
 
 # The client library and what it links must do without the server's libraries.
-CLIENT_SIDE = {"base", "tls", "ring", "crdt", "chat", "client"}
+CLIENT_SIDE = {"base", "tls", "ring", "crdt", "chat", "chat/store", "client"}
 SERVER_ONLY = ("boost/", "zmq", "leveldb/", "spdlog/", "curl/")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')

@@ -76,7 +76,7 @@ void warn_of_damage(const Error& damage) { fmt::print(stderr, "warning: {}\n", d
 
 void add_init(Commands& commands, const chat::Format& format) {
   const auto init = [&format](client::Client& client, const Arguments& arguments) -> Outcome {
-    return report_change(arguments, client::DocumentStore(client, bucket_of(arguments), format, {}).create_bucket());
+    return report_change(arguments, client.document_bucket(bucket_of(arguments), format.kind, true));
   };
   commands.push_back({fmt::format("{} init", format.kind),
                       "Create the bucket ahead of its first write, so that it is not taken for a mistyped one",

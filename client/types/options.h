@@ -49,9 +49,6 @@ using Deadline = std::optional<Instant>;
   return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()) + wait;
 }
 
-// For a step that must leave time for those after it.
-[[nodiscard]] inline Instant halfway_to(Instant deadline) { return from_now((deadline - from_now()) / 2); }
-
 [[nodiscard]] inline WallTime wall_clock() {
   return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
 }

@@ -49,7 +49,7 @@ Result<std::vector<std::string>> store_siblings(client::Client& client, const Ob
   for (std::size_t i = 0; i < count; ++i) {
     Roster roster = ancestor;
     std::ignore = roster.edit(roster.contacts()[i].jid, {.note = "edited"}, client::wall_clock());
-    auto request = client::store_of(chat::kRosterFormat, key, roster.document(), present->context, {});
+    auto request = chat::store_of(chat::kRosterFormat, key, roster.document(), present->context, {});
     if (!request) return request.error();
     values.push_back(request->content.value);
     if (Status stored = client.put(*std::move(request)); !stored) return stored.error();

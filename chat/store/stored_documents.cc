@@ -1,25 +1,25 @@
-#include "client/stored_documents.h"
+#include "chat/store/stored_documents.h"
 
 #include "chat/kinds.h"
 
-namespace kindred::client {
+namespace kindred::chat {
 namespace {
 
-std::string document_at(const chat::Format& format, const ObjectKey& key) {
+std::string document_at(const Format& format, const ObjectKey& key) {
   return "the " + std::string(format.kind) + " document at " + describe(key);
 }
 
-void merge_or_add(const chat::Format& format, std::vector<chat::Document>& documents, chat::Document sibling) {
-  for (chat::Document& document : documents) {
-    if (chat::merge_into(format, document, sibling)) return;
+void merge_or_add(const Format& format, std::vector<Document>& documents, Document sibling) {
+  for (Document& document : documents) {
+    if (merge_into(format, document, sibling)) return;
   }
   documents.push_back(std::move(sibling));
 }
 
 }  // namespace
 
-Result<ReadSiblings> read_siblings(const chat::Format& format, const ObjectKey& key, const Fetched& fetched,
-                                   const chat::DocumentLimits& limits, const OnDamage& on_damage) {
+Result<ReadSiblings> read_siblings(const Format& format, const ObjectKey& key, const Fetched& fetched,
+                                   const DocumentLimits& limits, const OnDamage& on_damage) {
   std::vector<std::string_view> values;
   for (const Sibling& sibling : fetched.siblings) {
     if (!sibling.is_deleted()) values.emplace_back(sibling.content.value);
@@ -27,13 +27,13 @@ Result<ReadSiblings> read_siblings(const chat::Format& format, const ObjectKey& 
   ReadSiblings read;
   // Reading them together is faster, because it skips what they repeat.
   if (values.size() > 1 && format.keep_apart == nullptr) {
-    if (auto merged = chat::merge_siblings(format, values, limits)) {
+    if (auto merged = merge_siblings(format, values, limits)) {
       read.documents.push_back(*std::move(merged));
       return read;
     }
   }
   for (const std::string_view value : values) {
-    auto sibling = chat::decode(format, value, limits);
+    auto sibling = decode(format, value, limits);
     if (sibling) {
       merge_or_add(format, read.documents, *std::move(sibling));
       continue;
@@ -48,9 +48,9 @@ Result<ReadSiblings> read_siblings(const chat::Format& format, const ObjectKey& 
   return read;
 }
 
-Result<Store> store_of(const chat::Format& format, ObjectKey key, const chat::Document& document, std::string context,
-                       const chat::DocumentLimits& limits) {
-  auto content = chat::content_of(format, document, limits);
+Result<Store> store_of(const Format& format, ObjectKey key, const Document& document, std::string context,
+                       const DocumentLimits& limits) {
+  auto content = content_of(format, document, limits);
   if (!content) {
     return Error{content.error().code, document_at(format, key) + " cannot be written: " + content.error().message};
   }
@@ -67,9 +67,4 @@ Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched) {
   return fetched;
 }
 
-ClusterTime time_for_store(KeyValue& cluster, const std::function<WallTime()>& own_clock, Instant deadline) {
-  const Result<ClusterTime> time = cluster.time(deadline);
-  return time ? *time : ClusterTime{chat::kNever, own_clock()};
-}
-
-}  // namespace kindred::client
+}  // namespace kindred::chat

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "client/history_store.h"
+#include "chat/store/channels.h"
 
-namespace kindred::client {
+namespace kindred::chat {
 
 // An edit or a repeated post that raced with a delete is a sibling of its tombstone.
 [[nodiscard]] bool is_deleted(const Fetched& message);
@@ -11,16 +11,16 @@ namespace kindred::client {
 // which the cluster removes after a while.
 class StoredMessage {
  public:
-  StoredMessage(KeyValue& cluster, const HistoryOptions& options, const BucketId& channel, chat::MessageId id);
+  StoredMessage(KeyValue& cluster, const HistoryOptions& options, const BucketId& channel, MessageId id);
 
   // For an id that has just been made.
-  Status add(const chat::Document& message, Instant deadline);
+  Async<Ok> add(const Document& message, Instant deadline);
 
   // For an id that may have been used before.
-  Status add_once(const chat::Document& message, Instant deadline);
+  Async<Ok> add_once(const Document& message, Instant deadline);
 
-  Status edit(std::string_view text, Instant deadline);
-  Status remove(Instant deadline);
+  Async<Ok> edit(std::string_view text, Instant deadline);
+  Async<Ok> remove(Instant deadline);
 
  private:
   struct State {
@@ -32,17 +32,17 @@ class StoredMessage {
     [[nodiscard]] bool was_deleted() const;
   };
 
-  Result<State> read(Instant deadline);
-  Status repeat(const State& state, const chat::Document& message, Instant deadline);
-  Status record_delete(const State& state, Instant deadline);
-  Status write(const chat::Document& message, std::string context, Instant deadline, bool if_absent = false);
+  Async<State> read(Instant deadline);
+  Async<Ok> repeat(const State& state, const Document& message, Instant deadline);
+  Async<Ok> record_delete(const State& state, Instant deadline);
+  Async<Ok> write(const Document& message, std::string context, Instant deadline, bool if_absent = false);
   [[nodiscard]] Error failure(ErrorCode code, std::string_view before_id, std::string_view after_id = {}) const;
 
   KeyValue& cluster_;
   const HistoryOptions& options_;
-  chat::MessageId id_;
+  MessageId id_;
   ObjectKey key_;
   ObjectKey record_key_;
 };
 
-}  // namespace kindred::client
+}  // namespace kindred::chat
