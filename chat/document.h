@@ -24,6 +24,9 @@ struct Value {
 
   static Value of(std::string_view string) { return {true, std::string(string)}; }
   static Value of(std::int64_t number) { return {false, std::to_string(number)}; }
+  static Value flag(bool set) { return {false, set ? "true" : "false"}; }
+
+  [[nodiscard]] bool is_true() const { return !is_string && text == "true"; }
 
   auto operator<=>(const Value&) const = default;
 };

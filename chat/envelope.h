@@ -41,6 +41,9 @@ struct Format {
   Status (*read_respelled)(std::span<const JsonNode* const> members, Fields& fields) = nullptr;
   void (*write_respelled)(const Entry& entry, JsonWriter& out) = nullptr;
 
+  // Writes an entry for entries_to_json(), if readers are shown something other than its item in `val`.
+  void (*show)(std::string_view id, const Entry& entry, JsonWriter& out) = nullptr;
+
   // The log types other than `add` that this kind knows, and how to apply one.
   std::span<const std::string_view> log_types;
   Status (*apply)(std::string_view type, const JsonNode& val, WallTime time, Document& document) = nullptr;
@@ -78,7 +81,7 @@ Result<Document> merge_siblings(const Format& format, std::span<const std::strin
 // Equal documents give equal text.
 [[nodiscard]] std::string to_json(const Format& format, const Document& document);
 
-// The `val` array alone.
+// The entries as readers are shown them: the `val` array, but for Format::show.
 [[nodiscard]] std::string entries_to_json(const Format& format, const Document& document);
 
 // Refuses a document that decode() would refuse.

@@ -109,8 +109,12 @@ std::string to_json(const Format& format, const Document& document) {
 
 std::string entries_to_json(const Format& format, const Document& document) {
   JsonWriter out;
-  write_val(format, document, out);
-  return std::string(out.text());
+  out.begin_array();
+  for (const auto& [id, entry] : document.entries) {
+    if (!entry.exists()) continue;
+    format.show != nullptr ? format.show(id, entry, out) : write_item(format, id, entry, out);
+  }
+  return std::string(out.end_array().text());
 }
 
 Result<std::string> encode(const Format& format, const Document& document, const DocumentLimits& limits) {

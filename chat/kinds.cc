@@ -16,6 +16,8 @@ constexpr std::array kFormats = {&kRosterFormat, &kPrivacyFormat, &kMailboxForma
 
 }  // namespace
 
+std::span<const Format* const> all_formats() { return kFormats; }
+
 const Format* format_named(std::string_view kind) {
   for (const Format* format : kFormats) {
     if (format->kind == kind) return format;

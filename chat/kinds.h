@@ -11,7 +11,9 @@ namespace kindred::chat {
 inline constexpr std::string_view kKindProperty = "document_kind";
 inline constexpr std::string_view kNoKind = "none";
 
-// Null unless the kind is roster, privacy, offline or message.
+[[nodiscard]] std::span<const Format* const> all_formats();
+
+// Null unless it is the kind of one of those.
 [[nodiscard]] const Format* format_named(std::string_view kind);
 
 // False for what is plainly other data, such as a document of another kind. A value that is labelled as gzipped JSON

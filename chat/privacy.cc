@@ -60,15 +60,19 @@ bool is_about_roster(Subject subject) { return subject == Subject::group || subj
 // The names by which a rule can mean one address, folded.
 struct FoldedJid {
   explicit FoldedJid(std::string_view jid)
-      : full(folded_jid(jid)), bare(folded_jid(bare_jid(jid))), domain(folded_jid(domain_of(jid))) {}
+      : full(folded_jid(jid)),
+        bare(folded_jid(bare_jid(jid))),
+        domain(folded_jid(domain_of(jid))),
+        domain_and_resource(domain + std::string(jid.substr(bare_jid(jid).size()))) {}
 
   [[nodiscard]] bool is_named_by(std::string_view folded) const {
-    return folded == full || folded == bare || folded == domain;
+    return folded == full || folded == bare || folded == domain_and_resource || folded == domain;
   }
 
   std::string full;
   std::string bare;
   std::string domain;
+  std::string domain_and_resource;
 };
 
 void sort_rules(std::vector<PrivacyRule>& rules) {
@@ -83,6 +87,9 @@ Status check_rule(const PrivacyRule& rule) {
   if (rule.subject == Subject::subscription && !Subscription::from_words(rule.value, "none")) {
     return Error{ErrorCode::invalid, "subscription " + quote(rule.value) + " is not none, to, from or both"};
   }
+  if (rule.subject == Subject::group && rule.value.empty()) {
+    return Error{ErrorCode::invalid, "a rule of type group needs the group's name as its value"};
+  }
   return check_utf8("a rule's group", rule.value);
 }
 
@@ -92,7 +99,8 @@ bool matches(const PrivacyRule& rule, Traffic traffic, const FoldedJid& other, c
     case Subject::jid:
       return other.is_named_by(folded_jid(rule.value));
     case Subject::group:
-      return contact && !contact->subscription.hidden() && contact->group == rule.value;
+      return contact && !contact->hidden() &&
+             (contact->group == rule.value || contact->other_groups.contains(rule.value));
     case Subject::subscription:
       return rule.value == (contact ? contact->subscription.sub() : "none");
     case Subject::everyone:

@@ -1,7 +1,7 @@
 #include "chat/roster.h"
 
-#include "base/ascii.h"
-#include "base/json_text.h"
+#include <xxhash.h>
+
 #include "base/text.h"
 #include "chat/jid.h"
 
@@ -12,46 +12,18 @@ namespace {
 // one wins over an unseen add from the same millisecond.
 WallTime coarse(WallTime now) { return std::chrono::floor<std::chrono::milliseconds>(now); }
 
-// In one pass, and touching only what is not a default, because a login does this for every contact.
-void fill(Contact& contact, std::string_view jid, const Entry& entry) {
-  contact.jid.append(jid);
-  contact.subscription = subscription_of(entry);
-  for (const auto& [name, field] : entry.fields.all) {
-    if (field.add_seen <= entry.removed) continue;
-    const std::string& text = field.value.text;
-    if (same_name(name, "nick")) contact.nick = text;
-    if (same_name(name, "group")) contact.group = text;
-    if (same_name(name, "note")) contact.note = text;
-    if (same_name(name, "priority")) contact.priority = parse_integer<std::int64_t>(text);
-    if (same_name(name, "askm")) contact.ask_message = text;
-    if (same_name(name, "created_at")) contact.created_at = text;
-  }
-}
-
-ContactEdit edit_for(const Contact& contact) { return {contact.nick, contact.group, contact.note, contact.priority}; }
-
-Status check_edit(const ContactEdit& changes) {
-  if (Status nick = check_utf8("the nick", changes.nick.value_or("")); !nick) return nick;
-  if (Status group = check_utf8("the group", changes.group.value_or("")); !group) return group;
-  return check_utf8("the note", changes.note.value_or(""));
-}
-
-void apply_edit(Entry& contact, const ContactEdit& changes, WallTime time) {
-  if (changes.nick) set_text(contact, "nick", *changes.nick, time);
-  if (changes.group) set_text(contact, "group", *changes.group, time);
-  if (changes.note) set_text(contact, "note", *changes.note, time);
-  if (changes.priority && changes.priority != contact.integer("priority")) {
-    contact.set("priority", Value::of(*changes.priority), time);
-  }
-}
-
 }  // namespace
+
+Roster::Roster(Document document, RosterRules rules) : document_(std::move(document)), rules_(rules) {
+  apply_held_asks(document_);
+  for (auto& [jid, entry] : document_.entries) drop_old_departures(entry);
+}
 
 std::vector<Contact> Roster::contacts() const {
   std::vector<Contact> all;
   all.reserve(document_.entries.size());
   for (const auto& [jid, entry] : document_.entries) {
-    if (entry.exists()) fill(all.emplace_back(), jid, entry);
+    if (entry.exists()) read_contact(jid, entry, all.emplace_back());
   }
   return all;
 }
@@ -60,24 +32,33 @@ std::optional<Contact> Roster::find(std::string_view jid) const {
   const Entry* entry = document_.find(jid);
   if (entry == nullptr) return std::nullopt;
   Contact contact;
-  fill(contact, jid, *entry);
+  read_contact(jid, *entry, contact);
   return contact;
 }
 
+std::string Roster::version_of(std::string_view contacts_json) {
+  return std::to_string(XXH3_64bits(contacts_json.data(), contacts_json.size()));
+}
+
 Status Roster::add(std::string_view jid, const ContactEdit& changes, WallTime now) {
-  if (document_.find(jid) != nullptr) return edit(jid, changes, now);
-  if (Status sound = check_edit(changes); !sound) return sound;
+  if (Status sound = check_edit(changes, document_.find(jid)); !sound) return sound;
   if (Status room = check_room_for(jid); !room) return room;
+  // Over a mere invitation it is an add too, so that it outlives a withdrawal that it races with.
+  const std::optional<Contact> held = find(jid);
   const WallTime time = document_.tick(coarse(now));
-  apply_edit(record_add(jid, time), changes, time);
+  Entry& contact = held && !held->hidden() ? *document_.find(jid) : record_add(jid, time);
+  apply_edit(contact, changes, time);
+  mark_listed(contact, time);
   return Ok{};
 }
 
 Status Roster::edit(std::string_view jid, const ContactEdit& changes, WallTime now) {
-  if (Status sound = check_edit(changes); !sound) return sound;
   Entry* contact = document_.find(jid);
+  if (Status sound = check_edit(changes, contact); !sound) return sound;
   if (contact == nullptr) return Error{ErrorCode::not_found, quote(jid) + " is not on the roster; add it first"};
-  apply_edit(*contact, changes, document_.tick(coarse(now)));
+  const WallTime time = document_.tick(coarse(now));
+  apply_edit(*contact, changes, time);
+  if (subscription_of(*contact).hidden()) mark_listed(*contact, time);
   return Ok{};
 }
 
@@ -90,21 +71,49 @@ Result<Transition> Roster::remove(std::string_view jid, WallTime now) {
 }
 
 Result<Transition> Roster::apply(std::string_view jid, Direction direction, Stanza stanza, WallTime now,
-                                 std::string_view message) {
+                                 std::string_view message, std::string_view whole_stanza) {
   if (Status sound = check_bare_jid(jid); !sound) return sound.error();
-  if (Status sound = check_utf8("the message", message); !sound) return sound.error();
+  if (Status sound = check_invitation(message, whole_stanza); !sound) return sound.error();
+  const std::optional<Contact> held = find(jid);
+  const bool sent = direction == Direction::sent;
+  const bool approved = held && held->approved;
   const Subscription before = state_of(jid);
-  const Subscription after = before.after(direction, stanza, rules_.as_ejabberd);
-  if (after == before) return Transition{before, after};
-  if (before.hidden() && after == Subscription{}) return remove(jid, now);
+  Subscription after = before.after(direction, stanza, rules_.as_ejabberd);
+  if (approved && !sent && stanza == Stanza::subscribe) after.inbound = Wish::granted;
+
+  if (after == before) {
+    Status done = Ok{};
+    if (sent && stanza == Stanza::subscribed && rules_.pre_approval && before.inbound == Wish::none) {
+      done = add(jid, {.approved = true}, now);
+    } else if (sent && stanza == Stanza::unsubscribed && approved) {
+      done = edit(jid, {.approved = false}, now);
+    }
+    if (!done) return done.error();
+    return Transition{before, after};
+  }
+  if (held && held->hidden() && after == Subscription{}) return end_invitation(jid, direction, now);
   if (Status room = check_room_for(jid); !room) return room.error();
 
   // An invitation is an add even if the contact is there, so that it outlives an earlier removal that went unseen.
   const WallTime time = document_.tick(coarse(now));
   Entry& contact = stanza == Stanza::subscribe ? record_add(jid, time) : *document_.find(jid);
+  if (after.inbound != before.inbound) {
+    const bool waits = after.inbound == Wish::pending;
+    set_approved(contact, false, time);
+    set_invitation(contact, waits ? message : "", waits ? whole_stanza : "", time);
+  }
   set_subscription(contact, after, time);
-  if (after.inbound != before.inbound) set_text(contact, "askm", after.inbound == Wish::pending ? message : "", time);
+  if (held && after.outbound == Wish::none && after.inbound != Wish::granted) mark_listed(contact, time);
   return Transition{before, after};
+}
+
+// A withdrawal removes only the add that it saw. Timed now, it would also take a contact that the player has just made.
+Result<Transition> Roster::end_invitation(std::string_view jid, Direction direction, WallTime now) {
+  if (direction == Direction::sent) return remove(jid, now);
+  const Transition transition{.before = state_of(jid)};
+  std::ignore = document_.tick(now);
+  document_.remove(jid, document_.find(jid)->added);
+  return transition;
 }
 
 Result<Transition> Roster::befriend(std::string_view jid, WallTime now) {
@@ -113,8 +122,9 @@ Result<Transition> Roster::befriend(std::string_view jid, WallTime now) {
   if (Status room = check_room_for(jid); !room) return room.error();
   const WallTime time = document_.tick(coarse(now));
   Entry& contact = document_.find(jid) != nullptr ? *document_.find(jid) : record_add(jid, time);
+  set_approved(contact, false, time);
+  set_invitation(contact, "", "", time);
   set_subscription(contact, kFriends, time);
-  set_text(contact, "askm", "", time);
   return transition;
 }
 
@@ -123,11 +133,7 @@ Result<bool> Roster::import(const Contact& contact) {
   const bool may_be_forgotten =
       document_.forgotten != kNever && contact.created_at <= calendar_text(document_.forgotten);
   if (document_.entries.contains(contact.jid) || may_be_forgotten) return false;
-  Entry& entry = document_.add(contact.jid, kDawn);
-  apply_edit(entry, edit_for(contact), kDawn);
-  set_subscription(entry, contact.subscription, kDawn);
-  set_text(entry, "askm", contact.ask_message, kDawn);
-  set_text(entry, "created_at", contact.created_at, kDawn);
+  write_contact(document_.add(contact.jid, kDawn), contact, kDawn);
   return true;
 }
 
@@ -149,13 +155,6 @@ Entry& Roster::record_add(std::string_view jid, WallTime time) {
   const Value* created_at = contact.find("created_at");
   contact.set("created_at", created_at != nullptr ? *created_at : Value::of(calendar_text(time)), time);
   return contact;
-}
-
-Status check_contact(const Contact& contact) {
-  if (Status jid = check_bare_jid(contact.jid); !jid) return jid;
-  if (Status message = check_utf8("the ask message", contact.ask_message); !message) return message;
-  if (Status date = check_utf8("the date", contact.created_at); !date) return date;
-  return check_edit(edit_for(contact));
 }
 
 }  // namespace kindred::chat

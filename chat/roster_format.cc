@@ -9,8 +9,6 @@
 namespace kindred::chat {
 namespace {
 
-constexpr std::string_view kInbound = "$in";
-constexpr std::string_view kOutbound = "$out";
 constexpr std::array<std::string_view, 3> kWishes = {"none", "pending", "granted"};
 
 constexpr std::array<FieldDefault, 6> kDefaults = {{{"nick", ""},
@@ -127,6 +125,7 @@ const Format kRosterFormat = {.kind = "roster",
                               .respelled_members = kRespelled,
                               .read_respelled = read_subscription,
                               .write_respelled = write_subscription,
+                              .show = show_contact,
                               .log_types = kLogTypes,
                               .apply = apply_change,
                               .dating_field = "created_at",

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "chat/contact.h"
 #include "chat/envelope.h"
-#include "chat/subscription.h"
 
 // How a roster's contacts are spelled in the envelope, and what its log records mean.
 namespace kindred::chat {
 
-inline constexpr std::string_view kDefaultGroup = "**Default";
+// The two fields that `sub` and `ask` are stamped as.
+inline constexpr std::string_view kInbound = "$in";
+inline constexpr std::string_view kOutbound = "$out";
 
 extern const Format kRosterFormat;
 inline constexpr std::uint32_t kRosterCopies = 5;

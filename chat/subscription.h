@@ -27,7 +27,7 @@ struct Subscription {
   // With `as_ejabberd`, `subscribed` also turns to/none (if sent) and from/none (if received) into both/none.
   [[nodiscard]] Subscription after(Direction direction, Stanza stanza, bool as_ejabberd = false) const;
 
-  // Stored, but not shown to the player: an invitation and nothing else.
+  // The state none/in. Contact::hidden() also asks whether the player made the contact.
   [[nodiscard]] bool hidden() const { return inbound == Wish::pending && outbound == Wish::none; }
 
   bool operator==(const Subscription&) const = default;

@@ -54,8 +54,8 @@ Json merged_by(std::string_view rule, Json::Object value) {
 const chat::Format* format_of(const BucketRules& rules, const Result<std::string>& document) {
   if (const chat::Format* declared = chat::format_named(rules.document_kind)) return declared;
   const Result<Json> json = document ? Json::parse(*document) : document.error();
-  for (const std::string_view kind : {"roster", "privacy", "offline", "message"}) {
-    if (json && (*json)["mod"] == Json(chat::format_named(kind)->mod)) return chat::format_named(kind);
+  for (const chat::Format* format : chat::all_formats()) {
+    if (json && (*json)["mod"] == Json(format->mod)) return format;
   }
   return nullptr;
 }

@@ -123,16 +123,15 @@ Outcome check(PrivacyStore& store, const Arguments& arguments) {
   const auto domain = arguments.find("--domain");
   const chat::PrivacyQuestion question{domain ? player + "@" + *domain : "", arguments.text("JID"), *traffic,
                                        arguments.find("--list")};
-  if (!arguments.given("--roster-bucket")) {
+  const auto roster_bucket = arguments.find("--roster-bucket");
+  client::RosterStore rosters(store.documents().cluster(), {arguments.text("--type"), roster_bucket.value_or("")});
+  if (roster_bucket) {
+    // Even if this player's rules do not need it, since a wrong name would go unnoticed until another player's did.
+    if (Status named = rosters.documents().check_bucket(); !named) return named;
+  } else {
     const auto privacy = store.load(player);
     if (!privacy) return privacy.error();
     if (privacy->needs_roster(question)) return WrongUsage{"these rules depend on the roster; give --roster-bucket"};
-  }
-  client::RosterStore rosters(store.documents().cluster(),
-                              {arguments.text("--type"), arguments.find("--roster-bucket").value_or("")});
-  // Even if this player's rules do not need it, since a wrong name would go unnoticed until another player's did.
-  if (arguments.given("--roster-bucket")) {
-    if (Status named = rosters.documents().check_bucket(); !named) return named;
   }
   const auto verdict = store.check(player, question, rosters);
   if (!verdict) return verdict.error();
