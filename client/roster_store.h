@@ -27,6 +27,11 @@ class RosterStore {
     return finish(rosters_.invite(player, jid, message, client_.resolve(deadline)));
   }
 
+  Result<chat::Transition> invite_with_stanza(const std::string& player, std::string_view jid, std::string_view message,
+                                              std::string_view whole_stanza, Deadline deadline = {}) {
+    return finish(rosters_.invite_with_stanza(player, jid, message, whole_stanza, client_.resolve(deadline)));
+  }
+
   Result<chat::Transition> accept(const std::string& player, std::string_view jid, Deadline deadline = {}) {
     return finish(rosters_.accept(player, jid, client_.resolve(deadline)));
   }

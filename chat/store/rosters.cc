@@ -26,6 +26,14 @@ Async<Transition> Rosters::invite(const std::string& player, std::string_view ji
   return apply(player, jid, Direction::received, Stanza::subscribe, message, deadline);
 }
 
+Async<Transition> Rosters::invite_with_stanza(const std::string& player, std::string_view jid, std::string_view message,
+                                              std::string_view whole_stanza, Instant deadline) {
+  const auto change = [&](Roster& roster, WallTime now) {
+    return roster.apply(jid, Direction::received, Stanza::subscribe, now, message, whole_stanza);
+  };
+  co_return co_await update_as<Roster>(documents_, player, IfUnread::send_alone, deadline, change, rules_);
+}
+
 Async<Transition> Rosters::accept(const std::string& player, std::string_view jid, Instant deadline) {
   const auto change = [&](Roster& roster, WallTime now) -> Result<Transition> {
     auto transition = roster.apply(jid, Direction::sent, Stanza::subscribed, now);

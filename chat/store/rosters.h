@@ -28,6 +28,10 @@ class Rosters {
   // `jid` has invited the player.
   Async<Transition> invite(const std::string& player, std::string_view jid, std::string_view message, Instant deadline);
 
+  // The same, keeping the invitation's whole stanza while it waits.
+  Async<Transition> invite_with_stanza(const std::string& player, std::string_view jid, std::string_view message,
+                                       std::string_view whole_stanza, Instant deadline);
+
   // The player grants that invitation. ErrorCode::not_found if there is none, pending or granted.
   Async<Transition> accept(const std::string& player, std::string_view jid, Instant deadline);
 
