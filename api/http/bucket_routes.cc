@@ -10,14 +10,8 @@ namespace {
 
 std::string closing_of(const Page<std::string>& page) { return page.partial ? R"(,"partial":true})" : "}"; }
 
-// Python's client cuts a stream at each closing brace, so none may stand inside a name.
 std::string streamed_object(const std::string& field, const Page<std::string>& page) {
-  const std::vector<std::string>& names = page.items;
-  std::string list;
-  for (const char c : Json(Json::Array(names.begin(), names.end())).dump()) {
-    list += c == '}' ? std::string_view("\\u007d") : std::string_view(&c, 1);
-  }
-  return "{\"" + field + "\":" + list + closing_of(page);
+  return "{\"" + field + "\":" + without_braces(Json::Array(page.items.begin(), page.items.end())) + closing_of(page);
 }
 
 // `field` is also the parameter that says how to answer. `properties`, unless null, go ahead of the names.
@@ -43,7 +37,7 @@ void send_listing(const ExchangePtr& exchange, const std::string& field, const J
   const auto send_names = [exchange, field, pages = *names] {
     send_pages(exchange, pages, [field](const Page<std::string>& page) { return streamed_object(field, page); });
   };
-  exchange->begin_stream(typed_response(kJson));
+  begin_json_objects(*exchange);
   properties ? exchange->send(ahead + '}', send_names) : send_names();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "api/http/message.h"
@@ -29,7 +30,8 @@ class Exchange {
 
   void respond(const Response& response);
 
-  // Once part of a stream has gone, all that this can do is cut it short, which clients see as an error.
+  // A stream with an ErrorEnding gets that as its last bytes. Another is cut short if part of it has gone, which
+  // clients see as an error.
   // `field` is the parameter or body member at fault, which a problem names.
   void fail(const Error& error, std::string_view field = {});
 
@@ -40,7 +42,11 @@ class Exchange {
   void use_problems() { problems_ = true; }
 
   // For streams. The head goes out with the first bytes, and each call's bytes are one chunk. See Channel.
-  void begin_stream(Response head) { unsent_head_ = std::move(head); }
+  using ErrorEnding = std::function<std::string(const Error&)>;
+  void begin_stream(Response head, ErrorEnding ending = {}) {
+    unsent_head_ = std::move(head);
+    error_ending_ = std::move(ending);
+  }
   void send(std::string_view bytes, Task more);
   void finish(std::string_view bytes);
 
@@ -54,6 +60,7 @@ class Exchange {
   Request request_;
   Framing framing_;
   std::optional<Response> unsent_head_;
+  ErrorEnding error_ending_;
   bool streaming_ = false;
   bool problems_ = false;
 };

@@ -23,8 +23,7 @@ void send_whole(const ExchangePtr& exchange, const IndexResults& results) {
 }
 
 void send_parts(const ExchangePtr& exchange, const IndexResults& results) {
-  const Multipart multipart(exchange->service().make_key());
-  exchange->begin_stream(typed_response(multipart.content_type()));
+  const Multipart multipart = begin_json_parts(*exchange);
   send_pages(exchange, results.rows, [multipart, with_terms = results.with_terms](const Page<Row>& page) {
     Json::Array found;
     for (const Row& row : page.items) found.push_back(result_of(row, with_terms));

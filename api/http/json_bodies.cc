@@ -2,6 +2,7 @@
 
 #include "api/security/property_rights.h"
 #include "node/service/property_schema.h"
+#include "node/service/service.h"
 
 namespace kindred::http {
 namespace {
@@ -10,7 +11,27 @@ Result<Json> properties_document(const Request& request) {
   return request.body.size() > kLargestProperties ? properties_too_large() : Json::parse(request.body);
 }
 
+std::string error_object(const Error& error) {
+  return R"({"error":)" + without_braces(error.code == ErrorCode::timeout ? "timeout" : error.message) + '}';
+}
+
 }  // namespace
+
+std::string without_braces(const Json& value) {
+  std::string text;
+  for (const char c : value.dump()) text += c == '}' ? std::string_view("\\u007d") : std::string_view(&c, 1);
+  return text;
+}
+
+void begin_json_objects(Exchange& exchange) { exchange.begin_stream(typed_response(kJson), error_object); }
+
+Multipart begin_json_parts(Exchange& exchange) {
+  Multipart multipart(exchange.service().make_key());
+  exchange.begin_stream(typed_response(multipart.content_type()), [multipart](const Error& error) {
+    return multipart.json_part(error_object(error)) + multipart.end();
+  });
+  return multipart;
+}
 
 void respond_with_properties(Exchange& exchange, const Result<Json>& properties) {
   if (!properties) return exchange.fail(properties.error());

@@ -2,6 +2,7 @@
 
 #include "api/access.h"
 #include "api/http/exchange.h"
+#include "api/http/multipart.h"
 #include "api/replies.h"
 
 // JSON that several routes read or write alike.
@@ -15,6 +16,15 @@ void respond_with_properties(Exchange& exchange, const Result<Json>& properties)
 
 // For a route that takes such a body, and sets the properties of the {bucket} or else the {type} in its pattern.
 [[nodiscard]] Rights rights_to_set_properties(const Request& request);
+
+// Python's client cuts a stream of JSON objects at each closing brace, so this escapes those inside strings. The value
+// must hold no object.
+[[nodiscard]] std::string without_braces(const Json& value);
+
+// These start a stream of JSON objects, bare or as the parts of a multipart body. As in Riak, the status is 200
+// whatever happens next, and a failure is a last object {"error":...}. Python's client hangs on any other ending.
+void begin_json_objects(Exchange& exchange);
+[[nodiscard]] Multipart begin_json_parts(Exchange& exchange);
 
 // Answers with one JSON document that holds a list of any length, which is sent as its pages come. `opening` is the
 // text before the list, `closing(last_page)` gives that after it, and `render(item)` gives an item's.

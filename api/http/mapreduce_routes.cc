@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "api/http/json_bodies.h"
 #include "api/http/multipart.h"
 #include "api/http/parameters.h"
@@ -8,16 +10,32 @@
 namespace kindred::http {
 namespace {
 
-void send_parts(const ExchangePtr& exchange, const Pages<std::string>& results) {
-  const Multipart multipart(exchange->service().make_key());
-  exchange->begin_stream(typed_response(multipart.content_type()));
-  send_pages(exchange, results, [multipart](const Page<std::string>& page) {
+void send_parts(const ExchangePtr& exchange, const Pages<PhaseResults>& results) {
+  const Multipart multipart = begin_json_parts(*exchange);
+  send_pages(exchange, results, [multipart](const Page<PhaseResults>& page) {
     std::string parts;
-    if (!page.items.empty()) {
-      parts = multipart.json_part(R"({"phase":0,"data":)" + result_list(MapReduceJob::Format::json, page.items) + '}');
+    for (const PhaseResults& some : page.items) {
+      parts += multipart.json_part(
+          fmt::format(R"({{"phase":{},"data":{}}})", some.phase, some.list(MapReduceJob::Format::json)));
     }
     return page.last ? parts + multipart.end() : parts;
   });
+}
+
+// One list of results or, if `nested`, a list with such a list for each phase that has results.
+void send_results(const ExchangePtr& exchange, const Pages<PhaseResults>& results, bool nested) {
+  exchange->begin_stream(typed_response(kJson));
+  send_pages(exchange, results,
+             [nested, open = std::optional<std::uint32_t>()](const Page<PhaseResults>& page) mutable {
+               std::string text;
+               for (const PhaseResults& some : page.items) {
+                 const char* const between = open == some.phase ? "," : "],[";
+                 text += fmt::format("{}{}", open ? between : (nested ? "[[" : "["), fmt::join(some.results, ","));
+                 open = some.phase;
+               }
+               if (page.last) text += open ? (nested ? "]]" : "]") : "[]";
+               return text;
+             });
 }
 
 void run(const ExchangePtr& exchange) {
@@ -30,10 +48,10 @@ void run(const ExchangePtr& exchange) {
   }
   Result<MapReduceJob> job = parse_job(kJson, request.body);
   if (!job) return exchange->fail(job.error());
+  const bool nested = job->kept_phases() > 1;
   const auto results = run_job(exchange->service(), *std::move(job));
   if (!results) return exchange->fail(results.error());
-  if (chunked) return send_parts(exchange, *results);
-  send_json_list(exchange, *results, "", std::identity(), [](const auto&) { return ""; });
+  chunked ? send_parts(exchange, *results) : send_results(exchange, *results, nested);
 }
 
 }  // namespace

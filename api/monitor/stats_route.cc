@@ -66,6 +66,7 @@ void add_ring(Json::Object& stats, const ClusterView& view) {
 Json describe_node(ShardContext& shard, const TrafficTotals& totals) {
   Json::Object stats{{"nodename", shard.options.name},
                      {"riak_kv_version", kRiakVersion},
+                     {"riak_core_version", kRiakVersion},
                      {"kindred_version", KINDRED_VERSION},
                      {"storage_backend", "riak_kv_eleveldb_backend"},
                      {"memory_total", resident_bytes()}};

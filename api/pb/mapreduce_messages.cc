@@ -10,9 +10,9 @@ namespace {
 void run(const ExchangePtr& exchange, riak::RpbMapRedReq& request) {
   Result<MapReduceJob> job = parse_job(request.content_type(), request.request());
   if (!job) return exchange->fail(job.error());
-  const auto fill = [format = job->format](riak::RpbMapRedResp& reply, const std::vector<std::string>& results) {
-    reply.set_phase(0);
-    reply.set_response(result_list(format, results));
+  const auto fill = [format = job->format](riak::RpbMapRedResp& reply, const std::vector<PhaseResults>& page) {
+    reply.set_phase(page.front().phase);
+    reply.set_response(page.front().list(format));
   };
   const auto results = run_job(exchange->service(), *std::move(job));
   if (!results) return exchange->fail(results.error());

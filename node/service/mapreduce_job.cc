@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "node/view/options.h"
 #include "proto/erlang_term.h"
@@ -13,6 +15,7 @@ using Function = MapReduceJob::Function;
 using Inputs = decltype(MapReduceJob::inputs);
 
 constexpr std::size_t kLargestJob = kMiB;
+constexpr std::size_t kMostPhases = 8;
 
 struct BuiltIn {
   std::string_view phase;
@@ -23,6 +26,7 @@ struct BuiltIn {
 constexpr BuiltIn kBuiltIns[] = {
     {"map", "riak_kv_mapreduce:map_object_value", Function::object_values},
     {"reduce", "riak_kv_mapreduce:reduce_count_inputs", Function::count},
+    {"reduce", "riak_kv_mapreduce:reduce_set_union", Function::set_union},
     {"map", "ejabberd_riak:map_key", Function::ejabberd_keys},
 };
 
@@ -31,7 +35,7 @@ Error malformed(std::string_view what) {
 }
 
 Error unsupported(std::string_view what) {
-  std::string message = fmt::format("Kindred does not support {} in MapReduce; a query is empty, or one of:", what);
+  std::string message = fmt::format("Kindred does not support {} in MapReduce; a query may have these phases:", what);
   for (const BuiltIn& built_in : kBuiltIns) message += fmt::format(" {} {};", built_in.phase, built_in.name);
   message.pop_back();
   return {ErrorCode::unsupported, message};
@@ -60,6 +64,7 @@ Json json_phase(const Json& phase) {
   const Json function = item(phase, 1);
   Json::Object step;
   if (item(function, 0) == "modfun") step = {{"module", item(function, 1)}, {"function", item(function, 2)}};
+  step.emplace_back("keep", item(phase, 3) == "true");
   return Json::Object{{item(phase, 0).text(), std::move(step)}};
 }
 
@@ -115,21 +120,36 @@ Result<Inputs> inputs_in(const Json& inputs) {
                            .last = term_in(inputs["end"])});
 }
 
-Result<Function> function_in(const Json& query) {
-  const Json::Array* phases = query.if_array();
-  if (phases == nullptr) return malformed("query must be a list of phases");
-  if (phases->empty()) return Function::inputs;
-  const Json::Object* phase = phases->front().if_object();
-  if (phase == nullptr || phase->size() != 1) return malformed(R"(a phase must be {"map":{...}} or {"reduce":{...}})");
-  const auto& [kind, step] = phase->front();
+Result<Function> function_in(const std::string& kind, const Json& step) {
   if (kind == "link") return unsupported("link phases");
   if (!step["module"] || step["language"] == "javascript") return unsupported("JavaScript or user-supplied Erlang");
-  if (phases->size() > 1) return unsupported("more than one phase");
   const std::string name = step["module"].text() + ':' + step["function"].text();
   for (const BuiltIn& built_in : kBuiltIns) {
     if (built_in.phase == kind && built_in.name == name) return built_in.function;
   }
   return unsupported(fmt::format("the {} function {}", printable(kind), quote(name)));
+}
+
+// As in Riak, the last phase is kept unless it says otherwise, and in any case if no other is.
+Status add_phases(const Json& query, MapReduceJob& job) {
+  const Json::Array* phases = query.if_array();
+  if (phases == nullptr) return malformed("query must be a list of phases");
+  if (phases->size() > kMostPhases) return unsupported(fmt::format("more than {} phases", kMostPhases));
+  for (std::uint32_t number = 0; number < phases->size(); ++number) {
+    const Json::Object* phase = (*phases)[number].if_object();
+    if (phase == nullptr || phase->size() != 1) {
+      return malformed(R"(a phase must be {"map":{...}} or {"reduce":{...}})");
+    }
+    const auto& [kind, step] = phase->front();
+    const Result<Function> function = function_in(kind, step);
+    if (!function) return function.error();
+    if (kind == "map" && number > 0) return unsupported("a map phase after another phase");
+    if (step["keep"] && step["keep"].if_bool() == nullptr) return malformed("keep must be true or false");
+    const bool keep = step["keep"] ? step["keep"].is_true() : number + 1 == phases->size();
+    (kind == "map" ? job.map : job.reduces.emplace_back()) = {*function, number, keep};
+  }
+  if (job.kept_phases() == 0) (job.reduces.empty() ? job.map : job.reduces.back()).keep = true;
+  return Ok{};
 }
 
 }  // namespace
@@ -145,15 +165,18 @@ Result<MapReduceJob> parse_job(std::string_view content_type, std::string_view r
   Result<Json> parsed = is_term ? erlang::read(request) : Json::parse(request);
   if (!parsed) return parsed.error();
   const Json job = is_term ? json_job(*parsed) : *std::move(parsed);
-  const Result<Function> function = function_in(job["query"]);
-  if (!function) return function.error();
+  MapReduceJob result{
+      .format = is_term ? MapReduceJob::Format::erlang : MapReduceJob::Format::json,
+      .timeout = std::chrono::milliseconds(std::min<std::uint64_t>(job["timeout"].count(), UINT32_MAX))};
+  if (Status added = add_phases(job["query"], result); !added) return added.error();
   Result<Inputs> inputs = inputs_in(job["inputs"]);
   if (!inputs) return inputs.error();
-  return MapReduceJob{
-      .format = is_term ? MapReduceJob::Format::erlang : MapReduceJob::Format::json,
-      .function = *function,
-      .inputs = *std::move(inputs),
-      .timeout = std::chrono::milliseconds(std::min<std::uint64_t>(job["timeout"].count(), UINT32_MAX))};
+  result.inputs = *std::move(inputs);
+  return result;
+}
+
+std::size_t MapReduceJob::kept_phases() const {
+  return static_cast<std::size_t>(std::ranges::count(reduces, true, &Phase::keep)) + (map.keep ? 1 : 0);
 }
 
 }  // namespace kindred

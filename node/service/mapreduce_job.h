@@ -8,18 +8,27 @@
 
 namespace kindred {
 
-// The few jobs that chat servers send. Each is one built-in function, or none, over some keys.
+// Built-in functions over some keys: at most one map phase, and then any reduce phases.
 struct MapReduceJob {
   enum class Format { json, erlang };
   enum class Function {
-    inputs,         // An empty query: each bucket and key.
+    inputs,         // No map phase: each bucket and key.
     object_values,  // riak_kv_mapreduce:map_object_value
-    count,          // riak_kv_mapreduce:reduce_count_inputs
     ejabberd_keys,  // ejabberd_riak:map_key
+    count,          // riak_kv_mapreduce:reduce_count_inputs
+    set_union,      // riak_kv_mapreduce:reduce_set_union
+  };
+  struct Phase {
+    Function function = Function::inputs;
+    std::uint32_t number = 0;  // Its place in the query.
+    bool keep = false;         // Whether the client gets its results.
   };
 
+  [[nodiscard]] std::size_t kept_phases() const;
+
   Format format = Format::json;  // Of the request, and so of the results.
-  Function function = Function::inputs;
+  Phase map;
+  std::vector<Phase> reduces;
   std::variant<IndexQuery, std::vector<ObjectKey>> inputs;
   Duration timeout{0};  // Zero for none.
 };

@@ -8,7 +8,8 @@
 namespace kindred {
 
 Result<std::vector<PreflistEntry>> preflist_of(Service& service, const ObjectKey& key) {
-  if (auto rules = service.rules_for(key); !rules) return rules.error();
+  const Result<BucketRules> rules = service.rules_for(key);
+  if (!rules) return rules.error();
   const ClusterView& view = *service.shard().view;
   const Arc arc = view.config->arc_of(key);
   const std::span<const Seat> owners = view.config->placement.owners(key.bucket, arc);
@@ -18,6 +19,12 @@ Result<std::vector<PreflistEntry>> preflist_of(Service& service, const ObjectKey
     if (member == nullptr || !view.is_up(member->id)) continue;
     entries.push_back({arc, member->name, std::ranges::count(owners, seat) > 0});
     if (entries.size() == owners.size()) break;
+  }
+  // An entry that is repeated stands in for an owner that is down, or else for a copy that has no member of its own.
+  for (std::size_t repeated = 0; !entries.empty() && entries.size() < rules->n_val; ++repeated) {
+    PreflistEntry again = entries[repeated];
+    again.owner = again.owner && entries.size() >= owners.size();
+    entries.push_back(std::move(again));
   }
   return entries;
 }

@@ -16,7 +16,8 @@ struct PreflistEntry {
   bool owner = false;  // Otherwise it stands in for an owner that is down.
 };
 
-// The members that a write of this key would go to now.
+// The members that a write of this key would go to now. Riak's clients expect `n_val` entries, so where fewer members
+// are up, some appear more than once.
 Result<std::vector<PreflistEntry>> preflist_of(Service& service, const ObjectKey& key);
 
 }  // namespace kindred

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "chat/kinds.h"
 #include "node/view/stored_properties.h"
@@ -141,9 +142,22 @@ Status check_combination(const std::string& type, const Json& all, const Json& w
   return Ok{};
 }
 
+// Riak takes a boolean as a word in any case, or as an integer, and its clients' set-up scripts send both.
+Json with_booleans(Json::Object wanted) {
+  for (auto& [name, value] : wanted) {
+    const auto* property = std::ranges::find(kProperties, name, &Property::name);
+    if (property == std::end(kProperties) || !property->kind.accepts(false)) continue;
+    if (value.if_integer() != nullptr) value = *value.if_integer() > 0;
+    const std::string word = lower_case(value.text());
+    if (word == "true" || word == "false") value = word == "true";
+  }
+  return wanted;
+}
+
 // `present` is null for a type that is being created.
-Result<Properties> check(const std::string& type, Properties stored, const Json& present, const Json& wanted) {
-  if (wanted.if_object() == nullptr) return refusal(R"(expected {"props":{...}})");
+Result<Properties> check(const std::string& type, Properties stored, const Json& present, const Json& given) {
+  if (given.if_object() == nullptr) return refusal(R"(expected {"props":{...}})");
+  const Json wanted = with_booleans(*given.if_object());
   Properties changes;
   for (const auto& [name, value] : *wanted.if_object()) {
     if (name == "name" || name == "active" || name == "claimant") continue;

@@ -198,4 +198,5 @@ class OneOfThreeDown(ApiTest):
 
     def test_the_preflist_leaves_out_the_node_that_is_down(self):
         owners = self.s.fetch_json(self.s.url("k") + "/preflist")["preflist"]
-        self.assertEqual(sorted(owner["node"] for owner in owners), ["n1", "n2"])
+        self.assertEqual(sorted(owner["node"] for owner in owners if owner["primary"]), ["n1", "n2"])
+        self.assertIn([owner["node"] for owner in owners if not owner["primary"]], (["n1"], ["n2"]))

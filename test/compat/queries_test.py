@@ -173,3 +173,11 @@ class SilentMember(ApiTest):
         for operation, fields in requests.items():
             with self.refused("^timeout$"):
                 self.s.pb.call(operation, **fields)
+
+        # The official Python client needs a whole 200 here. Reading a stream that was cut short would raise.
+        for path in (self.s.path("keys?keys=stream"), "/buckets?buckets=stream", f"/riak/{self.s.bucket}?keys=stream"):
+            reply = self.s.fetch(path + "&timeout=20")
+            self.assertEqual((reply.status, reply.chunks[-1]), (200, b'{"error":"timeout"}'))
+        for reply in (self.s.fetch(self.s.path("index/n_int/1?stream=true&timeout=20")),
+                      self.s.send_json("POST", "/mapred?chunked=true", job)):
+            self.assertEqual((reply.status, [part.json() for part in reply.parts()]), (200, [{"error": "timeout"}]))

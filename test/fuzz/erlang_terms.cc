@@ -30,7 +30,8 @@ Seeds erlang_term_seeds() {
           term(R"([["inputs",[["b","k"],[["t","b"],"k"]]],["query",[]]])"),
           erlang::kVersion + erlang::pair("w\2ok", erlang::integer(INT64_MIN)),
           R"({"inputs":{"bucket":["t","b"],"index":"a_bin","start":"a","end":"z"},"timeout":5,
-              "query":[{"reduce":{"module":"riak_kv_mapreduce","function":"reduce_count_inputs"}}]})"};
+              "query":[{"map":{"module":"ejabberd_riak","function":"map_key","keep":true}},
+                       {"reduce":{"module":"riak_kv_mapreduce","function":"reduce_count_inputs"}}]})"};
 }
 
 }  // namespace
