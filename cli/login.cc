@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
-#include <memory>
 
 #include "api/security/passwords.h"
+#include "cli/small_file.h"
 
 namespace kindred {
 namespace {
@@ -58,25 +56,7 @@ Result<client::Security> read_login(const Arguments& arguments, const std::strin
 }
 
 Result<std::string> read_password_file(const std::string& path) {
-  const auto unusable = [&path](std::string_view cause) {
-    return Error{ErrorCode::invalid,
-                 fmt::format("cannot take a password from {}: {}", path == "-" ? "stdin" : path, cause)};
-  };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"),
-                                                               std::fclose);
-  std::FILE* file = path == "-" ? stdin : opened.get();
-  if (file == nullptr) return unusable(std::strerror(errno));
-  std::string line(2 * kLongestPassword, '\0');
-  line.resize(std::fread(line.data(), 1, line.size(), file));
-  if (std::ferror(file) != 0) return unusable(std::strerror(errno));
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-  line.erase(line.find_last_not_of("\r\n") + 1);
-  if (line.empty()) return unusable("it is empty");
-  if (line.find('\0') != std::string::npos) return unusable("it is binary or UTF-16; save it as UTF-8");
-  if (line.size() > kLongestPassword || line.find_first_of("\r\n") != std::string::npos) {
-    return unusable(fmt::format("it must be one line of at most {} bytes", kLongestPassword));
-  }
-  return line;
+  return read_one_line(path, "a password", kLongestPassword);
 }
 
 std::string ask_for_password(const std::string& prompt) {

@@ -16,7 +16,7 @@ namespace kindred {
 // Fills in those that were left out from $KINDRED_USER and the like, and reads or asks for the password.
 Result<client::Security> read_login(const Arguments& arguments, const std::string& side = "");
 
-// The file's one line, without its line ending or a byte order mark. "-" is stdin.
+// The file's one line, as read_one_line() gives it. "-" is stdin.
 Result<std::string> read_password_file(const std::string& path);
 
 // At the terminal, without showing it.

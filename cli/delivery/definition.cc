@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 #include <tuple>
 
 #include "base/ascii.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/small_file.h"
 #include "delivery/destination.h"
 
 namespace kindred {
@@ -23,27 +22,12 @@ std::string flag_for(std::string_view field) {
 
 bool is_size(std::string_view field) { return field.ends_with("_bytes"); }
 
-// Without a byte order mark, carriage returns or a final line break, which editors add unasked.
-Result<std::string> read_setting_file(const std::string& path) {
-  constexpr std::size_t kLargest = 32 << 10;
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kLargest + 1, '\0');
-  if (file.is_open()) file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) return Error{ErrorCode::io, "cannot read " + path + ": " + std::strerror(errno)};
-  if (!file.eof()) return Error{ErrorCode::too_large, path + " is over the limit of 32 KiB"};
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  if (text.find('\0') != std::string::npos) return Error{ErrorCode::invalid, path + " is not text; save it as UTF-8"};
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::erase(text, '\r');
-  text.erase(text.find_last_not_of('\n') + 1);
-  if (text.empty()) return Error{ErrorCode::invalid, path + " is empty"};
-  return text;
-}
+constexpr std::size_t kLongestSecretLine = 4096;
 
 Result<Json> headers_in(const Arguments& arguments) {
   std::string lines = arguments.find("--header").value_or("");
   if (arguments.given("--headers-file")) {
-    const Result<std::string> more = read_setting_file(arguments.text("--headers-file"));
+    const Result<std::string> more = read_small_file(arguments.text("--headers-file"), "headers");
     if (!more) return more.error();
     lines += '\n' + *more;
   }
@@ -75,7 +59,9 @@ Result<Json> definition_in(const Arguments& arguments) {
     }
     if (arguments.given(removal)) definition.emplace_back(member, Json());
     if (!arguments.given(flag)) continue;
-    const Result<std::string> text = read_setting_file(arguments.text(flag));
+    const Result<std::string> text = member == std::string_view("secret")
+                                         ? read_one_line(arguments.text(flag), "a secret", kLongestSecretLine)
+                                         : read_small_file(arguments.text(flag), "certificates");
     if (!text) return text.error();
     definition.emplace_back(member, *text);
   }

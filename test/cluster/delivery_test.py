@@ -68,6 +68,20 @@ class Requests(DeliveryTest):
             self.assertEqual(arrival.headers[name], value, name)
         self.assertRegex(self.delivery("show", job), r"succeeded +1 +HTTP 200")
 
+    def test_what_an_editor_adds_to_a_secret_or_to_headers_is_left_out(self):
+        (self.folder / "secret").write_text(" hush \t\u00a0\n\n")
+        (self.folder / "headers").write_bytes(b"X-One: 1\rX-Two: 2 \r\nX-Three: 3\r")
+        receiver = self.receiver("--secret-file", self.folder / "secret", "--headers-file", self.folder / "headers")
+        job = self.submit(b"x")
+        receiver.wait_for([job])
+        headers = receiver.arrivals[0].headers
+        self.assertEqual([headers[name] for name in ("X-One", "X-Two", "X-Three")], ["1", "2", "3"])
+        signature = hmac.digest(b"hush", f"{job}.{headers['Webhook-Timestamp']}.x".encode(), "sha256")
+        self.assertEqual(headers["Webhook-Signature"], "v1," + base64.b64encode(signature).decode())
+        (self.folder / "secret").write_text("# for push\nhush\n")
+        self.assertIn(b"one line", self.node.cli("delivery", "add", self.name, "--secret-file", self.folder / "secret",
+                                                 expect=1).stderr)
+
     def test_one_connection_serves_many_jobs(self):
         receiver = self.receiver("--concurrency", 1)
         receiver.wait_for([self.submit() for _ in range(5)])

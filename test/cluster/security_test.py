@@ -132,7 +132,7 @@ class SecuredCluster(unittest.TestCase):
     def test_commands_log_in_and_say_what_is_wrong_when_they_cannot(self):
         user = self.user("chat", "read,write", "--bucket", "rosters")
         user.cli(self.node, "roster", "invite", "sum1", "sum2@pvp.net", "--bucket", "rosters")
-        user.password_file.write_bytes(b"\xef\xbb\xbf" + user.password.encode() + b"\r\n")
+        user.password_file.write_bytes(b"\xef\xbb\xbf" + user.password.encode() + b" \t\r\n")
         self.assertIn(b"sum2", user.cli(self.node, "roster", "show", "sum1", "--bucket", "rosters").stdout)
         environment = {**os.environ, "KINDRED_USER": "chat", "KINDRED_PASSWORD": user.password,
                        "KINDRED_TLS_CA": str(self.authority.certificate)}
