@@ -39,7 +39,7 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
     }
     hide_erased_parts(*object);
     progress.count_key();
-    const std::string line = to_line(entry.key, *object, unzip) + '\n';
+    const std::string line = to_line(entry.key, *object, unzip, LineProperties::of(entry.key.bucket, catalog)) + '\n';
     if (std::fwrite(line.data(), 1, line.size(), stdout) == line.size()) return Ok{};
     return file_error("write", "the output", errno);
   });

@@ -53,6 +53,23 @@ Status note_export(const BulkClient& cluster) {
   return cluster.inherit_marks(request);
 }
 
+// Makes the line's bucket type if it is missing, and adds the properties that the cluster has not set, as a restore
+// does. Without them, clients would be shown one of a key's siblings, and could not read its data type.
+Status adopt_properties(const BulkClient& cluster, const Line& line) {
+  const BucketId& bucket = line.key.bucket;
+  Catalog saved{.buckets = {{bucket, line.properties.of_bucket}}};
+  if (line.properties.of_type && bucket.type != kDefaultType) saved.types[bucket.type] = *line.properties.of_type;
+  const Result<Catalog> present = cluster.catalog();
+  if (!present) return present.error();
+  const Result<std::vector<PropertyStep>> steps = plan_properties(saved, *present, {}, false);
+  if (!steps) return steps.error();
+  for (const PropertyStep& step : *steps) {
+    const Status taken = cluster.change_properties(step);
+    if (!taken) return Error{taken.error().code, "could not " + describe_step(step) + ": " + taken.error().message};
+  }
+  return Ok{};
+}
+
 }  // namespace
 
 Result<ImportCounts> import_lines(
@@ -66,7 +83,16 @@ Result<ImportCounts> import_lines(
                   if (outcome.effect == Effect::added && !options.overwrite) added.insert(hash_of(key));
                 });
   bool export_noted = false;
-  const auto write = [&](const Line& line, std::uint64_t number) {
+  std::map<BucketId, Status> adopted;
+  const auto write = [&](const Line& line, std::uint64_t number) -> Status {
+    if (line.properties.of_type || !line.properties.of_bucket.empty()) {
+      auto outcome = adopted.find(line.key.bucket);
+      if (outcome == adopted.end()) outcome = adopted.emplace(line.key.bucket, adopt_properties(cluster, line)).first;
+      if (!outcome->second) {
+        on_problem(number, outcome->second.error().message);
+        return Ok{};
+      }
+    }
     const bool exported = line.has_clock || line.object.last_written().written != WallTime();
     Status status = exported && !std::exchange(export_noted, true) ? note_export(cluster) : Ok{};
     if (status) status = loader.await(line.key);

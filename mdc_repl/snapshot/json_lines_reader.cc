@@ -84,6 +84,15 @@ class Members {
     return member == nullptr ? std::vector<const JsonNode*>() : member->items();
   }
 
+  std::optional<Properties> properties(std::string_view name) {
+    const JsonNode* member = take(name);
+    if (member == nullptr) return std::nullopt;
+    if (!member->is(JsonKind::object)) fail(fmt::format(R"("{}" must be an object)", name));
+    Properties all;
+    for (const JsonNode* property : member->items()) all[std::string(property->name())] = property->canonical();
+    return all;
+  }
+
   // An array of objects, each of which `read` makes an item of.
   template <typename Item, typename Read>
   std::vector<Item> objects(std::string_view name, Read read) {
@@ -184,6 +193,7 @@ Result<Line> parse_line(std::string text, const Scope& defaults) {
   line.key.bucket.name = members.required("bucket", defaults.bucket);
   line.key.name = members.required("key");
   line.object = read_object(members, json->root().find("siblings") != nullptr);
+  line.properties = {members.properties("type_props"), members.properties("props").value_or(Properties())};
   members.finish();
   if (!problem.empty()) return Error{ErrorCode::invalid, problem};
   line.has_clock = line.object.siblings.front().dot.actor != kNoActor;

@@ -3,6 +3,7 @@
 #include "base/json_text.h"
 #include "chat/gzip.h"
 #include "mdc_repl/snapshot/json_lines.h"
+#include "node/view/stored_properties.h"
 #include "proto/base64.h"
 
 namespace kindred::snapshot {
@@ -73,9 +74,29 @@ void write_sibling(JsonWriter& out, const Sibling& sibling, bool unzip) {
   if (!unzip || !write_unzipped(out, content)) write_bytes(out, "value", content.value);
 }
 
+void write_properties(JsonWriter& out, std::string_view name, const Properties& properties) {
+  out.name(name).begin_object();
+  for (const auto& [property, text] : properties) out.name(property).raw(text);
+  out.end_object();
+}
+
 }  // namespace
 
-std::string to_line(const ObjectKey& key, const Object& object, bool unzip) {
+LineProperties LineProperties::of(const BucketId& bucket, const Catalog& catalog) {
+  const auto portable = [](Properties properties) {
+    properties.erase(std::string(kDestinationProperty));
+    return properties;
+  };
+  LineProperties found;
+  if (const auto type = catalog.types.find(bucket.type); type != catalog.types.end()) {
+    found.of_type = portable(type->second);
+  }
+  if (const auto own = catalog.buckets.find(bucket); own != catalog.buckets.end())
+    found.of_bucket = portable(own->second);
+  return found;
+}
+
+std::string to_line(const ObjectKey& key, const Object& object, bool unzip, const LineProperties& properties) {
   JsonWriter out;
   out.begin_object();
   write_bytes(out, "type", key.bucket.type);
@@ -87,6 +108,8 @@ std::string to_line(const ObjectKey& key, const Object& object, bool unzip) {
     out.end_array();
   }
   write_list(out, "siblings", object.siblings, [&](const Sibling& sibling) { write_sibling(out, sibling, unzip); });
+  if (properties.of_type) write_properties(out, "type_props", *properties.of_type);
+  if (!properties.of_bucket.empty()) write_properties(out, "props", properties.of_bucket);
   return std::string(out.end_object().text());
 }
 

@@ -36,8 +36,8 @@ Status check_datatype(const std::string& type, const Properties& saved, const Pr
   const auto datatype = [&type](const Properties& stored) { return with_defaults(type, stored)["datatype"]; };
   if (datatype(saved) == datatype(present)) return Ok{};
   return Error{ErrorCode::conflict,
-               fmt::format("bucket type {} has datatype {} in the cluster and {} in the snapshot; delete it, or "
-                           "restore the other types with --type",
+               fmt::format("bucket type {} has datatype {} in the cluster and {} in the saved data; delete it, or "
+                           "choose the other types with --type",
                            quote(type), datatype(present).dump(), datatype(saved).dump())};
 }
 

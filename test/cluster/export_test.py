@@ -7,7 +7,7 @@ import subprocess
 import wire
 from harness import KINDRED, ClusterTest
 from kv import Bucket, differences, erase, sample, store
-from snapshots import fill_with_variety, lines_of
+from snapshots import JSON, fill_with_variety, lines_of, props_of
 
 
 class ExportTest(ClusterTest):
@@ -19,16 +19,34 @@ class ExportTest(ClusterTest):
         self.file.write_bytes(text)
         return (node or self.node).cli("import", self.file, *flags, expect=expect)
 
-    def test_an_export_imports_without_loss(self):
+    def test_an_export_gives_a_new_cluster_the_same_answers(self):
+        def answers(node):
+            paths = ["/buckets/siblings/keys/k", "/buckets/rich/keys/k", "/buckets/rich/index/level_int/30",
+                     "/buckets/siblings/props", "/types/sets/props", "/types/sets/buckets/b/props",
+                     "/types/sets/buckets/b/datatypes/k", "/buckets?buckets=true"]
+            return [(reply.status, reply.body, sorted(item for item in reply.headers.items() if item[0] != "Date"))
+                    for reply in (node.http("GET", path) for path in paths)]
+
         fill_with_variety(self.node)
+        self.node.http("PUT", "/types/sets/buckets/b/props", '{"props":{"r":1}}', JSON)
         exported = self.node.cli("export").stdout
         self.assertEqual(len(lines_of(exported)), 6)
         target = self.start_cluster(1)[0]
-        self.assertIn(b"line 6: No bucket-type named 'sets'", self.load(exported, node=target, expect=1).stderr)
-        target.cli("type", "create", "sets", '{"props":{"datatype":"set"}}')
         target.cli("import", "-", stdin=exported)
+        self.assertEqual(answers(target), answers(self.node))
         self.assertEqual(target.cli("export").stdout, exported)
         self.assertEqual(differences(target, {bytes(range(256)): bytes(range(256))}, b"\xff\x00bucket"), {})
+
+    def test_an_import_keeps_the_properties_that_the_cluster_has_set(self):
+        self.node.set_props("b", r=1)
+        self.node.cli("type", "create", "sets", '{"props":{"datatype":"counter"}}')
+        lines = [{"bucket": "b", "props": {"r": 3, "w": 1}}, {"type": "sets", "type_props": {"datatype": "set"}},
+                 {"type": "absent"}, {"bucket": "c", "props": {"n_val": 9}}]
+        text = "\n".join(json.dumps({"bucket": "b", "key": "k", "value": "v", **line}) for line in lines)
+        errors = self.load(text.encode(), expect=1).stderr.decode()
+        for words in 'line 2: bucket type "sets" has datatype', "line 3: No bucket-type", "line 4: could not set":
+            self.assertIn(words, errors)
+        self.assertEqual([props_of(self.node, "/buckets/b")[name] for name in "rw"], [1, 1])
 
     def test_unzip_shows_json_and_import_zips_it_again(self):
         fill_with_variety(self.node)

@@ -62,7 +62,9 @@ def relay(node, path, interruption):
 
 
 def lines_of(exported):
-    return [json.loads(line) for line in exported.splitlines()]
+    """Without the properties of buckets and types."""
+    return [{name: value for name, value in json.loads(line).items() if name not in ("props", "type_props")}
+            for line in exported.splitlines()]
 
 
 def props_of(node, path):

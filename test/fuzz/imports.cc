@@ -13,13 +13,17 @@ void test_json_lines(std::string_view input) {
   require(snapshot::parse_line(snapshot::to_line(line->key, line->object, true), {}).ok(),
           "an unzipped export can be imported");
   if (!line->has_clock) return;
-  const Result<snapshot::Line> again = snapshot::parse_line(snapshot::to_line(line->key, line->object, false), {});
-  require(again && again->key == line->key && again->object == line->object, "an export loses nothing");
+  const Result<snapshot::Line> again =
+      snapshot::parse_line(snapshot::to_line(line->key, line->object, false, line->properties), {});
+  require(again && again->properties.of_type == line->properties.of_type && again->key == line->key &&
+              again->object == line->object,
+          "an export loses nothing");
 }
 
 Seeds json_line_seeds() {
   return {snapshot::to_line(sample_key(), sample_object(), false),
-          snapshot::to_line(sample_key(), sample_object(), true), R"({"key":"k","value":"v"})"};
+          snapshot::to_line(sample_key(), sample_object(), true),
+          R"({"key":"k","value":"v","type_props":{"datatype":"set"},"props":{"r":1}})"};
 }
 
 // Three formats, each with a date order that is unknown or one of two.
