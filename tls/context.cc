@@ -68,6 +68,18 @@ Result<Context> Context::for_client(const std::string& ca_file) {
   return context;
 }
 
+Result<Context> Context::for_client_of_old_erlang(const std::string& ca_file) {
+  Result<Context> context = for_client(ca_file);
+  if (!context) return context;
+  SSL_CTX* handle = context->handle_.get();
+  SSL_CTX_set_max_proto_version(handle, TLS1_2_VERSION);
+  SSL_CTX_set1_sigalgs_list(handle, "ECDSA+SHA256:ECDSA+SHA384:ECDSA+SHA512:RSA+SHA256:RSA+SHA384:RSA+SHA512");
+  SSL_CTX_set1_groups_list(handle, "P-256:P-384:P-521");
+  // Its Diffie-Hellman group has 1,024 bits, which OpenSSL would refuse only after the server had chosen it.
+  SSL_CTX_set_cipher_list(handle, "DEFAULT:!kDHE");
+  return context;
+}
+
 Result<Context> Context::for_client_trusting(const std::string& pem) {
   Context context(SSL_CTX_new(TLS_client_method()));
   SSL_CTX* handle = context.handle_.get();

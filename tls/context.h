@@ -19,6 +19,10 @@ class Context {
   // Trusts the authorities in that PEM file or, if none is named, the system's.
   static Result<Context> for_client(const std::string& ca_file);
 
+  // The same for a server in Erlang before 18, such as Riak 2. That drops the connection if it is offered a signature
+  // algorithm or a curve that it does not know, so this offers TLS 1.2 with only those that it knows.
+  static Result<Context> for_client_of_old_erlang(const std::string& ca_file);
+
   // Trusts the certificates in this PEM text, and no others.
   static Result<Context> for_client_trusting(const std::string& pem);
 

@@ -57,7 +57,8 @@ Outcome run_and_report(const ImportOptions& options, const Arguments& arguments)
   }
   if (options.verify) summary.insert(summary.end(), {{"compared", compared.done}, {"differences", compared.changed}});
   if (Status printed = print_answer(arguments, Json(std::move(summary)), print_summary); !printed) return printed;
-  if (failed > 0) return Error{ErrorCode::invalid, counted(failed, "key") + " failed, as named above"};
+  if (failed > 0)
+    return Error{ErrorCode::invalid, counted(failed, "key") + " failed, as named above; another run tries them again"};
   if (compared.changed == 0) return Ok{};
   return Error{ErrorCode::conflict, "the two sides differ; --overwrite makes Kindred's copies match the source's"};
 }
@@ -69,6 +70,8 @@ std::vector<Option> options() {
       {"--verify-only", "From Riak: compare both sides, and copy nothing", OptionKind::flag},
       bounded_option("--jobs", "From Riak: keys to work on at once", OptionKind::count, "8", "1", "256"),
       {"--rate", "From Riak: most keys a second, or 0 for no limit", OptionKind::count, "2000"},
+      bounded_option("--listings", "From Riak: times to list each bucket, since a listing asks only one replica",
+                     OptionKind::count, "3", "1", "100"),
       {"--state-dir", "From Riak: where to note progress, so that it can be resumed", OptionKind::text, "."}};
   for (const Option& option : login_options("source-")) all.push_back(option);
   return all;
@@ -92,12 +95,14 @@ Outcome run(std::string_view url, const Arguments& arguments) {
   }
   const ImportOptions import{
       .pass = {*source, *std::move(targets), arguments.count("--jobs"), arguments.count("--rate"),
-               client::Dialer({.security = *source_login}), client::Dialer({.security = arguments.login})},
+               client::Dialer({.security = *source_login}, tls::Context::for_client_of_old_erlang),
+               client::Dialer({.security = arguments.login})},
       .type = arguments.find("--type").value_or(std::string(kDefaultType)),
       .bucket = arguments.find("--bucket"),
       .copy = !arguments.given("--verify-only"),
       .verify = arguments.given("--verify") || arguments.given("--verify-only"),
       .overwrite = arguments.given("--overwrite"),
+      .listings = arguments.count("--listings"),
       .state_dir = arguments.text("--state-dir"),
       .target_name = arguments.text("--node"),
       .importer = kRiakImporter,

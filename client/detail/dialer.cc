@@ -21,8 +21,9 @@ Status ask(Connection& connection, std::string_view request, riak::Code expected
 
 }  // namespace
 
-Dialer::Dialer(const ClientOptions& options) : security_(options.security), max_reply_bytes_(options.max_reply_bytes) {
-  if (security_.is_on()) tls_ = tls::Context::for_client(security_.ca_file);
+Dialer::Dialer(const ClientOptions& options, MakeTlsContext make_tls_context)
+    : security_(options.security), max_reply_bytes_(options.max_reply_bytes) {
+  if (security_.is_on()) tls_ = make_tls_context(security_.ca_file);
 }
 
 Status Dialer::status() const { return !tls_ || *tls_ ? Status(Ok{}) : tls_->error(); }

@@ -10,7 +10,9 @@ namespace kindred::client {
 // Opens connections that are alike. Copies share what was loaded for TLS, and any thread may use them.
 class Dialer {
  public:
-  explicit Dialer(const ClientOptions& options = {});
+  using MakeTlsContext = Result<tls::Context> (*)(const std::string& ca_file);
+
+  explicit Dialer(const ClientOptions& options = {}, MakeTlsContext make_tls_context = tls::Context::for_client);
 
   // Why no connection can be opened, if the authority's file is of no use.
   [[nodiscard]] Status status() const;

@@ -19,6 +19,7 @@ if(KINDRED_FUZZ)
   # Only the parsers of the upper layers, because the whole server takes long to build with sanitizers.
   set(parsers
       tools/roster_import/dates.cc tools/roster_import/delimited.cc tools/roster_import/rosterusers.cc
+      tools/riak_import/vclock.cc
       mdc_repl/snapshot/entry.cc mdc_repl/snapshot/file.cc mdc_repl/snapshot/json_lines_reader.cc
       mdc_repl/snapshot/json_lines_writer.cc mdc_repl/snapshot/manifest.cc mdc_repl/snapshot/reader.cc
       mdc_repl/snapshot/segment.cc mdc_repl/snapshot/writer.cc

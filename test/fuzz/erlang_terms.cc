@@ -1,7 +1,8 @@
-// Erlang's external term format, and the MapReduce jobs that come in it or in JSON.
+// Erlang's external term format, Riak's vclocks, and the MapReduce jobs that come in it or in JSON.
 #include "node/service/mapreduce_job.h"
 #include "proto/erlang_term.h"
 #include "test/fuzz/target.h"
+#include "tools/riak_import/vclock.h"
 
 namespace kindred::fuzz {
 namespace {
@@ -21,6 +22,7 @@ void test_erlang_terms(std::string_view input) {
   }
   std::ignore = parse_job("application/x-erlang-binary", input);
   std::ignore = parse_job("application/json", input);
+  std::ignore = riak_import::fingerprint_of_vclock(input);
 }
 
 Seeds erlang_term_seeds() {
@@ -28,6 +30,7 @@ Seeds erlang_term_seeds() {
   return {term(R"([["inputs",["index","b","age_int",-5,5000000000]],["timeout",70000],
                    ["query",[["map",["modfun","riak_kv_mapreduce","map_object_value"],"none","true"]]]])"),
           term(R"([["inputs",[["b","k"],[["t","b"],"k"]]],["query",[]]])"),
+          term(R"(["encode_raw",[["a",[1,63867219200]],["b",[2,63867219201]]]])"),
           erlang::kVersion + erlang::pair("w\2ok", erlang::integer(INT64_MIN)),
           R"({"inputs":{"bucket":["t","b"],"index":"a_bin","start":"a","end":"z"},"timeout":5,
               "query":[{"map":{"module":"ejabberd_riak","function":"map_key","keep":true}},

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "tools/riak_import/keys.h"
+#include "tools/riak_import/listing.h"
 
 namespace kindred::riak_import {
 namespace {
@@ -65,7 +66,10 @@ class Import {
     Worklist list(path);
     const Result<bool> resumed = list.open([&](const auto& add) { return list_all(lister, prepare, add); });
     if (!resumed) return resumed.error();
-    if (*resumed) fmt::print(stderr, "{}: going on after {} keys, from {}\n", name, list.tally().done, path);
+    if (*resumed) {
+      fmt::print(stderr, "{}: going on after {} keys, of which {} had failed, from {}\n", name, list.tally().done,
+                 list.tally().failed, path);
+    }
     return run_pass(name, options_.pass, list, visit);
   }
 
@@ -75,15 +79,18 @@ class Import {
       buckets.insert(names.begin(), names.end());
       return Ok{};
     };
+    const std::uint64_t times = &lister == &sides_.source ? options_.listings : 1;
+    const auto list_buckets = [&](const Peer::Names& take) { return lister.list_buckets(options_.type, take); };
     if (options_.bucket) {
       buckets.insert(*options_.bucket);
-    } else if (Status listed = lister.list_buckets(options_.type, collect); !listed) {
+    } else if (Status listed = list_repeatedly(times, list_buckets, collect); !listed) {
       return listed;
     }
     for (const std::string& name : buckets) {
       const BucketId bucket{options_.type, name};
       Status status = prepare ? prepare(bucket) : Ok{};
-      if (status) status = lister.list_keys(bucket, [&](auto keys) { return add({bucket, std::move(keys)}); });
+      const auto list_keys = [&](const Peer::Names& take) { return lister.list_keys(bucket, take); };
+      if (status) status = list_repeatedly(times, list_keys, [&](auto keys) { return add({bucket, std::move(keys)}); });
       if (!status) return Error{status.error().code, describe(bucket) + ": " + status.error().message};
     }
     return Ok{};

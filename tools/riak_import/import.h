@@ -14,9 +14,10 @@ struct ImportOptions {
   bool copy = true;
   bool verify = false;
   bool overwrite = false;
-  std::string state_dir;    // Where progress is noted.
-  std::string target_name;  // Keeps the progress of imports into different clusters apart.
-  ActorId importer{};       // The actor that the server knows imported versions by.
+  std::uint64_t listings = 1;  // Of each of the source's buckets.
+  std::string state_dir;       // Where progress is noted.
+  std::string target_name;     // Keeps the progress of imports into different clusters apart.
+  ActorId importer{};          // The actor that the server knows imported versions by.
   std::function<Result<DeletedUpTo>()> fetch_deleted_up_to;  // Called once, before copying.
 };
 

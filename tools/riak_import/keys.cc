@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "proto/context.h"
+#include "tools/riak_import/vclock.h"
 
 namespace kindred::riak_import {
 namespace {
@@ -39,6 +40,7 @@ Result<Both> read_both(Sides& sides, const ObjectKey& key) {
   if (!theirs) return theirs.error();
   Result<KeyState> source = state_of(sides.source, key, std::move(theirs->siblings));
   if (!source) return source.error();
+  source->version = fingerprint_of_vclock(theirs->context);
   return Both{*std::move(source), *std::move(target)};
 }
 

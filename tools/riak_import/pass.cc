@@ -49,8 +49,9 @@ class Pass {
   Status visit(Sides& sides, const ObjectKey& key, Tally& tally) {
     std::this_thread::sleep_until(next_turn());
     const Result<bool> changed = visit_(sides, key);
-    if (!changed && changed.error().code == ErrorCode::unavailable) {
-      return Error{ErrorCode::unavailable, changed.error().message + "; run the same command again to go on from here"};
+    if (!changed && (changed.error().code == ErrorCode::unavailable || changed.error().code == ErrorCode::forbidden)) {
+      return Error{changed.error().code, fmt::format("{}: {}; run the same command again to go on from here",
+                                                     describe(key), changed.error().message)};
     }
     if (!changed) fmt::print(stderr, "{}: {}\n", describe(key), changed.error().message);
     tally.add({.done = 1, .changed = changed && *changed, .failed = !changed});

@@ -23,7 +23,8 @@ struct PassOptions {
   client::Dialer target_dialer;
 
   [[nodiscard]] Sides sides(std::size_t job) const {
-    return {Peer(source, source_dialer), Peer(targets[job % targets.size()], target_dialer)};
+    return {Peer(Peer::Side::source, source, source_dialer),
+            Peer(Peer::Side::target, targets[job % targets.size()], target_dialer)};
   }
 };
 
@@ -31,7 +32,7 @@ struct PassOptions {
 using Visit = std::function<Result<bool>(Sides& sides, const ObjectKey& key)>;
 
 // Visits the list's keys on several threads, and reports progress on stderr. A key that fails is named there and
-// counted. ErrorCode::unavailable instead ends the pass, and keeps the list so that the pass can be resumed.
+// counted. ErrorCode::unavailable or forbidden instead ends the pass, and keeps the list so that it can be resumed.
 Result<Tally> run_pass(const std::string& name, const PassOptions& options, Worklist& list, const Visit& visit);
 
 }  // namespace kindred::riak_import

@@ -24,6 +24,18 @@ constexpr Duration kCallTimeout = 70s;  // A little over a server's own.
 // Riak walks every key that it has to list one bucket, and may say nothing for most of that time.
 constexpr std::chrono::milliseconds kListingTimeout = 24h;
 
+// The ways to read a key from Riak, best first. With `notfound_ok=false`, Riak says "not found" as soon as `r` values
+// are out of reach, which for a quorum is while one replica may still have the key.
+struct ReadAttempt {
+  std::uint32_t r;
+  bool notfound_ok;
+  bool proves_absence;
+  std::chrono::milliseconds timeout;
+};
+constexpr ReadAttempt kReadAttempts[] = {{riak::kQuorumAll, true, true, 5s},
+                                         {riak::kQuorumMajority, false, false, 10s},
+                                         {riak::kQuorumOne, false, true, 60s}};
+
 // Whether a retry may succeed. Riak's errors have no codes, so this goes by their text.
 bool looks_transient(std::string_view message) {
   const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
@@ -76,10 +88,9 @@ Status Peer::allow_siblings(const BucketId& bucket) {
 Result<Stored> Peer::get(const ObjectKey& key) {
   auto request = about<riak::RpbGetReq>(key.bucket);
   request.set_key(key.name);
-  request.set_notfound_ok(false);
   request.set_deletedvclock(true);
   riak::RpbGetResp reply;
-  if (Status got = call(Code::get_req, request, reply); !got) return got.error();
+  if (Status got = read(Code::get_req, request, reply, &riak::RpbGetResp::has_vclock); !got) return got.error();
   Stored stored{.context = reply.vclock()};
   for (riak::RpbContent& content : *reply.mutable_content()) stored.siblings.push_back(riak::take_sibling(content));
   return stored;
@@ -89,10 +100,9 @@ Result<std::optional<datatypes::Reading>> Peer::fetch_value(const ObjectKey& key
   auto request = about<riak::DtFetchReq>(key.bucket);
   request.set_type(key.bucket.type);
   request.set_key(key.name);
-  request.set_notfound_ok(false);
   request.set_include_context(false);
   riak::DtFetchResp reply;
-  if (Status got = call(Code::dt_fetch_req, request, reply); !got) return got.error();
+  if (Status got = read(Code::dt_fetch_req, request, reply, &riak::DtFetchResp::has_value); !got) return got.error();
   return riak::reading_in(reply);
 }
 
@@ -107,10 +117,39 @@ Status Peer::merge(const ObjectKey& key, const Object& object) {
   return call(Code::merge_req, request, empty);
 }
 
+template <typename Request, typename Reply>
+Status Peer::read(Code code, Request& request, Reply& reply, bool (Reply::*is_found)() const) {
+  request.set_notfound_ok(false);
+  if (side_ == Side::target) return call(code, request, reply);
+  request.set_pr(1);  // Fallbacks alone know nothing of the key.
+  request.set_basic_quorum(false);
+  Status status = Ok{};
+  for (const ReadAttempt& attempt : kReadAttempts) {
+    request.set_r(attempt.r);
+    request.set_notfound_ok(attempt.notfound_ok);
+    request.set_timeout(static_cast<std::uint32_t>(attempt.timeout.count()));
+    status = call_once(code, request, reply);
+    // Overload and a lost connection may pass, and are no reason to settle for fewer replicas.
+    if (!status && (!connection_ || status.error().message.ends_with(R"("overload")"))) {
+      status = call(code, request, reply);
+    }
+    if (status && (attempt.proves_absence || (reply.*is_found)())) return status;
+    if (!status && status.error().code != ErrorCode::unavailable) return status;
+    if (!connection_) break;
+  }
+  riak::RpbPutResp empty;
+  if (Status alive = call(Code::ping_req, empty, empty); !alive) return alive;
+  return Error{ErrorCode::damaged, "the source cannot serve it: " + status.error().message};
+}
+
+Status Peer::call_once(Code code, const Message& request, Message& reply) {
+  Status sent = send(code, request);
+  return sent ? receive(code, reply, kCallTimeout) : sent;
+}
+
 Status Peer::call(Code code, const Message& request, Message& reply) {
   for (Duration pause = 100ms;; pause *= 2) {
-    Status status = send(code, request);
-    if (status) status = receive(code, reply, kCallTimeout);
+    Status status = call_once(code, request, reply);
     if (status || status.error().code != ErrorCode::unavailable || pause > 1s) return status;
     std::this_thread::sleep_for(pause);
   }
@@ -155,8 +194,8 @@ Status Peer::receive(Code request_code, Message& reply, Duration timeout) {
     const Error& error = body.error();
     const bool transient =
         client::is_transient(error) || error.code == ErrorCode::disk_full || looks_transient(error.message);
-    return Error{transient ? ErrorCode::unavailable : error.code,
-                 address_.text() + " answered " + quote(error.message)};
+    const ErrorCode lasting = error.message.starts_with("Permission denied") ? ErrorCode::forbidden : error.code;
+    return Error{transient ? ErrorCode::unavailable : lasting, address_.text() + " answered " + quote(error.message)};
   }
   connection_.reset();
   return Error{ErrorCode::damaged, address_.text() + " did not answer as Riak does; is that its protobuf port?"};

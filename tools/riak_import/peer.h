@@ -30,7 +30,10 @@ class Peer {
  public:
   using Names = std::function<Status(std::vector<std::string>)>;
 
-  Peer(Address address, client::Dialer dialer) : address_(std::move(address)), dialer_(std::move(dialer)) {}
+  enum class Side { source, target };
+
+  Peer(Side side, Address address, client::Dialer dialer)
+      : side_(side), address_(std::move(address)), dialer_(std::move(dialer)) {}
 
   // These give the names as they come, and are not tried again.
   Status list_buckets(const std::string& type, const Names& take);
@@ -39,19 +42,26 @@ class Peer {
   Result<BucketProps> props(const BucketId& bucket);
   Status allow_siblings(const BucketId& bucket);
 
+  // From the source, these give what all the key's replicas hold between them, or as many as can answer. If the source
+  // is up and still cannot serve the key, they fail with ErrorCode::damaged.
   Result<Stored> get(const ObjectKey& key);
   Result<std::optional<datatypes::Reading>> fetch_value(const ObjectKey& key);
+
   Status merge(const ObjectKey& key, const Object& object);
 
  private:
   using Message = google::protobuf::MessageLite;
 
   Status call(riak::Code code, const Message& request, Message& reply);
+  Status call_once(riak::Code code, const Message& request, Message& reply);
+  template <typename Request, typename Reply>
+  Status read(riak::Code code, Request& request, Reply& reply, bool (Reply::*is_found)() const);
   template <typename Reply>
   Status stream(riak::Code code, const Message& request, const std::function<Status(const Reply&)>& take);
   Status send(riak::Code code, const Message& request);
   Status receive(riak::Code request_code, Message& reply, Duration timeout);
 
+  Side side_;
   Address address_;
   client::Dialer dialer_;
   std::unique_ptr<client::Connection> connection_;

@@ -1,5 +1,7 @@
 #include "tools/riak_import/translation.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,6 +9,7 @@
 
 #include "crdt/datatypes/encoding.h"
 #include "crdt/datatypes/siblings.h"
+#include "tools/riak_import/marks.h"
 
 namespace kindred::riak_import {
 namespace {
@@ -111,6 +114,42 @@ void assign_dots(std::vector<Sibling>& siblings, ActorId importer, std::uint64_t
   }
 }
 
+std::uint64_t hash_of_sibling(const Sibling& sibling) {
+  const std::string& value = sibling.content.value;
+  return XXH3_64bits_withSeed(value.data(), value.size(), sibling.written.time_since_epoch().count());
+}
+
+// Which of the siblings the last import brought, if Riak still has all of those. None is known otherwise, and then all
+// are imported: a value that comes back as a sibling is better than one that is lost.
+std::vector<bool> imported_before(const std::vector<Sibling>& siblings, const VectorClock& clock) {
+  constexpr std::size_t kMostSearched = 12;
+  std::vector<bool> known(siblings.size());
+  if (!kSiblingsMark.is_in(clock)) {  // Release 0.1.0 left only the time.
+    for (std::size_t i = 0; i < siblings.size(); ++i) known[i] = clock.covers(siblings[i].dot);
+    return known;
+  }
+  std::vector<std::uint64_t> sums{0};  // Of each subset, whose members are the bits of its index.
+  for (std::size_t i = 0; i < std::min(siblings.size(), kMostSearched); ++i) {
+    const std::uint64_t hash = hash_of_sibling(siblings[i]);
+    for (std::size_t subset = 0, count = sums.size(); subset < count; ++subset) sums.push_back(sums[subset] + hash);
+  }
+  const auto found = std::ranges::find_if(sums, [&](std::uint64_t sum) { return kSiblingsMark.matches(clock, sum); });
+  const auto subset = static_cast<std::size_t>(found == sums.end() ? 0 : found - sums.begin());
+  for (std::size_t i = 0; i < std::min(siblings.size(), kMostSearched); ++i) known[i] = (subset >> i & 1) != 0;
+  return known;
+}
+
+// Leaves out those that were imported before, and that Kindred has replaced or deleted since.
+std::vector<Sibling> without_replaced(std::vector<Sibling> siblings, const KeyState& target) {
+  const std::vector<bool> known = imported_before(siblings, target.clock);
+  const std::vector<Content> held = plain_contents(target);
+  std::vector<Sibling> rest;
+  for (std::size_t i = 0; i < siblings.size(); ++i) {
+    if (!known[i] || includes(held, {normalised(siblings[i].content)})) rest.push_back(std::move(siblings[i]));
+  }
+  return rest;
+}
+
 }  // namespace
 
 bool holds_datatype(const Sibling& sibling) {
@@ -136,20 +175,31 @@ Result<std::optional<Object>> translate(KeyState source, const KeyState& target,
   const bool overwrite = policy.overwrite && !same;
   Object object{.siblings = in_order(std::move(source.siblings), source.value.has_value())};
   assign_dots(object.siblings, policy.importer, 0);
-  if (object.siblings.empty() || (!overwrite && target.clock.covers(object.siblings.back().dot))) return nothing;
+  if (object.siblings.empty()) return nothing;
+  // With `last_write_wins`, two writes within a second can have equal vclocks, so a later time also counts.
+  const bool same_vclock = kVclockMark.matches(target.clock, source.version) || !kVclockMark.is_in(target.clock);
+  if (!overwrite && same_vclock && target.clock.covers(object.siblings.back().dot)) return nothing;
 
-  if (!same && !overwrite && target.clock.counter_of(policy.importer) == 0 &&
-      object.siblings.back().dot.counter <= policy.deleted_up_to) {
+  const std::uint64_t last_counter = target.clock.counter_of(policy.importer);
+  if (!same && !overwrite && last_counter == 0 && object.siblings.back().dot.counter <= policy.deleted_up_to) {
     return Error{ErrorCode::conflict,
                  "it may have been imported before, and deleted in Kindred; add --revive-deleted to import it anyway"};
   }
 
-  // An equal version that was written to both stores is replaced, not doubled.
+  std::uint64_t sum_of_siblings = 0;
+  for (const Sibling& sibling : object.siblings) sum_of_siblings += hash_of_sibling(sibling);
   if (same || overwrite) {
-    object.clock = target.clock;
-    assign_dots(object.siblings, policy.importer, target.clock.counter_of(policy.importer));
+    object.clock = target.clock;  // An equal version that was written to both stores is replaced, not doubled.
+  } else if (!source.value) {
+    object.siblings = without_replaced(std::move(object.siblings), target);
+    if (object.siblings.empty()) return nothing;
   }
+  // The step depends on the version, so that two imports that read the same clock do not give two values one dot.
+  constexpr std::uint64_t kLargestStep = 100'000;
+  assign_dots(object.siblings, policy.importer, last_counter == 0 ? 0 : last_counter + source.version % kLargestStep);
   object.clock.add(object.siblings.back().dot);
+  object.clock.add(kVclockMark.replacing(target.clock, source.version));
+  object.clock.add(kSiblingsMark.replacing(target.clock, sum_of_siblings));
   if (source.value) {
     Sibling& sibling = object.siblings.back();
     Result<Content> content = content_for(*source.value, target, sibling, {overwrite, policy.hll_precision});

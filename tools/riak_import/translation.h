@@ -9,15 +9,17 @@
 
 // Turns what a key holds in Riak into versions that Kindred merges. Pure.
 //
-// All imports write as one actor, whose counter is the time at which Riak's version was written. So the same version
-// always gets the same dot: importing it again changes nothing, even after Kindred has replaced or deleted it, and a
-// newer one replaces those imported before.
+// All imports write as one actor, so each replaces what was imported before and nothing else. The key's clock also
+// keeps a fingerprint of Riak's vclock (see marks.h), so importing the same version again changes nothing, even after
+// Kindred has replaced or deleted it. The actor's counter is the time at which Riak's version was written, or a little
+// above the last counter if Riak's clocks went back.
 namespace kindred::riak_import {
 
 // One key on one side.
 struct KeyState {
   std::vector<Sibling> siblings;
   std::optional<datatypes::Reading> value;  // If a sibling is a data type's.
+  std::uint64_t version = 0;                // The fingerprint of the vclock. Known only on the source's side.
   VectorClock clock;                        // Known only on Kindred's side.
 };
 
