@@ -1,5 +1,6 @@
 #include "api/listener/routes.h"
 
+#include "api/chat/routes.h"
 #include "api/security/users.h"
 
 namespace kindred {
@@ -16,6 +17,7 @@ Routes standard_routes() {
   http::add_type_routes(routes.http);
   http::add_salvage_routes(routes.http);
   http::add_user_routes(routes.http);
+  chat_api::add_routes(routes.http);
 
   pb::add_connection_messages(routes.pb);
   pb::add_cluster_map_messages(routes.pb);
@@ -26,6 +28,7 @@ Routes standard_routes() {
   pb::add_merge_messages(routes.pb);
   pb::add_index_messages(routes.pb);
   pb::add_mapreduce_messages(routes.pb);
+  chat_api::add_messages(routes.pb);
   return routes;
 }
 

@@ -101,6 +101,11 @@ Error bucket_use_unknown(const BucketId& bucket) {
 
 }  // namespace
 
+Status check_declared_kind(Service& service, const BucketId& bucket, const std::string& kind) {
+  const Result<BucketRules> rules = service.rules_for(bucket);
+  return rules ? check_declared_use(bucket, *rules, kind) : rules.error();
+}
+
 void check_document_bucket(Service& service, BucketId bucket, std::string kind, Callback<Ok> done) {
   find_bucket_use(service, bucket, kind, [&service, bucket, kind, done = std::move(done)](Result<BucketUse> use) {
     if (!use) return done(use.error());

@@ -11,6 +11,9 @@ namespace kindred {
 
 class Service;
 
+// By the bucket's properties alone, so it reads no key.
+Status check_declared_kind(Service& service, const BucketId& bucket, const std::string& kind);
+
 // ErrorCode::not_found if the bucket has no kind of its own and no keys, as one whose name is mistyped.
 void check_document_bucket(Service& service, BucketId bucket, std::string kind, Callback<Ok> done);
 

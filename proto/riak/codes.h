@@ -62,6 +62,8 @@ enum class Code : std::uint8_t {
   document_bucket_resp = 169,
   job_req = 170,
   job_resp = 171,
+  chat_req = 172,
+  chat_resp = 173,
 
   auth_req = 253,
   auth_resp = 254,

@@ -11,13 +11,14 @@ from secured import Login, secure
 
 # What is not named here must be refused, so a new route is tested as soon as it exists.
 OPEN_PATHS = r"GET /|GET /ping|GET /health/\w+|\w+ /(search|solr|ts)/\*"
-USER_PATHS = r"GET /admin/session|GET /dashboard(/{file})?"
+USER_PATHS = r"GET /admin/session|GET /dashboard(/{file})?|GET /chat.proto|POST /chat/ids"
 READER_PATHS = (r"GET (/types/{type})?/buckets/{bucket}/(props|(keys|datatypes|counters)/{key}(/preflist|/\*)?)"
-                r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?")
+                r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?"
+                r"|GET (/types/{type})?/chat/(login|rosters|privacy|offline|archives)/.*")
 MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|lost|ring|replication|deliveries(/{name})?))"
 OPEN_CODES = {1, 253, 255}
 USER_CODES = {3, 5, 7, 162, 166}
-READER_CODES = {9, 19, 31, 33, 52, 80, 168}
+READER_CODES = {9, 19, 31, 33, 52, 80, 168, 172}
 
 JSON = {"Content-Type": "application/json"}
 JOB = json.dumps({"inputs": "b", "query": []})
@@ -26,7 +27,7 @@ FIELDS = {"bucket": "b", "key": "k", "type": "default", "content": {"value": "v"
 
 # For messages that wire.py does not know. One that is missing here and there fails the test.
 BODIES = {162: b"", 164: b"\x0a\x01b\x12\x01k\x20\x01\x2a\x00", 166: b"", 168: b"\x0a\x01b\x1a\x06roster",
-          170: b"\x0a\x01d\x12\x01s\x1a\x00"}
+          170: b"\x0a\x01d\x12\x01s\x1a\x00", 172: b"\x62\x06\x0a\x01b\x1a\x01k"}
 
 
 def body_of(code):
