@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/coordinator/claims.h"
 #include "node/coordinator/costly_writes.h"
 #include "node/coordinator/hedge.h"
 #include "node/view/shard_context.h"
@@ -15,6 +16,7 @@ struct CoordinatorContext {
   Hedge hedge{shard.loop};
   std::size_t under_way = 0;
   CostlyWrites costly_writes{*this};
+  Claims claims{*this};
 };
 
 }  // namespace kindred

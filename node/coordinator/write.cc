@@ -234,6 +234,8 @@ void write_when_fetched(CoordinatorContext& context, WriteRequest request, Callb
 }  // namespace
 
 void write_here(CoordinatorContext& context, WriteRequest request, Callback<WriteResult> done) {
+  if (const auto* guarded = std::get_if<GuardedPut>(&request.mutation); guarded != nullptr && guarded->is_claim)
+    return context.claims.add(std::move(request), std::move(done));
   if (context.costly_writes.has_queue(request.key))
     return context.costly_writes.add(std::move(request), std::move(done));
   Result<std::optional<AppliedWrite>> applied = context.replica.apply(request.key, request.mutation, request.origin);

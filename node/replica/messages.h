@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "crdt/claim.h"
 #include "node/peer/envelope.h"
 #include "node/runtime/durability.h"
 #include "ring/key.h"
@@ -39,6 +40,24 @@ struct MergeCopy {
   std::string_view object;      // Encoded.
   std::vector<NodeId> owed_to;  // Absent owners that the receiver stands in for.
   Durability durability = Durability::configured;
+};
+
+struct ClaimVote {
+  bool granted = false;  // The object was merged, and is fsynced.
+  bool sure = false;     // As in CopyReport.
+  Object held;           // Before the vote.
+};
+
+// Either phase of a claim. A ballot is always merged, and a value only if crdt/claim.h allows it.
+struct VoteOnClaim {
+  static constexpr MessageKind kKind{13};
+  using Reply = ClaimVote;
+
+  ObjectKey key;
+  Dot proposed;  // The object's one sibling.
+  Object object;
+
+  [[nodiscard]] bool well_formed() const { return ballot_of(proposed).has_value(); }
 };
 
 }  // namespace kindred

@@ -50,6 +50,7 @@ struct GuardedPut {
   Put put;
   VectorClock read_clock;
   std::vector<Dot> read_live;
+  bool is_claim = false;  // The key must have no value, and a majority of its owners must agree. See crdt/claim.h.
 };
 
 // New kinds go at the end, because the position travels between nodes.

@@ -37,6 +37,7 @@ Replica::Replica(ShardContext& shard, Store& store, Outbox& outbox, const Docume
     if (has_majority(before) && !has_majority(*shard_.view)) renew_actor();
   });
 
+  serve_votes();
   shard_.rpc.serve<ReadCopy>([this](NodeId, ReadCopy request, Callback<CopyReport> reply) {
     if (Result<CopyReport> warm = report(request.key, request.with_object, request.most_bytes); !is_cold(warm))
       return reply(std::move(warm));

@@ -43,6 +43,9 @@ class Replica {
   // that does so.
   Async<AppliedBatch> apply_off_loop(ObjectKey key, std::vector<Mutation> mutations, ClusterId origin);
 
+  // Replaces the siblings of `object` with the value that a claim proposes under this ballot. It stores nothing.
+  Status draft_claim(const ObjectKey& key, Put put, Dot ballot, Object& object);
+
   // Told of each write that apply() takes, in the same task, so that what the listener stores is committed with it.
   // The copy has the new object and the old header.
   using WriteListener = std::function<void(const ObjectKey&, const OpenCopy&, ClusterId origin)>;
@@ -61,6 +64,8 @@ class Replica {
 
  private:
   Status merge(const MergeCopy& request);
+  void serve_votes();
+  Result<ClaimVote> vote(const VoteOnClaim& request);
 
   // An outline, unless `needs_values` says of that outline that it is not enough.
   Result<OpenCopy> open_for(const ObjectKey& key, const std::function<bool(const OpenCopy&)>& needs_values);

@@ -30,6 +30,7 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
   for (const Sibling& sibling : read.siblings) {
     if (!sibling.is_deleted()) guarded.read_live.push_back(sibling.dot);
   }
+  guarded.is_claim = attempts->request.conditions.need_absence();
   write.mutation = std::move(guarded);
   write.timeout = attempts->time_left();
   const auto judge = [attempts](Result<WriteResult> written) {

@@ -17,7 +17,8 @@ struct ConditionalWrite {
 };
 
 // Reads, and makes the Put if the conditions hold. Such writes of one key are serialised against each other as long as
-// all nodes agree on its first owner and reach it. A read that fails, or hears no majority, fails the write.
+// all nodes agree on its first owner and reach it, and those that need the key to be absent always are. A read that
+// fails, or hears no majority, fails the write.
 void write_conditionally(Service& service, ConditionalWrite request, Callback<WriteResult> done);
 
 }  // namespace kindred

@@ -6,6 +6,10 @@
 
 namespace kindred {
 
+bool Conditions::need_absence() const {
+  return must_not_be.entity_tags && std::ranges::count(*must_not_be.entity_tags, kAnyTag) > 0;
+}
+
 Result<bool> is_at(const NamedVersion& version, const ObjectKey& key, const ShownObject& current) {
   if (!version.given() || !current.found()) return false;
   if (version.entity_tags) {

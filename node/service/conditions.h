@@ -26,6 +26,9 @@ struct Conditions {
   NamedVersion must_not_be;  // If-None-Match, If-Modified-Since, if_none_match, if_modified.
 
   [[nodiscard]] bool any() const { return must_be.given() || must_not_be.given(); }
+
+  // If-None-Match: *, or if_none_match.
+  [[nodiscard]] bool need_absence() const;
 };
 
 // Whether the key is live and still at that version. It fails only for a damaged context.

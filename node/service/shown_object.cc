@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "crdt/claim.h"
 #include "crdt/vtag.h"
 #include "node/service/lineage.h"
 #include "proto/context.h"
@@ -35,6 +36,8 @@ WallTime ShownObject::last_modified() const {
 }
 
 ShownObject show(const ObjectKey& key, Object object, bool keep_siblings, WallTime now) {
+  // A claim that lost may have left its ballot, which is no delete.
+  std::erase_if(object.siblings, [](const Sibling& s) { return s.is_deleted() && is_ballot(s.dot); });
   if (object.siblings.empty()) return {};
   hide_erased_parts(object);
   if (!keep_siblings) {

@@ -4,6 +4,7 @@
 
 #include "test/sim/rounds.h"
 #include "test/sim/snapshots.h"
+#include "test/sim/workloads/claim_clients.h"
 #include "test/sim/workloads/datatype_clients.h"
 #include "test/sim/workloads/job_clients.h"
 #include "test/sim/workloads/object_clients.h"
@@ -74,6 +75,21 @@ void data_types(World& world) {
   run_rounds(world, {&nemesis}, {&clients});
 }
 
+// Races for names, in a bucket whose n_val changes too. No disk forgets what it has fsynced.
+void claims(World& world) {
+  Random& random = world.random();
+  NodeOptions options = any_options(random);
+  if (random.percent(50)) options.transfer_bytes_per_second = random.between(2, 20) * kKiB;
+  if (random.percent(50)) options.repair_interval *= 5;
+  Cluster& cluster = world.add_cluster({.founders = random.between(3, 5), .most_shards = 2, .options = options});
+  const BucketId resized{.name = "resized"};
+  Nemesis nemesis(world, cluster, resized, false);
+  nemesis.allow_power_cuts();
+  ClaimClients plain(world, cluster, {.name = "plain"});
+  ClaimClients others(world, cluster, resized);
+  run_rounds(world, {&nemesis}, {&plain, &others});
+}
+
 // Jobs for a receiver that fails as well.
 void jobs(World& world) {
   Receiver receiver;
@@ -121,7 +137,7 @@ void linked(World& world) {
 const std::vector<Simulation>& simulations() {
   static const std::vector<Simulation> all{
       {"objects", objects}, {"datatypes", data_types},           {"one-way", linked<false>}, {"two-way", linked<true>},
-      {"delivery", jobs},   {"snapshots", snapshot_and_restore}, {"damage", damage}};
+      {"delivery", jobs},   {"snapshots", snapshot_and_restore}, {"damage", damage},         {"claims", claims}};
   return all;
 }
 

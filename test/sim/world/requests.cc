@@ -17,6 +17,16 @@ Request<PutReply> putting(PutRequest request) {
   return [=](Node&, Shard& shard, Callback<PutReply> done) { put_object(shard.service(), request, std::move(done)); };
 }
 
+Request<PutReply> claiming(ObjectKey key, std::string value, RequestOptions options) {
+  PutRequest request{.bucket = std::move(key.bucket),
+                     .key = std::move(key.name),
+                     .content = {std::move(value)},
+                     .options = options,
+                     .return_object = true};
+  request.conditions.must_not_be.entity_tags = {std::string(kAnyTag)};
+  return putting(std::move(request));
+}
+
 Request<DeleteReply> deleting(DeleteRequest request) {
   return [=](Node&, Shard& shard, Callback<DeleteReply> done) {
     delete_object(shard.service(), request, std::move(done));

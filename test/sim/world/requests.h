@@ -15,6 +15,7 @@ namespace kindred::sim {
 // What clients ask of the service.
 Request<GetReply> getting(GetRequest request);
 Request<PutReply> putting(PutRequest request);
+Request<PutReply> claiming(ObjectKey key, std::string value, RequestOptions options = {});  // If-None-Match: *
 Request<DeleteReply> deleting(DeleteRequest request);
 Request<ShownValue> fetching(ObjectKey key, RequestOptions options = {});
 Request<ShownValue> updating(UpdateRequest request);

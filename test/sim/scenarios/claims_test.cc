@@ -1,0 +1,118 @@
+#include <catch2/catch.hpp>
+
+#include "test/sim/scenarios/scenario.h"
+
+namespace kindred::sim {
+namespace {
+
+// Starts a claim through each machine at once, and gives the values of those that won.
+Values winners_of_race(Scenario& s, const ObjectKey& key, const std::vector<Machine*>& machines) {
+  Values winners;
+  std::size_t waiting = machines.size();
+  for (std::size_t index = 0; index < machines.size(); ++index) {
+    const std::string value = "claim" + std::to_string(index);
+    machines[index]->ask(claiming(key, value), [&, value](const Result<PutReply>& reply) {
+      --waiting;
+      if (reply) winners.push_back(value);
+    });
+  }
+  s.wait_until("every claim has an answer", [&] { return waiting == 0; });
+  return winners;
+}
+
+void cut_both_ways(Scenario& s, const Machine& one, const Machine& other) {
+  s.network().cut(one.address(), other.address());
+  s.network().cut(other.address(), one.address());
+}
+
+TEST_CASE("claims: of many that race in a healthy cluster one wins, and the others leave no trace") {
+  Scenario s({.founders = 5});
+  std::vector<Machine*> machines;
+  for (std::size_t index = 0; index < 50; ++index) machines.push_back(&s.cluster[index % 5]);
+  const Values winners = winners_of_race(s, kKey, machines);
+  REQUIRE(winners.size() == 1);
+  const Object stored = s.get(s.cluster[0], kKey, kFromEveryOwner);
+  CHECK(values(stored) == winners);
+  CHECK(stored.siblings.size() == 1);
+  CHECK(stored.clock.latest.size() == 1);
+}
+
+TEST_CASE("claims: one wins although the racers disagree about the first owner") {
+  Scenario s;
+  cut_both_ways(s, s.cluster[0], s.cluster[1]);
+  s.let_peers_notice();
+  std::map<std::string, Values> winners;
+  for (const ObjectKey& key : some_keys(40)) {
+    winners[key.name] = winners_of_race(s, key, {&s.cluster[0], &s.cluster[1]});
+    REQUIRE(winners[key.name].size() == 1);
+  }
+  s.reconnect();
+  s.rest();
+  for (const ObjectKey& key : some_keys(40)) {
+    const Object stored = s.get(s.cluster[0], key, kFromEveryOwner);
+    CHECK(values(stored) == winners[key.name]);
+    CHECK(stored.siblings.size() == 1);
+  }
+}
+
+// The first owner is cut off at each moment of its claim in turn.
+TEST_CASE("claims: one that is cut off half way never comes back beside the winner") {
+  Scenario s;
+  std::map<std::string, Values> winners;
+  Duration delay{0};
+  for (const ObjectKey& key : some_keys(24)) {
+    const std::vector<Machine*> owners = s.cluster.owners(key);
+    std::optional<bool> first_won;
+    owners[0]->ask(claiming(key, "first"), [&](const Result<PutReply>& reply) { first_won = reply.ok(); });
+    s.run_for(delay += 250us);
+    s.isolate({owners[0]});
+    const Result<PutReply> second = s.await(*owners[1], claiming(key, "second"));
+    s.wait_until("the first claim has an answer", [&] { return first_won.has_value(); });
+    REQUIRE_FALSE((*first_won && second.ok()));
+    winners[key.name] = {second ? "second" : "first"};
+    s.reconnect();
+  }
+  s.rest();
+  for (const ObjectKey& key : some_keys(24))
+    CHECK(values(s.get(s.cluster[0], key, kFromEveryOwner)) == winners[key.name]);
+}
+
+TEST_CASE("claims: one is refused without a majority of the owners, and stores nothing") {
+  Scenario s({.founders = 5});
+  const std::vector<Machine*> owners = s.cluster.owners(kKey);
+  s.take_down({owners[0], owners[1]});
+  CHECK(s.await(*owners[2], claiming(kKey, "early")).error().code == ErrorCode::unavailable);
+  s.bring_up({owners[1]});
+  CHECK(s.await(*owners[2], claiming(kKey, "late")).ok());
+  s.bring_up({owners[0]});
+  s.rest();
+  CHECK(values(s.get(*owners[0], kKey, kFromEveryOwner)) == Values{"late"});
+}
+
+TEST_CASE("claims: exactly one wins at each step of a move") {
+  Scenario s;
+  s.add_joiner();
+  s.add_joiner();
+  s.commit(s.cluster[0]);
+  std::size_t races = 0;
+  for (; s.cluster.config().phase != MovePhase::none; ++races) {
+    const ObjectKey key{kKey.bucket, "name" + std::to_string(races)};
+    REQUIRE(winners_of_race(s, key, s.cluster.machines()).size() == 1);
+  }
+  CHECK(races > 3);
+}
+
+TEST_CASE("claims: a name that was given up can be won again, and leaves nothing behind") {
+  Scenario s;
+  for (int round = 0; round < 3; ++round) {
+    const Values winners = winners_of_race(s, kKey, s.cluster.machines());
+    REQUIRE(winners.size() == 1);
+    CHECK(values(s.get(s.cluster[1], kKey)) == winners);
+    s.erase(s.cluster[2], kKey);
+  }
+  s.drain();
+  CHECK(s.get(s.cluster[0], kKey, kFromEveryOwner).siblings.empty());
+}
+
+}  // namespace
+}  // namespace kindred::sim
