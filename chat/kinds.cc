@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/json_text.h"
+#include "chat/archive.h"
 #include "chat/gzip.h"
 #include "chat/mailbox.h"
 #include "chat/message.h"
@@ -12,7 +13,7 @@
 namespace kindred::chat {
 namespace {
 
-constexpr std::array kFormats = {&kRosterFormat, &kPrivacyFormat, &kMailboxFormat, &kMessageFormat};
+constexpr std::array kFormats = {&kRosterFormat, &kPrivacyFormat, &kMailboxFormat, &kMessageFormat, &kArchiveFormat};
 
 }  // namespace
 
@@ -24,6 +25,8 @@ const Format* format_named(std::string_view kind) {
   }
   return nullptr;
 }
+
+std::string_view command_for(const Format& format) { return &format == &kArchiveFormat ? "mam" : format.kind; }
 
 bool may_be_document(const Format& format, const Content& content, const DocumentLimits& limits) {
   auto text = gunzip(content.value, limits.max_bytes);

@@ -16,6 +16,9 @@ inline constexpr std::string_view kNoKind = "none";
 // Null unless it is the kind of one of those.
 [[nodiscard]] const Format* format_named(std::string_view kind);
 
+// The subcommand that has the kind's `init`. `kindred archive` is for backups, so that kind has another word.
+[[nodiscard]] std::string_view command_for(const Format& format);
+
 // False for what is plainly other data, such as a document of another kind. A value that is labelled as gzipped JSON
 // and cannot be parsed may be a damaged document.
 [[nodiscard]] bool may_be_document(const Format& format, const Content& content, const DocumentLimits& limits);

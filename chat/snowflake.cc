@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "chat/digits.h"
+
 namespace kindred::chat {
 namespace {
 
@@ -19,11 +21,6 @@ std::uint64_t number(MessageId id) { return static_cast<std::uint64_t>(id); }
 
 std::uint64_t millis_at(WallTime time) {
   return std::clamp<std::int64_t>(std::chrono::floor<milliseconds>(time - kEpoch).count(), 0, UINT64_MAX >> kTimeShift);
-}
-
-std::string padded(std::uint64_t value, std::size_t width) {
-  const std::string digits = std::to_string(value);
-  return std::string(width - digits.size(), '0') + digits;
 }
 
 }  // namespace
@@ -43,7 +40,7 @@ MessageId IdMaker::next(WallTime now, std::uint32_t entropy) {
 }
 
 std::string key_of(MessageId id) {
-  return padded(number(id) / kIdsPerWindow, kWindowPrefix) + "-" + padded(number(id), kIdDigits);
+  return zero_padded(number(id) / kIdsPerWindow, kWindowPrefix) + "-" + zero_padded(number(id), kIdDigits);
 }
 
 std::optional<MessageId> id_in_key(std::string_view key) {

@@ -32,10 +32,12 @@ void add_roster(Commands& commands);
 void add_roster_import(Commands& commands);
 void add_privacy(Commands& commands);
 void add_offline(Commands& commands);
+void add_mam(Commands& commands);
 void add_history(Commands& commands);
 void add_bench(Commands& commands);
 void add_bench_roster(Commands& commands);
 void add_bench_history(Commands& commands);
+void add_bench_archive(Commands& commands);
 void add_bench_delivery(Commands& commands);
 
 }  // namespace kindred

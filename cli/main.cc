@@ -29,6 +29,7 @@ int main(int argc, char** argv) {
   add_roster(commands);
   add_privacy(commands);
   add_offline(commands);
+  add_mam(commands);
   add_history(commands);
   add_import(commands);
   add_snapshot(commands);
@@ -36,6 +37,7 @@ int main(int argc, char** argv) {
   add_bench(commands);
   add_bench_roster(commands);
   add_bench_history(commands);
+  add_bench_archive(commands);
   add_bench_delivery(commands);
   return run_command_line(commands, argc, argv);
 }

@@ -20,6 +20,14 @@ Async<Ok> BlockingKeyValue::remove(Remove request, Instant deadline) {
   return ready(client_.remove(request, deadline));
 }
 
+Async<std::vector<Status>> BlockingKeyValue::put_all(std::vector<Store> requests, Instant deadline) {
+  return ready<std::vector<Status>>(client_.put_all(std::move(requests), deadline));
+}
+
+Async<std::vector<Status>> BlockingKeyValue::remove_all(std::vector<Remove> requests, Instant deadline) {
+  return ready<std::vector<Status>>(client_.remove_all(std::move(requests), deadline));
+}
+
 Async<RangePage> BlockingKeyValue::range(Range request, Instant deadline) {
   return ready(client_.range(request, deadline));
 }

@@ -15,6 +15,8 @@ class BlockingKeyValue : public chat::KeyValue {
   Async<std::vector<Result<chat::Fetched>>> get_all(std::vector<chat::Get> requests, Instant deadline) override;
   Async<Ok> put(chat::Store request, Instant deadline) override;
   Async<Ok> remove(chat::Remove request, Instant deadline) override;
+  Async<std::vector<Status>> put_all(std::vector<chat::Store> requests, Instant deadline) override;
+  Async<std::vector<Status>> remove_all(std::vector<chat::Remove> requests, Instant deadline) override;
   Async<chat::RangePage> range(chat::Range request, Instant deadline) override;
   Async<Ok> document_bucket(BucketId bucket, std::string kind, bool create, Instant deadline) override;
   Async<chat::ClusterTime> time(Instant deadline) override;

@@ -54,6 +54,48 @@ Call call_for(const Get& request, Instant deadline) {
           request.all_owners ? Retry::if_unseen : Retry::always};
 }
 
+Call call_for(Store request, Instant deadline) {
+  riak::RpbPutReq message;
+  message.set_key(request.key.name);
+  riak::fill_message(*message.mutable_content(), std::move(request.content));
+  if (!request.context.empty()) message.set_vclock(std::move(request.context));
+  if (request.w) {
+    message.set_w(*request.w);
+    message.set_dw(*request.w);
+  }
+  if (request.ttl) message.set_ttl(std::clamp<std::int64_t>(request.ttl->count(), 0, UINT32_MAX));
+  message.set_keep_siblings(request.keep_siblings);
+  message.set_keep_tombstones(request.keep_tombstones);
+  if (request.if_absent) message.set_if_none_match(true);
+  if (!request.document_kind.empty()) message.set_document_kind(std::move(request.document_kind));
+  if (request.majority) message.set_pw(riak::kQuorumMajority);
+  return {frame(Code::put_req, message, request.key.bucket, deadline), Code::put_resp, request.key,
+          request.repeatable ? Retry::always : Retry::if_unseen};
+}
+
+Call call_for(const Remove& request, Instant deadline) {
+  riak::RpbDelReq message;
+  message.set_key(request.key.name);
+  if (!request.context.empty()) message.set_vclock(request.context);
+  if (request.w) {
+    message.set_w(*request.w);
+    message.set_dw(*request.w);
+  }
+  message.set_keep_siblings(request.keep_siblings);
+  return {frame(Code::del_req, message, request.key.bucket, deadline), Code::del_resp, request.key,
+          request.context.empty() ? Retry::if_unseen : Retry::always};
+}
+
+template <typename Request>
+std::vector<Status> write_each(Transport& transport, std::vector<Request> requests, Instant deadline) {
+  std::vector<Call> calls;
+  calls.reserve(requests.size());
+  for (Request& request : requests) calls.push_back(call_for(std::move(request), deadline));
+  std::vector<Status> outcomes;
+  for (const auto& body : transport.call_all(calls, deadline)) outcomes.push_back(acknowledged(body));
+  return outcomes;
+}
+
 Fetched take_fetched(riak::RpbGetResp& reply) {
   Fetched fetched{.context = reply.vclock(), .partial = reply.partial()};
   for (riak::RpbContent& content : *reply.mutable_content()) fetched.siblings.push_back(riak::take_sibling(content));
@@ -92,37 +134,20 @@ std::vector<Result<Fetched>> Client::get(std::span<const Get> requests, Deadline
 
 Status Client::put(Store request, Deadline deadline) {
   const Instant due = resolve(deadline);
-  riak::RpbPutReq message;
-  message.set_key(request.key.name);
-  riak::fill_message(*message.mutable_content(), std::move(request.content));
-  if (!request.context.empty()) message.set_vclock(std::move(request.context));
-  if (request.w) {
-    message.set_w(*request.w);
-    message.set_dw(*request.w);
-  }
-  if (request.ttl) message.set_ttl(std::clamp<std::int64_t>(request.ttl->count(), 0, UINT32_MAX));
-  message.set_keep_siblings(request.keep_siblings);
-  message.set_keep_tombstones(request.keep_tombstones);
-  if (request.if_absent) message.set_if_none_match(true);
-  if (!request.document_kind.empty()) message.set_document_kind(std::move(request.document_kind));
-  const Call call{frame(Code::put_req, message, request.key.bucket, due), Code::put_resp, request.key,
-                  request.repeatable ? Retry::always : Retry::if_unseen};
-  return acknowledged(transport_->call(call, due));
+  return acknowledged(transport_->call(call_for(std::move(request), due), due));
 }
 
 Status Client::remove(const Remove& request, Deadline deadline) {
   const Instant due = resolve(deadline);
-  riak::RpbDelReq message;
-  message.set_key(request.key.name);
-  if (!request.context.empty()) message.set_vclock(request.context);
-  if (request.w) {
-    message.set_w(*request.w);
-    message.set_dw(*request.w);
-  }
-  message.set_keep_siblings(request.keep_siblings);
-  const Call call{frame(Code::del_req, message, request.key.bucket, due), Code::del_resp, request.key,
-                  request.context.empty() ? Retry::if_unseen : Retry::always};
-  return acknowledged(transport_->call(call, due));
+  return acknowledged(transport_->call(call_for(request, due), due));
+}
+
+std::vector<Status> Client::put_all(std::vector<Store> requests, Deadline deadline) {
+  return write_each(*transport_, std::move(requests), resolve(deadline));
+}
+
+std::vector<Status> Client::remove_all(std::vector<Remove> requests, Deadline deadline) {
+  return write_each(*transport_, std::move(requests), resolve(deadline));
 }
 
 Result<RangePage> Client::range(const Range& request, Deadline deadline) {
@@ -139,6 +164,7 @@ Result<RangePage> Client::range(const Range& request, Deadline deadline) {
   auto reply = parsed<riak::RangeResp>(transport_->call(call, due));
   if (!reply) return reply.error();
   RangePage page{.more = reply->more()};
+  if (reply->has_retained_from()) page.retained_from = WallTime(Duration(reply->retained_from()));
   for (auto& row : *reply->mutable_objects()) page.rows.push_back({row.key(), take_fetched(*row.mutable_object())});
   return page;
 }

@@ -35,6 +35,11 @@ class Client {
 
   Status put(Store request, Deadline deadline = {});
   Status remove(const Remove& request, Deadline deadline = {});
+
+  // One outcome for each request, in their order. Any of them may be sent twice, so each must be safe to repeat.
+  std::vector<Status> put_all(std::vector<Store> requests, Deadline deadline = {});
+  std::vector<Status> remove_all(std::vector<Remove> requests, Deadline deadline = {});
+
   Result<RangePage> range(const Range& request, Deadline deadline = {});
 
   // Gives the job's id once it is durable. ErrorCode::overload if the destination's backlog is full.

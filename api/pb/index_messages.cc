@@ -69,6 +69,7 @@ void range(const ExchangePtr& exchange, riak::RangeReq& in) {
     riak::RangeResp reply;
     fill_objects(reply, std::move(found.rows));
     if (found.more) reply.set_more(true);
+    if (found.retained_from) reply.set_retained_from(found.retained_from->time_since_epoch().count());
     client.reply(Code::range_resp, reply);
   };
   read_range(exchange->service(), std::move(request), answering<RangeReply>(exchange, answer));

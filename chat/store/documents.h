@@ -73,6 +73,8 @@ class Documents {
   Async<Ok> create_bucket(Instant deadline);
 
   [[nodiscard]] KeyValue& cluster() const { return cluster_; }
+  [[nodiscard]] const BucketId& bucket() const { return bucket_; }
+  [[nodiscard]] const StoreOptions& options() const { return options_; }
 
   // For the steps of a call: it takes at most half of the time that is left.
   Async<ClusterTime> now(Instant deadline) const { return cluster_.time(cluster_.halfway_to(deadline)); }

@@ -23,6 +23,11 @@ class KeyValue {
   virtual Async<std::vector<Result<Fetched>>> get_all(std::vector<Get> requests, Instant deadline) = 0;
   virtual Async<Ok> put(Store request, Instant deadline) = 0;
   virtual Async<Ok> remove(Remove request, Instant deadline) = 0;
+
+  // These make their requests at once, and give an outcome for each. Every request must be safe to repeat.
+  virtual Async<std::vector<Status>> put_all(std::vector<Store> requests, Instant deadline) = 0;
+  virtual Async<std::vector<Status>> remove_all(std::vector<Remove> requests, Instant deadline) = 0;
+
   virtual Async<RangePage> range(Range request, Instant deadline) = 0;
   virtual Async<Ok> document_bucket(BucketId bucket, std::string kind, bool create, Instant deadline) = 0;
 

@@ -41,6 +41,7 @@ struct Store {
 
   bool if_absent = false;     // ErrorCode::precondition_failed if the key has a value.
   std::string document_kind;  // For a chat document. See RpbPutReq.document_kind.
+  bool majority = false;      // Fails unless a majority of the owners store it.
 };
 
 // Without a context it deletes whatever is there, and so is never sent twice.
@@ -69,7 +70,8 @@ struct RangeRow {
 
 struct RangePage {
   std::vector<RangeRow> rows;
-  bool more = false;  // Ask again after the last key.
+  bool more = false;                      // Ask again after the last key.
+  std::optional<WallTime> retained_from;  // If the bucket has a `retention`, the time of the oldest message to show.
 };
 
 // The time as the clocks of the cluster's members agree on it. The two differ only while those have no majority.

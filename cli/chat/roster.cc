@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "cli/chat/session.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "client/roster_store.h"
 
 namespace kindred {
@@ -22,7 +23,7 @@ Outcome show_roster(Client& client, const Arguments& arguments) {
   if (Status named = check_bucket_name(store.documents()); !named) return named;
   const auto roster = store.load(arguments.text("PLAYER"));
   if (!roster) return roster.error();
-  const std::string val = chat::entries_to_json(chat::kRosterFormat, roster->document());
+  const std::string val = roster->contacts_json();
   if (arguments.given("--json")) {
     fmt::print("{}\n", val);
     return Ok{};
@@ -31,13 +32,23 @@ Outcome show_roster(Client& client, const Arguments& arguments) {
   if (!contacts) return contacts.error();
   if (contacts->items().empty()) fmt::print(stderr, "The roster is empty.\n");
   return print_rows(arguments, contacts->items(),
-                    {"jid", "nick", "sub", "ask", "group", "priority", "created_at", "note", "askm"});
+                    {"jid", "nick", "sub", "ask", "groups", "approved", "priority", "created_at", "note", "askm"});
+}
+
+Outcome show_version(Client& client, const Arguments& arguments) {
+  RosterStore store = store_for(client, arguments);
+  if (Status named = check_bucket_name(store.documents()); !named) return named;
+  const auto roster = store.load(arguments.text("PLAYER"));
+  if (!roster) return roster.error();
+  return print_answer(arguments, Json(Json::Object{{"version", roster->version()}}),
+                      [](const Json& answer) { fmt::print("{}\n", answer["version"].text()); });
 }
 
 Outcome invite(Client& client, const Arguments& arguments) {
   return report_change(arguments, store_for(client, arguments)
-                                      .invite(arguments.text("PLAYER"), arguments.text("JID"),
-                                              arguments.find("--message").value_or("")));
+                                      .invite_with_stanza(arguments.text("PLAYER"), arguments.text("JID"),
+                                                          arguments.find("--message").value_or(""),
+                                                          arguments.find("--stanza").value_or("")));
 }
 
 Outcome accept(Client& client, const Arguments& arguments) {
@@ -50,13 +61,24 @@ Outcome remove_contact(Client& client, const Arguments& arguments) {
   return report_change(arguments, store.remove(arguments.text("PLAYER"), arguments.text("JID")));
 }
 
+std::vector<std::string> groups_in(const Arguments& arguments, const std::string& option) {
+  if (!arguments.given(option)) return {};
+  const std::vector<std::string_view> names = split(arguments.text(option), "\n");
+  return {names.begin(), names.end()};
+}
+
 Outcome change_fields(Client& client, const Arguments& arguments, bool create) {
-  chat::ContactEdit edit{arguments.find("--nick"), arguments.find("--group"), arguments.find("--note")};
+  chat::ContactEdit edit{.nick = arguments.find("--nick"),
+                         .note = arguments.find("--note"),
+                         .add_groups = groups_in(arguments, "--add-group"),
+                         .remove_groups = groups_in(arguments, "--remove-group")};
+  if (arguments.given("--group")) edit.groups = groups_in(arguments, "--group");
+  if (arguments.given("--approved")) edit.approved = arguments.text("--approved") == "true";
   if (arguments.given("--priority") && !(edit.priority = parse_integer<std::int64_t>(arguments.text("--priority")))) {
     return WrongUsage{"--priority takes a whole number"};
   }
-  if (!create && !edit.nick && !edit.group && !edit.note && !edit.priority) {
-    return WrongUsage{"give --nick, --note, --group or --priority"};
+  if (!create && edit == chat::ContactEdit()) {
+    return WrongUsage{"give --nick, --note, --group, --add-group, --remove-group, --approved or --priority"};
   }
   RosterStore store = store_for(client, arguments);
   const std::string& player = arguments.text("PLAYER");
@@ -89,11 +111,15 @@ void add_roster(Commands& commands) {
   const Option jid{"JID", "The contact, such as sum42@chat.example"};
   const Option limit{"--max-contacts", "The roster's size limit", OptionKind::count,
                      std::to_string(chat::RosterRules().max_contacts)};
-  const std::vector<Option> fields = {jid,
-                                      {"--nick", "The player's name for the contact"},
-                                      {"--note", "The player's note"},
-                                      {"--group", "The group that it is listed in"},
-                                      {"--priority", "A whole number"}};
+  const std::vector<Option> fields = {
+      jid,
+      {"--nick", "The player's name for the contact"},
+      {"--note", "The player's note"},
+      {"--group", "Replaces its groups; repeat it for several, or give '' for none", OptionKind::lines},
+      {"--add-group", "A group for it to join; may be repeated", OptionKind::lines},
+      {"--remove-group", "A group for it to leave; may be repeated", OptionKind::lines},
+      {.name = "--approved", .help = "Whether an invitation from it is granted at once", .choices = {"true", "false"}},
+      {"--priority", "A whole number"}};
   std::vector<Option> fields_and_limit = fields;
   fields_and_limit.push_back(limit);
   const auto add = [&](const std::string& name, std::string summary, const std::string& example,
@@ -104,12 +130,17 @@ void add_roster(Commands& commands) {
   };
   commands.push_back({"roster", "Show and change friends lists", "kindred roster show sum1234 --bucket NA1_roster"});
   add("show", "List a player's contacts and invitations, merging siblings", "", {}, show_roster);
+  add("version", "Print the roster's version, which changes whenever its contacts do", "", {}, show_version);
   add("invite", "Record that JID has invited PLAYER", "sum42@chat.example ",
-      {jid, {"--message", "What JID wrote with the invitation"}, limit}, invite);
+      {jid,
+       {"--message", "What JID wrote with the invitation"},
+       {"--stanza", "Its whole stanza, kept while it waits"},
+       limit},
+      invite);
   add("accept", "Record that PLAYER grants JID's invitation", "sum42@chat.example ", {jid}, accept);
   add("remove", "Take a contact or an invitation off the roster", "sum42@chat.example ", {jid}, remove_contact);
-  add("set", "Change a contact's nick, note, group or priority", "sum42@chat.example --nick Jungler ", fields,
-      [](Client& client, const Arguments& arguments) { return change_fields(client, arguments, false); });
+  add("set", "Change a contact's nick, note, groups, approval or priority", "sum42@chat.example --nick Jungler ",
+      fields, [](Client& client, const Arguments& arguments) { return change_fields(client, arguments, false); });
   add("add", "Add a contact with no subscription", "sum42@chat.example --group Duo ", fields_and_limit,
       [](Client& client, const Arguments& arguments) { return change_fields(client, arguments, true); });
   add("stanza", "Record a presence stanza that PLAYER sent or received", "sum42@chat.example sent subscribe ",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "chat/kinds.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/table.h"
@@ -18,6 +19,11 @@ constexpr Duration kChatTimeout = std::chrono::seconds(30);
 // Players wrote these texts, so one that could move the cursor or break the row is quoted.
 std::string cell_for(const Json& value) {
   if (!value) return "";
+  if (value.if_array() != nullptr && std::ranges::all_of(value.items(), &Json::if_string)) {
+    std::string list;
+    for (const Json& item : value.items()) list.append(list.empty() ? "" : ", ").append(cell_for(item));
+    return list;
+  }
   const std::string text = value.if_string() != nullptr ? value.text() : value.dump();
   return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; }) ? quote(text) : text;
 }
@@ -78,10 +84,10 @@ void add_init(Commands& commands, const chat::Format& format) {
   const auto init = [&format](client::Client& client, const Arguments& arguments) -> Outcome {
     return report_change(arguments, client.document_bucket(bucket_of(arguments), format.kind, true));
   };
-  commands.push_back({fmt::format("{} init", format.kind),
+  commands.push_back({fmt::format("{} init", chat::command_for(format)),
                       "Create the bucket ahead of its first write, so that it is not taken for a mistyped one",
-                      fmt::format("kindred {0} init --bucket NA1_{0}", format.kind), in_a_bucket({}),
-                      with_client(init)});
+                      fmt::format("kindred {} init --bucket NA1_{}", chat::command_for(format), format.kind),
+                      in_a_bucket({}), with_client(init)});
 }
 
 Status report_change(const Arguments& arguments, const Status& status) {

@@ -26,7 +26,8 @@ struct BucketRules {
   std::string document_kind;
   std::string destination;  // Empty if writes make no jobs.
   bool last_write_wins = false;
-  std::uint32_t owners = 0;  // Of each key, as data is placed now. With few members, fewer than `n_val`.
+  std::chrono::seconds retention{0};  // How long channels and archives keep a message. Zero for ever.
+  std::uint32_t owners = 0;           // Of each key, as data is placed now. With few members, fewer than `n_val`.
 };
 
 // Between the words one, quorum, all and default, and the numbers that stand for them.

@@ -15,6 +15,13 @@ namespace {
 // Decoding this much takes about a millisecond.
 constexpr std::size_t kMostChatBytesOnLoop = 256 * kKiB;
 
+// Enough to fill a group commit, and few enough to leave the shard to its other clients.
+constexpr std::size_t kChatWritesAtOnce = 64;
+
+Error out_of_time() {
+  return {ErrorCode::timeout, "the call ran out of time, and may have taken effect; it is safe to repeat"};
+}
+
 // A gzip file ends with the size of only its last member.
 bool may_have_several_members(std::string_view gzipped) {
   return gzipped.find("\x1f\x8b\x08", 1) != std::string_view::npos;
@@ -73,7 +80,7 @@ Async<T> ChatCall::ask(Effect effect, Instant deadline, std::function<void(Durat
       };
       const Duration left = deadline - service_.shard().loop.now();
       if (left > Duration::zero()) return request(left, std::move(answer));
-      answer(Error{ErrorCode::timeout, "the call ran out of time, and may have taken effect; it is safe to repeat"});
+      answer(out_of_time());
     };
   });
 }
@@ -128,31 +135,68 @@ Async<std::vector<Result<chat::Fetched>>> ChatCall::get_all(std::vector<chat::Ge
                       });
 }
 
-Async<Ok> ChatCall::put(chat::Store request, Instant deadline) {
-  return ask<Ok>(
-      Effect::writes, deadline, [this, in = std::move(request)](Duration timeout, Callback<Ok> done) mutable {
-        PutRequest put{.bucket = in.key.bucket,
-                       .key = std::move(in.key.name),
-                       .context = std::move(in.context),
-                       .content = std::move(in.content),
-                       .options = {.w = in.w, .dw = in.w, .keep_siblings = in.keep_siblings, .timeout = timeout},
-                       .ttl = in.ttl,
-                       .keep_tombstones = in.keep_tombstones};
-        if (in.if_absent) put.conditions.must_not_be.entity_tags = {{std::string(kAnyTag)}};
-        auto store = [this, put = std::move(put), done = std::move(done)](const Status& prepared) mutable {
-          prepared ? put_object(service_, std::move(put), dropping_reply<PutReply>(std::move(done))) : done(prepared);
-        };
-        if (in.document_kind.empty()) return store(Ok{});
-        prepare_document_bucket(service_, std::move(in.key.bucket), std::move(in.document_kind), std::move(store));
-      });
+void ChatCall::write(chat::Store in, Duration timeout, Callback<Ok> done) {
+  PutRequest put{.bucket = in.key.bucket,
+                 .key = std::move(in.key.name),
+                 .context = std::move(in.context),
+                 .content = std::move(in.content),
+                 .options = {.w = in.w, .dw = in.w, .keep_siblings = in.keep_siblings, .timeout = timeout},
+                 .ttl = in.ttl,
+                 .keep_tombstones = in.keep_tombstones};
+  if (in.majority) put.options.pw = riak::kQuorumMajority;
+  if (in.if_absent) put.conditions.must_not_be.entity_tags = {{std::string(kAnyTag)}};
+  auto store = [this, put = std::move(put), done = std::move(done)](const Status& prepared) mutable {
+    prepared ? put_object(service_, std::move(put), dropping_reply<PutReply>(std::move(done))) : done(prepared);
+  };
+  if (in.document_kind.empty()) return store(Ok{});
+  prepare_document_bucket(service_, std::move(in.key.bucket), std::move(in.document_kind), std::move(store));
 }
 
-Async<Ok> ChatCall::remove(chat::Remove request, Instant deadline) {
-  return ask<Ok>(Effect::writes, deadline, [this, in = std::move(request)](Duration timeout, Callback<Ok> done) {
-    const RequestOptions options{.w = in.w, .dw = in.w, .keep_siblings = in.keep_siblings, .timeout = timeout};
-    delete_object(service_, {.key = in.key, .context = in.context, .options = options},
-                  dropping_reply<DeleteReply>(std::move(done)));
+void ChatCall::write(const chat::Remove& in, Duration timeout, Callback<Ok> done) {
+  const RequestOptions options{.w = in.w, .dw = in.w, .keep_siblings = in.keep_siblings, .timeout = timeout};
+  delete_object(service_, {.key = in.key, .context = in.context, .options = options},
+                dropping_reply<DeleteReply>(std::move(done)));
+}
+
+template <typename Request>
+Async<Ok> ChatCall::write_one(Request request, Instant deadline) {
+  return ask<Ok>(Effect::writes, deadline,
+                 [this, in = std::move(request)](Duration timeout, Callback<Ok> done) mutable {
+                   write(std::move(in), timeout, std::move(done));
+                 });
+}
+
+template <typename Request>
+Async<std::vector<Status>> ChatCall::write_each(std::vector<Request> requests, Instant deadline) {
+  using Outcomes = std::vector<Status>;
+  if (requests.empty()) return ready<Outcomes>(Outcomes());
+  const auto all = std::make_shared<std::vector<Request>>(std::move(requests));
+  return ask<Outcomes>(Effect::writes, deadline, [this, all, deadline](Duration, Callback<Outcomes> done) {
+    const auto outcomes = std::make_shared<Outcomes>(all->size(), out_of_time());
+    const auto one = [this, all, outcomes, deadline](std::size_t index, const Callback<Ok>& ended) {
+      const Duration left = deadline - service_.shard().loop.now();
+      if (left <= Duration::zero()) return ended(out_of_time());
+      write(std::move((*all)[index]), left, [this, outcomes, index, ended](Status outcome) {
+        if (!outcome) last_failure_ = outcome.error();
+        (*outcomes)[index] = std::move(outcome);
+        ended(Ok{});
+      });
+    };
+    for_each_index(all->size(), kChatWritesAtOnce, one,
+                   [outcomes, done = std::move(done)](const Status&) { done(std::move(*outcomes)); });
   });
+}
+
+Async<Ok> ChatCall::put(chat::Store request, Instant deadline) { return write_one(std::move(request), deadline); }
+
+Async<Ok> ChatCall::remove(chat::Remove request, Instant deadline) { return write_one(std::move(request), deadline); }
+
+Async<std::vector<Status>> ChatCall::put_all(std::vector<chat::Store> requests, Instant deadline) {
+  return write_each(std::move(requests), deadline);
+}
+
+Async<std::vector<Status>> ChatCall::remove_all(std::vector<chat::Remove> requests, Instant deadline) {
+  return write_each(std::move(requests), deadline);
 }
 
 Async<chat::RangePage> ChatCall::range(chat::Range request, Instant deadline) {
@@ -161,7 +205,7 @@ Async<chat::RangePage> ChatCall::range(chat::Range request, Instant deadline) {
                         [this, in = std::move(request)](Duration timeout, Callback<RangePage> done) {
                           auto answer = [this, bucket = in.bucket, done = std::move(done)](Result<RangeReply> reply) {
                             if (!reply) return done(reply.error());
-                            RangePage page{.more = reply->more};
+                            RangePage page{.more = reply->more, .retained_from = reply->retained_from};
                             for (Row& row : reply->rows) {
                               if (const Status room = count_bytes(bucket, row.object.siblings); !room)
                                 return done(room.error());

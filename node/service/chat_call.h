@@ -32,6 +32,8 @@ class ChatCall final : public chat::KeyValue, public std::enable_shared_from_thi
   Async<std::vector<Result<chat::Fetched>>> get_all(std::vector<chat::Get> requests, Instant deadline) override;
   Async<Ok> put(chat::Store request, Instant deadline) override;
   Async<Ok> remove(chat::Remove request, Instant deadline) override;
+  Async<std::vector<Status>> put_all(std::vector<chat::Store> requests, Instant deadline) override;
+  Async<std::vector<Status>> remove_all(std::vector<chat::Remove> requests, Instant deadline) override;
   Async<chat::RangePage> range(chat::Range request, Instant deadline) override;
   Async<Ok> document_bucket(BucketId bucket, std::string kind, bool create, Instant deadline) override;
   Async<chat::ClusterTime> time(Instant /*deadline*/) override { return ready<chat::ClusterTime>(time_); }
@@ -45,8 +47,15 @@ class ChatCall final : public chat::KeyValue, public std::enable_shared_from_thi
   template <typename T>
   Async<T> ask(Effect effect, Instant deadline, std::function<void(Duration timeout, Callback<T>)> request);
 
+  template <typename Request>
+  Async<Ok> write_one(Request request, Instant deadline);
+  template <typename Request>
+  Async<std::vector<Status>> write_each(std::vector<Request> requests, Instant deadline);
+
   void take_step(Task step);
   void fetch(const chat::Get& request, Duration timeout, Callback<chat::Fetched> done);
+  void write(chat::Store in, Duration timeout, Callback<Ok> done);
+  void write(const chat::Remove& in, Duration timeout, Callback<Ok> done);
   Status count_bytes(const BucketId& bucket, const std::vector<Sibling>& siblings);
 
   Service& service_;

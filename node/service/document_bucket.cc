@@ -87,7 +87,7 @@ void find_bucket_use(Service& service, const BucketId& bucket, const std::string
   if (!rules) return done(rules.error());
   const chat::Format* format = chat::format_named(kind);
   if (format == nullptr) {
-    return done(Error{ErrorCode::invalid, quote(kind) + " is not roster, privacy, offline or message"});
+    return done(Error{ErrorCode::invalid, quote(kind) + " is not roster, privacy, offline, message or archive"});
   }
   if (Status fits = check_declared_use(bucket, *rules, kind); !fits) return done(fits.error());
   if (rules->document_kind == kind && has_own_kind(service, bucket)) return done(BucketUse::declared);
@@ -114,7 +114,7 @@ void check_document_bucket(Service& service, BucketId bucket, std::string kind, 
     done(Error{ErrorCode::not_found,
                fmt::format("{} holds no {} documents at all; is its name right? If it is new, create it with "
                            "`kindred {} init --bucket NAME`",
-                           describe(bucket), kind, kind)});
+                           describe(bucket), kind, chat::command_for(*chat::format_named(kind)))});
   });
 }
 

@@ -6,7 +6,9 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "chat/archive.h"
 #include "chat/kinds.h"
+#include "chat/message.h"
 #include "node/view/stored_properties.h"
 
 namespace kindred {
@@ -54,7 +56,7 @@ constexpr ValueKind kDatatype{[](const Json& v) {
                               R"("counter", "set", "gset", "map" or "hll")"};
 constexpr ValueKind kDocumentKind{
     [](const Json& v) { return v == chat::kNoKind || chat::format_named(v.text()) != nullptr; },
-    R"("roster", "privacy", "offline", "message" or "none")"};
+    R"("roster", "privacy", "offline", "message", "archive" or "none")"};
 constexpr ValueKind kDestination{[](const Json& v) { return v == "" || check_destination_name(v.text()); },
                                  R"(the name of a destination, or "" for none)"};
 
@@ -98,6 +100,7 @@ constexpr Property kProperties[] = {
     {"basic_quorum", kFlag, "false"},
     {"notfound_ok", kFlag, "true"},
     {"ttl", kSeconds},
+    {"retention", kSeconds},
     {"repl", kRepl},
     {chat::kKindProperty, kDocumentKind},
     {kDestinationProperty, kDestination},
@@ -126,12 +129,24 @@ Error refusal(std::string_view reason) {
 
 bool holds_documents(const Json& all) { return chat::format_named(all[chat::kKindProperty].text()) != nullptr; }
 
+bool holds_archives(const Json& all) { return all[chat::kKindProperty] == chat::kArchiveFormat.kind; }
+
+bool holds_dated_messages(const Json& all) {
+  return holds_archives(all) || all[chat::kKindProperty] == chat::kMessageFormat.kind;
+}
+
 Status check_combination(const std::string& type, const Json& all, const Json& wanted) {
   if (holds_documents(all) && (wanted["allow_mult"] == Json(false) || wanted["last_write_wins"].is_true())) {
     return refusal(R"(chat documents need siblings; set document_kind to "none" to turn those off)");
   }
   if (holds_documents(all) && all["datatype"] && wanted[chat::kKindProperty]) {
     return refusal("a bucket holds either a datatype or a document_kind");
+  }
+  if (wanted["retention"].count() > 0 && !holds_dated_messages(all)) {
+    return refusal(R"(retention needs a document_kind of "message" or "archive"; for other data, set ttl)");
+  }
+  if (wanted["ttl"].count() > 0 && holds_archives(all)) {
+    return refusal("an archive's counts must not expire, so it takes no ttl; set retention instead");
   }
   if (all["datatype"] && !all["allow_mult"].is_true()) return refusal("a datatype needs allow_mult=true");
   if (all["datatype"] && all["last_write_wins"].is_true()) return refusal("a datatype needs last_write_wins=false");
@@ -229,12 +244,13 @@ BucketRules rules_from(const Json& properties) {
           .rw = count_or_quorum(properties["rw"]),
           .node_confirms = count_or_quorum(properties["node_confirms"]),
           .notfound_ok = properties["notfound_ok"].is_true(),
-          .ttl = std::chrono::seconds(properties["ttl"].count()),
+          .ttl = std::chrono::seconds(holds_archives(properties) ? 0 : properties["ttl"].count()),
           .datatype = properties["datatype"].text(),
           .hll_precision = count_or_quorum(properties["hll_precision"]),
           .document_kind = holds_documents(properties) ? properties[chat::kKindProperty].text() : "",
           .destination = properties[kDestinationProperty].text(),
-          .last_write_wins = properties["last_write_wins"].is_true()};
+          .last_write_wins = properties["last_write_wins"].is_true(),
+          .retention = std::chrono::seconds(holds_dated_messages(properties) ? properties["retention"].count() : 0)};
 }
 
 }  // namespace kindred

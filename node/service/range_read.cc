@@ -1,5 +1,6 @@
 #include "node/service/range_read.h"
 
+#include "chat/message.h"
 #include "node/service/service.h"
 
 namespace kindred {
@@ -38,6 +39,16 @@ void read_range(Service& service, RangeRead request, Callback<RangeReply> done) 
     if (*bound && (*bound)->size() > longest) {
       return done(Error{ErrorCode::too_large, fmt::format("a range's bounds may be up to {} bytes long", longest)});
     }
+  }
+  if (rules->retention.count() > 0) {
+    const WallTime oldest = std::max(service.shard().earliest_time() - rules->retention, WallTime());
+    if (rules->document_kind == chat::kMessageFormat.kind) {
+      request.first = std::max(request.first.value_or(""), chat::key_of(chat::first_id_at(oldest)));
+    }
+    done = [oldest, done = std::move(done)](Result<RangeReply> reply) {
+      if (reply) reply->retained_from = oldest;
+      done(std::move(reply));
+    };
   }
   if (request.first && request.last && *request.first > *request.last) return done(RangeReply{});
 

@@ -21,6 +21,9 @@ struct RangeRead {
 struct RangeReply {
   std::vector<Row> rows;
   bool more = false;  // It was cut at the limit, or by size.
+
+  // Set if the bucket has a `retention`. A channel's older messages have been left out; an archive's have not.
+  std::optional<WallTime> retained_from;
 };
 
 void read_range(Service& service, RangeRead request, Callback<RangeReply> done);

@@ -24,6 +24,10 @@ struct HistoryWorkload {
 // Times the latest page of a channel that had many messages deleted, against that of a clean one.
 Result<Timings> time_history(client::Client& client, const HistoryWorkload& workload);
 
+// Times pages of an archive of that many messages against those of a small one, and checks their totals. It fills the
+// archives unless an earlier run has.
+Result<Timings> time_archives(client::Client& client, const BucketId& bucket, std::size_t messages, std::size_t rounds);
+
 struct ChatWorkload {
   BucketId prefix;         // Of the benchmark's own buckets.
   std::uint64_t rate = 0;  // Requests a second, or zero for 500.
