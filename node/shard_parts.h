@@ -12,6 +12,7 @@
 #include "node/scan/scanner.h"
 #include "node/service/documents.h"
 #include "node/service/lost_value_repair.h"
+#include "node/service/retention.h"
 #include "node/service/service.h"
 #include "node/store/cleaner.h"
 
@@ -43,6 +44,7 @@ struct ShardParts {
   Reaper reaper{context, *store, transfers};
   Scrubber scrubber{context, std::bind_front(&OutlierTracker::scrub_and_measure, &outlier_tracker)};
   LostValueRepair lost_value_repair{context, *store, coordinator};
+  RetentionSweeper retention_sweeper{service};
 };
 
 }  // namespace kindred

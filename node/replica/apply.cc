@@ -30,6 +30,17 @@ WallTime time_of_write(const Issuer& issuer, const Object& object) {
   return object.siblings.empty() ? issuer.latest : std::max(issuer.latest, object.last_written().written + Duration(1));
 }
 
+// An edit of a channel's message ends when the message would have.
+void keep_expiry_of_message(Put& put, const Object& object, WallTime now) {
+  if (put.document_kind != "message") return;
+  for (const Sibling& held : object.siblings) {
+    if (!held.expires || held.is_tombstone(now) || !put.context.covers(held.dot)) continue;
+    for (Draft& draft : put.drafts) {
+      if (draft.expires) draft.expires = std::min(*draft.expires, *held.expires);
+    }
+  }
+}
+
 Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& object) {
   // A delete may go past the sibling limit, since it can be the way to get rid of a crowded key.
   const bool is_spared = std::ranges::all_of(put.drafts, &Draft::deleted) &&
@@ -42,6 +53,7 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
     put.context.join(object.clock);
   }
   const WallTime time = time_of_write(issuer, object);
+  keep_expiry_of_message(put, object, issuer.now);
 
   VectorClock seen = object.clock;
   seen.join(put.context);

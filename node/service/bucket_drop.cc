@@ -14,10 +14,21 @@ constexpr std::size_t kDeletesAtOnce = 32;
 }  // namespace
 
 void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_t> done) {
+  drop_keys(service, bucket, {}, {}, [&service, bucket, done = std::move(done)](const Result<std::uint64_t>& deleted) {
+    if (deleted) service.shard().log.info("dropped {} keys from {}", *deleted, describe(bucket));
+    done(deleted);
+  });
+}
+
+void drop_keys(Service& service, const BucketId& bucket, std::optional<std::string> first,
+               std::optional<std::string> last, Callback<std::uint64_t> done) {
   const Result<BucketRules> rules = service.rules_for(bucket);
   if (!rules) return done(rules.error());
   // Fewer owners may not know of every key.
-  const ScanRequest scan{.bucket = bucket, .owners_needed = static_cast<std::uint32_t>(majority_of(rules->owners))};
+  const ScanRequest scan{.bucket = bucket,
+                         .first = std::move(first),
+                         .last = std::move(last),
+                         .owners_needed = static_cast<std::uint32_t>(majority_of(rules->owners))};
   const auto deleted = std::make_shared<std::uint64_t>(0);
 
   const auto delete_page = [&service, bucket, deleted](Page<Row> page, Callback<Ok> next) {
@@ -33,12 +44,11 @@ void drop_bucket(Service& service, const BucketId& bucket, Callback<std::uint64_
     for_each_index(count, kDeletesAtOnce, std::move(delete_key), std::move(next));
   };
 
-  for_each_page<Row>(select_rows(service, {scan}), delete_page, [&service, bucket, deleted, done](Status ended) {
+  for_each_page<Row>(select_rows(service, {scan}), delete_page, [bucket, deleted, done](Status ended) {
     if (!ended) {
       return done(Error{ended.error().code, fmt::format("dropping {} stopped after {} keys, and can be run again: {}",
                                                         describe(bucket), *deleted, ended.error().message)});
     }
-    service.shard().log.info("dropped {} keys from {}", *deleted, describe(bucket));
     done(*deleted);
   });
 }
