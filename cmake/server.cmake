@@ -35,6 +35,7 @@ kindred_library(host kindred_node_runtime leveldb::leveldb PkgConfig::sodium Pkg
 kindred_library(api/http_client kindred_base fmt::fmt Boost::url PkgConfig::curl)
 kindred_library(api kindred_node kindred_proto_riak kindred_tls Boost::url PkgConfig::prometheus)
 include(cmake/dashboard.cmake)
+include(cmake/openapi.cmake)
 
 # The routes are libraries of their own, so that the simulator needs neither sockets nor protobuf.
 kindred_library(delivery/http kindred_delivery kindred_api kindred_api_http_client)

@@ -9,7 +9,7 @@ declare -A groups=(
     libsnappy-dev libzmq3-dev cppzmq-dev zlib1g-dev rapidjson-dev libxxhash-dev libboost1.81-dev libboost-url1.81-dev
     libsodium-dev libre2-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev catch2 librapidcheck-dev
     libssl-dev libdeflate-dev libicu-dev libjemalloc-dev prometheus-cpp-dev libcurl4-openssl-dev"
-  [test]="python3:python3 curl:curl jq:jq openssl:openssl prometheus:promtool chromium:chromium
+  [test]="python3:python3 python3-jsonschema curl:curl jq:jq openssl:openssl prometheus:promtool chromium:chromium
     chromium-driver:chromedriver iproute2:ip"
   [clients]="nodejs:node npm:npm"
   [lint]="git:git jq:jq clang-format clang-tidy shellcheck flake8 mypy"

@@ -1,9 +1,32 @@
 #include "api/listener/routes.h"
 
+#include <array>
+
 #include "api/chat/routes.h"
+#include "api/openapi/description.h"
 #include "api/security/users.h"
 
 namespace kindred {
+namespace {
+
+Json route_json(const http::Router::Route& route) {
+  constexpr std::array kSchemaTypes{"boolean", "string", "integer", "array", "object"};  // In BodyMember::Kind's order.
+  const http::Inputs& inputs = route.inputs;
+  std::string path;
+  for (const std::string& segment : route.pattern) path += '/' + segment;
+  Json::Object members;
+  for (const http::BodyMember& member : inputs.members) members.emplace_back(member.name, kSchemaTypes.at(member.kind));
+  return Json::Object{{"method", route.method},
+                      {"path", path.empty() ? "/" : path},
+                      {"access", name_of(route.demand.access)},
+                      {"parameters", Json::Array(inputs.parameters.begin(), inputs.parameters.end())},
+                      {"members", std::move(members)},
+                      {"any_body", inputs.any_body},
+                      {"from_riak", inputs.from_riak},
+                      {"problems", inputs.problems}};
+}
+
+}  // namespace
 
 Routes standard_routes() {
   Routes routes;
@@ -18,6 +41,7 @@ Routes standard_routes() {
   http::add_salvage_routes(routes.http);
   http::add_user_routes(routes.http);
   chat_api::add_routes(routes.http);
+  openapi::add_route(routes.http, {chat_api::description()});
 
   pb::add_connection_messages(routes.pb);
   pb::add_cluster_map_messages(routes.pb);
@@ -35,12 +59,7 @@ Routes standard_routes() {
 void add_list_of_routes(Routes& routes) {
   routes.http.add("GET", "/admin/routes", Access::administer, [&routes](const http::ExchangePtr& exchange) {
     Json::Array paths;
-    for (const http::Router::Route& route : routes.http.all()) {
-      std::string path;
-      for (const std::string& segment : route.pattern) path += '/' + segment;
-      paths.emplace_back(Json::Object{
-          {"method", route.method}, {"path", path.empty() ? "/" : path}, {"access", name_of(route.demand.access)}});
-    }
+    for (const http::Router::Route& route : routes.http.all()) paths.push_back(route_json(route));
     Json::Array messages;
     for (const auto& [code, route] : routes.pb.all()) {
       messages.emplace_back(Json::Object{{"code", static_cast<int>(code)}, {"access", name_of(route.access)}});

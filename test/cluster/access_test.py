@@ -11,7 +11,7 @@ from secured import Login, secure
 
 # What is not named here must be refused, so a new route is tested as soon as it exists.
 OPEN_PATHS = r"GET /|GET /ping|GET /health/\w+|\w+ /(search|solr|ts)/\*"
-USER_PATHS = r"GET /admin/session|GET /dashboard(/{file})?|GET /chat.proto|POST /chat/ids"
+USER_PATHS = r"GET /(admin/session|openapi.json)|GET /dashboard(/{file})?|GET /chat.proto|POST /chat/ids"
 READER_PATHS = (r"GET (/types/{type})?/buckets/{bucket}/(props|(keys|datatypes|counters)/{key}(/preflist|/\*)?)"
                 r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?"
                 r"|GET (/types/{type})?/chat/(login|rosters|privacy|offline|archives)/.*")

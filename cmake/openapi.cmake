@@ -1,0 +1,10 @@
+# The parts of the OpenAPI description go into the program as they are.
+file(GLOB parts CONFIGURE_DEPENDS api/openapi/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+set(literals "")
+foreach(part IN LISTS parts)
+  file(READ ${part} text)
+  string(APPEND literals "R\"file(${text})file\",\n")
+endforeach()
+configure_file(api/openapi/parts.cc.in openapi_parts.cc @ONLY)
+target_sources(kindred_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/openapi_parts.cc)
