@@ -3,8 +3,8 @@
 from harness import Cluster
 
 PATIENCE = 7200
-PAGES = {"latest": "the latest 50", "filtered": "the latest 50 with one party", "last_two": "the last two with one party",
-         "after_id": "50 after an id", "from_time": "50 from a time"}
+PAGES = {"latest": "the latest 50", "filtered": "the latest 50 with one party",
+         "last_two": "the last two with one party", "after_id": "50 after an id", "from_time": "50 from a time"}
 
 
 def run(options):

@@ -135,7 +135,7 @@ TEST_CASE_METHOD(ArchiveFixture, "a trim by age or count leaves exact totals, an
   CHECK(shown({.with = "p0@x", .limit = 1}) == "402 ... of 66");
   CHECK(code_of(page({.after = "399"})) == ErrorCode::not_found);
   CHECK(code_of(append({"old", "a@x", "<m/>", second(-500)})) == ErrorCode::conflict);
-  CHECK(cluster.keys_containing("/m/") == 2 * 195);
+  CHECK(cluster.keys_containing("/m/") == 2 * 196);
 
   CHECK(must(trim({.keep = 0})).removed == 200);
   CHECK(cluster.keys_containing("/m/") + cluster.keys_containing("/n/") == 0);

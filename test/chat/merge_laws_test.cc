@@ -1,6 +1,7 @@
 #include <array>
 #include <random>
 
+#include "chat/archive.h"
 #include "chat/gzip.h"
 #include "chat/mailbox.h"
 #include "chat/message.h"
@@ -29,15 +30,21 @@ class Dice {
 
 // A change may well be refused, as an edit of a missing contact is.
 Document change_roster(Document document, Dice& dice) {
-  Roster roster(std::move(document));
-  const unsigned kind = dice.below(8);
+  Roster roster(std::move(document), {.pre_approval = true});
+  const unsigned kind = dice.below(12);
   if (kind == 0) std::ignore = roster.add(dice.jid(), {.nick = dice.word()}, dice.time());
   if (kind == 1) std::ignore = roster.edit(dice.jid(), {.group = dice.word(), .priority = dice.below(2)}, dice.time());
   if (kind == 2) std::ignore = roster.edit(dice.jid(), {.nick = dice.word(), .note = dice.word()}, dice.time());
   if (kind == 3) std::ignore = roster.remove(dice.jid(), dice.time());
   if (kind == 4) std::ignore = roster.befriend(dice.jid(), dice.time());
-  if (kind > 4) {
-    std::ignore = roster.apply(dice.jid(), Direction(dice.below(2)), Stanza(dice.below(6) % 4), dice.time(), "hi");
+  if (kind == 5) std::ignore = roster.edit(dice.jid(), {.groups = {{dice.word(), dice.name()}}}, dice.time());
+  if (kind == 6) {
+    std::ignore = roster.add(dice.jid(), {.add_groups = {dice.name()}, .remove_groups = {dice.word()}}, dice.time());
+  }
+  if (kind == 7) std::ignore = roster.edit(dice.jid(), {.approved = dice.below(2) == 0}, dice.time());
+  if (kind > 7) {
+    std::ignore =
+        roster.apply(dice.jid(), Direction(dice.below(2)), Stanza(dice.below(6) % 4), dice.time(), "hi", dice.word());
   }
   return std::move(roster).document();
 }
@@ -70,6 +77,19 @@ Document change_message(Document document, Dice& dice) {
   if (document.members.empty()) return must(new_message(first_id_at(second(5)), "ann", "hello"));
   must(edit_message(document, dice.word(), dice.time()));
   return document;
+}
+
+Document change_archive_head(Document document, Dice& dice) {
+  ArchiveHead head(std::move(document));
+  const std::vector<ArchiveEntry> waiting = head.waiting();
+  const unsigned kind = dice.below(7);
+  if (kind == 0) head.raise_floor(position_at(dice.time()), dice.time());
+  if (kind == 1) head.take_lease(dice.name(), dice.time());
+  if (kind == 2 && !waiting.empty()) head.release({waiting.front().position}, dice.time());
+  if (kind > 2) {
+    head.add({head.next_position(dice.time(), dice.time(), dice.below(2)), dice.name(), dice.jid(), "hi", kind > 4});
+  }
+  return std::move(head).document();
 }
 
 // Three servers that change their copies and now and then hear from each other.
@@ -116,14 +136,42 @@ void check_laws(const Format& format, const std::array<Document, 3>& copies) {
 }
 
 TEST_CASE("every kind of document merges commutatively, associatively and idempotently, folded or not") {
-  const std::map<std::string, Document (*)(Document, Dice&)> kinds = {
-      {"roster", change_roster}, {"privacy", change_privacy}, {"offline", change_mailbox}, {"message", change_message}};
+  const std::map<std::string, Document (*)(Document, Dice&)> kinds = {{"roster", change_roster},
+                                                                      {"privacy", change_privacy},
+                                                                      {"offline", change_mailbox},
+                                                                      {"message", change_message},
+                                                                      {"archive", change_archive_head}};
   for (const auto& [kind, change] : kinds) {
     for (unsigned seed = 0; seed < kSeeds; ++seed) {
       CAPTURE(kind, seed);
       Dice dice(seed);
       check_laws(*format_named(kind), histories(change, dice));
     }
+  }
+}
+
+TEST_CASE("after any concurrent changes, a contact is in just the groups whose latest change joined it") {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    Roster first;
+    must(first.import({.jid = "p@x", .group = "p0"}));
+    std::array copies = {first, first, first};
+    GroupSet model = {"p0"};
+    for (int step = 1; step <= 30; ++step) {
+      Roster& copy = copies.at(dice.below(3));
+      if (dice.below(3) == 0) copy = Roster(merged(copy.document(), copies.at(dice.below(3)).document()));
+      const GroupSet seen = copy.find("p@x")->groups();
+      const std::vector<std::string> wanted = {dice.word(), dice.name()};
+      must(copy.edit("p@x", {.groups = wanted}, second(step)));
+      GroupSet next(wanted.begin(), wanted.end());
+      std::erase_if(next, [](const std::string& group) { return !names_a_group(group); });
+      REQUIRE(copy.find("p@x")->groups() == next);
+      std::erase_if(model, [&](const std::string& group) { return seen.contains(group) && !next.contains(group); });
+      std::ranges::set_difference(next, seen, std::inserter(model, model.end()));
+    }
+    const Document all = merged(merged(copies[0].document(), copies[1].document()), copies[2].document());
+    REQUIRE(Roster(stored(kRosterFormat, all)).find("p@x")->groups() == model);
   }
 }
 

@@ -73,6 +73,23 @@ class Rosters(SharedClusterTest):
         self.assertEqual(self.states(), {})
         self.assertEqual((self.props()["n_val"], self.props()["document_kind"]), (5, "roster"))
 
+    def test_a_contact_has_groups_an_approval_and_a_whole_invitation_and_the_version_follows_them(self):
+        versions = []
+        for command in (["add", "ann", "bob@x", "--group", "A, B", "--group", "C"],
+                        ["set", "ann", "bob@x", "--add-group", "D", "--remove-group", "C"],
+                        ["invite", "ann", "bob@x", "--stanza", "<presence/>"],
+                        ["add", "ann", "cat@x", "--approved", "true"],
+                        ["invite", "ann", "cat@x"]):
+            self.roster(*command)
+            versions.append(self.roster("version", "ann").stdout)
+        self.assertEqual(len(set(versions)), 5)
+        self.assertEqual(self.states(), {"bob@x": "none/in", "cat@x": "from/none"})
+        self.assertEqual(self.contacts()["bob@x"]["ask_stanza"], "<presence/>")
+        self.roster("stanza", "ann", "bob@x", "received", "unsubscribe")
+        self.assertEqual(self.contacts()["bob@x"]["groups"], ["A, B", "D"])
+        self.roster("set", "ann", "bob@x", "--group", "")
+        self.assertEqual((self.contacts()["bob@x"]["groups"], self.contacts()["bob@x"]["group"]), ([], "**Default"))
+
     def test_befriending_is_safe_to_repeat_and_a_full_roster_leaves_no_half(self):
         self.roster("stanza", "ann", "bob@x", "sent", "subscribe")
         for _ in range(2):

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/ascii.h"
+#include "chat/count_tree.h"
 #include "chat/jid.h"
 #include "chat/kinds.h"
 #include "chat/mailbox.h"
@@ -14,7 +15,8 @@ namespace {
 
 using chat::Document;
 
-const std::array kFormats{&chat::kRosterFormat, &chat::kPrivacyFormat, &chat::kMailboxFormat, &chat::kMessageFormat};
+const std::array kFormats{&chat::kRosterFormat, &chat::kPrivacyFormat, &chat::kMailboxFormat, &chat::kMessageFormat,
+                          &chat::kArchiveFormat};
 constexpr std::string_view kBetweenSiblings{"\0", 1};
 constexpr WallTime kChatTime{std::chrono::seconds(1'700'000'000)};
 
@@ -29,8 +31,27 @@ void check_merge_laws(const Document& a, const Document& b, const Document& c) {
   require(merge_of(merge_of(a, b), c) == merge_of(a, merge_of(b, c)), "merge is associative");
 }
 
+// As a head, as a claim, and as every node of a tree.
+void show_archive(const Document& document) {
+  std::ignore = chat::ArchiveHead(document).waiting();
+  std::ignore = chat::ArchiveHead(document).is_due_for_filing(kChatTime);
+  std::ignore = chat::IdClaim::in(document);
+  chat::CountTrees trees;
+  for (std::set<std::string> lacking = {""}; !lacking.empty(); lacking = trees.take_lacking()) {
+    for (const std::string& key : lacking) trees.provide(key, document);
+    chat::CountTrees::Changes changes;
+    trees.plan_adding("", {std::string(chat::kPositionDigits, '1')}, changes);
+    std::ignore = trees.count("", chat::position_at(kChatTime), chat::kPastAllPositions, {});
+  }
+}
+
 void show(const chat::Format& format, const Document& document) {
-  if (&format == &chat::kRosterFormat) std::ignore = chat::Roster(document).contacts();
+  if (&format == &chat::kRosterFormat) {
+    const chat::Roster roster(document);
+    std::ignore = roster.contacts();
+    require(ParsedJson::parse(roster.contacts_json(), 128).ok(), "contacts are shown as JSON");
+  }
+  if (&format == &chat::kArchiveFormat) show_archive(document);
   if (&format == &chat::kPrivacyFormat) std::ignore = chat::Privacy(document).lists();
   if (&format == &chat::kMailboxFormat) std::ignore = chat::Mailbox(document).waiting(kChatTime);
   if (&format == &chat::kMessageFormat) std::ignore = chat::message_from({}, document);
@@ -60,18 +81,22 @@ void test_chat_documents(std::string_view input) {
 }
 
 // In the order of kFormats.
-std::array<Document, 4> sample_documents(const std::string& name, WallTime now) {
+std::array<Document, 5> sample_documents(const std::string& name, WallTime now) {
   chat::Roster roster;
   chat::Privacy privacy;
   chat::Mailbox mailbox;
   const chat::PrivacyRule rules[] = {{2, true, chat::Subject::group, name}};
-  require(roster.add("ann@x", {.nick = name, .priority = 2}, now) && roster.befriend(name + "@x", now) &&
-              roster.remove("cy@x", now) && privacy.block(name + "@x", now) && privacy.set_list("l", rules, now) &&
-              privacy.set_default("l", now) && mailbox.append({name, "ann@x", "<message/>", now, now}, 4) &&
-              mailbox.acknowledge("bob", now),
+  require(roster.add("ann@x", {.nick = name, .priority = 2, .groups = {{"a", name}}, .approved = true}, now) &&
+              roster.befriend(name + "@x", now) && roster.remove("cy@x", now) && privacy.block(name + "@x", now) &&
+              privacy.set_list("l", rules, now) && privacy.set_default("l", now) &&
+              mailbox.append({name, "ann@x", "<message/>", now, now}, 4) && mailbox.acknowledge("bob", now),
           "the samples can be made");
+  chat::ArchiveHead head;
+  head.add({head.next_position({}, now, 1), name, "ann@x", "<message/>", true});
+  head.take_lease(name, now);
+  head.raise_floor(chat::position_at(now), now);
   return {roster.document(), privacy.document(), mailbox.document(),
-          *chat::new_message(chat::first_id_at(now), "ann", name)};
+          *chat::new_message(chat::first_id_at(now), "ann", name), head.document()};
 }
 
 Seeds chat_document_seeds() {
