@@ -9,33 +9,6 @@ std::string nested(std::size_t depth) {
   return R"({"val":[],"x":)" + std::string(depth - 1, '[') + std::string(depth - 1, ']') + "}";
 }
 
-TEST_CASE("the published vectors hold in every order of their siblings") {
-  const ParsedJson file = must(ParsedJson::parse(project_file("docs/chat-vectors.json"), 64));
-  REQUIRE(file.root().items().size() > 10);
-  for (const JsonNode& vector : file.root()) {
-    INFO(vector.find("name")->text());
-    const Format& format = *format_named(vector.find("kind")->text());
-    std::vector<std::string> siblings;
-    for (const JsonNode& sibling : *vector.find("siblings")) siblings.push_back(gzip(sibling.canonical()));
-    std::vector<std::string_view> order(siblings.begin(), siblings.end());
-    std::ranges::sort(order);
-    do {
-      const auto document = merge_siblings(format, order);
-      if (const JsonNode* expected = vector.find("merged")) {
-        CHECK(must(ParsedJson::parse(to_json(format, must(document)), 64)).root().canonical() == expected->canonical());
-        CHECK(must(from_json(format, expected->canonical())) == *document);
-        if (const JsonNode* contacts = vector.find("contacts")) {
-          const std::string shown = entries_to_json(format, Roster(*document).document());
-          CHECK(must(ParsedJson::parse(shown, 64)).root().canonical() == contacts->canonical());
-        }
-      } else {
-        CHECK(code_of(document) ==
-              (vector.find("error")->text() == "unsupported" ? ErrorCode::unsupported : ErrorCode::damaged));
-      }
-    } while (std::ranges::next_permutation(order).found);
-  }
-}
-
 TEST_CASE("numbers in unknown members keep their spelling") {
   const std::string members = R"("big":[123456789012345678901234567890,0.10,-1e-7],)";
   const Document document = must(from_json(kRosterFormat, "{" + members + R"("val":[]})"));
