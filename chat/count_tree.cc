@@ -11,18 +11,18 @@ namespace {
 constexpr std::size_t kDigitsPerLevel = 2;
 constexpr unsigned kFanOut = 100;
 constexpr std::size_t kLeafCapacity = 128;
+constexpr std::size_t kReadAheadDigits = 8;  // A node at this depth spans 100 seconds.
 constexpr std::string_view kHighest = "highest";
 
 static_assert(kLeafCapacity >= kFanOut && kPositionDigits % kDigitsPerLevel == 0, "the deepest nodes must be leaves");
 
 // A child's count is a top-level value named by its digits. It is stamped with itself, so that the greater wins.
-std::map<std::string, std::uint64_t> child_counts(const Document& node) {
-  std::map<std::string, std::uint64_t> counts;
-  for (const auto& [name, field] : node.members) {
-    if (name.size() != kDigitsPerLevel) continue;
-    counts.emplace_hint(counts.end(), name, parse_integer<std::uint64_t>(field.value.text).value_or(0));
-  }
-  return counts;
+bool names_child(std::string_view name) { return name.size() == kDigitsPerLevel; }
+
+std::uint64_t count_of_child(const Field& field) { return parse_integer<std::uint64_t>(field.value.text).value_or(0); }
+
+bool has_children(const Document& node) {
+  return std::ranges::any_of(node.members, [](const auto& member) { return names_child(member.first); });
 }
 
 void raise_child_count(Document& node, std::string_view child, std::uint64_t count) {
@@ -101,23 +101,41 @@ std::uint64_t CountTrees::count_under(const std::string& root, const std::string
   if (node == nullptr) return 0;
   gather_listed(*node, digits, more);
   std::erase_if(more, [&](const Position& position) { return position < bounds.from || position >= bounds.to; });
-  std::map<std::string, std::uint64_t> counts = child_counts(*node);
-  if (counts.empty() || digits.size() >= kPositionDigits) return more.size();
+  if (!has_children(*node) || digits.size() >= kPositionDigits) return more.size();
 
+  // A bound that does not start with this node's digits lies outside the node, and so cuts none of its children.
+  const auto rest_of = [&digits](std::string_view bound, std::string_view otherwise) {
+    return bound.starts_with(digits) ? bound.substr(digits.size()) : otherwise;
+  };
+  const std::string_view from = rest_of(bounds.from, "");
+  const std::string_view to = rest_of(bounds.to, kPastAllPositions);
   std::map<std::string, Positions> handed = by_child(more, digits.size());
-  for (const auto& [child, positions] : handed) counts.try_emplace(child);
-  std::uint64_t total = 0;
-  for (const auto& [child, stored] : counts) {
-    const std::string start = digits + child;
-    if (start < bounds.from.substr(0, start.size()) || start >= bounds.to) continue;
-    Positions& positions = handed[child];
-    const bool is_cut = start < bounds.from || bounds.to.starts_with(start);
+  const auto count_in = [&](std::string_view child, std::uint64_t stored, Positions positions) -> std::uint64_t {
+    if (child < from.substr(0, kDigitsPerLevel) || child >= to) return 0;
+    const bool is_cut = child < from || to.starts_with(child);
     // New messages are above all that have been counted, so they seldom make it read the child.
     const bool may_be_counted = !positions.empty() && *positions.begin() <= node->member(kHighest);
-    total +=
-        is_cut || may_be_counted ? count_under(root, start, bounds, std::move(positions)) : stored + positions.size();
+    if (!is_cut && !may_be_counted) return stored + positions.size();
+    const std::string start = digits + std::string(child);
+    for (const std::string_view bound : {bounds.from, bounds.to}) read_ahead(root, start, bound);
+    return count_under(root, start, bounds, std::move(positions));
+  };
+  std::uint64_t total = 0;
+  for (const auto& [name, field] : node->members) {
+    if (!names_child(name)) continue;
+    auto own = handed.extract(name);
+    total += count_in(name, count_of_child(field), own ? std::move(own.mapped()) : Positions());
   }
+  for (auto& [child, positions] : handed) total += count_in(child, 0, std::move(positions));
   return total;
+}
+
+// A bound's nodes are read in one batch, as deep as a busy archive's tree goes, so that depth costs no round trips.
+void CountTrees::read_ahead(const std::string& root, std::string_view start, std::string_view bound) {
+  if (!bound.starts_with(start) || nodes_.contains(root + std::string(start))) return;
+  for (std::size_t depth = start.size(); depth <= kReadAheadDigits && depth < bound.size(); depth += kDigitsPerLevel) {
+    std::ignore = find(root + std::string(bound.substr(0, depth)));
+  }
 }
 
 CountTrees::Summary CountTrees::add_under(const std::string& root, const std::string& digits, Positions positions,
@@ -127,8 +145,7 @@ CountTrees::Summary CountTrees::add_under(const std::string& root, const std::st
   gather_listed(*node, digits, positions);
   Document next = *node;
   Summary summary;
-  const bool is_leaf =
-      digits.size() >= kPositionDigits || (child_counts(*node).empty() && positions.size() <= kLeafCapacity);
+  const bool is_leaf = digits.size() >= kPositionDigits || (!has_children(*node) && positions.size() <= kLeafCapacity);
   if (is_leaf) {
     for (const Position& position : positions) next.add(position, kDawn);
     summary.count = positions.size();
@@ -139,7 +156,7 @@ CountTrees::Summary CountTrees::add_under(const std::string& root, const std::st
       raise_child_count(next, child, below.count);
       next.set_member(kHighest, Value::of(below.highest), std::max(time_of_position(below.highest), kDawn));
     }
-    for (const auto& [child, count] : child_counts(next)) summary.count += count;
+    for (const auto& [name, field] : next.members) summary.count += names_child(name) ? count_of_child(field) : 0;
   }
   summary.highest = highest_in(next);
   if (next != *node) {

@@ -66,6 +66,7 @@ class CountTrees {
   };
 
   const Document* find(const std::string& key);
+  void read_ahead(const std::string& root, std::string_view start, std::string_view bound);
   std::uint64_t count_under(const std::string& root, const std::string& digits, Bounds bounds, Positions more);
   Summary add_under(const std::string& root, const std::string& digits, Positions positions, Changes& changes);
 

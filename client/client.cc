@@ -158,6 +158,7 @@ Result<RangePage> Client::range(const Range& request, Deadline deadline) {
   if (request.after) message.set_after(*request.after);
   message.set_backwards(request.backwards);
   message.set_limit(request.limit);
+  if (request.r) message.set_r(*request.r);
   message.set_keep_siblings(request.keep_siblings);
   Call call{frame(Code::range_req, message, request.bucket, due), Code::range_resp};
   if (request.first) call.key = ObjectKey{request.bucket, *request.first};

@@ -52,6 +52,7 @@ Async<FiledRun> read_filed(StoredArchive& archive, const std::string& prefix, Po
   // The range includes its upper bound, which may be the message that the page is before.
   Range range = archive.range_of(prefix, span.from, span.to, limit + 2);
   range.backwards = backwards;
+  range.r = 1;  // So that a node which is cut off shows what it has.
   for (bool more = true; more && !run.is_enough(limit);) {
     const RangePage reply = co_await archive.cluster().range(range, deadline);
     if (reply.retained_from) {

@@ -62,7 +62,7 @@ Async<Ok> write_messages(StoredArchive& archive, const std::vector<ArchiveEntry>
   std::vector<Store> writes;
   for (const ArchiveEntry& entry : entries) {
     if (trees.holds(root, entry.position)) continue;
-    Store write = co_await archive.write_of("", document_of(entry));
+    Store write = co_await archive.write_of("", document_of(entry), "");
     for (const ArchiveKeys::Scope& scope : archive.keys().scopes_holding(entry.with)) {
       writes.emplace_back(write).key.name = scope.messages + entry.position;
     }

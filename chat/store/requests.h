@@ -61,6 +61,7 @@ struct Range {
   bool backwards = false;
   std::uint32_t limit = 100;
   bool keep_siblings = false;
+  std::optional<std::uint32_t> r;  // How many owners must answer for each key. All that are up are asked.
 };
 
 struct RangeRow {

@@ -220,7 +220,7 @@ Async<chat::RangePage> ChatCall::range(chat::Range request, Instant deadline) {
                                       .after = in.after,
                                       .backwards = in.backwards,
                                       .limit = in.limit,
-                                      .options = {.keep_siblings = in.keep_siblings, .timeout = timeout}},
+                                      .options = {.r = in.r, .keep_siblings = in.keep_siblings, .timeout = timeout}},
                                      std::move(answer));
                         });
 }
