@@ -16,6 +16,7 @@ Operations make_operations() {
   add_privacy_operations(table);
   add_offline_operations(table);
   add_history_operations(table);
+  add_archive_operations(table);
   for (Operation& operation : table) operation.reply.push_back(damage_field());
   return table;
 }

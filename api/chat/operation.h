@@ -57,6 +57,7 @@ using Operations = std::vector<Operation>;
 [[nodiscard]] const Operations& all_operations();
 
 // One for each file of operations.
+void add_archive_operations(Operations& table);
 void add_history_operations(Operations& table);
 void add_login_operation(Operations& table);
 void add_offline_operations(Operations& table);

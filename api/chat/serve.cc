@@ -53,6 +53,17 @@ std::optional<BadInput> check_names(Service& service, const Request& request) {
   return std::nullopt;
 }
 
+// The cluster refuses a bucket that is unused, or is used for other data. Its error says for which kind.
+bool may_be_about_bucket(const Error& error, const Field& field) {
+  return (error.code == ErrorCode::not_found || error.code == ErrorCode::conflict) && !field.document_kind.empty() &&
+         error.message.find(field.document_kind) != std::string::npos;
+}
+
+Error with_way_out(Error error) {
+  if (chat::is_transient(error)) error.message += ". Repeat the call, on any node, and with the same id if it has one";
+  return error;
+}
+
 // One operation under way.
 struct Running {
   const Operation& operation;
@@ -72,19 +83,20 @@ struct Running {
     co_return encode != nullptr ? encode(operation, std::move(json)) : std::move(json);
   }
 
+  // Where an error may be about any of several fields, it quotes the value of the one that it means.
   [[nodiscard]] std::string field_at_fault(const Error& error) const {
     if (!call.blamed_field.empty()) return call.blamed_field;
     const bool from_cluster = cluster.came_from_cluster(error);
+    std::string_view found;
     for (const Field& field : operation.request) {
-      // The cluster refuses a bucket that is unused, or is used for other data. Its error says for which kind.
-      const bool about_bucket = !field.document_kind.empty() &&
-                                error.message.find(field.document_kind) != std::string::npos &&
-                                error.message.find(quote(call.text(field.name))) != std::string::npos &&
-                                (error.code == ErrorCode::not_found || error.code == ErrorCode::conflict);
-      if (from_cluster ? about_bucket : std::ranges::count(field.blamed_for, error.code) > 0)
-        return std::string(field.name);
+      if (!(from_cluster ? may_be_about_bucket(error, field) : std::ranges::count(field.blamed_for, error.code) > 0))
+        continue;
+      if (found.empty() ||
+          (call[field.name] && error.message.find(quote(call.text(field.name))) != std::string::npos)) {
+        found = field.name;
+      }
     }
-    return "";
+    return std::string(found);
   }
 };
 
@@ -124,7 +136,8 @@ void serve(Service& service, const Caller& caller, Request request, std::functio
                    .document_kind = bucket != operation.request.end() ? bucket->document_kind : ""}});
   running->call.options.on_damage = [&damage = running->damage](const Error& error) { damage = error; };
   cluster->run(running->reply(), [running, done = std::move(done)](Result<std::string> reply) {
-    reply ? done(*std::move(reply)) : done(BadInput{reply.error(), running->field_at_fault(reply.error())});
+    reply ? done(*std::move(reply))
+          : done(BadInput{with_way_out(reply.error()), running->field_at_fault(reply.error())});
   });
 }
 

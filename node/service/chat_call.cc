@@ -18,9 +18,7 @@ constexpr std::size_t kMostChatBytesOnLoop = 256 * kKiB;
 // Enough to fill a group commit, and few enough to leave the shard to its other clients.
 constexpr std::size_t kChatWritesAtOnce = 64;
 
-Error out_of_time() {
-  return {ErrorCode::timeout, "the call ran out of time, and may have taken effect; it is safe to repeat"};
-}
+Error out_of_time() { return {ErrorCode::timeout, "the call ran out of time, and may have taken effect"}; }
 
 // A gzip file ends with the size of only its last member.
 bool may_have_several_members(std::string_view gzipped) {
@@ -98,7 +96,7 @@ Status ChatCall::count_bytes(const BucketId& bucket, const std::vector<Sibling>&
   // Unzipped documents are far larger than the values that the read has counted.
   ReplyMemory& memory = *service_.shard().reply_memory;
   if (!memory_lease_ && memory.is_short()) {
-    return Error{ErrorCode::overload, "overload: this node has no room for one more large document; try again soon"};
+    return Error{ErrorCode::overload, "overload: this node has no room for one more large document"};
   }
   memory_lease_ = memory.charge(bytes_);
   return Ok{};
