@@ -22,7 +22,7 @@ NINJA = ninja -C $(BUILD) -j $(JOBS)
 UNIT_TESTS = $(filter-out sim_test,$(sort $(shell find test -name '*_test.cc' | sed 's|test/\([^/]*\)/.*|\1_test|')))
 NEED = scripts/install-packages.sh
 
-.PHONY: all help configure run install package test test-package test-clients lint format sanitize sanitize-quick races fuzz sim chaos bench clean
+.PHONY: all help configure run install package test test-package test-clients test-examples lint format sanitize sanitize-quick races fuzz sim chaos bench clean
 .NOTPARALLEL:
 
 all: configure ## Build build/kindred, optimised (BUILD=folder)
@@ -58,6 +58,10 @@ test: configure ## Run the unit, simulated and real-process tests
 test-clients: all ## Run Riak's own Node.js clients against three nodes
 	@$(NEED) test clients
 	test/clients/run.py $(BUILD)/clients
+
+test-examples: all ## Build, lint and run the example chat servers in TypeScript and Python
+	@$(NEED) test clients
+	test/examples/run.py $(BUILD)/examples-typescript
 
 test-package: package ## Install those packages in a sandbox and use them; needs root
 	@$(NEED) test test-package
