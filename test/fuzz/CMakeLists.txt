@@ -23,12 +23,15 @@ if(KINDRED_FUZZ)
       mdc_repl/snapshot/entry.cc mdc_repl/snapshot/file.cc mdc_repl/snapshot/json_lines_reader.cc
       mdc_repl/snapshot/json_lines_writer.cc mdc_repl/snapshot/manifest.cc mdc_repl/snapshot/reader.cc
       mdc_repl/snapshot/segment.cc mdc_repl/snapshot/writer.cc
+      api/chat/contact_fields.cc api/chat/protobuf_codec.cc
       api/http/accept.cc api/http/conditional_headers.cc api/http/content_headers.cc
       api/http/datatype_json.cc api/http/escaping.cc api/http/header_rules.cc
       api/http/input_check.cc api/http/message.cc api/http/multipart.cc
       node/db/commit_record.cc node/db/log_file.cc node/db/log_replay.cc node/store/rows.cc
       node/view/config.cc node/salvage/quarantine_files.cc node/service/mapreduce_job.cc)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB chat_api ${PROJECT_SOURCE_DIR}/api/chat/*operation*.cc ${PROJECT_SOURCE_DIR}/api/chat/shape*.cc)
+  list(APPEND parsers ${chat_api})
   add_executable(kindred_fuzz EXCLUDE_FROM_ALL ${parsers})
   kindred_defaults(kindred_fuzz)
   target_link_libraries(kindred_fuzz PRIVATE fuzz_targets Boost::url PkgConfig::re2 Snappy::snappy leveldb::leveldb)

@@ -12,9 +12,9 @@
 namespace kindred::fuzz {
 namespace {
 
-const Target* const kTargets[] = {&kFrames,      &kPeerMessages, &kContexts,      &kHttpHeaders,
-                                  &kErlangTerms, &kSnapshots,    &kJsonLines,     &kQuarantine,
-                                  &kRosterFiles, &kDataTypes,    &kChatDocuments, &kLogFiles};
+const Target* const kTargets[] = {&kFrames,        &kPeerMessages, &kContexts,   &kHttpHeaders, &kErlangTerms,
+                                  &kSnapshots,     &kJsonLines,    &kQuarantine, &kRosterFiles, &kDataTypes,
+                                  &kChatDocuments, &kChatRequests, &kLogFiles};
 
 const Target* chosen = nullptr;
 

@@ -19,6 +19,7 @@ struct Target {
 };
 
 extern const Target kChatDocuments;
+extern const Target kChatRequests;
 extern const Target kContexts;
 extern const Target kDataTypes;
 extern const Target kErlangTerms;
