@@ -11,6 +11,8 @@ namespace kindred::chat {
 // type with that `placement_prefix` gives them one set of owners.
 class ArchiveKeys {
  public:
+  static constexpr std::size_t kPlayerPrefix = 8;
+
   // Every head's key starts with this, and no other does.
   static constexpr std::string_view kHeadMark = "~";
 

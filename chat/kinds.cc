@@ -5,10 +5,12 @@
 
 #include "base/json_text.h"
 #include "chat/archive.h"
+#include "chat/archive_keys.h"
 #include "chat/gzip.h"
 #include "chat/mailbox.h"
 #include "chat/message.h"
 #include "chat/privacy.h"
+#include "chat/snowflake.h"
 
 namespace kindred::chat {
 namespace {
@@ -18,6 +20,11 @@ constexpr std::array kFormats = {&kRosterFormat, &kPrivacyFormat, &kMailboxForma
 }  // namespace
 
 std::span<const Format* const> all_formats() { return kFormats; }
+
+std::size_t placement_prefix_of(const Format& format) {
+  if (format.kind == "message") return kWindowPrefix;
+  return format.kind == "archive" ? ArchiveKeys::kPlayerPrefix : 0;
+}
 
 const Format* format_named(std::string_view kind) {
   for (const Format* format : kFormats) {

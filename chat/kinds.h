@@ -19,6 +19,9 @@ inline constexpr std::string_view kNoKind = "none";
 // The subcommand that has the kind's `init`. `kindred archive` is for backups, so that kind has another word.
 [[nodiscard]] std::string_view command_for(const Format& format);
 
+// How many first bytes the keys share that are read together. Zero if each key stands alone.
+[[nodiscard]] std::size_t placement_prefix_of(const Format& format);
+
 // False for what is plainly other data, such as a document of another kind. A value that is labelled as gzipped JSON
 // and cannot be parsed may be a damaged document.
 [[nodiscard]] bool may_be_document(const Format& format, const Content& content, const DocumentLimits& limits);

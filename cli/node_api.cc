@@ -44,6 +44,9 @@ std::optional<std::string> HttpAnswer::header(std::string_view name) const {
 
 Error HttpAnswer::error() const {
   std::string message = body.substr(0, body.find_first_of("\r\n"));
+  if (header("Content-Type") == "application/problem+json") {
+    if (const Result<Json> problem = Json::parse(body)) message = (*problem)["detail"].text();
+  }
   if (message.empty()) message = fmt::format("the node answered with HTTP status {}", status);
   if (status == 401 || status == 426) {
     return {ErrorCode::forbidden, message + "; log in with --user, --password-file and --tls-ca"};

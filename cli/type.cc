@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
+#include "cli/properties.h"
 
 namespace kindred {
 namespace {
@@ -11,9 +12,7 @@ std::string path_of(const Arguments& arguments) { return "/admin/types/" + url_e
 
 Outcome write_type(const Arguments& arguments, const char* method, std::string_view verb) {
   const std::string& properties = arguments.text("PROPS");
-  const Result<Json> parsed = Json::parse(properties);
-  if (!parsed) return WrongUsage{"PROPS: " + parsed.error().message};
-  if ((*parsed)["props"].if_object() == nullptr) return WrongUsage{R"(PROPS must look like '{"props":{"n_val":3}}')"};
+  if (const Result<Json> parsed = parse_properties(properties); !parsed) return WrongUsage{parsed.error().message};
 
   const NodeApi node(arguments);
   const Result<Json> written = node.json({.method = method, .target = path_of(arguments), .body = properties});
@@ -32,11 +31,8 @@ Outcome list_types(const Arguments& arguments) {
 }
 
 Outcome show_type(const Arguments& arguments) {
-  return print_answer(arguments, NodeApi(arguments).json({.target = path_of(arguments)}), [](const Json& type) {
-    if (const Json::Object* properties = type["props"].if_object()) {
-      for (const auto& [name, value] : *properties) fmt::print("{}: {}\n", name, value.dump());
-    }
-  });
+  return print_answer(arguments, NodeApi(arguments).json({.target = path_of(arguments)}),
+                      [](const Json& type) { print_properties(type["props"]); });
 }
 
 Outcome delete_type(const Arguments& arguments) {

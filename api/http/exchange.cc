@@ -2,7 +2,7 @@
 
 #include "api/http/browser_guard.h"
 #include "api/http/problem.h"
-#include "api/http/session.h"
+#include "api/http/reasons.h"
 #include "api/replies.h"
 #include "base/text.h"
 #include "node/service/service.h"

@@ -1,35 +1,40 @@
 #include "api/http/content_headers.h"
 #include "api/http/json_bodies.h"
+#include "api/http/object_json.h"
 #include "api/http/parameters.h"
 #include "api/http/routes.h"
+#include "api/security/range_rights.h"
 #include "node/service/index_query.h"
-#include "node/service/range_read.h"
 
 namespace kindred::http {
 namespace {
 
-std::string field_of(bool with_terms) { return with_terms ? "results" : "keys"; }
+// How an answer lists its rows.
+struct RowFormat {
+  std::string field;
+  std::string (*render)(const Row& row);
+};
 
-Json result_of(const Row& row, bool with_terms) {
-  return with_terms ? Json::Object{{row.term, row.key}} : Json(row.key);
+RowFormat format_for(bool with_objects, bool with_terms) {
+  if (with_objects) return {"items", row_json};
+  if (with_terms) return {"results", [](const Row& row) { return Json(Json::Object{{row.term, row.key}}).dump(); }};
+  return {"keys", [](const Row& row) { return Json(row.key).dump(); }};
 }
 
-void send_whole(const ExchangePtr& exchange, const IndexResults& results) {
-  const auto render = [with_terms = results.with_terms](const Row& row) { return result_of(row, with_terms).dump(); };
+void send_whole(const ExchangePtr& exchange, const Pages<Row>& rows, const RowFormat& format) {
   const auto closing = [](const Page<Row>& last) {
     return last.continuation.empty() ? "}" : ",\"continuation\":" + Json(last.continuation).dump() + '}';
   };
-  send_json_list(exchange, results.rows, "{\"" + field_of(results.with_terms) + "\":", render, closing);
+  send_json_list(exchange, rows, "{\"" + format.field + "\":", format.render, closing);
 }
 
-void send_parts(const ExchangePtr& exchange, const IndexResults& results) {
+void send_parts(const ExchangePtr& exchange, const Pages<Row>& rows, const RowFormat& format) {
   const Multipart multipart = begin_json_parts(*exchange);
-  send_pages(exchange, results.rows, [multipart, with_terms = results.with_terms](const Page<Row>& page) {
-    Json::Array found;
-    for (const Row& row : page.items) found.push_back(result_of(row, with_terms));
+  send_pages(exchange, rows, [multipart, format](const Page<Row>& page) {
+    std::string found;
+    for (const Row& row : page.items) found += (found.empty() ? "" : ",") + format.render(row);
     std::string parts;
-    if (!found.empty())
-      parts += multipart.json_part(Json(Json::Object{{field_of(with_terms), std::move(found)}}).dump());
+    if (!found.empty()) parts += multipart.json_part("{\"" + format.field + "\":[" + found + "]}");
     if (!page.continuation.empty())
       parts += multipart.json_part(Json(Json::Object{{"continuation", page.continuation}}).dump());
     return page.last ? parts + multipart.end() : parts;
@@ -49,54 +54,30 @@ void query(const ExchangePtr& exchange) {
       .max_results = request.parameter("max_results") == "all" ? std::nullopt : parameters.number("max_results"),
       .continuation = request.parameter("continuation").value_or(""),
       .return_terms = parameters.flag("return_terms").value_or(false),
+      .with_objects = parameters.flag("return_body").value_or(false),
+      .backwards = parameters.flag("backwards").value_or(false),
       .timeout = parameters.timeout()};
   const bool stream = parameters.flag("stream").value_or(false);
   parameters.flag("pagination_sort");  // Results are always sorted.
   if (!parameters.status()) return exchange->fail(parameters.status().error());
+  const bool with_objects = wanted.with_objects;
   const Result<IndexResults> results = query_index(exchange->service(), std::move(wanted));
   if (!results) return exchange->fail(results.error());
-  stream ? send_parts(exchange, *results) : send_whole(exchange, *results);
+  (stream ? send_parts : send_whole)(exchange, results->rows, format_for(with_objects, results->with_terms));
 }
 
-void answer_range(Exchange& exchange, const RangeReply& found) {
-  const Request& request = exchange.request();
-  const Multipart multipart(exchange.service().make_key());
-  Response response = typed_response(multipart.content_type());
-  if (found.more) response.headers.push_back({"X-Kindred-More", "true"});
-  for (const Row& row : found.rows) {
-    response.body += located_parts(multipart, request, {request.bucket(), row.key}, row.object);
-  }
-  response.body += multipart.end();
-  exchange.respond(response);
-}
-
-void range(const ExchangePtr& exchange) {
-  const Request& request = exchange->request();
-  Parameters parameters(request);
-  RangeRead wanted{.bucket = request.bucket(),
-                   .first = request.parameter("first"),
-                   .last = request.parameter("last"),
-                   .after = request.parameter("after"),
-                   .backwards = parameters.flag("backwards").value_or(false),
-                   .limit = parameters.number("limit"),
-                   .options = parameters.options()};
-  if (!parameters.status()) return exchange->fail(parameters.status().error());
-  read_range(exchange->service(), std::move(wanted), answering<RangeReply>(exchange, answer_range));
-}
-
-Rights rights_for_range(const Request& request) {
-  const BucketId bucket = request.bucket();
-  return {{Access::list, bucket.type, bucket.name}, {Access::read, bucket.type, bucket.name}};
+Rights rights_for_query(const Request& request) {
+  const bool with_objects = Parameters(request).flag("return_body").value_or(false);
+  return rights_to_list_and(with_objects ? Access::read : Access::list, request.bucket());
 }
 
 }  // namespace
 
 void add_index_routes(Router& routes) {
-  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}", Access::list, query, {.from_riak = true});
-  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}/{last}", Access::list, query, {.from_riak = true});
-  routes.add_typed("GET", "/buckets/{bucket}/range", {Access::list, rights_for_range}, range,
-                   {.parameters = {"first", "last", "after", "backwards", "limit", "r", "pr", "n_val", "notfound_ok",
-                                   "basic_quorum", "sloppy_quorum", "keep_siblings", "timeout"}});
+  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}", {Access::list, rights_for_query}, query,
+                   {.from_riak = true});
+  routes.add_typed("GET", "/buckets/{bucket}/index/{index}/{first}/{last}", {Access::list, rights_for_query}, query,
+                   {.from_riak = true});
 }
 
 }  // namespace kindred::http

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "api/http/session.h"
+#include "api/http/reasons.h"
 
 namespace kindred::http {
 namespace {

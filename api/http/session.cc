@@ -1,7 +1,6 @@
 #include "api/http/session.h"
 
 #include <boost/beast/http/basic_parser.hpp>
-#include <boost/beast/http/status.hpp>
 
 #include "api/http/header_rules.h"
 #include "api/http/login.h"
@@ -220,10 +219,6 @@ class HttpSession final : public Session {
 
 std::unique_ptr<Session> new_session(Service& service, const Router& router) {
   return std::make_unique<HttpSession>(service, router);
-}
-
-std::string_view reason_for(int status) {
-  return beast::http::obsolete_reason(beast::http::int_to_status(static_cast<unsigned>(status)));
 }
 
 }  // namespace kindred::http

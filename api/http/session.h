@@ -7,7 +7,4 @@ namespace kindred::http {
 
 [[nodiscard]] std::unique_ptr<Session> new_session(Service& service, const Router& router);
 
-// Such as "Not Found".
-[[nodiscard]] std::string_view reason_for(int status);
-
 }  // namespace kindred::http

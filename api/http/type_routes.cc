@@ -2,7 +2,9 @@
 #include "api/http/routes.h"
 #include "node/service/bucket_drop.h"
 #include "node/service/bucket_types.h"
+#include "node/service/buckets.h"
 #include "node/service/properties.h"
+#include "proto/content_json.h"
 
 namespace kindred::http {
 namespace {
@@ -40,6 +42,29 @@ void drop(const ExchangePtr& exchange) {
   drop_bucket(exchange->service(), exchange->request().bucket(), answering<std::uint64_t>(exchange, answer));
 }
 
+void list_buckets_of_type(const ExchangePtr& exchange) {
+  const auto answer = [](Exchange& client, const std::vector<std::string>& names) {
+    JsonWriter out;
+    out.begin_object().name("buckets").begin_array();
+    for (const std::string& name : names) write_bytes(out, name);
+    client.respond(typed_response(kJson, std::string(out.end_array().end_object().text())));
+  };
+  list_known_buckets(exchange->service(), exchange->request().type(),
+                     answering<std::vector<std::string>>(exchange, answer));
+}
+
+// The router has checked the body.
+void create_bucket_route(const ExchangePtr& exchange) {
+  const Request& request = exchange->request();
+  const Json body = request.body.empty() ? Json() : *Json::parse(request.body);
+  const auto answer = [](Exchange& client, Ok) {
+    respond_with_properties(client, bucket_properties(client.service(), client.request().bucket()));
+  };
+  const std::string* kind = body["kind"].if_string();
+  create_bucket(exchange->service(), request.bucket(), kind != nullptr ? std::optional(*kind) : std::nullopt,
+                body["props"], answering<Ok>(exchange, answer));
+}
+
 }  // namespace
 
 void add_type_routes(Router& routes) {
@@ -54,6 +79,10 @@ void add_type_routes(Router& routes) {
   routes.add("PUT", "/admin/types/{type}", {Access::administer, rights_to_set_properties}, update_type_route,
              properties);
   routes.add("DELETE", "/admin/types/{type}", Access::administer, delete_type_route);
+  routes.add("GET", "/admin/types/{type}/buckets", Access::list, list_buckets_of_type, {.problems = true});
+  routes.add("POST", "/admin/types/{type}/buckets/{bucket}", {Access::administer, rights_to_set_properties},
+             create_bucket_route,
+             {.members = {{"kind", BodyMember::text}, {"props", BodyMember::object}}, .problems = true});
   routes.add("DELETE", "/admin/types/{type}/buckets/{bucket}", Access::administer, drop);
 }
 

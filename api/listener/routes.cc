@@ -34,6 +34,8 @@ Routes standard_routes() {
   http::add_bucket_routes(routes.http);
   http::add_datatype_routes(routes.http);
   http::add_index_routes(routes.http);
+  http::add_range_routes(routes.http);
+  http::add_batch_routes(routes.http);
   http::add_link_routes(routes.http);
   http::add_mapreduce_routes(routes.http);
   http::add_front_routes(routes.http);
@@ -51,6 +53,7 @@ Routes standard_routes() {
   pb::add_listing_messages(routes.pb);
   pb::add_merge_messages(routes.pb);
   pb::add_index_messages(routes.pb);
+  pb::add_batch_messages(routes.pb);
   pb::add_mapreduce_messages(routes.pb);
   chat_api::add_messages(routes.pb);
   return routes;

@@ -55,8 +55,7 @@ void put(const ExchangePtr& exchange, riak::RpbPutReq& in) {
                      .return_object = in.return_body() || in.return_head(),
                      .keep_tombstones = in.keep_tombstones(),
                      .deleted = in.content().deleted()};
-  if (in.if_not_modified()) request.conditions.must_be.context = in.vclock();
-  if (in.if_none_match()) request.conditions.must_not_be.entity_tags = {{std::string(kAnyTag)}};
+  request.conditions = Conditions::from_flags(in.if_none_match(), in.if_not_modified(), in.vclock());
   const auto answer = [head = !in.return_body(), key_was_made = !in.has_key()](Exchange& client, PutReply stored) {
     riak::RpbPutResp reply;
     fill_object(reply, head ? without_values(std::move(stored.object)) : std::move(stored.object));

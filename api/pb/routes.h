@@ -8,6 +8,7 @@ namespace kindred::pb {
 void add_cluster_map_messages(Router& messages);
 void add_connection_messages(Router& messages);
 void add_datatype_messages(Router& messages);
+void add_batch_messages(Router& messages);
 void add_index_messages(Router& messages);
 void add_listing_messages(Router& messages);
 void add_mapreduce_messages(Router& messages);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -24,6 +26,7 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
   const WallTime here = host_time();
   Progress progress("Exported");
   std::uint64_t lost = 0;
+  bool found_any = false;
   Status walked = walk([&](const Entry& entry) -> Status {
     if (!scope.touches(entry.key)) return Ok{};
     // A value has expired only if both this host and the cluster say so.
@@ -31,6 +34,7 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
     Result<Object> object = entry.object();
     if (!object) return object.error();
     if (!object->has_live_sibling(now)) return Ok{};
+    found_any = true;
     if (object->has_live_lost_sibling(now)) {
       ++lost;
       warn_of_lost_value(entry.key);
@@ -45,6 +49,12 @@ Status print_lines(const Arguments& arguments, const Catalog& catalog,
   });
   if (walked && std::fflush(stdout) != 0) return file_error("write", "the output", errno);
   if (walked && lost > 0) return partial_for_lost_values("the export", lost);
+  if (walked && scope.bucket && !found_any) {
+    fmt::print(stderr,
+               "Warning: bucket {} has no keys, so nothing was exported. Is its name right? `kindred bucket list` "
+               "shows the buckets.\n",
+               quote(*scope.bucket));
+  }
   return walked;
 }
 

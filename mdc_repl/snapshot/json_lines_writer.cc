@@ -4,33 +4,13 @@
 #include "chat/gzip.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "node/view/stored_properties.h"
-#include "proto/base64.h"
+#include "proto/content_json.h"
 
 namespace kindred::snapshot {
 namespace {
 
 constexpr std::size_t kLargestUnzipped = 16 << 20;
 constexpr std::size_t kDeepestValue = 60;
-
-void write_bytes(JsonWriter& out, std::string_view name, std::string_view bytes) {
-  if (check_utf8(name, bytes)) {
-    out.name(name).string(bytes);
-  } else {
-    out.name(name).begin_object().name("base64").string(to_base64(bytes)).end_object();
-  }
-}
-
-template <typename Item, typename WriteMembers>
-void write_list(JsonWriter& out, std::string_view name, const std::vector<Item>& items, WriteMembers write_members) {
-  if (items.empty()) return;
-  out.name(name).begin_array();
-  for (const Item& item : items) {
-    out.begin_object();
-    write_members(item);
-    out.end_object();
-  }
-  out.end_array();
-}
 
 std::string text_of(Dot dot) { return fmt::format("{:016x}:{}", static_cast<std::uint64_t>(dot.actor), dot.counter); }
 
@@ -54,22 +34,7 @@ void write_sibling(JsonWriter& out, const Sibling& sibling, bool unzip) {
   if (sibling.expires) out.name("expires").number(sibling.expires->time_since_epoch().count());
   if (sibling.is_deleted()) out.name("deleted").raw("true");
   if (sibling.is_lost()) out.name("lost").raw("true");
-  if (!content.content_type.empty()) write_bytes(out, "content_type", content.content_type);
-  if (!content.charset.empty()) write_bytes(out, "charset", content.charset);
-  if (!content.content_encoding.empty()) write_bytes(out, "content_encoding", content.content_encoding);
-  write_list(out, "metadata", content.metadata, [&out](const MetadataEntry& entry) {
-    write_bytes(out, "name", entry.name);
-    write_bytes(out, "value", entry.value);
-  });
-  write_list(out, "indexes", content.indexes, [&out](const IndexEntry& entry) {
-    write_bytes(out, "name", entry.name);
-    write_bytes(out, "term", entry.term);
-  });
-  write_list(out, "links", content.links, [&out](const Link& link) {
-    write_bytes(out, "bucket", link.bucket);
-    write_bytes(out, "key", link.key);
-    write_bytes(out, "tag", link.tag);
-  });
+  write_description(out, content);
   if (sibling.is_lost()) return;
   if (!unzip || !write_unzipped(out, content)) write_bytes(out, "value", content.value);
 }

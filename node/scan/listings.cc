@@ -91,6 +91,7 @@ Listings::Merged Listings::merge(const ScanRequest& request,
       if (request.index.empty() && sighting->row->position.term != candidate.position.term) break;
       std::erase(silent, sighting->node);
       candidate.agreed = candidate.agreed && sighting->row->plain && sighting->row->digest == first->row->digest;
+      candidate.bytes = std::max(candidate.bytes, sighting->row->bytes);
       if (!sighting->row->object.empty()) candidate.object = std::move(sighting->row->object);
     }
     candidate.agreed = candidate.agreed && silent.empty();

@@ -10,8 +10,9 @@ class Listings {
  public:
   struct Candidate {
     ScanPosition position;
-    bool agreed = false;  // Every owner that answered lists the same plain version, and nobody lists another.
-    std::string object;   // Encoded, if some shard sent it.
+    bool agreed = false;      // Every owner that answered lists the same plain version, and nobody lists another.
+    std::string object;       // Encoded, if some shard sent it.
+    std::uint64_t bytes = 0;  // Of the largest copy.
   };
   struct Merged {
     std::vector<Candidate> candidates;

@@ -11,7 +11,8 @@ namespace kindred {
 
 struct ScanRow {
   ScanPosition position;
-  Object object;  // Merged from the owners. Empty unless asked for.
+  Object object;            // Merged from the owners. Empty unless asked for.
+  std::uint64_t bytes = 0;  // About what one copy takes. Zero in an index.
 };
 
 // A page may hold fewer rows than its limit, or none, and still not be the last.

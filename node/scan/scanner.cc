@@ -15,6 +15,9 @@ constexpr std::size_t kScansAtOnce = 1024;
 constexpr std::uint32_t kLargestPage = 5000;
 constexpr std::size_t kReadsAtOnce = 16;
 
+// An index lists no objects, so each is read. Past this, the page ends with the reads that are under way.
+constexpr std::size_t kMostBytesRead = 4 * kMiB;
+
 // Each long page costs every shard milliseconds, so listings take turns, and other requests get in between.
 constexpr std::uint32_t kLongPage = 500;
 constexpr std::size_t kLongPagesAtOnce = 1;
@@ -79,6 +82,7 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
     Listings::Merged merged;
     bool siblings;
     std::vector<std::optional<Object>> objects;  // Empty for a candidate that is not there after all.
+    std::size_t bytes_read = 0;
   };
   const bool siblings = keeps_siblings(*shard.view, request.bucket);
   const std::size_t count = merged.candidates.size();
@@ -86,6 +90,11 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
       Page{std::move(request), std::move(merged), siblings, std::vector<std::optional<Object>>(count)});
 
   const auto settle_one = [&shard, &coordinator, page](std::size_t index, const Callback<Ok>& next) {
+    if (page->bytes_read > kMostBytesRead && index < page->objects.size()) {
+      page->objects.resize(index);
+      page->merged.next = page->merged.candidates[index - 1].position;
+    }
+    if (index >= page->objects.size()) return next(Ok{});
     const Listings::Candidate& candidate = page->merged.candidates[index];
     Result<Object> listed = page->request.with_objects ? codec::decode<Object>(candidate.object) : Object{};
     if (candidate.agreed && listed && !listed->has_lost_sibling()) {
@@ -95,6 +104,7 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
     coordinator.read({{page->request.bucket, candidate.position.key}, {.r = kMaxCopies}},
                      on_success<ReadResult>(next, [&shard, page, index, next](ReadResult read) {
                        const ScanPosition& position = page->merged.candidates[index].position;
+                       if (page->request.with_objects) page->bytes_read += read.object.size();
                        if (belongs(read.object, page->request, position, page->siblings, shard.earliest_time())) {
                          page->objects[index] = page->request.with_objects ? std::move(read.object) : Object{};
                        }
@@ -106,7 +116,8 @@ void settle(ShardContext& shard, Coordinator& coordinator, ScanRequest request, 
         ScanPage result{{}, page->merged.next, partial};
         for (std::size_t index = 0; index < page->objects.size(); ++index) {
           if (!page->objects[index]) continue;
-          result.rows.push_back({std::move(page->merged.candidates[index].position), std::move(*page->objects[index])});
+          Listings::Candidate& candidate = page->merged.candidates[index];
+          result.rows.push_back({std::move(candidate.position), std::move(*page->objects[index]), candidate.bytes});
         }
         done(std::move(result));
       }));

@@ -6,6 +6,13 @@
 
 namespace kindred {
 
+Conditions Conditions::from_flags(bool if_none_match, bool if_not_modified, const std::string& context) {
+  Conditions conditions;
+  if (if_not_modified) conditions.must_be.context = context;
+  if (if_none_match) conditions.must_not_be.entity_tags = {{std::string(kAnyTag)}};
+  return conditions;
+}
+
 bool Conditions::need_absence() const {
   return must_not_be.entity_tags && std::ranges::count(*must_not_be.entity_tags, kAnyTag) > 0;
 }

@@ -25,6 +25,9 @@ struct Conditions {
   NamedVersion must_be;      // If-Match, If-Unmodified-Since, if_not_modified.
   NamedVersion must_not_be;  // If-None-Match, If-Modified-Since, if_none_match, if_modified.
 
+  // As the protobuf messages and batches give them.
+  [[nodiscard]] static Conditions from_flags(bool if_none_match, bool if_not_modified, const std::string& context);
+
   [[nodiscard]] bool any() const { return must_be.given() || must_not_be.given(); }
 
   // If-None-Match: *, or if_none_match.

@@ -36,10 +36,11 @@ Result<IndexResults> query_index(Service& service, IndexQuery query) {
   const Result<BucketRules> rules = service.rules_for(query.bucket);
   if (!rules) return rules.error();
   if (query.max_results == 0U) return Error{ErrorCode::invalid, "max_results must be at least 1"};
-  RowSelection selection{.scan = {.bucket = query.bucket, .with_objects = query.with_objects},
-                         .keep_siblings = rules->keeps_siblings,
-                         .limit = query.max_results,
-                         .timeout = query.timeout};
+  RowSelection selection{
+      .scan = {.bucket = query.bucket, .backwards = query.backwards, .with_objects = query.with_objects},
+      .keep_siblings = rules->keeps_siblings,
+      .limit = query.max_results,
+      .timeout = query.timeout};
   ScanRequest& scan = selection.scan;
   if (Status bounds = set_bounds(scan, query, service.shard().options.limits); !bounds) return bounds.error();
   if (query.term_regex) {

@@ -18,6 +18,7 @@ struct IndexQuery {
   std::string continuation;
   bool return_terms = false;
   bool with_objects = false;
+  bool backwards = false;
   Duration timeout{0};  // Zero for none.
 };
 

@@ -1,6 +1,7 @@
 #include "node/service/range_read.h"
 
 #include "chat/message.h"
+#include "node/service/key_range.h"
 #include "node/service/service.h"
 
 namespace kindred {
@@ -34,12 +35,12 @@ void read_range(Service& service, RangeRead request, Callback<RangeReply> done) 
   if (limit == 0 || limit > kHighestLimit) {
     return done(Error{ErrorCode::invalid, fmt::format("a range's limit must be from 1 to {}", kHighestLimit)});
   }
-  const std::size_t longest = service.shard().options.limits.max_key_bytes;
-  for (const auto* bound : {&request.first, &request.last, &request.after}) {
-    if (*bound && (*bound)->size() > longest) {
-      return done(Error{ErrorCode::too_large, fmt::format("a range's bounds may be up to {} bytes long", longest)});
-    }
-  }
+  const Limits& limits = service.shard().options.limits;
+  if (Status fits = check_bound(request.after, limits); !fits) return done(fits.error());
+  Result<KeyRange> range = bounded({.first = request.first, .last = request.last, .prefix = request.prefix}, limits);
+  if (!range) return done(range.error());
+  request.first = std::move(range->first);
+  request.last = std::move(range->last);
   if (rules->retention.count() > 0) {
     const WallTime oldest = std::max(service.shard().earliest_time() - rules->retention, WallTime());
     if (rules->document_kind == chat::kMessageFormat.kind) {
@@ -56,7 +57,7 @@ void read_range(Service& service, RangeRead request, Callback<RangeReply> done) 
                                   .first = std::move(request.first),
                                   .last = std::move(request.last),
                                   .backwards = request.backwards,
-                                  .with_objects = true,
+                                  .with_objects = !request.keys_only,
                                   .owners_needed = read->quorum.r},
                          .keep_siblings = request.options.keep_siblings || rules->keeps_siblings,
                          .limit = limit,

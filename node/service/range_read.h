@@ -11,11 +11,13 @@ struct RangeRead {
   BucketId bucket;
   std::optional<std::string> first;  // The lowest and the highest key wanted, in either direction.
   std::optional<std::string> last;
-  std::optional<std::string> after;  // Start past this key, in the direction of travel.
+  std::optional<std::string> prefix;  // In place of those two.
+  std::optional<std::string> after;   // Start past this key, in the direction of travel.
   bool backwards = false;
   std::optional<std::uint32_t> limit;
   RequestOptions options;   // `r` owners must answer for each key.
   bool allow_lost = false;  // As in RowSelection.
+  bool keys_only = false;
 };
 
 struct RangeReply {

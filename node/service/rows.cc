@@ -23,7 +23,7 @@ Result<Page<Row>> advance(RowSelection& selection, ScanPage scanned, const Shard
   Page<Row> page{.last = !scanned.next, .partial = selection.partial};
   scan.after = std::move(scanned.next);
   for (ScanRow& found : scanned.rows) {
-    Row row{std::move(found.position.term), std::move(found.position.key)};
+    Row row{std::move(found.position.term), std::move(found.position.key), {}, found.bytes};
     if (scan.with_objects) {
       row.object = show({scan.bucket, row.key}, std::move(found.object), selection.keep_siblings, now);
       if (!row.object.found()) continue;

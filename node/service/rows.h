@@ -14,7 +14,8 @@ class Service;
 struct Row {
   std::string term;  // Empty in a scan of keys.
   std::string key;
-  ShownObject object;  // Empty unless asked for.
+  ShownObject object;              // Empty unless asked for.
+  std::uint64_t stored_bytes = 0;  // As in ScanRow.
 
   [[nodiscard]] std::size_t size() const { return term.size() + key.size() + object.size(); }
 };

@@ -54,6 +54,7 @@ Result<ListedRow> list_row(const ScanRequest& request, const ClusterView& view, 
   const Result<ObjectValue> value = codec::decode<ObjectValue>(bytes);
   if (!value) return value.error();
   ListedRow row{{"", std::string(name)}, value->header.version.digest, value->header.listing.plain(now)};
+  row.bytes = value->is_outline && value->place ? value->place->size : name.size() + value->object.size();
   if (!request.with_objects) return row;
   if (value->is_outline && value->place) page_bytes += value->place->size;
   if (is_first_owner_up(view, {request.bucket, row.position.key})) row.object = whole_object(cursor, *value);

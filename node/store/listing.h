@@ -11,6 +11,7 @@ struct ListedRow {
   std::uint64_t digest = 0;  // Zero in an index.
   bool plain = false;        // One sibling, and alive.
   std::string object;        // Encoded. Sent by the first owner that is up, if objects were asked for.
+  std::uint64_t bytes = 0;   // About the size of the stored object. Zero in an index.
 };
 
 struct ShardListing {

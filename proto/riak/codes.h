@@ -64,6 +64,14 @@ enum class Code : std::uint8_t {
   job_resp = 171,
   chat_req = 172,
   chat_resp = 173,
+  batch_get_req = 190,
+  batch_put_req = 191,
+  batch_delete_req = 192,
+  batch_resp = 193,  // Answers all three.
+  count_range_req = 194,
+  count_range_resp = 195,
+  delete_range_req = 196,
+  delete_range_resp = 197,
 
   auth_req = 253,
   auth_resp = 254,

@@ -13,12 +13,13 @@ from secured import Login, secure
 OPEN_PATHS = r"GET /|GET /ping|GET /health/\w+|\w+ /(search|solr|ts)/\*"
 USER_PATHS = r"GET /(admin/session|openapi.json)|GET /dashboard(/{file})?|GET /chat.proto|POST /chat/ids"
 READER_PATHS = (r"GET (/types/{type})?/buckets/{bucket}/(props|(keys|datatypes|counters)/{key}(/preflist|/\*)?)"
+                r"|POST (/types/{type})?/buckets/{bucket}/batch/get"
                 r"|GET /types/{type}/props|GET /riak/{bucket}(/{key}(/\*)?)?"
                 r"|GET (/types/{type})?/chat/(login|rosters|privacy|offline|archives)/.*")
 MONITOR_PATHS = r"GET /(stats|metrics|admin/(status|activity|lost|ring|replication|deliveries(/{name})?))"
 OPEN_CODES = {1, 253, 255}
 USER_CODES = {3, 5, 7, 162, 166}
-READER_CODES = {9, 19, 31, 33, 52, 80, 168, 172}
+READER_CODES = {9, 19, 31, 33, 52, 80, 168, 172, 190}
 
 JSON = {"Content-Type": "application/json"}
 JOB = json.dumps({"inputs": "b", "query": []})
@@ -178,6 +179,31 @@ class Access(unittest.TestCase):
             with self.subTest(job), closing(user.pb(self.node)) as connection:
                 body = wire.encode("MapRedReq", {"request": job, "content_type": "application/json"})
                 self.assertEqual(refusal(connection, 23, body), "denied" if status == 403 else None)
+
+    def test_batches_and_ranges_need_each_permission_that_they_use(self):
+        routes = [("POST", "batch/get", '{"keys":[]}', {"read"}), ("POST", "batch/put", '{"items":[]}', {"write"}),
+                  ("POST", "batch/delete", '{"items":[]}', {"write"}), ("GET", "range/count", None, {"list"}),
+                  ("GET", "range?keys_only=true", None, {"list"}),
+                  ("GET", "range?keys_only=false", None, {"list", "read"}),
+                  ("GET", "index/i_bin/t?return_body=TRUE", None, {"list", "read"}),
+                  ("DELETE", "range?prefix=p", None, {"list", "write"})]
+        messages = [("batch_get", {}, {"read"}), ("batch_put", {}, {"write"}), ("batch_delete", {}, {"write"}),
+                    ("count_range", {}, {"list"}), ("range", {"keys_only": True}, {"list"}),
+                    ("delete_range", {"prefix": "p"}, {"list", "write"})]
+        for granted in "read", "write", "list", "list,read", "list,write":
+            user = self.user("may-" + granted.replace(",", "-"), granted, "--bucket", "some")
+            with closing(user.pb(self.node)) as connection:
+                for bucket, held in ("some", set(granted.split(","))), ("other", set()):
+                    for method, rest, body, needed in routes:
+                        status = 200 if needed <= held else 403
+                        self.assert_statuses(user, (status, method, f"/buckets/{bucket}/{rest}", body))
+                    for operation, fields, needed in messages:
+                        code, message, _, _ = wire.OPERATIONS[operation]
+                        self.assertEqual(refusal(connection, code, wire.encode(message, {"bucket": bucket, **fields})),
+                                         None if needed <= held else "denied", (granted, operation))
+        for caller in self.nobody, self.monitor:
+            refused = caller.http(self.node, "POST", "/buckets/some/batch/get", "{}")
+            self.assertEqual(json.loads(refused.body)["code"], "forbidden")
 
     def test_no_value_is_shown_to_a_user_who_may_only_write_and_list(self):
         user = self.user("blind", "write,list")

@@ -103,7 +103,16 @@ class OpenApi(unittest.TestCase):
 
     def use_batches_and_ranges(self):
         call = self.api.call
+        call("POST", "/admin/types/default/buckets/made", {"kind": "roster", "props": {"r": 1}})
+        call("GET", "/admin/types/default/buckets")
+        call("POST", "/buckets/b/batch/put", {"items": [{"key": "j", "json": [1]}, {"key": "", "value": ""}]})
+        call("POST", "/buckets/b/batch/get?r=1", {"keys": ["k", "j", "missing", ""]})
+        call("POST", "/buckets/b/batch/get", {"keys": 1}, 400)
+        for target in "range", "range?keys_only=true", "range/count", "index/age_int/1/9?return_body=true":
+            call("GET", "/buckets/b/" + target)
         call("GET", "/buckets/b/range?limit=1", headers={})
+        call("POST", "/buckets/b/batch/delete", {"items": [{"key": "j"}]})
+        call("DELETE", "/buckets/b/range?prefix=j")
 
     def use_types(self):
         call, sets = self.api.call, "/types/sets/buckets/b/datatypes"

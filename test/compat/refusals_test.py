@@ -118,12 +118,13 @@ class Inputs(RefusalTest):
 
     def test_each_of_kindreds_own_routes_refuses_an_unknown_parameter(self):
         own = [route for route in self.s.fetch_json("/admin/routes")["http"]
-               if re.match(r"/(admin|deliveries|health|metrics|dashboard)|.*/range$", route["path"])]
+               if re.match(r"/(admin|deliveries|health|metrics|dashboard)|.*/(range|batch)\b", route["path"])]
         self.assertGreater(len(own), 45)
         for route in own:
             with self.subTest(route):
                 path = re.sub(r"{\w+}", "x", route["path"]) + "?dryrun=true"
-                self.assert_reply(self.s.http(route["method"], path), 400, 'no parameter "dryrun"')
+                self.assert_reply(self.s.http(route["method"], path), 400,
+                                  r'no parameter \"dryrun\"' if route["problems"] else 'no parameter "dryrun"')
 
     def test_a_body_has_only_known_members_of_the_right_kind(self):
         for method, path, body, words in [

@@ -27,6 +27,8 @@ if(KINDRED_FUZZ)
       api/http/accept.cc api/http/conditional_headers.cc api/http/content_headers.cc
       api/http/datatype_json.cc api/http/escaping.cc api/http/header_rules.cc
       api/http/input_check.cc api/http/message.cc api/http/multipart.cc
+      api/http/batch_json.cc api/http/object_json.cc api/http/problem.cc api/http/reasons.cc
+      node/service/conditions.cc node/service/lineage.cc node/service/shown_object.cc
       node/db/commit_record.cc node/db/log_file.cc node/db/log_replay.cc node/store/rows.cc
       node/view/config.cc node/salvage/quarantine_files.cc node/service/mapreduce_job.cc)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -14,7 +14,7 @@ namespace {
 
 const Target* const kTargets[] = {&kFrames,        &kPeerMessages, &kContexts,   &kHttpHeaders, &kErlangTerms,
                                   &kSnapshots,     &kJsonLines,    &kQuarantine, &kRosterFiles, &kDataTypes,
-                                  &kChatDocuments, &kChatRequests, &kLogFiles};
+                                  &kChatDocuments, &kChatRequests, &kBatches,    &kLogFiles};
 
 const Target* chosen = nullptr;
 

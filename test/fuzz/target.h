@@ -18,6 +18,7 @@ struct Target {
   void (*test)(std::string_view input);
 };
 
+extern const Target kBatches;
 extern const Target kChatDocuments;
 extern const Target kChatRequests;
 extern const Target kContexts;
