@@ -22,7 +22,7 @@ NINJA = ninja -C $(BUILD) -j $(JOBS)
 UNIT_TESTS = $(filter-out sim_test,$(sort $(shell find test -name '*_test.cc' | sed 's|test/\([^/]*\)/.*|\1_test|')))
 NEED = scripts/install-packages.sh
 
-.PHONY: all help configure run install package test test-package test-clients test-examples lint format sanitize sanitize-quick races fuzz sim chaos bench clean
+.PHONY: all help configure run install package test test-package test-clients test-examples test-sql lint format sanitize sanitize-quick races fuzz sim chaos bench clean
 .NOTPARALLEL:
 
 all: configure ## Build build/kindred, optimised (BUILD=folder)
@@ -62,6 +62,10 @@ test-clients: all ## Run Riak's own Node.js clients against three nodes
 test-examples: all ## Build, lint and run the example chat servers in TypeScript and Python
 	@$(NEED) test clients
 	test/examples/run.py $(BUILD)/examples-typescript
+
+test-sql: all ## Import rosters from real MariaDB, PostgreSQL and SQLite
+	@$(NEED) test sql
+	test/sql/run.py
 
 test-package: package ## Install those packages in a sandbox and use them; needs root
 	@$(NEED) test test-package
@@ -108,7 +112,7 @@ chaos: all ## Kill, freeze, partition and damage five real nodes under load (DUR
 	test/cluster/chaos.py --seconds $(DURATION) $(ARGS)
 
 bench: all ## Measure against Redis and PostgreSQL (ARGS=--help lists the sections)
-	@$(NEED) test bench
+	@$(NEED) test sql bench
 	test/bench/run.py $(ARGS)
 
 clean: ## Remove what was built

@@ -12,6 +12,41 @@ namespace {
 // one wins over an unseen add from the same millisecond.
 WallTime coarse(WallTime now) { return std::chrono::floor<std::chrono::milliseconds>(now); }
 
+// Each import stamps its fields just after the last one's, and so still long before any player's change.
+bool import_again(Entry& held, Contact contact, Document& roster) {
+  constexpr WallTime kEndOfImports = kDawn + std::chrono::hours(1);
+  WallTime time = kDawn;
+  for (const NamedField& named : held.fields.all) {
+    if (named.field.written < kEndOfImports) time = std::max(time, named.field.written);
+  }
+  time += Duration(1);
+
+  Contact known;
+  read_contact(contact.jid, held, known);
+  for (const auto text :
+       {&Contact::nick, &Contact::note, &Contact::ask_message, &Contact::ask_stanza, &Contact::created_at}) {
+    if ((contact.*text).empty()) contact.*text = known.*text;
+  }
+  Entry changed = held;
+  set_subscription(changed, contact.subscription, time);
+  set_invitation(changed, contact.ask_message, contact.ask_stanza, time);
+  set_text(changed, "created_at", contact.created_at, time);
+  ContactEdit edit{.nick = contact.nick,
+                   .note = contact.note,
+                   .priority = contact.priority,
+                   .approved = contact.approved || known.approved};
+  if (const GroupSet groups = contact.groups(); !groups.empty()) edit.groups.emplace(groups.begin(), groups.end());
+  apply_edit(changed, edit, time);
+  if (contact.listed || contact.subscription == Subscription{}) mark_listed(changed, time);
+
+  Contact now_known;
+  read_contact(contact.jid, changed, now_known);
+  if (now_known == known) return false;
+  held = std::move(changed);
+  roster.latest = std::max(roster.latest, time);
+  return true;
+}
+
 }  // namespace
 
 Roster::Roster(Document document, RosterRules rules) : document_(std::move(document)), rules_(rules) {
@@ -130,6 +165,9 @@ Result<Transition> Roster::befriend(std::string_view jid, WallTime now) {
 
 Result<bool> Roster::import(const Contact& contact) {
   if (Status sound = check_contact(contact); !sound) return sound.error();
+  if (Entry* held = document_.find(contact.jid); held != nullptr && held->added == kDawn) {
+    return import_again(*held, contact, document_);
+  }
   const bool may_be_forgotten =
       document_.forgotten != kNever && contact.created_at <= calendar_text(document_.forgotten);
   if (document_.entries.contains(contact.jid) || may_be_forgotten) return false;

@@ -57,8 +57,9 @@ class Roster {
   // Grants both directions, whatever the state was.
   Result<Transition> befriend(std::string_view jid, WallTime now);
 
-  // Adds a contact from an older store, as of before every change made here. False, changing nothing, if the roster
-  // has or may have had that contact.
+  // Adds a contact from an older store, as of before every change made here. What it says of the contact replaces
+  // what earlier imports said, but what it leaves empty stays. False if that changes nothing, and if the contact has
+  // been added or removed here, or may have been.
   Result<bool> import(const Contact& contact);
 
   [[nodiscard]] const Document& document() const& { return document_; }

@@ -37,22 +37,24 @@ Result<client::Security> read_login(const Arguments& arguments, const std::strin
   client::Security login{.user = flag_or_variable(arguments, side + "user"),
                          .password = flag_or_variable(arguments, side + "password"),
                          .ca_file = flag_or_variable(arguments, side + "tls-ca")};
-  const std::string file = flag_or_variable(arguments, side + "password-file");
   if (login.user.empty()) {
-    if (file.empty() && login.password.empty()) return login;
+    if (flag_or_variable(arguments, side + "password-file").empty() && login.password.empty()) return login;
     return Error{ErrorCode::invalid, fmt::format("a password needs its user: give --{}user", side)};
   }
-  if (!file.empty()) {
-    Result<std::string> password = read_password_file(file);
-    if (!password) return password.error();
-    login.password = *std::move(password);
-  }
+  Result<std::string> password = given_password(arguments, side);
+  if (!password) return password.error();
+  login.password = *std::move(password);
   if (login.password.empty() && ::isatty(STDIN_FILENO) != 0) {
     login.password = ask_for_password(fmt::format("Password of {}: ", login.user));
   }
   if (!login.password.empty()) return login;
   return Error{ErrorCode::invalid, fmt::format("user {} needs a password: give --{}password-file, or set ${}",
                                                login.user, side, variable_for(side + "password"))};
+}
+
+Result<std::string> given_password(const Arguments& arguments, const std::string& side) {
+  const std::string file = flag_or_variable(arguments, side + "password-file");
+  return file.empty() ? flag_or_variable(arguments, side + "password") : read_password_file(file);
 }
 
 Result<std::string> read_password_file(const std::string& path) {

@@ -16,6 +16,9 @@ namespace kindred {
 // Fills in those that were left out from $KINDRED_USER and the like, and reads or asks for the password.
 Result<client::Security> read_login(const Arguments& arguments, const std::string& side = "");
 
+// From --password-file, or from the variable for that or for the password itself. Empty if none is set.
+Result<std::string> given_password(const Arguments& arguments, const std::string& side);
+
 // The file's one line, as read_one_line() gives it. "-" is stdin.
 Result<std::string> read_password_file(const std::string& path);
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that the named groups need and this machine lacks, and says which.
-# Usage: scripts/install-packages.sh [build] [test] [clients] [lint] [package] [test-package] [fuzz] [bench] [chaos]
+# Usage: scripts/install-packages.sh [build] [test] [clients] [sql] [lint] [package] [test-package] [fuzz] [bench] [chaos]
 set -euo pipefail
 
 # PACKAGE:COMMAND is not installed if that command came from elsewhere.
@@ -8,15 +8,17 @@ declare -A groups=(
   [build]="g++ make cmake ninja-build ccache pkgconf:pkg-config protobuf-compiler libprotobuf-dev libleveldb-dev
     libsnappy-dev libzmq3-dev cppzmq-dev zlib1g-dev rapidjson-dev libxxhash-dev libboost1.81-dev libboost-url1.81-dev
     libsodium-dev libre2-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev catch2 librapidcheck-dev
-    libssl-dev libdeflate-dev libicu-dev libjemalloc-dev prometheus-cpp-dev libcurl4-openssl-dev"
+    libssl-dev libdeflate-dev libicu-dev libjemalloc-dev prometheus-cpp-dev libcurl4-openssl-dev
+    libmariadb-dev libpq-dev libsqlite3-dev"
   [test]="python3:python3 python3-jsonschema curl:curl jq:jq openssl:openssl prometheus:promtool chromium:chromium
     chromium-driver:chromedriver iproute2:ip"
   [clients]="nodejs:node npm:npm"
+  [sql]="mariadb-server-core mariadb-client postgresql-15 sqlite3:sqlite3"
   [lint]="git:git jq:jq clang-format clang-tidy shellcheck flake8 mypy"
   [package]="dpkg-dev file:file"
   [test-package]="adduser git:git iproute2 systemd"
   [fuzz]="clang-14 libclang-rt-14-dev"
-  [bench]="redis-server:redis-server postgresql-15"
+  [bench]="redis-server:redis-server time"
   [chaos]="iproute2 nftables"
 )
 
@@ -47,6 +49,14 @@ fi
 
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
+
+# Debian's PostgreSQL would otherwise make a cluster, and run it as a service. The tests start servers of their own.
+if [[ " ${missing[*]} " == *" postgresql-15 "* ]]; then
+  no_cluster=/etc/postgresql-common/createcluster.d/kindred-tests.conf
+  echo 'create_main_cluster = false' | "${as_root[@]}" install -D -m 644 /dev/stdin "$no_cluster"
+  trap '"${as_root[@]}" rm -f "$no_cluster"' EXIT
+fi
+
 echo "Installing missing packages: ${missing[*]}"
 if ! { "${as_root[@]}" apt-get update -qq &&
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"; }; then

@@ -11,10 +11,10 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from databases import POSTGRES_OWNER, postgres_program
 from harness import free_port, wait_until
 
 VALUE_BYTES = 1024
-OWNER = {"user": "postgres", "group": "postgres", "extra_groups": []} if os.geteuid() == 0 else {}  # It refuses root.
 
 # Each server has the memory of a Kindred node, and checkpoints are rare, as a tuning guide would have them.
 SETTINGS = """
@@ -39,11 +39,6 @@ UPDATE kv SET v = reverse(:v) WHERE k = :k;
 REQUESTS_IN_SCRIPT = 2
 
 
-def program(name):
-    """Of the newest version that is installed."""
-    return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), key=lambda path: float(path.parts[-3]))
-
-
 class Primary:
     def __init__(self, folder):
         self.folder = folder
@@ -51,11 +46,11 @@ class Primary:
         self.password = secrets.token_hex()
         self.environment = {"PGHOST": "127.0.0.1", "PGPORT": str(self.port), "PGUSER": "bench",
                             "PGPASSWORD": self.password, "PGDATABASE": "postgres", "PGSSLMODE": "disable"}
-        self.process_options = {"env": self.environment, "cwd": folder, **OWNER}
+        self.process_options = {"env": self.environment, "cwd": folder, **POSTGRES_OWNER}
 
     def run(self, name, *arguments, stdin=""):
-        done = subprocess.run([program(name), *map(str, arguments)], input=stdin, capture_output=True, text=True,
-                              **self.process_options)
+        done = subprocess.run([postgres_program(name), *map(str, arguments)], input=stdin, capture_output=True,
+                              text=True, **self.process_options)
         assert done.returncode == 0, f"{name} exited with {done.returncode}: {done.stderr}"
         return done.stdout
 
@@ -89,7 +84,8 @@ class Primary:
 def _server(primary, name, port):
     log_path = primary.folder / f"{name}.log"
     with open(log_path, "wb") as log, subprocess.Popen(
-            [program("postgres"), "-D", name, "-p", str(port)], stderr=log, **primary.process_options) as server:
+            [postgres_program("postgres"), "-D", name, "-p", str(port)], stderr=log,
+            **primary.process_options) as server:
         def ready():
             assert server.poll() is None, f"PostgreSQL exited:\n{log_path.read_text()}"
             return "ready to accept" in log_path.read_text()
@@ -105,8 +101,8 @@ def _server(primary, name, port):
 def postgresql_cluster():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kindred-postgresql-")))
-        if OWNER:
-            shutil.chown(folder, OWNER["user"])
+        if POSTGRES_OWNER:
+            shutil.chown(folder, POSTGRES_OWNER["user"])
         primary = Primary(folder)
         (folder / "password").write_text(primary.password)
         primary.run("initdb", "--pgdata=primary", "--username=bench", "--pwfile=password", "--auth=scram-sha-256",

@@ -210,6 +210,32 @@ TEST_CASE("an import overrides no change, whether seen, concurrent or forgotten"
   CHECK_FALSE(must(Roster(stored(kRosterFormat, forgetful)).import(row)));
 }
 
+TEST_CASE("a later import corrects an earlier one, and still overrides no change") {
+  Roster first;
+  must(first.import({.jid = std::string(kAnn), .nick = "Zoe ?", .note = "old", .ask_message = "cut in"}));
+  Roster edited = first;
+  must(edited.edit(kAnn, {.note = "mine", .add_groups = {"Mine"}}, second(1)));
+
+  const Contact row{.jid = std::string(kAnn),
+                    .nick = "Zoe",
+                    .group = "A",
+                    .note = "new",
+                    .subscription = kFriends,
+                    .other_groups = {"B"}};
+  Roster again(stored(kRosterFormat, first.document()));
+  CHECK(must(again.import(row)));
+  CHECK_FALSE(must(again.import({.jid = row.jid, .subscription = kFriends})));
+  const Contact merged = *together(Roster(stored(kRosterFormat, again.document())), together(first, edited)).find(kAnn);
+  CHECK(merged.nick == "Zoe");
+  CHECK(merged.note == "mine");
+  CHECK(merged.subscription == kFriends);
+  CHECK(merged.groups() == GroupSet{"A", "B", "Mine"});
+
+  CHECK(must(edited.import(row)));
+  CHECK_FALSE(must(edited.import(row)));
+  CHECK(edited.find(kAnn) == merged);
+}
+
 TEST_CASE("after 100,000 changes a roster's size depends only on its contacts and unexpired removals") {
   std::mt19937 random(1);
   const auto jid = [](std::size_t number) { return "sum" + std::to_string(1'000'000 + number) + "@chat.example"; };

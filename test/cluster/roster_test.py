@@ -137,6 +137,19 @@ class Rosters(SharedClusterTest):
         self.assertEqual(json.loads(done.stdout), {"players": 2, "imported": 1, "left_alone": 3, "bad_rows": 1})
         self.assertEqual({jid: entry["nick"] for jid, entry in self.contacts().items()}, {"bob@x": "", "eve@x": "Ève"})
 
+    def test_a_file_with_a_row_cut_in_two_stores_nothing(self):
+        cut = b"username|jid|subscription|ask|askmessage\nann|bob@x|B|N|\nann|cat@x|N|I|gg\nwp\n"
+        self.assertRegex(self.roster("import", "-", stdin=cut, expect=1).stderr, b"line 4: .*cut a row in two")
+        self.assertEqual(self.contacts(), {})
+
+    def test_a_second_import_adds_the_groups(self):
+        groups = self.temporary_folder() / "groups.csv"
+        groups.write_text("username,jid,grp\nann,bob@x,Team\nann,bob@x,Family\n")
+        self.assertIn(b"--groups", self.roster("import", "-", stdin=TABLE.encode()).stderr)
+        self.roster("set", "ann", "bob@x", "--nick", "Mine")
+        self.roster("import", "-", "--groups", groups, stdin=TABLE.encode())
+        self.assertEqual([self.contacts()["bob@x"][name] for name in ("nick", "groups")], ["Mine", ["Family", "Team"]])
+
     def test_the_benchmark_replays_the_graph_in_a_snapshot_and_leaves_its_rosters_alone(self):
         self.roster("import", "-", stdin=TABLE.encode())
         before = self.node.http("GET", self.path).body

@@ -19,6 +19,8 @@ if(KINDRED_FUZZ)
   # Only the parsers of the upper layers, because the whole server takes long to build with sanitizers.
   set(parsers
       tools/roster_import/dates.cc tools/roster_import/delimited.cc tools/roster_import/rosterusers.cc
+      tools/roster_import/columns.cc tools/roster_import/dialect_choice.cc tools/roster_import/file_header.cc
+      tools/roster_import/file_rows.cc tools/roster_import/table.cc tools/roster_import/table_file.cc
       tools/riak_import/vclock.cc
       mdc_repl/snapshot/entry.cc mdc_repl/snapshot/file.cc mdc_repl/snapshot/json_lines_reader.cc
       mdc_repl/snapshot/json_lines_writer.cc mdc_repl/snapshot/manifest.cc mdc_repl/snapshot/reader.cc

@@ -1,7 +1,11 @@
 // The files that `kindred import` and `kindred roster import` read.
+#include <sstream>
+
+#include "chat/roster.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "test/fuzz/target.h"
 #include "tools/roster_import/rosterusers.h"
+#include "tools/roster_import/table_file.h"
 
 namespace kindred::fuzz {
 namespace {
@@ -26,23 +30,32 @@ Seeds json_line_seeds() {
           R"({"key":"k","value":"v","type_props":{"datatype":"set"},"props":{"r":1}})"};
 }
 
-// Three formats, each with a date order that is unknown or one of two.
-constexpr std::size_t kRosterChoices = 9;
+// A dialect that is unknown or one of three, each with a date order that is unknown or one of two.
+constexpr std::size_t kRosterChoices = 12;
 
 void test_roster_files(std::string_view input) {
   const std::size_t choice = take_choice(input, kRosterChoices);
-  RosterusersOptions options{.format = static_cast<TableFormat>(choice % 3)};
-  if (choice >= 3) options.date_order = static_cast<DateOrder>(choice / 3 - 1);
+  FileOptions options;
+  if (choice % 4 > 0) options.dialect = static_cast<Dialect>(choice % 4 - 1);
+  if (choice >= 4) options.date_order = static_cast<DateOrder>(choice / 4 - 1);
   std::ignore = parse_date(input, options.date_order.value_or(DateOrder::day_first));
-  const Result<Rosterusers> file = read_rosterusers(input, options);
+  std::stringbuf text{std::string(input)};
+  const Result<TableFile> file = open_table_file(text, RosterTable::users, options);
   if (!file) return;
-  for (const auto& [player, contacts] : file->rosters) {
-    chat::Roster roster;
-    for (const chat::Contact& contact : contacts) require(roster.import(contact).ok(), "a good row fits in a roster");
-    const Result<chat::Document> stored =
-        chat::from_json(chat::kRosterFormat, chat::to_json(chat::kRosterFormat, roster.document()));
-    require(stored && *stored == roster.document(), "an imported roster can be read back");
-  }
+  std::optional<Columns> columns;
+  chat::Roster roster;
+  const Status read = file->rows([&](const TableRow& row) {
+    if (!columns) {
+      columns.emplace(row.cells);
+    } else if (const Result<chat::Contact> contact = contact_in(row, *columns, file->date_order)) {
+      require(roster.import(*contact).ok(), "a good row fits in a roster");
+    }
+    return Ok{};
+  });
+  require(read.ok(), "a file that was accepted can be read to its end");
+  const Result<chat::Document> stored =
+      chat::from_json(chat::kRosterFormat, chat::to_json(chat::kRosterFormat, roster.document()));
+  require(stored && *stored == roster.document(), "an imported roster can be read back");
 }
 
 Seeds roster_file_seeds() {
@@ -53,8 +66,11 @@ Seeds roster_file_seeds() {
       with_choice(0,
                   "\xEF\xBB\xBFRosters\r\n\r\nUserName;JID;Nick;Subscription;Ask;Created At;\r\n;;;\r\n"
                   "ann;bob@x;\"a \"\"B\"\"\nc\";t;i;25.03.2022 09:00;\r\n"),
-      with_choice(5, "created_at, ask, subscription, jid, username\r3/25/22 9:00 AM, in, to, bob@x, ann\r"),
-      with_choice(0, "25 March 2022, 9:00:01.5 pm +01:00"), with_choice(0, "44645.375")};
+      with_choice(8, "created_at, ask, subscription, jid, username\r3/25/22 9:00 AM, in, to, bob@x, ann\r"),
+      with_choice(0, "username|jid|subscription|approved|grp\nann|a@x|T|t|A\nann|a@x|N|f|\"B\"\n(2 rows)\n"),
+      with_choice(3, "| username | jid | subscription |\n+---+---+---+\n| ann | a@x | B |\n"),
+      with_choice(0, "25 March 2022, 9:00:01.5 pm +01:00"),
+      with_choice(0, "44645.375")};
 }
 
 }  // namespace

@@ -1,25 +1,59 @@
 #include "tools/roster_import/rosterusers.h"
 
 #include <catch2/catch.hpp>
+#include <sstream>
+
+#include "chat/calendar.h"
+#include "tools/roster_import/table_file.h"
 
 namespace kindred {
 namespace {
 
 const std::string kHeader = "username\tjid\tnick\tsubscription\task\taskmessage\tcreated_at\n";
 
-Rosterusers read(const std::string& text, const RosterusersOptions& options = {}) {
-  auto file = read_rosterusers(text, options);
+struct FileContents {
+  std::vector<chat::Contact> contacts;
+  std::vector<std::uint64_t> bad_lines;
+};
+
+Result<FileContents> try_read(const std::string& text, const FileOptions& options = {}) {
+  std::stringbuf bytes(text);
+  const Result<TableFile> file = open_table_file(bytes, RosterTable::users, options);
+  if (!file) return file.error();
+  FileContents contents;
+  std::optional<Columns> columns;
+  const Status read = file->rows([&](const TableRow& row) {
+    if (!columns) {
+      columns.emplace(row.cells);
+    } else if (const auto contact = contact_in(row, *columns, file->date_order)) {
+      contents.contacts.push_back(*contact);
+    } else {
+      contents.bad_lines.push_back(row.number);
+    }
+    return Ok{};
+  });
+  REQUIRE(read.ok());
+  return contents;
+}
+
+FileContents read(const std::string& text, const FileOptions& options = {}) {
+  auto file = try_read(text, options);
   if (!file) FAIL(file.error().message);
   return *std::move(file);
 }
 
-std::string refusal(const std::string& text) { return read_rosterusers(text, {}).error().message; }
+std::string refusal(const std::string& text) {
+  const auto file = try_read(text);
+  return file ? "none" : file.error().message;
+}
 
 std::string row(const std::string& nick, const std::string& date = "") {
   return "ann\tbob@x\t" + nick + "\tB\tN\t\t" + date + "\n";
 }
 
-std::string nick_in(const std::string& rows) { return read(kHeader + rows).rosters.at("ann").at(0).nick; }
+std::string nick_in(const std::string& rows, const FileOptions& options = {}) {
+  return read(kHeader + rows, options).contacts.at(0).nick;
+}
 
 TEST_CASE("a table reads the same however it was saved") {
   const std::vector<chat::Contact> expected = {{.jid = "bob@x",
@@ -35,49 +69,73 @@ TEST_CASE("a table reads the same however it was saved") {
       "created_at, ask, subscription, askmessage, nick, jid, username\r"
       "3/25/22 9:00 AM, in, to, \"a\nb\", \"Zoë, \"\"B\"\"\", bob@x, ann\r");
   CAPTURE(text);
-  const Rosterusers file = read(text);
-  CHECK(file.bad_rows.empty());
-  CHECK(file.rosters.at("ann") == expected);
+  CHECK(read(text).contacts == expected);
 }
 
 TEST_CASE("quotes and backslashes mean what the file's writer meant") {
   CHECK(nick_in(row("\"Ace\"")) == "\"Ace\"");
-  CHECK(nick_in(row("\"Ace") + row("King\"")) == "\"Ace");
+  CHECK(nick_in(row("\"Ace") + row("King\"") + row("a\"b")) == "\"Ace");
   CHECK(nick_in(row("a\\tb\\\\")) == "a\tb\\");
+  CHECK(nick_in(row("a\\r\\nb\\\\40")) == "a\r\nb\\40");
   CHECK(nick_in(row("\\o/ \\n")) == "\\o/ \\n");
-  CHECK(nick_in(row("NULL")).empty());
-  CHECK(read(kHeader + row("\"A, B\""), {.format = TableFormat::spreadsheet}).rosters.at("ann")[0].nick == "A, B");
+  CHECK(nick_in(row("\\N")).empty());
+  CHECK(nick_in(row("\"A, B\""), {.dialect = Dialect::quoted}) == "A, B");
+  CHECK(nick_in(row("C:\\new"), {.dialect = Dialect::plain}) == "C:\\new");
 }
 
-TEST_CASE("bad rows are reported by line, and the others are kept") {
-  const Rosterusers file = read(
+TEST_CASE("NULL is a nick, but in a join it is no group") {
+  CHECK(nick_in(row("NULL")) == "NULL");
+  CHECK(nick_in(row("NULL"), {.null_is_text = false}).empty());
+  const std::string join = "username,jid,subscription,grp\nann,a@x,B,NULL\n";
+  CHECK(read(join).contacts.at(0).groups().empty());
+  CHECK(read(join + "ann,b@x,B,\n").contacts.at(0).group == "NULL");
+}
+
+TEST_CASE("whole rows with bad values are reported by line, and the others are kept") {
+  const FileContents file = read(
       "title\nusername,jid,nick,subscription,created_at\nann,a@x,\"two\nlines\",B,\nann,b@x,,Q,\n\nann,@x,,B,\n"
-      "ann,c@x\n,d@x,,B,\nann,e@x,,B,2023-02-30\nann,f@x,Zo\xeb,B,\nann,g@x,\"open,B,\nann,h@x,,B,,more\nann,i@x,,B\n");
-  std::vector<std::size_t> lines;
-  for (const BadRow& bad : file.bad_rows) lines.push_back(bad.line);
-  CHECK(lines == std::vector<std::size_t>{5, 7, 8, 9, 10, 11, 12, 13});
-  CHECK(file.good_rows == 2);
+      ",d@x,,B,\nann,e@x,,B,2023-02-30\nann,i@x,,B\n");
+  CHECK(file.bad_lines == std::vector<std::uint64_t>{5, 7, 8, 9});
+  CHECK(file.contacts.size() == 2);
+}
+
+TEST_CASE("a file whose rows are not whole is refused") {
+  const auto [rows, words] = GENERATE(table<std::string, std::string>({{"ann,c@x\n", "cut a row in two"},
+                                                                       {"ann,c@x,B,gg\nwp,\n", "cut a row in two"},
+                                                                       {"ann,c@x,B,gg\n,\n", "cut a row in two"},
+                                                                       {"ann,c@x,B,g", "ends in the middle"},
+                                                                       {"ann,c@x,B,a,b,\n", "it has 6 cells"},
+                                                                       {"ann,c@x,B,\"open,\n", "not closed"},
+                                                                       {"ann,c@x,B,Zo\xeb,\n", "--encoding"},
+                                                                       {"(2 rows)\n", "footer's count"}}));
+  CHECK_THAT(refusal("username,jid,subscription,askmessage,nick\nann,a@x,B,,\n" + rows),
+             Catch::StartsWith("line 3") && Catch::Contains(words));
 }
 
 TEST_CASE("numbers are read as spreadsheets write them, unless that has lost something") {
   const std::string header = "username,jid,subscription,priority\n";
   for (const std::string cell : {"-30", "-30.0", "-3E+01", "\u221230"}) {
-    CHECK(read(header + "1001,b@x,B," + cell).rosters.at("1001").at(0).priority == -30);
+    CHECK(read(header + "1001,b@x,B," + cell).contacts.at(0).priority == -30);
   }
   for (const std::string line : {"a,b@x,B,1.000", "a,b@x,B,1.5", "a,b@x,B,inf", "a,b@x,B,nan", "1.23457E+11,b@x,B,1"}) {
-    CHECK(read(header + line).bad_rows.size() == 1);
+    CHECK(read(header + line).bad_lines.size() == 1);
   }
 }
 
-TEST_CASE("the fence around a pasted table is no row") {
-  CHECK(read("```tsv\n" + kHeader + row("Bob") + "```\n").bad_rows.empty());
+TEST_CASE("a footer, and the fence around a pasted table, are no rows") {
+  const FileContents file = read("```tsv\n" + kHeader + row("Bob") + "(1 row)\n```\n");
+  CHECK(file.bad_lines.empty());
+  CHECK(file.contacts.size() == 1);
 }
 
 TEST_CASE("a file that could be read in two ways is refused with the way out") {
   CHECK_THAT(refusal(kHeader + row("", "01/02/2024")), Catch::Contains("line 2") && Catch::Contains("--date-order"));
-  CHECK_THAT(refusal("username,jid,subscription,server_host\na,b@x,B,x\na,b@x,B,y\n"), Catch::Contains("--host"));
+  CHECK_THAT(refusal(kHeader + row("\"A, B\"")), Catch::Contains("quotes") && Catch::Contains("--format"));
+  CHECK_THAT(refusal(kHeader + row("C:\\bin")), Catch::Contains("backslashes") && Catch::Contains("--format"));
+  CHECK_THAT(refusal(kHeader + row("NULL") + row("NULL")), Catch::Contains("--null"));
+  CHECK_THAT(refusal("username,jid,subscription,groups\n"), Catch::Contains("a row of its own"));
   CHECK_THAT(refusal("ann\tbob@x\tB\n"), Catch::Contains("header"));
-  CHECK(read(kHeader + row("", "01/02/2024") + row("", "12/25/2023")).rosters.at("ann")[0].created_at ==
+  CHECK(read(kHeader + row("", "01/02/2024") + row("", "12/25/2023")).contacts.at(0).created_at ==
         "2024-01-02 00:00:00");
 }
 

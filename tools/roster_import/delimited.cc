@@ -1,187 +1,103 @@
 #include "tools/roster_import/delimited.h"
 
-#include <algorithm>
-#include <cctype>
-#include <optional>
+#include <fmt/core.h>
+
+#include "base/ascii.h"
 
 namespace kindred {
 namespace {
 
-constexpr std::string_view kSeparators = "\t,;|";
-constexpr std::size_t kHeaderWithin = 100;
-constexpr auto npos = std::string_view::npos;
-
-// A place in the text. A line ends at `line_end`, and a carriage return before that is dropped.
-struct Cursor {
-  std::string_view rest;
-  char separator = '\t';
-  char line_end = '\n';
-  std::size_t line = 1;
-
-  // Up to the next separator or line end, which is left.
-  std::string_view take_plain() {
-    const char stops[] = {separator, line_end};
-    std::string_view cell = rest.substr(0, rest.find_first_of(std::string_view(stops, 2)));
-    rest.remove_prefix(cell.size());
-    if (!rest.starts_with(separator) && cell.ends_with('\r')) cell.remove_suffix(1);
-    return cell;
-  }
-
-  // Steps over what ends a cell. False if that ends the row too.
-  bool next_cell() {
-    const bool more = rest.starts_with(separator);
-    rest.remove_prefix(std::min<std::size_t>(1, rest.size()));
-    line += more ? 0 : 1;
-    return more;
-  }
-};
-
-// Signs of who wrote a file with tabs.
-struct Evidence {
-  bool quoting = false;      // A quoted cell that mysql would hardly have written.
-  bool stray_quote = false;  // A quote that a spreadsheet would not have written.
-  bool any_quoted = false;
-};
-
-// Empty, leaving the cursor alone, unless a whole well-formed quoted cell is next.
-std::optional<std::string> take_quoted(Cursor& cursor) {
-  Cursor ahead = cursor;
-  ahead.rest.remove_prefix(std::min(ahead.rest.find_first_not_of(' '), ahead.rest.size()));
-  std::string cell;
-  for (bool first = true; ahead.rest.starts_with('"'); first = false) {
-    const std::size_t close = ahead.rest.find('"', 1);
-    if (close == npos) return std::nullopt;
-    cell.append(first ? "" : "\"").append(ahead.rest.substr(1, close - 1));
-    ahead.rest.remove_prefix(close + 1);
-    if (ahead.rest.starts_with('"')) continue;
-    if (!unpadded(ahead.take_plain()).empty()) break;
-    ahead.line += std::ranges::count(cell, ahead.line_end);
-    cursor = ahead;
-    return cell;
-  }
-  return std::nullopt;
-}
-
-TableRow spreadsheet_row(Cursor& cursor, Evidence& evidence) {
-  TableRow row{cursor.line};
-  do {
-    if (auto cell = take_quoted(cursor)) {
-      // One nick that opens a quote and a later one that closes it would take in whole rows.
-      const bool holds_tabs = std::ranges::count(*cell, '\t') > 1;
-      evidence.quoting |= !holds_tabs && cell->find_first_of("\"\n\t") != npos;
-      evidence.stray_quote |= holds_tabs;
-      evidence.any_quoted = true;
-      row.cells.push_back(*std::move(cell));
-    } else {
-      const std::string& plain = row.cells.emplace_back(cursor.take_plain());
-      evidence.stray_quote |= plain.find('"') != npos;
-      if (plain.starts_with('"')) row.problem = "a quote is opened and not closed where its cell ends";
-    }
-  } while (cursor.next_cell());
-  return row;
-}
-
-// mysql writes \0, \t, \n and \\ and no other escape. SELECT INTO OUTFILE adds \N, which is left for the caller.
-constexpr std::string_view kEscapes = "0tn\\";
-constexpr std::string_view kEscaped{"\0\t\n\\", 4};
-
-TableRow mysql_row(Cursor& cursor) {
-  TableRow row{cursor.line};
-  do {
-    const std::string_view raw = cursor.take_plain();
-    std::string& cell = row.cells.emplace_back();
-    for (std::size_t i = 0; i < raw.size(); ++i) {
-      const std::size_t escape = raw[i] == '\\' && i + 1 < raw.size() ? kEscapes.find(raw[i + 1]) : npos;
-      cell += escape == npos ? raw[i] : kEscaped[escape];
-      i += escape == npos ? 0 : 1;
-    }
-  } while (cursor.next_cell());
-  return row;
-}
-
-bool has_foreign_backslash(std::string_view text) {
-  for (std::size_t at = text.find('\\'); at != npos; at = text.find('\\', at + 2)) {
-    if (at + 1 == text.size() || (kEscapes.find(text[at + 1]) == npos && text[at + 1] != 'N')) return true;
-  }
-  return false;
-}
-
-TableFormat detect(Cursor body, bool quoted_header, std::string& remark) {
-  if (body.separator != '\t' || quoted_header) return TableFormat::spreadsheet;
-  const bool foreign_backslash = has_foreign_backslash(body.rest);
-  Evidence evidence;
-  while (!body.rest.empty()) spreadsheet_row(body, evidence);
-  if (evidence.stray_quote) return TableFormat::mysql;
-  if (evidence.quoting || foreign_backslash) return TableFormat::spreadsheet;
-  if (evidence.any_quoted) {
-    remark = "quotes are kept, as mysql means them; if a spreadsheet wrote the file, give --format spreadsheet";
-  }
-  return TableFormat::mysql;
-}
-
-std::vector<std::string> names_in(const TableRow& row) {
-  std::vector<std::string> names;
-  for (const std::string& cell : row.cells) names.push_back(column_name(cell));
-  return names;
-}
-
-// Also the rules that `mysql --table` draws, and the fence that ends a pasted block.
-bool is_blank(const TableRow& row) {
-  return std::ranges::all_of(
-      row.cells, [](const std::string& cell) { return unpadded(cell).find_first_not_of("+-`\t\r\x1a") == npos; });
-}
-
-DelimitedTable read_body(Cursor cursor, const TableRow& header, TableFormat format, bool quoted_header) {
-  DelimitedTable table{names_in(header)};
-  if (format == TableFormat::detect) format = detect(cursor, quoted_header, table.remark);
-  const bool padded = std::ranges::any_of(header.cells, [](const std::string& cell) { return cell != unpadded(cell); });
-  for (Evidence unused; !cursor.rest.empty();) {
-    TableRow row = format == TableFormat::mysql ? mysql_row(cursor) : spreadsheet_row(cursor, unused);
-    if (is_blank(row) || (column_name(row.cells.back()) == table.columns.back() && names_in(row) == table.columns)) {
-      continue;
-    }
-    if (padded) std::ranges::for_each(row.cells, [](std::string& cell) { cell = std::string(unpadded(cell)); });
-    table.rows.push_back(std::move(row));
-  }
-  return table;
-}
+constexpr std::size_t kLongestRow = 4 << 20;
+constexpr std::size_t kMostCells = 20'000;  // More than a spreadsheet has.
+constexpr int kEnd = std::char_traits<char>::eof();
 
 }  // namespace
 
-Result<DelimitedTable> read_table(std::string_view text, TableFormat format,
-                                  const std::function<bool(const std::vector<std::string>& columns)>& is_header) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const std::size_t first_end = text.find_first_of("\r\n");
-  const bool old_mac = first_end != npos && text[first_end] == '\r' && !text.substr(first_end).starts_with("\r\n");
-  for (Cursor start{text, '\t', old_mac ? '\r' : '\n'}; !start.rest.empty() && start.line <= kHeaderWithin;) {
-    for (const char separator : kSeparators) {
-      Cursor cursor{start.rest, separator, start.line_end, start.line};
-      Evidence evidence;
-      const TableRow header = spreadsheet_row(cursor, evidence);
-      if (is_header(names_in(header))) return read_body(cursor, header, format, evidence.any_quoted);
+Result<bool> RowSplitter::next(TableRow& row) {
+  row_bytes_ = 0;
+  if (peek() == kEnd) return false;
+  row.number = line_;
+  row.cells.clear();
+  while (true) {
+    std::string& cell = row.cells.emplace_back();
+    while (syntax_.dialect == Dialect::quoted && peek() == ' ') cell += take();
+    if (syntax_.dialect != Dialect::quoted || peek() != '"') {
+      take_unquoted(cell);
+    } else if (!take_quoted(cell)) {
+      return Error{ErrorCode::invalid,
+                   fmt::format("line {}: a quote is opened and not closed where its cell ends", row.number)};
     }
-    mysql_row(start);
+    if (row_bytes_ > kLongestRow || row.cells.size() > kMostCells) {
+      return Error{ErrorCode::too_large,
+                   fmt::format("line {}: the row is over the limit of 4 MiB or {} cells", row.number, kMostCells)};
+    }
+    hit_end_ = peek() == kEnd;
+    if (hit_end_ || take() != syntax_.separator) return true;
   }
-  return Error{ErrorCode::not_found, "none of its first " + std::to_string(kHeaderWithin) + " lines is a header"};
 }
 
-std::string column_name(std::string_view heading) {
-  std::string name;
-  for (const unsigned char c : heading) {
-    if (std::isalnum(c) != 0 || c == 0) name += static_cast<char>(std::tolower(c));
+void RowSplitter::take_unquoted(std::string& cell) {
+  bool ends_in_return = false;
+  for (int next = peek(); next != kEnd && next != syntax_.separator && next != line_break(); next = peek()) {
+    const char c = take();
+    ends_in_return = c == '\r';
+    if (c == '"') note(evidence_.stray_quote);
+    c == '\\' && syntax_.dialect == Dialect::escaped ? take_escape(cell) : void(cell += c);
   }
-  return name;
+  // mysql does not escape a carriage return, so in a file whose lines end without one it belongs to the cell.
+  const bool is_line_end = syntax_.line_end == LineEnd::crlf || syntax_.dialect == Dialect::quoted;
+  if (ends_in_return && is_line_end && peek() != syntax_.separator) cell.pop_back();
 }
 
-std::string_view unpadded(std::string_view text) {
-  for (std::size_t before = npos; before != text.size();) {
-    before = text.size();
-    for (const std::string_view space : {" ", "\xC2\xA0"}) {
-      if (text.starts_with(space)) text.remove_prefix(space.size());
-      if (text.ends_with(space)) text.remove_suffix(space.size());
-    }
+void RowSplitter::take_escape(std::string& cell) {
+  constexpr std::string_view kLetters = "\\tnr0bfv";
+  constexpr std::string_view kMeanings{"\\\t\n\r\0\b\f\v", 8};
+  constexpr std::size_t kFirstRare = 4;
+  const int next = peek();
+  if (next == 'N' && cell.empty()) {
+    take();
+    const bool is_null = peek() == kEnd || peek() == syntax_.separator || peek() == '\n' || peek() == '\r';
+    note(is_null ? evidence_.escape : evidence_.stray_backslash);
+    if (!is_null) cell = "\\N";
+  } else if (const std::size_t which = kLetters.find(static_cast<char>(next)); which != std::string_view::npos) {
+    note(which < kFirstRare ? evidence_.escape : evidence_.rare_escape);
+    take();
+    cell += kMeanings[which];
+  } else {
+    // SELECT INTO OUTFILE puts a backslash before a real tab or line break. So does a plain cell that ends in one.
+    note(evidence_.stray_backslash);
+    cell += next == '\t' || next == '\n' ? take() : '\\';
   }
-  return text;
+}
+
+bool RowSplitter::take_quoted(std::string& cell) {
+  cell.clear();
+  note(evidence_.quoted_cell);
+  take();
+  while (true) {
+    if (peek() == kEnd) return false;
+    const char c = take();
+    if (c == '"' && peek() != '"') break;
+    if (c == '"') {
+      note(evidence_.doubled_quote);
+      take();
+    }
+    cell += c;
+  }
+  if (is_made_of(cell, "")) note(evidence_.needless_quotes);
+  if (cell.empty()) note(evidence_.empty_quotes == 0 ? evidence_.empty_quotes : evidence_.more_empty_quotes);
+  std::string rest;
+  take_unquoted(rest);
+  return unpadded(rest).empty();
+}
+
+int RowSplitter::peek() { return row_bytes_ > kLongestRow ? kEnd : text_.sgetc(); }
+
+char RowSplitter::take() {
+  const auto c = static_cast<char>(text_.sbumpc());
+  ++row_bytes_;
+  if (c == line_break()) ++line_;
+  return c;
 }
 
 }  // namespace kindred

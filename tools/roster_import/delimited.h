@@ -1,42 +1,70 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <optional>
+#include <streambuf>
 
-#include "base/result.h"
+#include "tools/roster_import/table.h"
 
-// Tables in text files, as `mysql --batch` and spreadsheets write them.
 namespace kindred {
 
-enum class TableFormat {
-  detect,
-  mysql,        // Tabs, no quoting, and backslash escapes.
-  spreadsheet,  // RFC 4180 quoting, with tabs, commas, semicolons or bars.
+// How a text file shows a cell that holds a separator or a line break.
+enum class Dialect {
+  escaped,  // With backslashes: `mysql --batch`, and PostgreSQL's COPY.
+  quoted,   // As RFC 4180 says: CSV, and spreadsheets.
+  plain,    // Not at all: `sqlite3`, `psql -A` and `mysql --raw`.
 };
 
-struct TableRow {
-  std::size_t line = 0;  // Where it starts, counting from 1.
-  std::vector<std::string> cells;
-  std::string problem;  // Why it could not be split, if so.
+enum class LineEnd { lf, crlf, cr };
+
+struct Syntax {
+  char separator = '\t';
+  LineEnd line_end = LineEnd::lf;
+  Dialect dialect = Dialect::plain;
 };
 
-struct DelimitedTable {
-  std::vector<std::string> columns;  // Each as column_name() gives it.
-  std::vector<TableRow> rows;        // Without those that are empty or repeat the header.
-  std::string remark;                // About a choice that the file left open.
+// What the rows that have been split show of the file's writer. Each is the first line with such a thing, or 0.
+struct Evidence {
+  std::uint64_t escape = 0;           // \\, \t, \n, \r or \N.
+  std::uint64_t rare_escape = 0;      // Of a control character, which no chat text holds.
+  std::uint64_t stray_backslash = 0;  // One that is no escape.
+  std::uint64_t quoted_cell = 0;
+  std::uint64_t doubled_quote = 0;
+  std::uint64_t needless_quotes = 0;  // Around nothing but letters and digits.
+  std::uint64_t empty_quotes = 0;     // PostgreSQL's CSV has "" for every empty text.
+  std::uint64_t more_empty_quotes = 0;
+  std::uint64_t stray_quote = 0;  // Inside a cell that is not quoted.
 };
 
-// The header is the first line that `is_header` accepts, split at any one separator. What is above it is skipped.
-// ErrorCode::not_found if there is none.
-Result<DelimitedTable> read_table(std::string_view text, TableFormat format,
-                                  const std::function<bool(const std::vector<std::string>& columns)>& is_header);
+// Splits text into rows, and holds only one at a time.
+class RowSplitter {
+ public:
+  RowSplitter(std::streambuf& text, Syntax syntax, std::uint64_t first_line)
+      : text_(text), syntax_(syntax), line_(first_line) {}
 
-// Only the letters and digits, in lower case, so that "Created At" is created_at.
-[[nodiscard]] std::string column_name(std::string_view heading);
+  // False at the end of the text. Fails on a quote that is not closed, and on a row of over 4 MiB.
+  Result<bool> next(TableRow& row);
 
-// Without spaces at either end, non-breaking ones included.
-[[nodiscard]] std::string_view unpadded(std::string_view text);
+  // Whether the last row had no line end.
+  [[nodiscard]] bool hit_end() const { return hit_end_; }
+  [[nodiscard]] const Evidence& evidence() const { return evidence_; }
+
+ private:
+  // Each of these leaves the separator or the line end after the cell.
+  void take_unquoted(std::string& cell);
+  bool take_quoted(std::string& cell);
+
+  void take_escape(std::string& cell);
+  void note(std::uint64_t& first) const { first = first == 0 ? line_ : first; }
+  [[nodiscard]] int peek();
+  char take();
+  [[nodiscard]] char line_break() const { return syntax_.line_end == LineEnd::cr ? '\r' : '\n'; }
+
+  std::streambuf& text_;
+  Syntax syntax_;
+  std::uint64_t line_;
+  std::size_t row_bytes_ = 0;
+  bool hit_end_ = false;
+  Evidence evidence_;
+};
 
 }  // namespace kindred

@@ -1,13 +1,6 @@
 #include "tools/roster_import/import.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <sstream>
 
 #include "base/text.h"
 #include "base/thread_pool.h"
@@ -16,61 +9,48 @@ namespace kindred {
 namespace {
 
 constexpr std::size_t kRostersAtOnce = 32;
+constexpr std::size_t kContactsInBatch = 10'000;
 
-Result<std::string> to_utf8(std::string bytes, const std::string& encoding) {
-  constexpr std::size_t kMostGrowth = 4;
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    return Error{ErrorCode::invalid, "the encoding " + quote(encoding) + " is unknown; `iconv -l` lists them"};
+Status import_roster(const PlayerContacts& roster, client::RosterStore& store, RosterTally& tally) {
+  ++tally.players;
+  const Result<std::size_t> changed = store.import(roster.player, roster.contacts);
+  if (changed) {
+    tally.imported += *changed;
+    tally.left_alone += roster.contacts.size() - *changed;
+    return Ok{};
   }
-  std::string text(bytes.size() * kMostGrowth, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  if (unread == 0) return text;
-  return Error{ErrorCode::invalid,
-               fmt::format("line {} is not {}", std::ranges::count(text, '\n') + 1, quote(encoding))};
+  const Error& error = changed.error();
+  const bool has_bad_contact = !std::ranges::all_of(
+      roster.contacts, [](const chat::Contact& contact) { return chat::check_contact(contact).ok(); });
+  if (error.code != ErrorCode::damaged && error.code != ErrorCode::too_large && error.code != ErrorCode::unsupported &&
+      !has_bad_contact) {
+    return Error{error.code, error.message + "; the import can be run again"};
+  }
+  fmt::print(stderr, "player {}: {}\n", quote(roster.player), error.message);
+  ++tally.failed_players;
+  return Ok{};
 }
 
 }  // namespace
 
-Result<std::string> read_as_utf8(const std::string& path, const std::optional<std::string>& encoding) {
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (file.peek(); file.fail()) return Error{ErrorCode::io, std::strerror(errno)};
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  if (encoding) return to_utf8(std::move(bytes).str(), *encoding);
-  return std::move(bytes).str();
-}
-
-Status import_rosters(const Rosterusers& file, client::RosterStore& store, RosterTally& tally) {
-  std::vector<const decltype(file.rosters)::value_type*> rosters;
-  for (const auto& roster : file.rosters) rosters.push_back(&roster);
-  const auto import_one = [&](std::size_t number) -> Status {
-    const auto& [player, contacts] = *rosters[number];
-    const auto added = store.import(player, contacts);
-    if (added) {
-      tally.imported += *added;
-      tally.left_alone += contacts.size() - *added;
-      return Ok{};
-    }
-    const Error& error = added.error();
-    if (error.code != ErrorCode::damaged && error.code != ErrorCode::too_large &&
-        error.code != ErrorCode::unsupported) {
-      return Error{error.code, error.message + "; the import can be run again"};
-    }
-    fmt::print(stderr, "player {}: {}\n", quote(player), error.message);
-    ++tally.failed_players;
-    return Ok{};
+Status import_rosters(StagedRosters& staged, client::RosterStore& store, RosterTally& tally,
+                      const std::function<void(std::size_t contacts)>& on_progress) {
+  std::vector<PlayerContacts> batch;
+  std::size_t contacts = 0;
+  const auto store_batch = [&] {
+    Status stored = parallel_for(batch.size(), kRostersAtOnce,
+                                 [&](std::size_t number) { return import_roster(batch[number], store, tally); });
+    batch.clear();
+    on_progress(std::exchange(contacts, 0));
+    return stored;
   };
-  if (rosters.empty()) return Ok{};
-  // The first goes alone, so that the bucket is set up once and while it is still empty.
-  if (Status first = import_one(0); !first) return first;
-  return parallel_for(rosters.size() - 1, kRostersAtOnce, [&](std::size_t number) { return import_one(number + 1); });
+  Status read = staged.for_each_player([&](PlayerContacts roster) {
+    contacts += roster.contacts.size();
+    batch.push_back(std::move(roster));
+    // The first goes alone, so that the bucket is set up once and while it is still empty.
+    return tally.players == 0 || contacts >= kContactsInBatch ? store_batch() : Ok{};
+  });
+  return read ? store_batch() : read;
 }
 
 }  // namespace kindred
