@@ -48,7 +48,7 @@ class Database:
             CREATE TABLE rostergroups ({names}, grp text NOT NULL) {self.table_options};""")
 
     def insert(self, table, rows):
-        self.run("".join(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join(map(self.literal, row.values()))});"
+        self.run("".join(f"INSERT INTO {table} ({','.join(row)}) VALUES ({','.join(map(self.literal, row.values()))});"
                          for row in rows))
 
 
@@ -98,7 +98,8 @@ class Postgresql(Database):
 @contextmanager
 def _running(command, folder, ready_words, stop, **options):
     log_path = folder / "log"
-    with open(log_path, "wb") as log, subprocess.Popen(command, stdout=log, stderr=log, cwd=folder, **options) as server:
+    with open(log_path, "wb") as log, subprocess.Popen(
+            command, stdout=log, stderr=log, cwd=folder, **options) as server:
         def ready():
             assert server.poll() is None, f"{command[0]} exited:\n{log_path.read_text()}"
             return ready_words in log_path.read_text()

@@ -75,7 +75,8 @@ class RiakSource(ClusterTest):
         self.assertEqual((self.run_import()["copied"], self.run_import("--type", "counters")["copied"]), (3, 1))
         self.assertEqual([self.values(key) for key in ("replaced", "joined", "both")],
                          [["second"], ["first", "late"], ["late", "ours"]])
-        self.assertEqual(json.loads(self.node.http("GET", "/types/counters/buckets/b/datatypes/visits").body)["value"], 6)
+        self.assertEqual(self.bucket.pb.call("dt_fetch", type="counters", bucket="b", key="visits")["value"],
+                         {"counter_value": 6})
         self.assertEqual((self.run_import()["copied"], self.run_import("--type", "counters")["copied"]), (0, 0))
 
     def test_an_equal_vclock_in_another_form_brings_nothing_back(self):

@@ -65,7 +65,8 @@ class Source:
         self.db.create_tables(hosts)
         users, groups = [], []
         for entry in contacts:
-            names = {"username": entry["player"], "jid": entry["jid"]} | ({"server_host": entry["host"]} if hosts else {})
+            names = {"username": entry["player"], "jid": entry["jid"]}
+            names |= {"server_host": entry["host"]} if hosts else {}
             users.append({**names, "nick": entry["nick"], "subscription": entry["sub"][0].upper(),
                           "ask": entry["ask"][0].upper(), "askmessage": entry["askm"], "approved": entry["approved"],
                           "created_at": entry["created_at"]})
@@ -127,7 +128,10 @@ class Source:
             with self.subTest(form):
                 files = self.save("users", form, USERS), "--groups", self.save("groups", form, GROUPS)
                 self.assertEqual(in_order(self.read_back(*files)), in_order(contacts))
-                self.assertEqual(in_order(self.read_back(self.save("join", form, JOIN))), in_order(contacts))
+                # In a join, mysql writes the same for a group that is named NULL as for no group.
+                unseen = {"NULL"} if "--batch" in form else set()
+                joined = [{**entry, "groups": sorted(set(entry["groups"]) - unseen)} for entry in contacts]
+                self.assertEqual(in_order(self.read_back(self.save("join", form, JOIN))), in_order(joined))
 
     def test_no_export_is_misread(self):
         names = "player", "jid", "nick", "askm", "sub", "ask"

@@ -112,11 +112,16 @@ TEST_CASE("a file whose rows are not whole is refused") {
              Catch::StartsWith("line 3") && Catch::Contains(words));
 }
 
+TEST_CASE("a line break at the end of the last cell is not lost") {
+  CHECK_THAT(refusal("username|jid|subscription|askmessage\nann|a@x|B|gg\n\n"), Catch::Contains("cut a row in two"));
+}
+
 TEST_CASE("numbers are read as spreadsheets write them, unless that has lost something") {
   const std::string header = "username,jid,subscription,priority\n";
   for (const std::string cell : {"-30", "-30.0", "-3E+01", "\u221230"}) {
     CHECK(read(header + "1001,b@x,B," + cell).contacts.at(0).priority == -30);
   }
+  CHECK(read("username,jid,subscription,approved\na,b@x,T,1.0").contacts.at(0).approved);
   for (const std::string line : {"a,b@x,B,1.000", "a,b@x,B,1.5", "a,b@x,B,inf", "a,b@x,B,nan", "1.23457E+11,b@x,B,1"}) {
     CHECK(read(header + line).bad_lines.size() == 1);
   }

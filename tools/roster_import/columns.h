@@ -25,7 +25,10 @@ enum class Column {
   priority
 };
 
-// Where those are in a table's rows.
+// Those that may hold any text.
+inline constexpr std::array kTextColumns = {Column::nick, Column::ask_message, Column::group, Column::note};
+
+// Where the columns are in a table's rows.
 class Columns {
  public:
   explicit Columns(const std::vector<std::string>& headings = {});

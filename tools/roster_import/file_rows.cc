@@ -34,6 +34,11 @@ class Shape {
     if (is_decoration(row)) {
       // What is left of a row whose cell ended in a line break.
       if (short_row_ != 0 && short_row_ == last_row_ && cells < expected) return cut_in_two(short_row_);
+      // People leave empty lines in a file, but only programs separate cells with bare bars.
+      const bool is_empty_line = cells == 1 && row.cells.front().empty();
+      if (is_empty_line && rows_ > 0 && header_.syntax.separator == '|' && !header_.padded && ends_with_text()) {
+        return cut_in_two(row.number);
+      }
       return false;
     }
     last_row_ = row.number;
@@ -59,6 +64,11 @@ class Shape {
            (row.cells.size() == 1 && (first == "```" || first == "\\.")) ||
            (header_.drawn &&
             std::ranges::all_of(row.cells, [&](const auto& cell) { return is_empty(cell) || is_rule(cell); }));
+  }
+
+  [[nodiscard]] bool ends_with_text() const {
+    return std::ranges::any_of(kTextColumns,
+                               [&](Column column) { return columns_.place_of(column) == header_.headings.size() - 1; });
   }
 
   [[nodiscard]] bool starts_as_a_row(const TableRow& row) const {

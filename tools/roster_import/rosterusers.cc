@@ -39,8 +39,8 @@ std::optional<std::int64_t> whole_number(std::string text) {
 // MySQL and SQLite write 1 and 0, and PostgreSQL t and f.
 std::optional<bool> truth_of(const std::string& text) {
   const std::string word = lower_case(text);
-  if (word == "1" || word == "t" || word == "true" || word == "yes") return true;
-  if (word == "0" || word == "f" || word == "false" || word == "no" || word.empty()) return false;
+  if (whole_number(word) == 1 || word == "t" || word == "true" || word == "yes") return true;
+  if (whole_number(word) == 0 || word == "f" || word == "false" || word == "no" || word.empty()) return false;
   return std::nullopt;
 }
 

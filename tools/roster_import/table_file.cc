@@ -15,7 +15,6 @@ namespace kindred {
 namespace {
 
 constexpr std::string_view kNullWord = "NULL";
-constexpr std::array kTextColumns = {Column::nick, Column::ask_message, Column::group, Column::note};
 
 // Gathers what only the whole file can tell: how its dates and its nulls are meant.
 class Survey {
