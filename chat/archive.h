@@ -43,7 +43,8 @@ struct ArchiveEntry {
   std::string id;
   std::string with;
   std::string stanza;
-  bool claimed = false;  // A majority has recorded that this position is the id's.
+  bool claimed = false;        // A majority has recorded that this position is the id's.
+  bool has_random_id = false;  // Just made, so no other message can be claiming it. This is not stored.
 
   [[nodiscard]] ArchivedMessage message() const { return {id, with, stanza, time_of_position(position)}; }
   bool operator==(const ArchiveEntry&) const = default;

@@ -52,8 +52,11 @@ Result<std::vector<ArchiveEntry>> propose_entries(std::span<const ArchivedMessag
   std::vector<ArchiveEntry> entries;
   for (const ArchivedMessage& message : messages) {
     const std::string id = message.id.empty() ? random_token(cluster) : message.id;
-    const ArchiveEntry proposed{head.next_position(message.time, now, cluster.random()), id, message.with,
-                                message.stanza};
+    const ArchiveEntry proposed{.position = head.next_position(message.time, now, cluster.random()),
+                                .id = id,
+                                .with = message.with,
+                                .stanza = message.stanza,
+                                .has_random_id = message.id.empty()};
     const ArchiveEntry& entry = known.try_emplace(id, proposed).first->second;
     if (entry.with != message.with || entry.stanza != message.stanza) return id_is_taken(id);
     if (entry.position < head.floor()) {

@@ -102,7 +102,7 @@ Async<StoredArchive::Verdicts> StoredArchive::judge_ids(std::span<const ArchiveE
                                                         Instant deadline) {
   Verdicts verdicts;
   for (const ArchiveEntry& entry : entries) {
-    if (!entry.claimed) verdicts.try_emplace(entry.id, Verdict{IdClaim::of(entry)});
+    if (!entry.claimed) verdicts.try_emplace(entry.id, Verdict{IdClaim::of(entry), false, !entry.has_random_id});
   }
   std::vector<Status> outcomes(verdicts.size(), Error{ErrorCode::unavailable});
   if (claim && !verdicts.empty()) {
@@ -110,7 +110,7 @@ Async<StoredArchive::Verdicts> StoredArchive::judge_ids(std::span<const ArchiveE
     for (const auto& [id, verdict] : verdicts) {
       Result<Store> write = write_of(keys_.claim(id), verdict.claim.document());
       if (!write) co_return write.error();
-      write->if_absent = true;
+      write->if_absent = verdict.may_be_contested;
       write->repeatable = false;  // So that a node which is cut off is not asked again and again.
       writes.push_back(*std::move(write));
     }

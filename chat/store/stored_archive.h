@@ -24,6 +24,7 @@ class StoredArchive {
   struct Verdict {
     IdClaim claim;
     bool settled = false;
+    bool may_be_contested = true;  // Otherwise a plain write claims it, which costs less than a vote.
   };
   using Verdicts = std::map<std::string, Verdict>;
 

@@ -21,7 +21,8 @@ Status fill_archive(client::ArchiveStore& store, const std::string& player, std:
     const std::size_t end = next + kUnfiled >= size ? next + 1 : std::min(next + 500, size - kUnfiled);
     std::vector<chat::ArchivedMessage> batch;
     for (; next < end; ++next) {
-      batch.push_back({fmt::format("m{}", next), other_party(next),
+      const bool is_middle = next == size / 2 || next + 1 == size / 2;  // Queries start from these two.
+      batch.push_back({is_middle ? fmt::format("m{}", next) : "", other_party(next),
                        fmt::format("<message to='{}' type='chat' id='{}'><body>message number {}</body></message>",
                                    other_party(next), next, next),
                        start + kArchiveSpan / size * next});
