@@ -96,9 +96,10 @@ races: ## Run a cluster with several shards under load and ThreadSanitizer (ARGS
 	@$(MAKE) all BUILD=$(BUILD)-races OPTIMISE='-O1 -g1 -fsanitize=thread -Wno-tsan'
 	KINDRED=$(BUILD)-races/kindred KINDRED_PATIENCE=180 test/cluster/races.py $(ARGS)
 
+# Clang 14 cannot compile a coroutine with the check of function types.
 fuzz: ## Fuzz each parser with libFuzzer (FUZZ_SECONDS=300 each; ARGS names some)
 	@$(NEED) fuzz
-	@$(MAKE) configure BUILD=$(BUILD)-fuzz OPTIMISE='$(SANITIZE) -fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS' \
+	@$(MAKE) configure BUILD=$(BUILD)-fuzz OPTIMISE='$(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize=function -D_GLIBCXX_ASSERTIONS' \
 	  MORE_OPTIONS='-DCMAKE_CXX_COMPILER=clang++-14 -DKINDRED_FUZZ=ON'
 	@ninja -C $(BUILD)-fuzz -j $(JOBS) kindred_fuzz
 	test/fuzz/run.sh $(BUILD)-fuzz $(FUZZ_SECONDS) $(ARGS)
