@@ -207,16 +207,16 @@ class Access(unittest.TestCase):
 
     def test_no_value_is_shown_to_a_user_who_may_only_write_and_list(self):
         user = self.user("blind", "write,list")
-        self.assert_statuses(user, (204, "PUT", "/buckets/b/keys/k", "1"), (200, "GET", "/buckets/b/keys?keys=true"),
-                             (403, "PUT", "/buckets/b/keys/k?returnbody=TRUE", "1"), (403, "GET", "/buckets/b/range"),
-                             (403, "POST", "/buckets/b/counters/c?returnvalue=true", "1"),
+        self.assert_statuses(user, (204, "PUT", "/buckets/v/keys/k", "1"), (200, "GET", "/buckets/v/keys?keys=true"),
+                             (403, "PUT", "/buckets/v/keys/k?returnbody=TRUE", "1"), (403, "GET", "/buckets/v/range"),
+                             (403, "POST", "/buckets/v/counters/c?returnvalue=true", "1"),
                              (403, "POST", "/admin/bulk/v1/read", ""))
         put = {"key": "k", "content": {"value": "v"}}
         with closing(user.pb(self.node)) as connection:
-            connection.call("put", bucket="b", **put)
+            connection.call("put", bucket="v", **put)
             for operation, fields in [("put", {**put, "return_body": True}), ("put", {**put, "return_head": True}),
                                       ("index", {"index": "$bucket", "qtype": 0, "key": "b", "return_body": True}),
                                       ("counter_update", {"key": "c", "amount": 1, "returnvalue": True}), ("range", {}),
                                       ("dt_update", {"type": "t", "op": {}, "return_body": True})]:
                 with self.subTest(operation), self.assertRaisesRegex(wire.ServerError, "does not have read"):
-                    connection.call(operation, bucket="b", **fields)
+                    connection.call(operation, bucket="v", **fields)
