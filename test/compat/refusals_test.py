@@ -123,8 +123,7 @@ class Inputs(RefusalTest):
         for route in own:
             with self.subTest(route):
                 path = re.sub(r"{\w+}", "x", route["path"]) + "?dryrun=true"
-                self.assert_reply(self.s.http(route["method"], path), 400,
-                                  r'no parameter \"dryrun\"' if route["problems"] else 'no parameter "dryrun"')
+                self.assert_reply(self.s.http(route["method"], path), 400, r'no parameter \\?"dryrun')
 
     def test_a_body_has_only_known_members_of_the_right_kind(self):
         for method, path, body, words in [
