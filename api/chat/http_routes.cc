@@ -1,7 +1,9 @@
 #include "api/chat/http_layout.h"
 #include "api/chat/routes.h"
 #include "api/chat/serve.h"
+#include "api/parse_fairly.h"
 #include "base/ascii.h"
+#include "node/service/service.h"
 
 namespace kindred::chat_api {
 namespace {
@@ -53,7 +55,7 @@ class ChatRoute {
     auto parse = [this, fields = std::move(fields), body = std::move(request.body)]() mutable {
       return with_body(std::move(fields), body, layout_.body);
     };
-    parse_fairly(exchange->service(), bytes, std::move(parse), [this, exchange, bytes](Parsed parsed) {
+    parse_fairly(exchange->service().shard().loop, bytes, std::move(parse), [this, exchange, bytes](Parsed parsed) {
       if (const auto* bad = std::get_if<BadInput>(&parsed)) return refuse_request(*exchange, *bad);
       serve(exchange->service(), exchange->caller(), {operation_, std::get<Json>(std::move(parsed)), bytes},
             [exchange](Outcome outcome) {

@@ -1,6 +1,8 @@
 #include "api/chat/protobuf_codec.h"
 #include "api/chat/routes.h"
 #include "api/chat/serve.h"
+#include "api/parse_fairly.h"
+#include "node/service/service.h"
 
 namespace kindred::chat_api {
 namespace {
@@ -34,7 +36,7 @@ void handle_message(const pb::ExchangePtr& exchange, std::string_view body) {
   const Operation& operation = *envelope->operation;
   const std::size_t bytes = envelope->message.size();
   auto parse = [&operation, message = std::string(envelope->message)] { return parse_message(operation, message); };
-  parse_fairly(exchange->service(), bytes, std::move(parse), [&operation, exchange, bytes](Parsed parsed) {
+  parse_fairly(exchange->service().shard().loop, bytes, std::move(parse), [&operation, exchange, bytes](Parsed parsed) {
     if (const auto* bad = std::get_if<BadInput>(&parsed)) return exchange->reject(bad->error);
     serve(exchange->service(), exchange->caller(), {operation, std::get<Json>(std::move(parsed)), bytes, encode_reply},
           [exchange](Outcome outcome) {

@@ -15,7 +15,6 @@ namespace kindred::chat_api {
 namespace {
 
 constexpr Duration kCallTimeout = std::chrono::seconds(10);  // As in the library.
-constexpr std::size_t kLargestParsedOnLoop = 32 * kKiB;
 
 // One for the process, so that the ids which a node makes always rise.
 chat::ChannelMemory& channel_memory() {
@@ -139,15 +138,6 @@ void serve(Service& service, const Caller& caller, Request request, std::functio
     reply ? done(*std::move(reply))
           : done(BadInput{with_way_out(reply.error()), running->field_at_fault(reply.error())});
   });
-}
-
-void parse_fairly(Service& service, std::size_t bytes, std::function<Parsed()> parse,
-                  std::function<void(Parsed)> done) {
-  if (bytes <= kLargestParsedOnLoop) return done(parse());
-  const auto parsed = std::make_shared<Parsed>();
-  service.shard().loop.offload(
-      Lane::compute, [parsed, parse = std::move(parse)] { *parsed = parse(); },
-      [parsed, done = std::move(done)] { done(std::move(*parsed)); });
 }
 
 }  // namespace kindred::chat_api

@@ -32,8 +32,7 @@ struct Request {
 // The caller's grants have been checked for the operation's access.
 void serve(Service& service, const Caller& caller, Request request, std::function<void(Outcome)> done);
 
-// Reads and checks a request, on the compute lane if it has many bytes.
+// A request that has been read and checked.
 using Parsed = std::variant<Json, BadInput>;
-void parse_fairly(Service& service, std::size_t bytes, std::function<Parsed()> parse, std::function<void(Parsed)> done);
 
 }  // namespace kindred::chat_api

@@ -2,6 +2,7 @@
 #include "api/http/json_bodies.h"
 #include "api/http/parameters.h"
 #include "api/http/routes.h"
+#include "api/parse_fairly.h"
 #include "node/service/service.h"
 
 namespace kindred::http {
@@ -9,7 +10,6 @@ namespace {
 
 // Parsed JSON can be twenty times the size of its text.
 constexpr std::size_t kLargestBatchBody = 4 * kMiB;
-constexpr std::size_t kLargestBatchParsedOnLoop = 32 * kKiB;
 
 template <typename Item>
 Handler batch_handler(BatchBody<Item> (*parse)(std::string),
@@ -26,11 +26,9 @@ Handler batch_handler(BatchBody<Item> (*parse)(std::string),
       if (const auto* bad = std::get_if<BadInput>(&body)) return exchange->fail(bad->error, bad->field);
       run(exchange, batch, std::get<std::vector<Item>>(std::move(body)));
     };
-    if (request.body.size() <= kLargestBatchParsedOnLoop) return proceed(parse(std::move(request.body)));
-    const auto parsed = std::make_shared<BatchBody<Item>>();
-    exchange->service().shard().loop.offload(
-        Lane::compute, [parsed, parse, body = std::move(request.body)]() mutable { *parsed = parse(std::move(body)); },
-        [parsed, proceed] { proceed(std::move(*parsed)); });
+    const std::size_t bytes = request.body.size();
+    auto read = [parse, body = std::move(request.body)]() mutable { return parse(std::move(body)); };
+    parse_fairly(exchange->service().shard().loop, bytes, std::move(read), proceed);
   };
 }
 

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/json_text.h"
 #include "chat/gzip.h"
+#include "crdt/claim.h"
 #include "mdc_repl/snapshot/json_lines.h"
 #include "node/view/stored_properties.h"
 #include "proto/content_json.h"
@@ -72,7 +75,14 @@ std::string to_line(const ObjectKey& key, const Object& object, bool unzip, cons
     for (const Dot dot : object.clock.latest) out.string(text_of(dot));
     out.end_array();
   }
-  write_list(out, "siblings", object.siblings, [&](const Sibling& sibling) { write_sibling(out, sibling, unzip); });
+  // Without its dot, a failed claim's ballot would be imported as a delete.
+  const auto is_claims = [](const Sibling& sibling) { return sibling.is_deleted() && is_ballot(sibling.dot); };
+  const bool hide_ballots = unzip && !std::ranges::all_of(object.siblings, is_claims);
+  std::vector<const Sibling*> shown;
+  for (const Sibling& sibling : object.siblings) {
+    if (!hide_ballots || !is_claims(sibling)) shown.push_back(&sibling);
+  }
+  write_list(out, "siblings", shown, [&](const Sibling* sibling) { write_sibling(out, *sibling, unzip); });
   if (properties.of_type) write_properties(out, "type_props", *properties.of_type);
   if (!properties.of_bucket.empty()) write_properties(out, "props", properties.of_bucket);
   return std::string(out.end_object().text());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "crdt/claim.h"
 #include "crdt/datatypes/encoding.h"
 #include "crdt/datatypes/marks.h"
 #include "crdt/datatypes/siblings.h"
@@ -51,6 +52,8 @@ std::vector<Sibling> drafts_of(const Object& object, std::vector<datatypes::Valu
                                WallTime now) {
   std::vector<Sibling> drafts = object.siblings;
   std::erase_if(drafts, [now](const Sibling& s) { return s.is_lost() && s.is_tombstone(now); });
+  // Under an ordinary dot, a failed claim's ballot would be a delete.
+  if (object.has_live_sibling(now)) std::erase_if(drafts, [](const Sibling& s) { return is_ballot(s.dot); });
   std::ranges::sort(drafts, {}, [](const Sibling& s) { return std::tie(s.written, s.dot); });
   for (datatypes::Value& value : values) {
     const auto holds_it = [now, type = datatypes::content_type_of(value.kind)](const Sibling& s) {

@@ -67,7 +67,7 @@ SettingsService::SettingsService(ShardContext& shard, NodeRecords& records, Clus
 
 void SettingsService::announce_self() {
   const ClusterView& view = *shard_.view;
-  const Addresses addresses{shard_.options.peer_address, shard_.options.pb_address, shard_.options.http_address};
+  const Addresses addresses{shard_.options.peer_address, shard_.options.pb_address, shard_.options.http_address, true};
   if (!view.ready() || addresses_of(view, *view.config->member(view.self)) == addresses) return;
   change({announce_addresses(view.self, addresses)}).then([](const Status&) {});  // If this fails, gossip carries it.
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "crdt/claim.h"
 #include "crdt/datatypes/siblings.h"
 
 namespace kindred {
@@ -51,6 +52,10 @@ Status apply_one(const ObjectKey& key, Put put, const Issuer& issuer, Object& ob
   if (put.replace_held ||
       (put.context.latest.empty() && !put.keep_tombstones && !object.has_live_sibling(issuer.now))) {
     put.context.join(object.clock);
+  }
+  // A failed claim's ballot must not stay beside a value as if it were a delete. Its promise stays in the clock.
+  for (const Sibling& sibling : object.siblings) {
+    if (is_ballot(sibling.dot)) put.context.add(sibling.dot);
   }
   const WallTime time = time_of_write(issuer, object);
   keep_expiry_of_message(put, object, issuer.now);

@@ -3,6 +3,7 @@
 #include "node/coordinator/coordinator.h"
 #include "node/service/request_options.h"
 #include "node/service/service.h"
+#include "node/view/addresses.h"
 #include "ring/layout.h"
 
 namespace kindred {
@@ -30,7 +31,7 @@ void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock r
   for (const Sibling& sibling : read.siblings) {
     if (!sibling.is_deleted()) guarded.read_live.push_back(sibling.dot);
   }
-  guarded.is_claim = attempts->request.conditions.need_absence();
+  guarded.is_claim = attempts->request.conditions.need_absence() && all_vote_on_claims(*attempts->service.shard().view);
   write.mutation = std::move(guarded);
   write.timeout = attempts->time_left();
   const auto judge = [attempts](Result<WriteResult> written) {

@@ -9,12 +9,16 @@ struct Addresses {
   std::string peer;
   std::string pb;
   std::string http;
+  bool votes_on_claims = false;  // False while it runs a release that would take a ballot for a delete.
 
   bool operator==(const Addresses&) const = default;
 };
 
 [[nodiscard]] Addresses addresses_of(const ClusterView& view, const Member& member);
 [[nodiscard]] SettingChange announce_addresses(NodeId node, const Addresses& addresses);
+
+// A member that has announced nothing yet is taken to vote, so that claims stay safe while one joins.
+[[nodiscard]] bool all_vote_on_claims(const ClusterView& view);
 
 // A move is unconfirmed when copied data folders have started at new addresses and no other member vouched for them.
 // The originals may then still exist. So until an operator confirms the move, these nodes link only with each other,

@@ -1,5 +1,11 @@
 #include <catch2/catch.hpp>
 
+#include "crdt/claim.h"
+#include "mdc_repl/snapshot/json_lines.h"
+#include "mdc_repl/snapshot/rewind.h"
+#include "node/cluster/changes.h"
+#include "node/shard.h"
+#include "node/view/addresses.h"
 #include "test/sim/scenarios/scenario.h"
 
 namespace kindred::sim {
@@ -100,6 +106,44 @@ TEST_CASE("claims: exactly one wins at each step of a move") {
     REQUIRE(winners_of_race(s, key, s.cluster.machines()).size() == 1);
   }
   CHECK(races > 3);
+}
+
+TEST_CASE("claims: a put that keeps tombstones does not keep a failed claim's ballot") {
+  Scenario s;
+  const Object promise = promise_for(ballot_above({}, ActorId{7}), WallTime());
+  must(s.await(s.cluster[0], writing({kKey, Absorb{promise}, {.w = 3}})));
+  const Put put{.drafts = {{.content = {"message"}}}, .keep_tombstones = true};
+  const WriteResult stored =
+      must(s.await(s.cluster[0], writing({.key = kKey, .mutation = put, .return_object = true})));
+  CHECK(stored.object.siblings.size() == 1);
+  CHECK(stored.object.clock.covers(promise.clock));
+}
+
+TEST_CASE("claims: no ballot is cast until every member has said that it votes") {
+  Scenario s;
+  const auto is_voted_on = [&s](const std::string& name) {
+    const PutReply won = must(s.await(s.cluster[0], claiming({kKey.bucket, name}, "value")));
+    return ballot_of(won.object.siblings.front().dot).has_value();
+  };
+  Machine& released = s.cluster[2];
+  const SettingChange as_released = announce_addresses(view_of(released).self, {released.address()});
+  s.take_down({&released});
+  const Request<Ok> announcing = [&](Node&, Shard& shard, Callback<Ok> done) {
+    change_settings(shard.context(), {as_released}, std::move(done));
+  };
+  must(s.await(s.cluster[0], announcing));
+  CHECK_FALSE(is_voted_on("during the upgrade"));
+  s.bring_up({&released});
+  s.wait_until("it has announced itself", [&] { return all_vote_on_claims(view_of(s.cluster[0])); });
+  CHECK(is_voted_on("after it"));
+}
+
+TEST_CASE("claims: a ballot beside a value becomes no delete in a rewind or an unzipped export") {
+  const WallTime now{1000s};
+  Object object = promise_for(ballot_above({}, ActorId{7}), now);
+  object.put({}, {{.dot = {ActorId{1}, 1}, .written = now, .content = {"message"}}});
+  CHECK(snapshot::rewind({}, object, ActorId{2}, now)->siblings.size() == 1);
+  CHECK(must(snapshot::parse_line(snapshot::to_line(kKey, object, true), {})).object.siblings.size() == 1);
 }
 
 TEST_CASE("claims: a name that was given up can be won again, and leaves nothing behind") {
