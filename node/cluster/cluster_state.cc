@@ -58,7 +58,10 @@ void ClusterState::hear_clock(NodeId member, WallTime time, Instant not_before) 
 }
 
 void ClusterState::hear_linked_clock(NodeId node, WallTime time, Instant not_before) {
-  if (view_.config->members.size() < 3) clocks_.hear_linked(node, time, not_before, loop_.now());
+  if (view_.config->members.size() >= 3) return;
+  clocks_.hear_linked(node, time, not_before, loop_.now());
+  // At once, because the link is about to come up, and what it brings must not expire by a wrong clock.
+  if (agree_on_time()) publish();
 }
 
 void ClusterState::beat() {

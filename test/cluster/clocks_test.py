@@ -12,6 +12,11 @@ def clock_notes(node):
     return [note for note in node.cli_json("status")["notes"] if "clock" in note]
 
 
+def wait_for_clock_notes(node, count):
+    """Clocks are compared in heartbeats, so a note comes a moment after a link."""
+    return wait_until(lambda: len(notes := clock_notes(node)) == count and notes, f"status has {count} notes on clocks")
+
+
 class Clocks(ClusterTest):
     def start_with(self, errors):
         cluster = self.make_cluster(len(errors))
@@ -41,18 +46,18 @@ class Clocks(ClusterTest):
         cluster = self.start_with([0, 0, 2 * HOUR])
         self.check_values_last_through_every_node(cluster)
         self.check_values_expire(cluster)
-        self.assertRegex("\n".join(clock_notes(cluster[0])), r"^n3 has a clock that is \d+ s ahead of the other[^\n]*$")
+        self.assertRegex(wait_for_clock_notes(cluster[0], 1)[0], r"^n3 has a clock that is \d+ s ahead of the other")
 
     def test_a_clock_that_is_behind_is_outvoted(self):
         cluster = self.start_with([-2 * HOUR, 0, 0])
         self.check_values_last_through_every_node(cluster)
         self.check_values_expire(cluster)
-        self.assertRegex("\n".join(clock_notes(cluster[1])), r"^n1 has a clock that is \d+ s behind the other[^\n]*$")
+        self.assertRegex(wait_for_clock_notes(cluster[1], 1)[0], r"^n1 has a clock that is \d+ s behind the other")
 
     def test_of_two_clocks_neither_is_enough(self):
         cluster = self.start_with([0, 2 * HOUR])
         self.check_values_last_through_every_node(cluster)
-        self.assertEqual(len(clock_notes(cluster[0])), 2)
+        wait_for_clock_notes(cluster[0], 2)
 
     def test_a_cluster_of_one_gets_its_values_back_once_its_clock_is_right(self):
         node = self.start_with([0])[0]
@@ -73,7 +78,7 @@ class Clocks(ClusterTest):
         sync(main)
         for cluster in main, backup:
             self.assertEqual(differences(cluster[0], sample(5)), {})
-            self.assertEqual(len(clock_notes(cluster[0])), 1)
+            wait_for_clock_notes(cluster[0], 1)
 
     def test_a_member_that_starts_alone_with_a_wrong_clock_expires_nothing(self):
         cluster = self.start_with([0, 0, 0])
@@ -90,7 +95,7 @@ class Clocks(ClusterTest):
             store(lone, written)
             data |= written
             self.assertEqual(differences(lone, data), {})
-            self.assertEqual(len(clock_notes(lone)), 1)
+            wait_for_clock_notes(lone, 1)
             lone.stop()
         cluster.start()
         cluster.wait_until_settled()
