@@ -53,8 +53,8 @@ Option name_option(std::string name, std::string help, std::optional<std::string
   return {.name = std::move(name), .help = std::move(help), .fallback = std::move(fallback), .not_empty = true};
 }
 
-Option bounded_option(std::string name, std::string help, OptionKind kind, std::string fallback, std::string least,
-                      std::string most) {
+Option bounded_option(std::string name, std::string help, OptionKind kind, std::optional<std::string> fallback,
+                      std::string least, std::string most) {
   return {std::move(name), std::move(help), kind, std::move(fallback), false, {}, std::move(least), std::move(most)};
 }
 

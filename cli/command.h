@@ -37,8 +37,8 @@ struct Option {
 [[nodiscard]] Option name_option(std::string name, std::string help, std::optional<std::string> fallback = {});
 
 // A count, size or duration with a default and bounds, all written as on the command line.
-[[nodiscard]] Option bounded_option(std::string name, std::string help, OptionKind kind, std::string fallback,
-                                    std::string least, std::string most = "");
+[[nodiscard]] Option bounded_option(std::string name, std::string help, OptionKind kind,
+                                    std::optional<std::string> fallback, std::string least, std::string most = "");
 
 // The values of a command's options, by their names. All have passed Option::check(). Asking for one that was not
 // given and has no fallback throws std::out_of_range.

@@ -6,6 +6,7 @@
 #include "cli/dev_cluster.h"
 #include "cli/links.h"
 #include "cli/table.h"
+#include "server/shards.h"
 
 namespace kindred {
 namespace {
@@ -88,7 +89,8 @@ Status start_backup(const DevCluster& cluster, DevCluster& backup, const Signals
 }
 
 Outcome run_dev(const Arguments& arguments) {
-  std::vector<std::string> extra_flags;
+  const auto nodes = static_cast<std::uint32_t>(arguments.count("--nodes") + arguments.count("--backup-nodes"));
+  std::vector<std::string> extra_flags{"--shards", std::to_string(default_loops(nodes))};
   if (const auto config = arguments.find("--config")) extra_flags = {"--config", *config};
   // Closing the terminal stops the cluster, unless it was started under nohup.
   const bool nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;

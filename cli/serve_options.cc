@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/config_file.h"
 #include "cli/security_options.h"
+#include "server/shards.h"
 
 namespace kindred {
 namespace {
@@ -37,7 +38,6 @@ std::vector<Tunable> tunables(NodeOptions& node) {
   Limits& limits = node.limits;
   return {
       duration("--sync-interval", "How soon writes are fsynced with --sync interval", node.sync_interval),
-      count("--shards", "Event loops, each with its own store; fixed when the data folder is made", node.shards, 64),
       size("--memory", "Budget for caches, write buffers and queues", node.memory_bytes, "16MiB"),
       size("--disk-reserve", "Refuse all writes but deletes when only about this much is free", node.disk_reserve_bytes,
            "0"),
@@ -119,9 +119,14 @@ Status read_identity(const Arguments& arguments, ServerOptions& options) {
                   .join = arguments.find("--join").value_or("")};
   if (Status status = find_own_place(arguments, options); !status) return status;
   options.given = {.name = arguments.given("--name") || !options.node.founders.empty(),
-                   .cluster = arguments.given("--cluster"),
-                   .shards = arguments.given("--shards")};
+                   .cluster = arguments.given("--cluster")};
   return advertise(arguments, options);
+}
+
+void choose_shards(const Arguments& arguments, NodeOptions& node) {
+  const bool given = arguments.given("--shards");
+  node.loops = given ? static_cast<std::uint32_t>(arguments.count("--shards")) : default_loops();
+  node.stores = given ? node.loops : default_stores(node);
 }
 
 const std::vector<std::string> kLogLevels{"debug", "info", "warning", "error"};  // In LogLevel's order.
@@ -179,6 +184,8 @@ std::vector<Option> serve_flags() {
        .help = "Whether each write is fsynced before it is acknowledged",
        .fallback = "always",
        .choices = {"always", "interval"}},
+      bounded_option("--shards", "Event loops (default: one for each core that the node may use)", OptionKind::count,
+                     std::nullopt, "1", std::to_string(kMostLoops)),
   };
   for (const Option& flag : security_flags()) flags.push_back(flag);
   for (const Tunable& tunable : tunables(defaults)) flags.push_back(tunable.flag);
@@ -207,6 +214,7 @@ Result<ServerOptions> read_serve_options(Arguments arguments) {
   for (const Tunable& tunable : tunables(node)) {
     if (arguments.given(tunable.flag.name)) tunable.apply(arguments);
   }
+  choose_shards(arguments, node);
   if (const Status status = read_security(arguments, options); !status) return status.error();
   return options;
 }

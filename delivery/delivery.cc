@@ -17,13 +17,12 @@ class Delivery::PerShard {
       : shard_(shard),
         context_(shard.context),
         courier_(std::move(courier)),
-        cache_(context_.options.memory_bytes / context_.shard_count / kShareOfMemory),
+        cache_(context_.options.memory_bytes / context_.store_count / kShareOfMemory),
         intake_(context_) {
     // This node's own clock, as far as the other members' allow.
     courier_->set_clock([this] {
       return std::min(std::max(context_.loop.wall_time(), context_.earliest_time()), context_.latest_time());
     });
-    shard.service.set_write_events(std::bind_front(write_with_event, std::ref(shard.service)));
     context_.rpc.serve<Submit>([this](NodeId, Submit request, Callback<Receipt> reply) {
       intake_.submit(std::move(request.submission), std::move(reply));
     });
@@ -112,6 +111,8 @@ class Delivery::PerShard {
 
 Delivery::Delivery(const ExtensionPoints& node,
                    const std::function<std::unique_ptr<Courier>(std::size_t)>& make_courier) {
+  for (Service* service : node.services)
+    service->set_write_events(std::bind_front(write_with_event, std::ref(*service)));
   for (std::size_t shard = 0; shard < node.shards.size(); ++shard) {
     shards_.push_back(std::make_unique<PerShard>(node.shards[shard], make_courier(shard)));
   }

@@ -11,12 +11,6 @@ namespace {
 // How long tasks that post further tasks may keep the loop from looking at its sockets. Each look is a system call.
 constexpr Duration kReadySlice = std::chrono::microseconds(200);
 
-// A disk gives more when it is asked for many blocks at once.
-constexpr std::size_t kReadsAtOnce = 16;
-
-// So that a short computation need not wait for a long one to end.
-constexpr std::size_t kComputationsAtOnce = 4;
-
 thread_local const AsioLoop* this_threads_loop = nullptr;
 
 std::mt19937_64 seeded_generator() {
@@ -27,19 +21,7 @@ std::mt19937_64 seeded_generator() {
 
 }  // namespace
 
-AsioLoop::AsioLoop(std::size_t shard)
-    : shard_(shard),
-      random_(seeded_generator()),
-      lanes_{ThreadPool("commit-" + std::to_string(shard)),
-             ThreadPool("sync-" + std::to_string(shard)),
-             ThreadPool("scan-" + std::to_string(shard)),
-             ThreadPool("flush-" + std::to_string(shard), Urgency::low),
-             ThreadPool("compaction-" + std::to_string(shard), Urgency::low),
-             ThreadPool("read-" + std::to_string(shard), kReadsAtOnce),
-             ThreadPool("allocation-" + std::to_string(shard)),
-             ThreadPool("cleaning-" + std::to_string(shard)),
-             ThreadPool("salvage-" + std::to_string(shard)),
-             ThreadPool("compute-" + std::to_string(shard), Urgency::low, kComputationsAtOnce)} {}
+AsioLoop::AsioLoop(std::size_t shard) : shard_(shard), random_(seeded_generator()), lanes_(*this, shard) {}
 
 Instant AsioLoop::now() const { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 
@@ -51,7 +33,7 @@ void AsioLoop::post(Task task) {
   if (this_threads_loop == this) {
     ready_.push_back(std::move(task));
     schedule_ready();
-  } else if (!stopped_) {
+  } else if (!dropping_) {
     boost::asio::post(io_, std::move(task));
   }
 }
@@ -82,7 +64,7 @@ void AsioLoop::run_ready() {
 }
 
 void AsioLoop::after(Duration delay, Task task) {
-  if (this_threads_loop != this && stopped_) return;
+  if (dropping_) return;
   timers_.emplace(now() + delay, std::move(task));
   arm_timer();
 }
@@ -97,19 +79,12 @@ void AsioLoop::arm_timer() {
 }
 
 void AsioLoop::run_due() {
-  armed_for_ = Instant::min();  // The timers that these tasks set are armed once, below.
   const Instant due = now();
+  stalls.note(kWaitingForLoop, std::min(armed_for_, due), due);
+  armed_for_ = Instant::min();  // The timers that these tasks set are armed once, below.
   while (!timers_.empty() && timers_.begin()->first < due) timers_.extract(timers_.begin()).mapped()();
   armed_for_ = Instant::max();
   arm_timer();
-}
-
-void AsioLoop::offload(Lane lane, Task work, Task done) {
-  lanes_.at(static_cast<std::size_t>(lane)).add([this, work = std::move(work), done = std::move(done)]() mutable {
-    work();
-    // `work` goes back too, so that what it captured is destroyed on the loop.
-    boost::asio::post(io_, [work = std::move(work), done = std::move(done)] { done(); });
-  });
 }
 
 void AsioLoop::start() {
@@ -122,14 +97,13 @@ void AsioLoop::start() {
 }
 
 void AsioLoop::stop() {
-  stopped_ = true;
   io_.stop();
   if (thread_.joinable()) thread_.join();
-  for (ThreadPool& lane : lanes_) lane.stop();
+  lanes_.stop();
 }
 
 void AsioLoop::drop_tasks() {
-  for (ThreadPool& lane : lanes_) lane.drop_tasks();
+  lanes_.drop_tasks();
   ready_.clear();
   last_.clear();
   timers_.clear();

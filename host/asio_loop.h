@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -9,8 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "base/thread_pool.h"
-#include "node/runtime/loop.h"
+#include "host/lanes.h"
 
 namespace kindred {
 
@@ -25,7 +23,7 @@ class AsioLoop final : public Loop {
   void post(Task task) override;
   void post_last(Task task) override;
   void after(Duration delay, Task task) override;
-  void offload(Lane lane, Task work, Task done) override;
+  void offload(Lane lane, Task work, Task done) override { lanes_.offload(lane, std::move(work), std::move(done)); }
 
   boost::asio::io_context& io_context() { return io_; }
 
@@ -34,7 +32,10 @@ class AsioLoop final : public Loop {
   // Returns when the loop and its lanes have finished the task in hand. They take no other.
   void stop();
 
-  // Destroys all that waits to run, Asio's handlers included. Every loop of the node must have stopped.
+  // From now on it drops the tasks that it is given. Every loop and lane of the node must have stopped.
+  void refuse_tasks() { dropping_ = true; }
+
+  // Destroys all that waits to run, Asio's handlers included. Every loop of the node must refuse tasks by then.
   void drop_tasks();
 
  private:
@@ -51,7 +52,7 @@ class AsioLoop final : public Loop {
   std::size_t shard_;
   IoContext io_{1};
   std::mt19937_64 random_;
-  std::atomic<bool> stopped_ = false;
+  std::atomic<bool> dropping_ = false;
 
   // Tasks that the loop gave itself. They need no lock, and a whole batch costs Asio one handler.
   std::vector<Task> ready_;
@@ -64,7 +65,7 @@ class AsioLoop final : public Loop {
   boost::asio::steady_timer timer_{io_};
   Instant armed_for_ = Instant::max();
 
-  std::array<ThreadPool, kLaneCount> lanes_;
+  Lanes lanes_;
   std::thread thread_;
 };
 

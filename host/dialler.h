@@ -26,6 +26,11 @@ class Dialler {
   // This and the functions below throw zmq::error_t if the address is malformed or no descriptors are left.
   Dialler(zmq::context_t& context, const std::string& address, std::optional<Keys> keys, LocalUsers* users);
 
+  // As of the last check().
+  [[nodiscard]] bool is_open() const {
+    return connection_ && connection_->open && (users_ == nullptr || connection_->trusted);
+  }
+
   // False if there is no connection, or its queue is full.
   bool send(zmq::message_t& message) {
     return connection_ && (users_ == nullptr || connection_->trusted) &&

@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "host/asio_loop.h"
+#include "host/guest_loop.h"
 #include "host/real_files.h"
 #include "host/zmq_transport.h"
 
@@ -10,25 +11,38 @@ namespace kindred {
 
 RealHost::RealHost(const HostOptions& options, Log& log, Task on_restart)
     : data_dir_(options.data_dir), log_(log), on_restart_(std::move(on_restart)) {
-  transport_ = std::make_unique<ZmqTransport>(asio_loop(0), log, options);
+  for (std::size_t index = 0; index < options.loops; ++index) {
+    AsioLoop& loop = *loops_.emplace_back(std::make_unique<AsioLoop>(index));
+    transports_.push_back(std::make_unique<ZmqTransport>(loop, log, options));
+  }
 }
 
 RealHost::~RealHost() { stop(); }
 
 Status RealHost::listen_for_peers(const Address& address, const std::string& key_file, LocalTrust trust) {
-  const Status keys = key_file.empty() ? Status(Ok{}) : transport_->use_keys(key_file);
-  return keys ? transport_->listen(address, trust) : keys;
+  for (const auto& transport : transports_) {
+    if (Status keys = key_file.empty() ? Status(Ok{}) : transport->use_keys(key_file); !keys) return keys;
+    if (Status open = transport->listen(address, trust, transport == transports_.front()); !open) return open;
+  }
+  return Ok{};
 }
 
-AsioLoop& RealHost::asio_loop(std::size_t shard) {
-  while (loops_.size() <= shard) loops_.push_back(std::make_unique<AsioLoop>(loops_.size()));
-  return *loops_[shard];
+Loop& RealHost::loop(std::size_t shard) {
+  if (shard < loops_.size()) return *loops_[shard];
+  for (std::size_t next = loops_.size() + guests_.size(); next <= shard; ++next) {
+    guests_.push_back(std::make_unique<GuestLoop>(*loops_[next % loops_.size()], next));
+  }
+  return *guests_[shard - loops_.size()];
 }
 
-Loop& RealHost::loop(std::size_t shard) { return asio_loop(shard); }
-boost::asio::io_context& RealHost::io_context(std::size_t shard) { return asio_loop(shard).io_context(); }
-Transport& RealHost::transport() { return *transport_; }
-std::uint64_t RealHost::peer_connections_shed() const { return transport_->connections_shed(); }
+boost::asio::io_context& RealHost::io_context(std::size_t shard) { return loops_[shard % loops_.size()]->io_context(); }
+Transport& RealHost::transport(std::size_t loop) { return *transports_[loop]; }
+
+std::uint64_t RealHost::peer_connections_shed() const {
+  std::uint64_t sum = 0;
+  for (const auto& transport : transports_) sum += transport->connections_shed();
+  return sum;
+}
 
 Files& RealHost::files() {
   static RealFiles files;
@@ -46,6 +60,9 @@ void RealHost::start() {
 
 void RealHost::stop() {
   for (const auto& loop : loops_) loop->stop();
+  for (const auto& guest : guests_) guest->lanes().stop();
+  for (const auto& loop : loops_) loop->refuse_tasks();
+  for (const auto& guest : guests_) guest->lanes().drop_tasks();
   for (const auto& loop : loops_) loop->drop_tasks();
 }
 

@@ -17,9 +17,10 @@ class io_context;
 namespace kindred {
 
 class AsioLoop;
+class GuestLoop;
 class ZmqTransport;
 
-// The machine itself: a thread for each shard, ZeroMQ and the file system. It serves one run of one node: listen,
+// The machine itself: a thread for each loop, ZeroMQ and the file system. It serves one run of one node: listen,
 // open the node and its front ends, start(), stop(), destroy them, and then destroy this.
 class RealHost final : public Host {
  public:
@@ -32,16 +33,16 @@ class RealHost final : public Host {
                           LocalTrust trust = LocalTrust::own_group);
 
   Loop& loop(std::size_t shard) override;
-  Transport& transport() override;
+  Transport& transport(std::size_t loop) override;
   Log& log() override { return log_; }
   Files& files() override;
   [[nodiscard]] std::uint64_t free_disk_bytes() override;
   void restart() override { on_restart_(); }
 
-  // What that shard's loop runs, for sockets that belong to it.
+  // What that shard's thread runs, for sockets that belong to it.
   boost::asio::io_context& io_context(std::size_t shard);
 
-  // Connections to the peer port that were ended because there were too many. On the first shard's loop.
+  // Connections to the peer port that were ended because there were too many.
   [[nodiscard]] std::uint64_t peer_connections_shed() const;
 
   void start();
@@ -50,13 +51,12 @@ class RealHost final : public Host {
   void stop();
 
  private:
-  AsioLoop& asio_loop(std::size_t shard);
-
   std::string data_dir_;
   Log& log_;
   Task on_restart_;
   std::vector<std::unique_ptr<AsioLoop>> loops_;
-  std::unique_ptr<ZmqTransport> transport_;
+  std::vector<std::unique_ptr<GuestLoop>> guests_;  // For the shards past those.
+  std::vector<std::unique_ptr<ZmqTransport>> transports_;
 };
 
 }  // namespace kindred

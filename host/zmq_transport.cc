@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "host/hang_up.h"
 #include "host/name_lookup.h"
+#include "host/shared_port.h"
 
 namespace kindred {
 namespace {
@@ -18,7 +19,7 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options)
       log_(log),
       max_frame_bytes_(options.max_frame_bytes),
       max_queued_bytes_(options.max_queued_bytes),
-      inbound_limit_(options.max_inbound_connections),
+      inbound_limit_(options.max_inbound_connections / options.loops),
       context_(1, 8192),
       inbound_(context_, zmq::socket_type::router),
       inbound_watch_(loop.io_context(), inbound_, [this](zmq::message_t& part) { receive(part); }),
@@ -27,7 +28,6 @@ ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options)
         if (const std::optional<LinkEvent> event = Handshakes::event_in(part)) note_inbound(*event);
       }) {
   inbound_.set(zmq::sockopt::linger, 0);
-  inbound_.set(zmq::sockopt::backlog, 1024);
   inbound_.set(zmq::sockopt::rcvhwm, 256);
   inbound_.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(max_frame_bytes_));
   inbound_.set(zmq::sockopt::handshake_ivl, 5000);
@@ -47,12 +47,11 @@ Status ZmqTransport::use_keys(const std::string& key_file) {
   return Ok{};
 }
 
-Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
+Status ZmqTransport::listen(const Address& address, LocalTrust trust, bool first) {
   const auto failure = [&address](const std::string& cause) {
     return Error{ErrorCode::io, fmt::format("cannot listen for peers on {}: {}; choose another address with --peer",
                                             address.text(), cause)};
   };
-  // ZeroMQ would take a host name for the name of an interface.
   const Result<Address> numeric = look_up(address);
   if (!numeric) return failure(numeric.error().message);
 
@@ -62,6 +61,9 @@ Status ZmqTransport::listen(const Address& address, LocalTrust trust) {
     });
   }
   port_ = address.port;
+  const Result<int> listener = listen_on_shared_port(loop_.io_context(), *numeric, first);
+  if (!listener) return failure(listener.error().message);
+  inbound_.set(zmq::sockopt::use_fd, *listener);
   inbound_.set(zmq::sockopt::ipv6, numeric->is_ipv6());
   if (zmq_bind(inbound_.handle(), ("tcp://" + numeric->text()).c_str()) != 0) return failure(zmq_strerror(zmq_errno()));
   return Ok{};
@@ -113,6 +115,14 @@ PeerLink& ZmqTransport::link_for(const std::string& address, const Route& route)
   LocalUsers* const users = checks_users ? &local_peers_->users() : nullptr;
   const std::uint64_t room = route.bypass ? kCongestedBytes : max_queued_bytes_;
   return links.try_emplace(route, Dialler(context_, address, std::move(keys), users), room).first->second;
+}
+
+bool ZmqTransport::connect(const PeerEndpoint& to) {
+  try {
+    return link_for(to.address, {authenticator_ ? to.cluster : std::nullopt}).dialler().is_open();
+  } catch (const zmq::error_t&) {
+    return false;  // No descriptor is left. The caller has another way.
+  }
 }
 
 void ZmqTransport::send(const PeerEndpoint& to, std::string frame, bool urgent) {

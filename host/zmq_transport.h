@@ -15,7 +15,8 @@
 
 namespace kindred {
 
-// Frames come in through one ROUTER socket, and go out through links to each address.
+// One loop's way to its peers, with a ZeroMQ thread of its own. Frames come in through a ROUTER socket, which shares
+// the peer port with those of the other loops, and go out through links to each address.
 class ZmqTransport final : public Transport {
  public:
   ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options);
@@ -23,15 +24,16 @@ class ZmqTransport final : public Transport {
   // Has every connection authenticated and encrypted. To be called before anything else.
   Status use_keys(const std::string& key_file);
 
-  // `trust` says whom it talks to if it has no keys.
-  Status listen(const Address& address, LocalTrust trust);
+  // `trust` says whom it talks to if it has no keys. The `first` of a node claims the port.
+  Status listen(const Address& address, LocalTrust trust, bool first);
 
   void send(const PeerEndpoint& to, std::string frame, bool urgent) override;
+  bool connect(const PeerEndpoint& to) override;
   void disconnect(const std::string& address) override { links_.erase(address); }
   void on_frame(Receiver receive) override { receive_ = std::move(receive); }
   [[nodiscard]] std::string obstacle(const std::string& address) const override;
 
-  // How many connections it has ended for being past `max_inbound_connections`.
+  // How many connections it has ended for being past its part of `max_inbound_connections`. Thread-safe.
   [[nodiscard]] std::uint64_t connections_shed() const { return connections_shed_; }
 
  private:
@@ -60,7 +62,7 @@ class ZmqTransport final : public Transport {
   LogLimiter warnings_;
   std::uint16_t port_ = 0;
   InboundLimit inbound_limit_;
-  std::uint64_t connections_shed_ = 0;
+  std::atomic<std::uint64_t> connections_shed_ = 0;
 
   zmq::context_t context_;
   zmq::socket_t inbound_;

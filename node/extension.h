@@ -24,13 +24,16 @@ struct ExtensionShard {
   const StrayCleaner& stray_cleaner;
 
   // Each of these has a hook.
-  Service& service;  // set_write_events(), to tell of clients' writes to a bucket with `deliver_to`.
   Replica& replica;  // on_applied(), to store something in the same commit as each write.
   Reaper& reaper;    // set_remote(), to keep tombstones that another cluster still needs.
 };
 
 struct ExtensionPoints {
-  std::vector<ExtensionShard> shards;
+  std::vector<ExtensionShard> shards;  // Those that have a store.
+
+  // Of every shard. Its set_write_events() tells of clients' writes to a bucket with `deliver_to`.
+  std::vector<Service*> services;
+
   ShardRouter& router;              // The members'. A feature with peers of its own makes a second one from it.
   ClockListener hear_linked_clock;  // On the first shard's loop, for the nodes of other clusters.
 };

@@ -18,7 +18,7 @@ constexpr std::uint32_t kMostShards = 256;
 
 Status check_options(const NodeOptions& options) {
   const auto invalid = [](std::string why) { return Error{ErrorCode::invalid, std::move(why)}; };
-  if (options.shards == 0 || options.shards > kMostShards)
+  if (std::min(options.loops, options.stores) == 0 || std::max(options.loops, options.stores) > kMostShards)
     return invalid(fmt::format("shards must be from 1 to {}", kMostShards));
   if (!options.founders.empty() && !options.join.empty()) return invalid("give --members or --join, not both");
   const auto is_self = [&options](const Founder& founder) { return founder.name == options.name; };
@@ -54,16 +54,20 @@ Result<std::unique_ptr<Node>> Node::open(NodeOptions options, Host& host, std::s
   const Identity& identity = node->records_->identity();
   if (const Status own = check_flags(node->options_, identity, view); !own) return own.error();
   if (const auto note = note_on_founders(node->options_, identity, *view.config)) host.log().warning("{}", *note);
+  node->options_.stores = identity.shards;
   if (const Status finished = finish_fork(host, node->options_, identity); !finished) return finished.error();
 
-  const std::uint32_t shard_count = identity.shards;
-  node->router_ = std::make_unique<ShardRouter>(node->options_, host, shard_count, view);
+  const std::uint32_t store_count = identity.shards;
+  node->router_ = std::make_unique<ShardRouter>(node->options_, host, store_count, view);
   ShardRouter& router = *node->router_;
-  for (std::uint32_t index = 0; index < shard_count; ++index) {
+  for (std::uint32_t index = 0; index < store_count; ++index) {
     Result<std::unique_ptr<Store>> store = Store::open(host, router.context(index));
     if (!store) return store.error();
     node->shards_.push_back(std::make_unique<Shard>(
         std::make_unique<ShardParts>(router.context(index), std::move(*store), host.files(), identity.former_ids)));
+  }
+  for (std::uint32_t index = store_count; index < node->options_.loops; ++index) {
+    node->shards_.push_back(std::make_unique<Shard>(router.context(index)));
   }
   node->control_ = std::make_unique<Control>(router.context(0), *node->records_, router.links(), std::move(folder_id),
                                              [&router](const ClusterView& next) { router.publish(next); });
@@ -75,7 +79,10 @@ Admin& Node::admin() { return *control_; }
 ExtensionPoints Node::extension_points() {
   ExtensionPoints points{.router = *router_,
                          .hear_linked_clock = std::bind_front(&ClusterState::hear_linked_clock, &control_->state())};
-  for (const std::unique_ptr<Shard>& shard : shards_) points.shards.push_back(shard->extension());
+  for (const std::unique_ptr<Shard>& shard : shards_) {
+    if (shard->store() != nullptr) points.shards.push_back(shard->extension());
+    points.services.push_back(&shard->service());
+  }
   return points;
 }
 

@@ -25,7 +25,10 @@ class Node {
   static Result<std::unique_ptr<Node>> open(NodeOptions options, Host& host, std::string folder_id);
   ~Node();
 
+  // Those with a store come first. The first loop_count() are each on a loop of their own, and take the clients.
   [[nodiscard]] std::size_t shard_count() const { return shards_.size(); }
+  [[nodiscard]] std::size_t store_count() const { return options_.stores; }
+  [[nodiscard]] std::size_t loop_count() const { return options_.loops; }
 
   // Each is used on its own loop only.
   Shard& shard(std::size_t index) { return *shards_[index]; }

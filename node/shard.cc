@@ -1,9 +1,10 @@
 #include "node/shard.h"
 
-#include "node/admin/status.h"
+#include "node/admin/survey.h"
 #include "node/extension.h"
 #include "node/monitor/activity.h"
 #include "node/monitor/lost_keys.h"
+#include "node/peer/async_call.h"
 #include "node/peer/control_messages.h"
 #include "node/salvage/commands.h"
 #include "node/scan/shard_scan.h"
@@ -30,7 +31,7 @@ Async<AcceptedLoss> accept_loss_here(ShardParts& parts, AcceptLoss request) {
   if (store.halted()) co_return *store.halted();
   AcceptedLoss accepted;
   if (request.of_values) {
-    accepted.values = co_await accept_lost_values(parts.context, store, parts.coordinator);
+    accepted.values = co_await accept_lost_values(parts.context, store, parts.clients->coordinator);
     co_return accepted;
   }
   const ArcsByCopies lost = store.state().possibly_lost;
@@ -81,6 +82,16 @@ NodeFigures figures_of(const ShardParts& parts) {
   return figures;
 }
 
+Async<NodeFigures> gather_figures(const ShardParts& parts) {
+  const std::vector<Target> others = storeless_shards_under(parts.context);
+  const std::vector<Result<NodeFigures>> replies = co_await call_each(parts.context.rpc, others, GetFigures{});
+  NodeFigures sum = figures_of(parts);
+  for (const Result<NodeFigures>& reply : replies) {
+    if (reply) add_figures(sum, *reply);
+  }
+  co_return sum;
+}
+
 }  // namespace
 
 ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened, Files& files,
@@ -92,14 +103,14 @@ ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened, Files
   outlier_tracker.on_scrub_wanted([this] { scrubber.wake(); });
   serve_offers(context, *store);
   serve_scans(context, *store);
-  serve_activity(context, *traffic, outlier_tracker, *store);
+  serve_activity(context, *clients->traffic, outlier_tracker, *store);
   serve_lost_keys(context, *store);
   serve_settlement(context, *store, replica, stray_cleaner, reindexer, [this] { return salvage.is_pending(); });
   context.rpc.serve<AcceptLoss>([this](NodeId, AcceptLoss request, Callback<AcceptedLoss> reply) {
     accept_loss_here(*this, request).then(std::move(reply));
   });
   context.rpc.serve<GetFigures>(
-      [this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures_of(*this)); });
+      [this](NodeId, GetFigures, Callback<NodeFigures> reply) { gather_figures(*this).then(std::move(reply)); });
   context.rpc.serve<GetMoveProgress>([this](NodeId, GetMoveProgress, const Callback<std::uint64_t>& reply) {
     if (!has_finished_phase(*this)) return reply(std::uint64_t{0});
     // Members stop reading from the old owners after this reply, so the new copies must be on disk first.
@@ -109,21 +120,30 @@ ShardParts::ShardParts(ShardContext& shard, std::unique_ptr<Store> opened, Files
   });
 }
 
-Shard::Shard(std::unique_ptr<ShardParts> parts) : parts_(std::move(parts)) {}
+Shard::Shard(std::unique_ptr<ShardParts> parts) : parts_(std::move(parts)), clients_(parts_->clients) {}
+
+Shard::Shard(ShardContext& without_store) : clients_(std::make_shared<ClientParts>(without_store, nullptr)) {
+  serve_activity(context(), *traffic());
+  context().rpc.serve<GetFigures>([this](NodeId, GetFigures, const Callback<NodeFigures>& reply) { reply(figures()); });
+}
+
 Shard::~Shard() = default;
 
-ShardContext& Shard::context() { return parts_->context; }
-Service& Shard::service() { return parts_->service; }
-Coordinator& Shard::coordinator() { return parts_->coordinator; }
-Scanner& Shard::scanner() { return parts_->scanner; }
-Store& Shard::store() { return *parts_->store; }
-const std::shared_ptr<Traffic>& Shard::traffic() const { return parts_->traffic; }
-NodeFigures Shard::figures() const { return figures_of(*parts_); }
+ShardContext& Shard::context() { return clients_->context; }
+Service& Shard::service() { return clients_->service; }
+Coordinator& Shard::coordinator() { return clients_->coordinator; }
+Scanner& Shard::scanner() { return clients_->scanner; }
+Store* Shard::store() { return parts_ ? parts_->store.get() : nullptr; }
+const std::shared_ptr<Traffic>& Shard::traffic() const { return clients_->traffic; }
+
+NodeFigures Shard::figures() const {
+  return parts_ ? figures_of(*parts_) : NodeFigures{.counters = clients_->context.counters};
+}
 
 ExtensionShard Shard::extension() {
   ShardParts& parts = *parts_;
-  return {parts.context,   *parts.store,        parts.outbox,  parts.coordinator, parts.scanner,
-          parts.reindexer, parts.stray_cleaner, parts.service, parts.replica,     parts.reaper};
+  return {parts.context,   *parts.store,        parts.outbox,  coordinator(), scanner(),
+          parts.reindexer, parts.stray_cleaner, parts.replica, parts.reaper};
 }
 
 }  // namespace kindred

@@ -18,7 +18,19 @@
 
 namespace kindred {
 
-// The duties of one shard, each after those that it uses.
+// The duties that serve clients, which every shard has.
+struct ClientParts {
+  // `replica` is null on a shard without a store.
+  ClientParts(ShardContext& shard, Replica* replica) : context(shard), coordinator(shard, replica) {}
+
+  ShardContext& context;
+  Coordinator coordinator;
+  Scanner scanner{context, coordinator};
+  std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>(context);
+  Service service{context, coordinator, scanner, traffic};
+};
+
+// The duties of a shard with a store, each after those that it uses.
 struct ShardParts {
   ShardParts(ShardContext& shard, std::unique_ptr<Store> opened, Files& files, std::map<NodeId, ClusterId> former_ids);
 
@@ -27,13 +39,10 @@ struct ShardParts {
   Cleaner cleaner{context, *store};
   Outbox outbox{context, *store};
   Replica replica{context, *store, outbox, kChatDocumentRules};
-  Coordinator coordinator{context, replica};
-  Scanner scanner{context, coordinator};
+  std::shared_ptr<ClientParts> clients = std::make_shared<ClientParts>(context, &replica);
   OutlierTracker outlier_tracker{context, *store, replica};
-  std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>(context);
-  Service service{context, coordinator, scanner, traffic};
 
-  Throttle transfers{context, context.options.transfer_bytes_per_second / context.shard_count};
+  Throttle transfers{context, context.options.transfer_bytes_per_second / context.store_count};
   Handoff handoff{context, *store, outbox, transfers};
   Comparison comparison{context, *store, transfers};
   ArcTransfer arc_transfer{context, *store, transfers};
@@ -43,8 +52,8 @@ struct ShardParts {
   Reindexer reindexer{context, *store};
   Reaper reaper{context, *store, transfers};
   Scrubber scrubber{context, std::bind_front(&OutlierTracker::scrub_and_measure, &outlier_tracker)};
-  LostValueRepair lost_value_repair{context, *store, coordinator};
-  RetentionSweeper retention_sweeper{service};
+  LostValueRepair lost_value_repair{context, *store, clients->coordinator};
+  RetentionSweeper retention_sweeper{clients->service};
 };
 
 }  // namespace kindred

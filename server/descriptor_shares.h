@@ -14,6 +14,6 @@ struct DescriptorShares {
   std::uint64_t advised_limit = 0;  // Under a lower one, the stores' share is less than large stores need.
 };
 
-[[nodiscard]] DescriptorShares share_descriptors(std::uint64_t shards);
+[[nodiscard]] DescriptorShares share_descriptors(std::uint64_t stores, std::uint64_t loops);
 
 }  // namespace kindred

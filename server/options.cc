@@ -12,7 +12,8 @@ HostOptions host_options(const NodeOptions& node) {
   return {.data_dir = node.data_dir,
           .max_frame_bytes = std::max(8 * largest_object, 256 * kMiB),
           .max_queued_bytes = std::max(node.memory_bytes / 4, 2 * largest_object),
-          .max_inbound_connections = share_descriptors(node.shards).peers};
+          .max_inbound_connections = share_descriptors(node.stores, node.loops).peers,
+          .loops = node.loops};
 }
 
 }  // namespace kindred

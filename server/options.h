@@ -19,7 +19,6 @@ struct ServerOptions {
   struct {
     bool name = false;
     bool cluster = false;
-    bool shards = false;
   } given;
 
   // What to listen on.

@@ -59,6 +59,7 @@ class RealServer final : public Server {
     if (Status open = open_client_ports(options); !open) return open;
     host_.log().info("listening: protobuf {}, HTTP {}, peers {}; data in {}", options.pb.text(), options.http.text(),
                      options.peer.text(), options.node.data_dir);
+    host_.log().info("event loops: {}, stores: {}", node_->loop_count(), node_->store_count());
     host_.start();
     return Ok{};
   }
@@ -89,7 +90,7 @@ class RealServer final : public Server {
   }
 
   Status open_client_ports(const ServerOptions& options) {
-    const DescriptorShares shares = share_descriptors(node_->shard_count());
+    const DescriptorShares shares = share_descriptors(node_->store_count(), node_->loop_count());
     if (shares.limit < shares.advised_limit) {
       host_.log().warning(
           "the limit on open files is {}, which is too few for much data or many clients; raise it to "
@@ -97,7 +98,7 @@ class RealServer final : public Server {
           shares.limit, shares.advised_limit);
     }
     std::vector<ApiLoop> loops;
-    for (std::size_t shard = 0; shard < node_->shard_count(); ++shard) {
+    for (std::size_t shard = 0; shard < node_->loop_count(); ++shard) {
       LocalUsers& users = local_users_.emplace_back(host_.loop(shard), client_trust(options.security));
       loops.push_back({&host_.io_context(shard), std::bind_front(&LocalUsers::check, &users)});
     }

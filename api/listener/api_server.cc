@@ -86,7 +86,7 @@ class Listener final : public ApiServer {
         shared_{Certificate(security_, node.shard(0).context().log),
                 RequestMemory(request_pool_bytes(node.shard(0).context().options)),
                 RequestMemory(request_pool_bytes(node.shard(0).context().options))} {
-    for (std::size_t index = 0; index < node.shard_count(); ++index) {
+    for (std::size_t index = 0; index < node.loop_count(); ++index) {
       services_.push_back(&node.shard(index).service());
       idle_.emplace_back(node.shard(index).context().options.limits.stall_timeout);
     }

@@ -24,7 +24,7 @@ struct ApiLoop {
   std::function<void(int socket, Callback<Ok> done)> check_local_user;
 };
 
-// A node's protobuf and HTTP ports. Connections are dealt to its shards in turn.
+// A node's protobuf and HTTP ports. Connections are dealt to its loops in turn.
 class ApiServer {
  public:
   // No loop may be running yet. They must be stopped, and their handlers dropped, before the server is destroyed.

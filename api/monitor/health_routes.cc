@@ -9,7 +9,7 @@ namespace {
 // Why the shard cannot serve, or empty if it can. These routes need no login, so the text has no details.
 std::string_view why_not_ready(Shard& shard) {
   if (!shard.context().view->ready()) return "not a member of a cluster yet, or no longer";
-  if (shard.store().halted()) return "setting its data aside";
+  if (shard.store() != nullptr && shard.store()->halted()) return "setting its data aside";
   return {};
 }
 

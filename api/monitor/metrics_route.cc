@@ -41,13 +41,12 @@ struct Reading {
 };
 
 Reading take_reading(Shard& shard) {
-  const Store& store = shard.store();
-  Reading reading{.traffic = traffic_totals(shard),
-                  .errors = shard.traffic()->errors(),
-                  .figures = shard.figures(),
-                  .store = store.figures(),
-                  .leveldb_levels = store.engine_property("leveldb.stats")};
-  std::istringstream(store.engine_property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
+  Reading reading{.traffic = traffic_totals(shard), .errors = shard.traffic()->errors(), .figures = shard.figures()};
+  const Store* store = shard.store();
+  if (store == nullptr) return reading;
+  reading.store = store->figures();
+  reading.leveldb_levels = store->engine_property("leveldb.stats");
+  std::istringstream(store->engine_property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
   return reading;
 }
 
@@ -192,7 +191,7 @@ Metrics metrics_of(const ShardContext& first_shard, const std::vector<Reading>& 
   report_membership(out, first_shard);
   report_requests(out, node);
   report_copies(out, node.figures);
-  for (std::size_t shard = 0; shard < shards.size(); ++shard) {
+  for (std::size_t shard = 0; shard < first_shard.store_count; ++shard) {
     report_log(out, std::to_string(shard), shards[shard]);
     report_leveldb(out, std::to_string(shard), shards[shard]);
   }

@@ -73,7 +73,7 @@ void ClusterDestination::set_rate() {
   if (const std::int64_t step = (shard_.loop.now() - *opened_) / kRampDoubling; step < kRampSteps) {
     rate = std::min(rate == 0 ? UINT64_MAX : rate, kRampStartBytes << step);
   }
-  const std::uint64_t senders = std::max<std::uint64_t>(shard_.view->up.size(), 1) * shard_.shard_count;
+  const std::uint64_t senders = std::max<std::uint64_t>(shard_.view->up.size(), 1) * shard_.store_count;
   throttle_.set_rate(rate == 0 ? 0 : std::max<std::uint64_t>(rate / senders, 1));
 }
 

@@ -140,7 +140,7 @@ Result<WriteQuorum> Intake::quorum_for(const ObjectKey& key) const {
   const ClusterView& view = *shard_.view;
   const ClusterConfig& config = *view.config;
   const Arc arc = config.arc_of(key);
-  if (arc % shard_.shard_count != shard_.index || !config.placement.owns(view.seat, key.bucket, arc)) {
+  if (!shard_.holds(arc) || !config.placement.owns(view.seat, key.bucket, arc)) {
     return Error{ErrorCode::unavailable, shard_.options.name + " no longer owns " + describe(key)};
   }
   const auto reachable_majority = [&](const Placement& placement) {

@@ -75,7 +75,7 @@ class Intake {
   LinkedClusters& clusters_;
   Store& store_;
   Replica& replica_;
-  CoordinatorContext writes_{shard_, replica_};
+  CoordinatorContext writes_{shard_, &replica_};
 };
 
 }  // namespace kindred::replication

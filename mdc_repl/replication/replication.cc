@@ -40,8 +40,9 @@ struct Replication::Parts {
     for (const ExtensionShard& shard : node.shards) shards.emplace_back(shard, router.context(shard.context.index));
     gossip.emplace(clusters(), router.links(), node.hear_linked_clock);
     router.links().on_change([this] {
-      router.on_each_shard(
-          [this, up = router.links().up()](std::uint32_t shard) { shards[shard].clusters.set_up(up); });
+      router.on_each_shard([this, up = router.links().up()](std::uint32_t shard) {
+        if (shard < shards.size()) shards[shard].clusters.set_up(up);
+      });
     });
     record_earlier_removals(clusters());
   }

@@ -47,7 +47,7 @@ bool is_wiped_member(const ClusterView& view, const Member& member, const Member
 Admission::Admission(ShardContext& shard, NodeRecords& records, ClusterState& state)
     : shard_(shard), records_(records), state_(state) {
   const NodeOptions& options = shard.options;
-  self_.member = {records.identity().id, {}, options.name, options.zone, options.peer_address, shard.shard_count};
+  self_.member = {records.identity().id, {}, options.name, options.zone, options.peer_address, shard.store_count};
   if (!options.founders.empty()) self_.founders = hash_of(fmt::format("{}", fmt::join(founder_names(options), ",")));
   self_.on_its_own = options.founders.size() <= 1 && options.join.empty() && records.identity().contacts.empty();
   // Forget applicants once they are members. Otherwise a node that left right away would rejoin under its old id.

@@ -72,12 +72,6 @@ Status check_flags(const NodeOptions& options, const Identity& identity, const C
         "separate cluster, run `kindred cluster fork` on it",
         quote(config.name), quote(options.cluster)));
   }
-  if (identity.shards != options.shards) {
-    return refuse(
-        fmt::format("was made with --shards {}, not {}; leave the flag out, or replace this node by one "
-                    "that has an empty folder",
-                    identity.shards, options.shards));
-  }
   if (self == nullptr) return Ok{};
   if (!options.zone.empty() && self->zone != options.zone) {
     return refuse(

@@ -51,7 +51,6 @@ void Gossip::set_finished_version(std::uint64_t version) {
 void Gossip::beat() {
   ++beats_;
   links_.beat();
-  links_.framer().beat();
   filter_.beat();
   clone_check_.beat(hello());
   admission_.beat();

@@ -33,7 +33,7 @@ void MoveDriver::report_progress(const Callback<Ok>& done) {
   const auto ask = [this](std::size_t shard, Callback<std::uint64_t> reply) {
     shard_.rpc.call({shard_.view->self, static_cast<std::uint32_t>(shard)}, GetMoveProgress{}, std::move(reply));
   };
-  gather<std::uint64_t>(shard_.shard_count, ask, [this, done](const std::vector<Result<std::uint64_t>>& versions) {
+  gather<std::uint64_t>(shard_.store_count, ask, [this, done](const std::vector<Result<std::uint64_t>>& versions) {
     std::uint64_t least = UINT64_MAX;
     for (const Result<std::uint64_t>& version : versions) least = std::min(least, version ? *version : 0);
     gossip_.set_finished_version(least);

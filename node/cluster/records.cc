@@ -102,7 +102,7 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
   }
   if (Identity& identity = records->identity_; identity.id == NodeId{}) {
     identity.id = NodeId{host.loop(0).random() | 1};
-    identity.shards = options.shards;
+    identity.shards = options.stores;
     const Status written = records->database_->put_now(kIdentityRow, codec::encode(identity));
     if (!written) return failed(written.error());
   }

@@ -13,7 +13,7 @@ namespace kindred {
 struct Identity {
   std::uint32_t format = 1;
   NodeId id{};
-  std::uint32_t shards = 1;
+  std::uint32_t shards = 1;           // Those that have a store.
   std::vector<std::string> contacts;  // The members of the cluster that an earlier id of this node belonged to.
 
   // From the last start at which it was not taken for a copy. An earlier release left them empty.

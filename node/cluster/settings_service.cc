@@ -75,10 +75,10 @@ void SettingsService::announce_self() {
 void SettingsService::receive(const Settings& settings, const Callback<Ok>& done) {
   state_.merge(settings);
   const auto ping = [this](std::size_t shard, Callback<Ok> next) {
-    shard_.rpc.call({shard_.view->self, static_cast<std::uint32_t>(shard)}, Ping{}, std::move(next));
+    shard_.rpc.call({shard_.view->self, own_slot(static_cast<std::uint32_t>(shard))}, Ping{}, std::move(next));
   };
   records_.when_durable(on_success<Ok>(
-      done, [this, ping, done](Ok) { for_each_index(shard_.shard_count, shard_.shard_count, ping, done); }));
+      done, [this, ping, done](Ok) { for_each_index(shard_.shard_count(), shard_.shard_count(), ping, done); }));
 }
 
 Async<Ok> SettingsService::spread(Settings settings) {

@@ -53,11 +53,11 @@ class Proposer {
   Async<Ok> look_at_own_copy() {
     known_.clock = guarded().read_clock;
     const auto decoded = [this]() -> Result<Object> {
-      const Result<CopyReport> copy = context_.replica.report(key(), true, 0);
+      const Result<CopyReport> copy = context_.replica->report(key(), true, 0);
       if (!copy) return copy.error();
       return copy->digest ? codec::decode<Object>(copy->object) : Object{};
     };
-    Async<Object> reading = context_.replica.fetching<Object>(decoded);
+    Async<Object> reading = context_.replica->fetching<Object>(decoded);
     Object held = co_await std::move(reading);
     known_.merge(std::move(held));
     co_return check_vacant();
@@ -74,7 +74,7 @@ class Proposer {
 
     Object value = known_;
     value.merge(std::move(promise));
-    co_await context_.replica.draft_claim(key(), guarded().put, ballot, value);
+    co_await context_.replica->draft_claim(key(), guarded().put, ballot, value);
     if (is_stale()) co_return std::optional<Object>();
     proposed_.push_back(value.siblings.front().dot);
     const bool accepted = co_await ask_owners(proposed_.back(), value);
@@ -102,7 +102,7 @@ class Proposer {
 
   // An ordinary write of what was chosen meets the client's own quorum, leaves hints and tells those who follow writes.
   Async<WriteResult> announce(Object chosen) {
-    Status able = context_.replica.can_apply(RoomFor::new_data);
+    Status able = context_.replica->can_apply(RoomFor::new_data);
     if (is_stale()) able = Error{ErrorCode::timeout, "timeout"};
     if (!able)
       co_return Error{ErrorCode::outcome_unknown, "the write may not have met its quorum: " + able.error().message};

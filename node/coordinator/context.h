@@ -12,7 +12,7 @@ class Replica;
 // What the reads and writes that one shard coordinates have in common.
 struct CoordinatorContext {
   ShardContext& shard;
-  Replica& replica;
+  Replica* replica;  // Null on a shard that holds no arcs.
   Hedge hedge{shard.loop};
   std::size_t under_way = 0;
   CostlyWrites costly_writes{*this};

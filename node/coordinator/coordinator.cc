@@ -6,7 +6,7 @@
 
 namespace kindred {
 
-Coordinator::Coordinator(ShardContext& shard, Replica& replica)
+Coordinator::Coordinator(ShardContext& shard, Replica* replica)
     : shard_(shard),
       context_(new CoordinatorContext{shard, replica}),
       reads_(std::make_unique<SharedReads>(*context_)),

@@ -18,7 +18,8 @@ class WriteRouter;
 // message that starts as Riak's does: {pr_val_unsatisfied,2,1}.
 class Coordinator {
  public:
-  Coordinator(ShardContext& shard, Replica& replica);
+  // `replica` is null on a shard that holds no arcs.
+  Coordinator(ShardContext& shard, Replica* replica);
   ~Coordinator();
 
   void read(ReadRequest request, Callback<ReadResult> done);

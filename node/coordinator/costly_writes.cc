@@ -79,7 +79,7 @@ void CostlyWrites::apply_next(const ObjectKey& key) {
       writers.back()(std::move(written));
     });
   };
-  context_.replica.apply_off_loop(key, std::move(mutations), batch->front().request.origin).then(applied);
+  context_.replica->apply_off_loop(key, std::move(mutations), batch->front().request.origin).then(applied);
 }
 
 }  // namespace kindred

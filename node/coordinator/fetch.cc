@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "node/coordinator/route.h"
+#include "node/coordinator/timeline.h"
 #include "node/peer/rpc.h"
 #include "node/replica/replica.h"
 #include "node/store/object_header.h"
@@ -57,6 +58,7 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     Answer answer = Answer::due;
     std::optional<std::uint64_t> digest;
     bool fetching = false;
+    std::optional<Instant> answered;
   };
 
   // Looks at all that has been heard, by the present view, and does whatever comes next.
@@ -112,10 +114,9 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
   void ask(NodeId node, bool with_object) {
     Asked& asked = asked_.emplace_back(Asked{node});
     // Reads of a hot key share a fetch only while one is under way, so one that would end at once is left to a call.
-    const bool here = node == shard_.view->self && arc_ % shard_.shard_count == shard_.index && quorum_.r > 1 &&
-                      shard_.view->up.size() > 1;
+    const bool here = node == shard_.view->self && shard_.holds(arc_) && quorum_.r > 1 && shard_.view->up.size() > 1;
     if (!here) return call(node, with_object);
-    Result<CopyReport> report = replica_.report(key_, with_object, allowance_);
+    Result<CopyReport> report = replica_->report(key_, with_object, allowance_);
     is_cold(report) ? call(node, with_object) : record(asked, std::move(report));
   }
 
@@ -145,10 +146,10 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
     if (report) {
       possibly_lost_ = possibly_lost_ || report->possibly_lost;
       withheld_bytes_ = std::max(withheld_bytes_, report->withheld_bytes);
-      asked = {asked.node, report->sure ? Answer::sure : Answer::unsure, report->digest};
+      asked = {asked.node, report->sure ? Answer::sure : Answer::unsure, report->digest, false, shard_.loop.now()};
       return;
     }
-    asked = {asked.node, Answer::refused};
+    asked = {.node = asked.node, .answer = Answer::refused, .answered = shard_.loop.now()};
     if (report.error().code == ErrorCode::unavailable) unreachable_.push_back(asked.node);
     failures_ += "; " + report.error().message;
   }
@@ -248,12 +249,16 @@ class Fetch final : public Hedge::Read, public std::enable_shared_from_this<Fetc
 
   void answer(Result<ReadResult> result, Stage next) {
     stage_ = next;
+    if (Timeline timeline(shard_, began_); result && timeline.is_slow()) {
+      for (const Asked& asked : asked_) timeline.add(asked.node, asked.answered);
+      result->timeline = timeline.text();
+    }
     std::exchange(done_, nullptr)(std::move(result));
     room_.reset();
   }
 
   ShardContext& shard_;
-  Replica& replica_;
+  Replica* replica_;
   Hedge& hedge_;
   std::uint64_t allowance_;  // The largest object that it may be sent. Zero for any, once it has reserved room.
   ObjectKey key_;

@@ -23,6 +23,7 @@ struct ReadResult {
   Object object;          // The merge of what was heard, tombstones included. No siblings: the key is unknown.
   bool partial = false;   // No owner is behind this answer.
   bool minority = false;  // No majority of the owners is, so it may lack writes that a quorum acknowledged.
+  std::string timeline;   // Where the time went, if the read was slow.
 };
 
 struct WriteRequest {
@@ -35,7 +36,8 @@ struct WriteRequest {
 };
 
 struct WriteResult {
-  Object object;  // As the replica that applied the write then held it. Empty unless asked for.
+  Object object;         // As the replica that applied the write then held it. Empty unless asked for.
+  std::string timeline;  // Where the time went, if the write was slow.
 };
 
 }  // namespace kindred

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "node/coordinator/route.h"
+#include "node/coordinator/timeline.h"
 #include "node/peer/rpc.h"
 #include "node/replica/replica.h"
 #include "ring/tally.h"
@@ -23,7 +24,7 @@ class Write : public std::enable_shared_from_this<Write> {
  public:
   Write(CoordinatorContext& context, WriteRequest request, AppliedWrite applied, Callback<WriteResult> done)
       : shard_(context.shard),
-        replica_(context.replica),
+        replica_(*context.replica),
         hedge_(context.hedge),
         key_(std::move(request.key)),
         arc_(shard_.view->config->arc_of(key_)),
@@ -51,6 +52,7 @@ class Write : public std::enable_shared_from_this<Write> {
     bool unreachable = false;
     std::optional<NodeId> stands_in_for;
     Priority priority = Priority::now;
+    std::optional<Instant> answered;
   };
 
   const Asked* find(NodeId node) const {
@@ -73,6 +75,7 @@ class Write : public std::enable_shared_from_this<Write> {
   void record(std::size_t index, const Status& status) {
     Asked& asked = asked_[index];
     asked.answer = status ? Answer::sure : Answer::refused;
+    asked.answered = shard_.loop.now();
     if (!status) {
       asked.unreachable = status.error().code == ErrorCode::unavailable;
       failed_.push_back(asked.node);
@@ -167,7 +170,13 @@ class Write : public std::enable_shared_from_this<Write> {
     replica_.hint(owner, key_);
   }
 
-  void finish(Result<WriteResult> result) { std::exchange(done_, nullptr)(std::move(result)); }
+  void finish(Result<WriteResult> result) {
+    if (Timeline timeline(shard_, began_); result && timeline.is_slow()) {
+      for (const Asked& asked : asked_) timeline.add(asked.node, asked.answered);
+      result->timeline = timeline.text();
+    }
+    std::exchange(done_, nullptr)(std::move(result));
+  }
 
   ShardContext& shard_;
   Replica& replica_;
@@ -218,12 +227,12 @@ void write_when_fetched(CoordinatorContext& context, WriteRequest request, Callb
   const Instant deadline = loop.now() + request.timeout;
   const auto write = std::make_shared<ColdWrite>(ColdWrite{std::move(request), deadline, std::move(done)});
   watch_deadline(loop, write);
-  const auto apply = [&replica = context.replica, write]() -> Result<std::optional<AppliedWrite>> {
+  const auto apply = [&replica = *context.replica, write]() -> Result<std::optional<AppliedWrite>> {
     if (!write->done) return Error{ErrorCode::timeout, "timeout"};
     if (const Status able = replica.can_apply(room_for(write->request.mutation)); !able) return able.error();
     return replica.apply(write->request.key, write->request.mutation, write->request.origin);
   };
-  context.replica.fetching<std::optional<AppliedWrite>>(apply).then(
+  context.replica->fetching<std::optional<AppliedWrite>>(apply).then(
       [&context, &loop, write](Result<std::optional<AppliedWrite>> applied) {
         if (!write->done) return;
         write->request.timeout = write->deadline - loop.now();
@@ -238,7 +247,7 @@ void write_here(CoordinatorContext& context, WriteRequest request, Callback<Writ
     return context.claims.add(std::move(request), std::move(done));
   if (context.costly_writes.has_queue(request.key))
     return context.costly_writes.add(std::move(request), std::move(done));
-  Result<std::optional<AppliedWrite>> applied = context.replica.apply(request.key, request.mutation, request.origin);
+  Result<std::optional<AppliedWrite>> applied = context.replica->apply(request.key, request.mutation, request.origin);
   if (is_cold(applied)) return write_when_fetched(context, std::move(request), std::move(done));
   spread(context, std::move(request), std::move(applied), std::move(done));
 }

@@ -49,7 +49,7 @@ struct WriteRouter::Attempt {
 
 WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), context_(context) {
   shard_.rpc.serve<ForwardWrite>([this](NodeId, ForwardWrite message, const Callback<WriteOutcome>& reply) {
-    if (const Status able = context_.replica.can_apply(room_for(message.request.mutation)); !able)
+    if (const Status able = context_.replica->can_apply(room_for(message.request.mutation)); !able)
       return reply(WriteOutcome{.refused = true, .error = able.error()});
     const bool may_refuse = needs_stored_value(message.request);
     write_here(context_, std::move(message.request), [reply, may_refuse](Result<WriteResult> result) {
@@ -63,9 +63,8 @@ WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), c
 void WriteRouter::write(WriteRequest request, Callback<WriteResult> done) {
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(request.key);
-  const bool here = arc % shard_.shard_count == shard_.index &&
-                    view.config->placement.owns(view.seat, request.key.bucket, arc) && !goes_to_first_owner(request) &&
-                    context_.replica.can_apply(room_for(request.mutation));
+  const bool here = shard_.holds(arc) && view.config->placement.owns(view.seat, request.key.bucket, arc) &&
+                    !goes_to_first_owner(request) && context_.replica->can_apply(room_for(request.mutation));
   if (here && !needs_stored_value(request)) return write_here(context_, std::move(request), std::move(done));
   const Instant deadline = shard_.loop.now() + request.timeout;
   const auto attempt = std::make_shared<Attempt>(Attempt{{std::move(request)}, std::move(done), arc, deadline});

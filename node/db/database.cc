@@ -185,10 +185,13 @@ const ValueLog::Write& Database::start_commit() {
 void Database::commit() {
   if (commits_.is_writing() || !is_writable()) return;
   if (background_failure_) return fail(*std::exchange(background_failure_, std::nullopt));
-  if (commits_.open().changes.empty() || (housekeeping_->is_behind() && !closing_)) return;
+  if (commits_.open().changes.empty()) return;
+  const Instant start = loop_.now();
+  const Instant due = std::exchange(held_back_since_, std::nullopt).value_or(start);
+  if (housekeeping_->is_behind() && !closing_) return void(held_back_since_ = due);
+  loop_.stalls.note("waiting for the index to be flushed", due, start);
   const ValueLog::Write& write = start_commit();
 
-  const Instant start = loop_.now();
   const bool fsync = options_.sync == SyncMode::always;
   if (!fsync && write.bytes.size() <= kLargestOnLoop && start >= off_loop_until_) {
     const Status status = open_->log->write(write, false);

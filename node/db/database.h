@@ -128,6 +128,7 @@ class Database : public std::enable_shared_from_this<Database> {
   bool active_since_tick_ = false;
   Instant last_activity_;
   Instant off_loop_until_{};
+  std::optional<Instant> held_back_since_;  // The open batch, by a flush.
   std::size_t offloaded_ = 0;
 
   std::optional<Error> background_failure_;  // Fails the next commit.

@@ -59,6 +59,29 @@ void advise_on_outliers(const Limits& limits, const Outliers& outliers, std::vec
   }
 }
 
+Activity activity_of(const Traffic& traffic, Instant now) {
+  return {.reads = traffic.meter(Traffic::get_micros).last_slice(now),
+          .writes = traffic.meter(Traffic::put_micros).last_slice(now),
+          .slow_requests = traffic.meter(Traffic::slow_requests).last_minute(now).count,
+          .failures = traffic.meter(Traffic::failures).last_minute(now).count,
+          .latest_failure = traffic.latest_failure(),
+          .hot_keys = traffic.hot_keys().hottest(kHotKeysSent)};
+}
+
+Async<Activity> gather_activity(ShardContext& shard, const Traffic& traffic, OutlierTracker& outlier_tracker,
+                                Store& store) {
+  Outliers outliers = co_await outlier_tracker.report();
+  const std::vector<Target> others = storeless_shards_under(shard);
+  const std::vector<Result<Activity>> replies = co_await call_each(shard.rpc, others, GetActivity{}, kSurveyTimeout);
+  Activity sum = activity_of(traffic, shard.loop.now());
+  sum.outliers = std::move(outliers);
+  sum.disk_free_bytes = store.free_disk_bytes();
+  for (const Result<Activity>& reply : replies) {
+    if (reply) sum.merge(*reply);
+  }
+  co_return sum;
+}
+
 }  // namespace
 
 void Activity::merge(const Activity& other) {
@@ -72,20 +95,14 @@ void Activity::merge(const Activity& other) {
   disk_free_bytes = std::min(disk_free_bytes, other.disk_free_bytes);
 }
 
+void serve_activity(ShardContext& shard, const Traffic& traffic) {
+  shard.rpc.serve<GetActivity>(
+      [&](NodeId, GetActivity, const Callback<Activity>& reply) { reply(activity_of(traffic, shard.loop.now())); });
+}
+
 void serve_activity(ShardContext& shard, const Traffic& traffic, OutlierTracker& outlier_tracker, Store& store) {
-  shard.rpc.serve<GetActivity>([&](NodeId, GetActivity, const Callback<Activity>& reply) {
-    outlier_tracker.report().then(
-        on_success<Outliers>(reply, [&shard, &traffic, &store, reply](const Outliers& outliers) {
-          const Instant now = shard.loop.now();
-          reply(Activity{.reads = traffic.meter(Traffic::get_micros).last_slice(now),
-                         .writes = traffic.meter(Traffic::put_micros).last_slice(now),
-                         .slow_requests = traffic.meter(Traffic::slow_requests).last_minute(now).count,
-                         .failures = traffic.meter(Traffic::failures).last_minute(now).count,
-                         .latest_failure = traffic.latest_failure(),
-                         .hot_keys = traffic.hot_keys().hottest(kHotKeysSent),
-                         .outliers = outliers,
-                         .disk_free_bytes = store.free_disk_bytes()});
-        }));
+  shard.rpc.serve<GetActivity>([&](NodeId, GetActivity, Callback<Activity> reply) {
+    gather_activity(shard, traffic, outlier_tracker, store).then(std::move(reply));
   });
 }
 

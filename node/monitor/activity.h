@@ -39,7 +39,8 @@ struct ClusterActivity {
   std::vector<std::string> notes;         // What is wrong, and what to do about it.
 };
 
-// Has the shard answer surveys.
+// Has a shard without a store, or with one, answer surveys.
+void serve_activity(ShardContext& shard, const Traffic& traffic);
 void serve_activity(ShardContext& shard, const Traffic& traffic, OutlierTracker& outlier_tracker, Store& store);
 
 // Asks every shard of every member that is up.

@@ -11,9 +11,19 @@ bool is_the_clusters_fault(ErrorCode code) {
 
 }  // namespace
 
+Traffic::Traffic(ShardContext& shard) : shard_(shard), hot_keys_(shard.loop) {
+  shard.loop.stalls.on_stall(std::bind_front(&Traffic::note_stall, this));
+}
+
+// A request that another node coordinates can say only that this one was late, so the cause is logged here.
+void Traffic::note_stall(const Stall& stall) {
+  if (stall.took < shard_.options.limits.slow_request) return;
+  if (stall_causes_.is_due(std::string(stall.cause), stall.ended)) shard_.log.warning("stalled: {}", describe(stall));
+}
+
 void Traffic::note_read(const ObjectKey& key, Instant start, const Result<ReadResult>& read) {
   const Instant now = shard_.loop.now();
-  note_end(key, HotKeys::Use::read, now - start, now);
+  note_end(key, HotKeys::Use::read, start, read ? read->timeline : read.error().message);
   if (!read) return note_error(key, read.error());
   if (read->object.siblings.empty()) return;
   meters_[get_siblings].add(now, read->object.siblings.size());
@@ -21,20 +31,24 @@ void Traffic::note_read(const ObjectKey& key, Instant start, const Result<ReadRe
 }
 
 void Traffic::note_write(const ObjectKey& key, Instant start, const Result<WriteResult>& written) {
-  const Instant now = shard_.loop.now();
-  note_end(key, HotKeys::Use::write, now - start, now);
+  note_end(key, HotKeys::Use::write, start, written ? written->timeline : written.error().message);
   if (!written) note_error(key, written.error());
 }
 
-void Traffic::note_end(const ObjectKey& key, HotKeys::Use use, Duration taken, Instant now) {
+void Traffic::note_end(const ObjectKey& key, HotKeys::Use use, Instant start, std::string_view timeline) {
+  const Instant now = shard_.loop.now();
+  const Duration taken = now - start;
   const bool is_read = use == HotKeys::Use::read;
   meters_[is_read ? get_micros : put_micros].add(now, static_cast<std::uint64_t>(taken.count()));
   hot_keys_.note(key, use);
   if (taken < shard_.options.limits.slow_request) return;
   meters_[slow_requests].add(now);
   if (!slow_keys_.is_due(describe(key), now)) return;
-  shard_.log.warning("slow {} of {}: {} ms", is_read ? "read" : "write", describe(key),
-                     taken / std::chrono::milliseconds(1));
+  // With no timeline the replicas were quick, and the time went before they were asked.
+  const std::string why = timeline.empty() ? shard_.loop.stalls.describe_since(start) : std::string(timeline);
+  shard_.log.warning("slow {} of {}: {} ms: {}", is_read ? "read" : "write", describe(key),
+                     taken / std::chrono::milliseconds(1),
+                     why.empty() ? "it waited before any replica was asked" : why);
 }
 
 void Traffic::note_error(const ObjectKey& key, const Error& error) {

@@ -34,7 +34,7 @@ class Traffic {
     kMeasures,
   };
 
-  explicit Traffic(ShardContext& shard) : shard_(shard), hot_keys_(shard.loop) {}
+  explicit Traffic(ShardContext& shard);
 
   void count(Measure measure, std::uint64_t sample = 0) { meters_[measure].add(shard_.loop.now(), sample); }
 
@@ -56,7 +56,8 @@ class Traffic {
   std::uint64_t pb_connections = 0;  // Open now.
 
  private:
-  void note_end(const ObjectKey& key, HotKeys::Use use, Duration taken, Instant now);
+  void note_end(const ObjectKey& key, HotKeys::Use use, Instant start, std::string_view timeline);
+  void note_stall(const Stall& stall);
 
   ShardContext& shard_;
   std::array<Meter, kMeasures> meters_;
@@ -64,6 +65,7 @@ class Traffic {
   std::map<ErrorCode, std::uint64_t> errors_;
   std::string latest_failure_;
   LogLimiter slow_keys_;  // A stalled disk makes every request slow at once.
+  LogLimiter stall_causes_;
   LogLimiter refused_keys_;
 };
 

@@ -10,7 +10,7 @@ constexpr Duration kLongestWaitToLeave = std::chrono::milliseconds(1);
 
 }  // namespace
 
-void Batcher::take(Envelope envelope) {
+void Batcher::take(Parcel envelope) {
   Peer& peer = peers_[envelope.peer];
   const bool local = envelope.peer == self_;
   const bool urgent_request = !envelope.can_wait && envelope.is_request() && !local;
@@ -35,7 +35,7 @@ void Batcher::make_due(Peer& peer) {
 void Batcher::send_due() {
   std::size_t count = 0;
   for (const Peer* peer : due_) count += peer->waiting.size();
-  std::vector<Envelope> envelopes;
+  std::vector<Parcel> envelopes;
   envelopes.reserve(count);
   for (Peer* peer : due_) {
     std::ranges::move(peer->waiting, std::back_inserter(envelopes));

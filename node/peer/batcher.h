@@ -17,16 +17,16 @@ namespace kindred {
 // - Nothing waits longer than a millisecond, and a peer's envelopes keep their order.
 class Batcher {
  public:
-  using Send = std::function<void(std::vector<Envelope>)>;
+  using Send = std::function<void(std::vector<Parcel>)>;
 
   Batcher(Loop& loop, NodeId self, Send send) : loop_(loop), self_(self), send_(std::move(send)) {}
 
-  void take(Envelope envelope);
+  void take(Parcel envelope);
   void heard_from(NodeId node);
 
  private:
   struct Peer {
-    std::vector<Envelope> waiting;
+    std::vector<Parcel> waiting;
     bool has_request = false;  // Among those waiting is a request without `can_wait`.
     bool due = false;
     bool owes_answer = false;

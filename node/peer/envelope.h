@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 
 #include "base/shared_bytes.h"
 #include "node/view/options.h"
@@ -20,7 +21,7 @@ enum class MessageKind : std::uint16_t {
 struct Envelope {
   NodeId peer{};  // The other node: where it goes, and on arrival where it came from.
   MessageKind kind{};
-  std::uint32_t slot = 0;  // An arc or a shard's index. The receiver's shard is this modulo its number of shards.
+  std::uint32_t slot = 0;  // Names the receiver's shard: see shard_at().
   std::uint32_t reply_slot = 0;
   std::uint64_t call = 0;
   std::uint64_t config_version = 0;  // What the sender knew.
@@ -29,6 +30,24 @@ struct Envelope {
 
   [[nodiscard]] bool is_request() const { return kind != MessageKind::reply && kind != MessageKind::error; }
 };
+
+// An envelope inside a node. Between its own shards, the message itself may take the place of the body.
+struct Parcel : Envelope {
+  std::shared_ptr<void> value;
+};
+
+// One of the two.
+struct Payload {
+  SharedBytes bytes;
+  std::shared_ptr<void> value;
+};
+
+// A slot below kArcCount is an arc or the index of a store, and names the shard that holds it. Other nodes know only
+// those. A node names each of its own shards, with a store or without, by a slot above them.
+[[nodiscard]] constexpr std::uint32_t own_slot(std::uint32_t shard) { return kArcCount + shard; }
+[[nodiscard]] constexpr std::size_t shard_at(std::uint32_t slot, std::size_t stores, std::size_t shards) {
+  return slot < kArcCount ? slot % stores : (slot - kArcCount) % shards;
+}
 
 // A frame that may be older than this is discarded, so that a late copy of a value cannot outlive its tombstone.
 [[nodiscard]] inline Duration max_message_age(const NodeOptions& options) {

@@ -24,7 +24,10 @@ struct ProtocolRange {
 };
 
 // A node writes in its oldest version until it has a peer's Introduction, and then in the newest that both speak.
-inline constexpr ProtocolRange kPeerProtocols{1, 1};
+inline constexpr ProtocolRange kPeerProtocols{1, 2};
+
+// Before this version a node took all of a peer's frames for one numbered sequence.
+inline constexpr std::uint8_t kFirstVersionWithLoops = 2;
 
 enum class FrameKind : std::uint8_t {
   hello = 1,            // A Hello.
@@ -56,6 +59,7 @@ struct Stamp {
   ClockReading echo;                   // The receiver's.
   std::optional<Introduction> sender;  // In heartbeats, and frames of the kind `versions`.
   std::uint64_t number = 0;            // Of a remote_envelope. Zero if the frame has none.
+  std::uint8_t loop = 0;               // The sender's. Each numbers its own frames.
 };
 
 // Recognises repeats among numbered frames that may come out of order.

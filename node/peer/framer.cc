@@ -9,7 +9,8 @@
 namespace kindred {
 namespace {
 
-constexpr std::uint64_t kBeatsUntilDisconnect = 100;
+constexpr int kBeatsBetweenSweeps = 50;
+constexpr std::uint64_t kSweepsUntilDisconnect = 3;
 
 bool is_heartbeat(FrameKind kind) { return kind == FrameKind::hello || kind == FrameKind::greeting; }
 bool is_between_clusters(FrameKind kind) { return kind == FrameKind::greeting || kind == FrameKind::remote_envelope; }
@@ -22,14 +23,26 @@ bool may_send(const PeerRights& sender, FrameKind kind) {
 
 Framer::Framer(ShardContext& shard, Transport& transport, ProtocolRange speaks)
     : shard_(shard), transport_(transport), speaks_(speaks), run_(shard.loop.random() | 1) {
-  transport_.on_frame([this](const SharedBytes& frame, const PeerRights& sender) { receive(frame, sender); });
+  start_listening();
 }
 
-std::string Framer::start(const PeerEndpoint& to, FrameKind kind, Stamp stamp) const {
-  const auto connection = connections_.find(to.address);
-  const std::optional<std::uint8_t> agreed =
-      connection == connections_.end() ? std::nullopt : connection->second.version;
-  std::string frame{static_cast<char>(agreed.value_or(speaks_.oldest)), static_cast<char>(kind)};
+Framer::Framer(ShardContext& shard, Transport& transport, Framer& first)
+    : shard_(shard), transport_(transport), speaks_(first.speaks_), run_(first.run_), first_(&first) {
+  start_listening();
+}
+
+void Framer::start_listening() {
+  transport_.on_frame([this](const SharedBytes& frame, const PeerRights& sender) { receive(frame, sender); });
+  close_idle_connections();
+}
+
+std::uint8_t Framer::version_for(const std::string& address) const {
+  const auto connection = connections_.find(address);
+  return connection == connections_.end() ? speaks_.oldest : connection->second.version.value_or(speaks_.oldest);
+}
+
+std::string Framer::start(std::uint8_t version, FrameKind kind, Stamp stamp) const {
+  std::string frame{static_cast<char>(version), static_cast<char>(kind)};
   stamp.cluster = shard_.view->config->cluster;
   if (stamp.from == NodeId{}) stamp.from = shard_.view->self;
   stamp.sent = {run_, shard_.loop.now()};
@@ -40,17 +53,31 @@ std::string Framer::start(const PeerEndpoint& to, FrameKind kind, Stamp stamp) c
   return frame;
 }
 
+void Framer::use(const PeerEndpoint& to) {
+  Connection& connection = connections_[to.address];
+  connection.last_used = sweeps_;
+  connection.to_member = !to.cluster;
+}
+
+bool Framer::connect(const PeerEndpoint& to) {
+  use(to);
+  return transport_.connect(to);
+}
+
+void Framer::disconnect(const std::string& address) {
+  connections_.erase(address);
+  transport_.disconnect(address);
+}
+
 void Framer::send(const PeerEndpoint& to, std::string frame) {
   if (to.cluster && is_move_unconfirmed(*shard_.view->settings)) return;
-  Connection& connection = connections_[to.address];
-  connection.last_used = beats_;
-  connection.to_member = !to.cluster;
+  use(to);
   const bool urgent = is_heartbeat(static_cast<FrameKind>(frame[1]));
   transport_.send(to, std::move(frame), urgent);
 }
 
 void Framer::send(const PeerEndpoint& to, FrameKind kind, Stamp stamp, std::string_view rest) {
-  send(to, start(to, kind, std::move(stamp)).append(rest));
+  send(to, start(version_for(to.address), kind, std::move(stamp)).append(rest));
 }
 
 std::string Framer::obstacle(const std::string& address) const {
@@ -70,6 +97,10 @@ void Framer::receive(const SharedBytes& whole, const PeerRights& sender) {
   if (frame.size() < 2) return;
   const bool readable = speaks_.contains(static_cast<std::uint8_t>(frame[0]));
   const auto kind = static_cast<FrameKind>(frame[1]);
+  const auto handler = handlers_.find(kind);
+  if (first_ != nullptr && handler == handlers_.end()) {
+    return first_->shard_.loop.post([first = first_, whole, sender] { first->receive(whole, sender); });
+  }
   codec::Reader reader(frame.substr(2));
   Stamp stamp;
   if (!reader.read(stamp)) return;
@@ -79,7 +110,6 @@ void Framer::receive(const SharedBytes& whole, const PeerRights& sender) {
       send({stamp.sender->address, sender.cluster}, FrameKind::versions, {.to = stamp.from, .echo = stamp.sent}, "");
     }
   }
-  const auto handler = handlers_.find(kind);
   if (!readable || handler == handlers_.end()) return;
   if (is_between_clusters(kind) && is_move_unconfirmed(*shard_.view->settings)) return;
   if (may_send(sender, kind)) return handler->second(stamp, sender, whole.share(reader.rest()));
@@ -90,7 +120,7 @@ void Framer::receive(const SharedBytes& whole, const PeerRights& sender) {
 }
 
 void Framer::agree_on_version(const Introduction& peer, const PeerRights& rights) {
-  Connection& connection = connections_.try_emplace(peer.address, Connection{beats_}).first->second;
+  Connection& connection = connections_.try_emplace(peer.address, Connection{sweeps_}).first->second;
   if (connection.to_member && !rights.member) return;  // Another cluster's node may claim any address.
   connection.version = speaks_.newest_shared_with(peer.speaks);
   connection.version_obstacle.clear();
@@ -104,10 +134,11 @@ void Framer::agree_on_version(const Introduction& peer, const PeerRights& rights
   }
 }
 
-void Framer::beat() {
-  ++beats_;
+void Framer::close_idle_connections() {
+  shard_.loop.after(kBeatsBetweenSweeps * shard_.options.heartbeat_interval, [this] { close_idle_connections(); });
+  ++sweeps_;
   std::erase_if(connections_, [this](const auto& entry) {
-    if (beats_ - entry.second.last_used < kBeatsUntilDisconnect) return false;
+    if (sweeps_ - entry.second.last_used < kSweepsUntilDisconnect) return false;
     transport_.disconnect(entry.first);
     return true;
   });

@@ -1,49 +1,36 @@
 #pragma once
 
-#include "node/peer/envelope.h"
 #include "node/peer/framer.h"
+#include "node/peer/link_state.h"
 #include "node/peer/liveness.h"
 #include "node/view/view.h"
 
 namespace kindred {
 
-// What differs between groups of peers. The defaults are those for the members of this cluster.
-struct LinkRules {
-  FrameKind kind = FrameKind::envelopes;
-  std::uint32_t beats_until_down = 4;
-  std::size_t frame_bytes = kMiB;  // A frame is sent once it is past this.
-
-  // Each may be null. The last two run on the loop of the shard that sends or receives the envelope.
-  bool (*may_send)(const PeerRights&, MessageKind) = nullptr;
-  void (*pack)(Envelope&) = nullptr;
-  bool (*unpack)(Envelope&) = nullptr;  // False drops it.
-};
-
-// The links to one group of peers: which are up, and the numbered frames that carry envelopes over them. A link is up
-// while frames make the round trip. Frames that are repeated, too old, or not from this very peer to this very node
-// are dropped. Used on the first shard's loop.
+// Decides which links to one group of peers are up, and tells each loop's Carrier. A link is up while frames make the
+// round trip. Used on the first shard's loop.
 class Links {
  public:
-  struct Peer {
-    PeerEndpoint endpoint;
-    ClusterId cluster{};
-  };
+  using Peer = LinkedPeer;
+
   struct Link : Peer {
     Liveness liveness;
-    bool up = false;       // Requests are sent.
-    bool serving = false;  // Envelopes are taken, and replies sent.
-    std::uint64_t last_number = 0;
-    SequenceWindow received;
+    bool up = false;
+    bool serving = false;
+    std::shared_ptr<ReceivedFrames> received = std::make_shared<ReceivedFrames>();
   };
 
   // What a heartbeat's contents allow.
   enum class Verdict { unchanged, up, serve_only };
 
-  // `packed` is false for the errors and notices that are made here.
-  using Deliver = std::function<void(std::vector<Envelope>, bool packed)>;
+  struct Outlets {
+    std::function<void(NodeId, const std::optional<LinkState>&)> publish;  // Null for a link that is removed.
+    std::function<void(NodeId)> end_calls;
+  };
 
   // `shard`'s view gives the names of these peers.
-  Links(ShardContext& shard, Framer& framer, const LinkRules& rules, Deliver deliver);
+  Links(ShardContext& shard, Framer& framer, const LinkRules& rules, Outlets outlets)
+      : shard_(shard), framer_(framer), beats_until_down_(rules.beats_until_down), outlets_(std::move(outlets)) {}
 
   [[nodiscard]] Framer& framer() const { return framer_; }
 
@@ -56,14 +43,14 @@ class Links {
   // Where to look for a peer. It is ignored while the link is up.
   void suggest_address(NodeId node, const std::string& address);
 
-  // A request for a peer that is down is answered with an error.
-  void send(std::vector<Envelope> envelopes);
-
   // Whether a frame was sent lately, to this run of this node, by one of these peers with its cluster's key.
   [[nodiscard]] bool is_from_peer(const Stamp& stamp, const PeerRights& sender) const;
 
   // Takes note of a fresh heartbeat. False if it is a stranger's, or from an earlier run of the peer.
   bool greeted(const Stamp& stamp, const std::string& address, Verdict verdict);
+
+  // Takes note of any other frame that a Carrier has accepted.
+  void heard(const Stamp& stamp);
 
   // Another node answers at this address now.
   void give_up_on(const std::string& address);
@@ -75,29 +62,19 @@ class Links {
   // frozen does not wake up to find everyone gone.
   void beat();
 
-  [[nodiscard]] bool is_silent(const Link& link) const { return link.liveness.silent_beats >= rules_.beats_until_down; }
+  [[nodiscard]] bool is_silent(const Link& link) const { return link.liveness.silent_beats >= beats_until_down_; }
   [[nodiscard]] const std::map<NodeId, Link>& all() const { return links_; }
   [[nodiscard]] std::vector<NodeId> up() const;
 
  private:
-  struct EarlyFrame {
-    Stamp stamp;
-    PeerRights sender;
-    SharedBytes rest;
-  };
-
-  [[nodiscard]] std::string start_frame(NodeId to, Link& link);
-  void receive(const Stamp& stamp, const PeerRights& sender, const SharedBytes& rest);
   void set_up(NodeId node, Link& link, bool up);
-  void end_calls_to(NodeId node);
+  void publish(NodeId node, const Link& link);
 
   ShardContext& shard_;
   Framer& framer_;
-  LinkRules rules_;
-  Deliver deliver_;
+  std::uint32_t beats_until_down_;
+  Outlets outlets_;
   std::map<NodeId, Link> links_;
-  std::vector<EarlyFrame> early_;
-  std::uint64_t frames_sent_ = 0;
   Task on_change_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "node/peer/batcher.h"
+#include "node/view/shard_context.h"
 
 namespace kindred {
 namespace {
@@ -14,7 +15,11 @@ constexpr Duration kDeadlineStep = std::chrono::milliseconds(25);
 }  // namespace
 
 Rpc::Rpc(Loop& loop, ViewFeed& view, NodeId self, std::uint32_t shard, Send send)
-    : loop_(loop), view_(view), shard_(shard), batcher_(std::make_unique<Batcher>(loop, self, std::move(send))) {
+    : loop_(loop),
+      view_(view),
+      self_(self),
+      shard_(shard),
+      batcher_(std::make_unique<Batcher>(loop, self, std::move(send))) {
   // So that a late reply to an earlier run of this node answers no call of this one.
   last_call_ = loop_.random() >> 16;
   serve<Ping>([](NodeId, Ping, const Callback<Ok>& reply) { reply(Ok{}); });
@@ -29,75 +34,74 @@ void Rpc::add_handler(MessageKind kind, Handler handler) {
   if (!handlers_.emplace(kind, std::move(handler)).second) throw std::logic_error("two messages have one number");
 }
 
-void Rpc::start_call(Target to, MessageKind kind, SharedBytes body, Duration timeout, Priority priority,
-                     Callback<std::string_view> done) {
+void Rpc::start_call(Target to, MessageKind kind, Payload request, Duration timeout, Priority priority,
+                     Callback<const Parcel*> done) {
   calls_.emplace(++last_call_, Call{to.node, loop_.now() + timeout, std::move(done)});
-  send({.peer = to.node,
-        .kind = kind,
-        .slot = to.slot,
-        .call = last_call_,
-        .body = std::move(body),
-        .can_wait = priority == Priority::can_wait});
+  send({.peer = to.node, .kind = kind, .slot = to.slot, .call = last_call_, .can_wait = priority == Priority::can_wait},
+       std::move(request));
   if (!watching_) watch_deadlines();
 }
 
-void Rpc::answer(const Caller& caller, MessageKind kind, std::string body) {
+void Rpc::answer(const Caller& caller, MessageKind kind, Payload reply) {
   send({.peer = caller.shard.node,
         .kind = kind,
         .slot = caller.shard.slot,
         .call = caller.call,
-        .body = std::move(body),
-        .can_wait = caller.can_wait});
+        .can_wait = caller.can_wait},
+       std::move(reply));
 }
 
-void Rpc::refuse(const Caller& caller, const Error& error) { answer(caller, MessageKind::error, codec::encode(error)); }
+void Rpc::refuse(const Caller& caller, const Error& error) {
+  answer(caller, MessageKind::error, {.bytes = codec::encode(error)});
+}
 
-void Rpc::send(Envelope envelope) {
-  envelope.reply_slot = shard_;
+void Rpc::send(Envelope envelope, Payload message) {
+  envelope.body = std::move(message.bytes);
+  envelope.reply_slot = own_slot(shard_);
   envelope.config_version = view_->config->version;
-  batcher_->take(std::move(envelope));
+  batcher_->take({std::move(envelope), std::move(message.value)});
 }
 
-void Rpc::receive(Envelope envelope) {
-  batcher_->heard_from(envelope.peer);
-  if (envelope.config_version > view_->config->version) {
+void Rpc::receive(Parcel parcel) {
+  batcher_->heard_from(parcel.peer);
+  if (parcel.config_version > view_->config->version) {
     std::erase_if(held_, [this](const Held& held) { return loop_.now() - held.since > kLongestHold; });
-    return held_.push_back({loop_.now(), std::move(envelope)});
+    return held_.push_back({loop_.now(), std::move(parcel)});
   }
-  if (envelope.kind == MessageKind::peer_lost) {
-    last_heard_.erase(envelope.peer);
-    return fail_calls([&](const Call& call) { return call.node == envelope.peer; }, ErrorCode::unavailable,
+  if (parcel.kind == MessageKind::peer_lost) {
+    last_heard_.erase(parcel.peer);
+    return fail_calls([&](const Call& call) { return call.node == parcel.peer; }, ErrorCode::unavailable,
                       "is not answering");
   }
-  if (!envelope.is_request()) return finish_call(envelope);
+  if (!parcel.is_request()) return finish_call(parcel);
 
-  const Caller caller{{envelope.peer, envelope.reply_slot}, envelope.call, envelope.can_wait};
-  const auto handler = handlers_.find(envelope.kind);
+  const Caller caller{{parcel.peer, parcel.reply_slot}, parcel.call, parcel.can_wait};
+  const auto handler = handlers_.find(parcel.kind);
   if (handler == handlers_.end()) {
-    const std::string number = std::to_string(static_cast<int>(envelope.kind));
+    const std::string number = std::to_string(static_cast<int>(parcel.kind));
     return refuse(caller, {ErrorCode::unsupported, view_->name_of(view_->self) + " knows no message " + number});
   }
-  handler->second(caller, envelope.body);
+  handler->second(caller, parcel);
 }
 
 void Rpc::release_held() {
   for (Held& held : std::exchange(held_, {})) {
     if (loop_.now() - held.since > kLongestHold) continue;
-    if (held.envelope.config_version > view_->config->version) {
+    if (held.parcel.config_version > view_->config->version) {
       held_.push_back(std::move(held));
     } else {
-      receive(std::move(held.envelope));
+      receive(std::move(held.parcel));
     }
   }
 }
 
-void Rpc::finish_call(const Envelope& reply) {
+void Rpc::finish_call(const Parcel& reply) {
   const auto call = calls_.find(reply.call);
   if (call == calls_.end() || call->second.node != reply.peer) return;
-  const Callback<std::string_view> done = std::move(call->second.done);
+  const Callback<const Parcel*> done = std::move(call->second.done);
   calls_.erase(call);
   last_heard_[reply.peer] = loop_.now();
-  if (reply.kind == MessageKind::reply) return done(reply.body.view());
+  if (reply.kind == MessageKind::reply) return done(&reply);
   Error error;
   if (!codec::Reader(reply.body).read(error)) error = {ErrorCode::damaged, "malformed reply"};
   done(std::move(error));
@@ -142,6 +146,14 @@ std::vector<Target> shards_of_members_up(const ClusterView& view) {
   for (const Member& member : view.config->members) {
     if (!view.is_up(member.id)) continue;
     for (const Target shard : shards_of(member)) shards.push_back(shard);
+  }
+  return shards;
+}
+
+std::vector<Target> storeless_shards_under(const ShardContext& shard) {
+  std::vector<Target> shards;
+  for (std::uint32_t index = shard.index + shard.store_count; index < shard.options.loops; index += shard.store_count) {
+    shards.push_back({shard.view->self, own_slot(index)});
   }
   return shards;
 }

@@ -3,14 +3,14 @@
 #include <memory>
 #include <unordered_map>
 
-#include "node/peer/envelope.h"
+#include "node/peer/payload.h"
 #include "node/runtime/loop.h"
 #include "node/view/view.h"
-#include "proto/codec.h"
 
 namespace kindred {
 
-// A shard of a member, named by its index or by an arc that it holds. Control duties are on shard 0.
+// A shard of a member, named by the index of its store, by an arc that it holds, or by own_slot(). Control duties are
+// on shard 0.
 struct Target {
   NodeId node{};
   std::uint32_t slot = 0;
@@ -34,7 +34,7 @@ class Batcher;
 // handler is being called.
 class Rpc {
  public:
-  using Send = std::function<void(std::vector<Envelope>)>;
+  using Send = std::function<void(std::vector<Parcel>)>;
 
   // `send` is given envelopes in batches, as Batcher makes them.
   Rpc(Loop& loop, ViewFeed& view, NodeId self, std::uint32_t shard, Send send);
@@ -44,36 +44,34 @@ class Rpc {
   template <typename Request>
   void call(Target to, const Request& request, Callback<typename Request::Reply> done, Duration timeout = kCallTimeout,
             Priority priority = Priority::now) {
-    call_encoded<Request>(to, codec::encode(request), std::move(done), timeout, priority);
+    start_call(to, Request::kKind, payload::pack(request, to.node == self_), timeout, priority,
+               unpacking(std::move(done)));
   }
 
   // The same, for a request that is encoded once and sent to several nodes.
   template <typename Request>
   void call_encoded(Target to, SharedBytes request, Callback<typename Request::Reply> done, Duration timeout,
                     Priority priority) {
-    using Reply = typename Request::Reply;
-    start_call(to, Request::kKind, std::move(request), timeout, priority,
-               [done = std::move(done)](const Result<std::string_view>& body) {
-                 done(body ? codec::decode<Reply>(*body) : Result<Reply>(body.error()));
-               });
+    start_call(to, Request::kKind, {.bytes = std::move(request)}, timeout, priority, unpacking(std::move(done)));
   }
 
   // `handle` is called as handle(NodeId from, Request request, Callback<Request::Reply> reply).
   template <typename Request, typename Handler>
   void serve(Handler handle) {
     using Reply = typename Request::Reply;
-    add_handler(Request::kKind, [this, handle = std::move(handle)](const Caller& caller, std::string_view body) {
-      Result<Request> request = codec::decode<Request>(body);
+    add_handler(Request::kKind, [this, handle = std::move(handle)](const Caller& caller, const Parcel& parcel) {
+      Result<Request> request = payload::unpack<Request>(parcel);
       if (!request) return refuse(caller, request.error());
-      handle(caller.shard.node, std::move(*request), Callback<Reply>([this, caller](const Result<Reply>& reply) {
-               reply ? answer(caller, MessageKind::reply, codec::encode(*reply)) : refuse(caller, reply.error());
+      handle(caller.shard.node, std::move(*request), Callback<Reply>([this, caller](Result<Reply> reply) {
+               if (!reply) return refuse(caller, reply.error());
+               answer(caller, MessageKind::reply, payload::pack(std::move(*reply), caller.shard.node == self_));
              }));
     });
   }
 
   [[nodiscard]] bool heard_from(NodeId node, Duration within) const;
 
-  void receive(Envelope envelope);
+  void receive(Parcel parcel);
 
  private:
   struct Caller {
@@ -84,27 +82,35 @@ class Rpc {
   struct Call {
     NodeId node{};
     Instant deadline;
-    Callback<std::string_view> done;
+    Callback<const Parcel*> done;
   };
   struct Held {
     Instant since;
-    Envelope envelope;
+    Parcel parcel;
   };
-  using Handler = std::function<void(const Caller&, std::string_view)>;
+  using Handler = std::function<void(const Caller&, const Parcel&)>;
 
-  void start_call(Target to, MessageKind kind, SharedBytes body, Duration timeout, Priority priority,
-                  Callback<std::string_view> done);
+  template <typename Reply>
+  static Callback<const Parcel*> unpacking(Callback<Reply> done) {
+    return [done = std::move(done)](const Result<const Parcel*>& reply) {
+      done(reply ? payload::unpack<Reply>(**reply) : Result<Reply>(reply.error()));
+    };
+  }
+
+  void start_call(Target to, MessageKind kind, Payload request, Duration timeout, Priority priority,
+                  Callback<const Parcel*> done);
   void add_handler(MessageKind kind, Handler handler);
-  void answer(const Caller& caller, MessageKind kind, std::string body);
+  void answer(const Caller& caller, MessageKind kind, Payload reply);
   void refuse(const Caller& caller, const Error& error);
-  void send(Envelope envelope);
-  void finish_call(const Envelope& reply);
+  void send(Envelope envelope, Payload message);
+  void finish_call(const Parcel& reply);
   void fail_calls(const std::function<bool(const Call&)>& which, ErrorCode code, std::string_view why);
   void watch_deadlines();
   void release_held();
 
   Loop& loop_;
   ViewFeed& view_;
+  NodeId self_;
   std::uint32_t shard_;
   std::unique_ptr<Batcher> batcher_;
   std::unordered_map<MessageKind, Handler> handlers_;
@@ -121,7 +127,12 @@ struct Ping {
   using Reply = Ok;
 };
 
+// These two give the shards that have a store.
 [[nodiscard]] std::vector<Target> shards_of(const Member& member);
 [[nodiscard]] std::vector<Target> shards_of_members_up(const ClusterView& view);
+
+// Other members do not know of the shards without a store, so each is asked for its figures by one that has.
+struct ShardContext;
+[[nodiscard]] std::vector<Target> storeless_shards_under(const ShardContext& shard);
 
 }  // namespace kindred

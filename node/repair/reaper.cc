@@ -76,7 +76,7 @@ Async<Ok> Reaper::collect(Round& round) {
       round.batch.keys.push_back({std::move(tombstone.key), tombstone.digest});
     }
     position_ = std::move(page.next);
-  } while (!position_.empty() && bytes <= shard_.options.memory_bytes / shard_.shard_count / 32);
+  } while (!position_.empty() && bytes <= shard_.options.memory_bytes / shard_.store_count / 32);
   round.batch.deferred.assign(round.batch.keys.size(), false);
   co_return Ok{};
 }

@@ -5,7 +5,7 @@ namespace kindred {
 Scrubber::Scrubber(ShardContext& shard, ReadSlice read_slice)
     : shard_(shard),
       read_slice_(std::move(read_slice)),
-      throttle_(shard.loop, shard.options.scrub_bytes_per_second / shard.shard_count),
+      throttle_(shard.loop, shard.options.scrub_bytes_per_second / shard.store_count),
       job_(shard.loop, shard.log, "scrub", shard.options.repair_interval, [this] { return run_pass(); }) {}
 
 Async<Ok> Scrubber::run_pass() {

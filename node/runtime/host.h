@@ -15,10 +15,11 @@ class Host {
  public:
   virtual ~Host() = default;
 
-  // Made on first use, which is while the node opens. No loop runs until Node::open() has returned.
+  // The host has as many threads for loops as NodeOptions::loops, and shard number i runs on the one numbered i modulo
+  // that. No loop runs until Node::open() has returned.
   virtual Loop& loop(std::size_t shard) = 0;
 
-  virtual Transport& transport() = 0;
+  virtual Transport& transport(std::size_t loop) = 0;
   virtual Log& log() = 0;
 
   // All of the node's files go through this. These two may be used from any thread.

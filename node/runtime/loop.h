@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/time.h"
+#include "node/runtime/stalls.h"
 
 namespace kindred {
 
@@ -39,6 +40,9 @@ class Loop {
 
   // Runs `work` off the loop and then `done` on it. `work` may touch nothing that the loop touches meanwhile.
   virtual void offload(Lane lane, Task work, Task done) = 0;
+
+  // What has lately kept this loop's requests waiting. Whoever sees such a wait notes it here.
+  Stalls stalls;
 };
 
 }  // namespace kindred

@@ -28,7 +28,7 @@ struct PeerEndpoint {
 };
 
 // Carries frames between peer addresses (HOST:PORT), whole or not at all. It may lose, delay and repeat them.
-// It is used on the first shard's loop only.
+// Each loop has its own, which no other may use. A frame for a node arrives at any one of that node's.
 class Transport {
  public:
   using Receiver = std::function<void(const SharedBytes& frame, const PeerRights& sender)>;
@@ -38,6 +38,9 @@ class Transport {
   // Never blocks. A frame for an address that is not connected yet may wait for the connection or be dropped. One that
   // is `urgent` does not wait behind a long queue of others.
   virtual void send(const PeerEndpoint& to, std::string frame, bool urgent) = 0;
+
+  // Whether a frame for `to` would leave at once. If not, it starts to connect.
+  virtual bool connect(const PeerEndpoint& to) = 0;
 
   // Frees the connections to `address` and drops what waits for them. A later frame connects again.
   virtual void disconnect(const std::string& address) = 0;

@@ -8,7 +8,7 @@
 namespace kindred {
 
 Quarantine::Quarantine(ShardContext& shard, Files& files)
-    : shard_(shard), files_(files, shard.options.data_dir, shard.index, shard.shard_count) {
+    : shard_(shard), files_(files, shard.options.data_dir, shard.index, shard.store_count) {
   for (std::string& name : files_.list()) names_.insert(std::move(name));
   shard_.rpc.serve<ListQuarantine>([this](NodeId, ListQuarantine request, Callback<QuarantineListing> reply) {
     list(std::move(request)).then(std::move(reply));

@@ -51,12 +51,12 @@ std::vector<QuarantinedCopy> decode_quarantine(std::string_view bytes) {
   return copies;
 }
 
-QuarantineFiles::QuarantineFiles(Files& files, std::string data_dir, std::uint32_t shard, std::uint32_t shard_count)
+QuarantineFiles::QuarantineFiles(Files& files, std::string data_dir, std::uint32_t shard, std::uint32_t store_count)
     : files_(files),
       data_dir_(std::move(data_dir)),
       folder_(data_dir_ + "/quarantine"),
       shard_(shard),
-      shard_count_(shard_count) {}
+      store_count_(store_count) {}
 
 std::uint64_t QuarantineFiles::copies_in(const std::string& name) { return number_in(name, 1).value_or(0); }
 
@@ -65,7 +65,7 @@ std::vector<std::string> QuarantineFiles::list() const {
   files_.GetChildren(folder_, &names);  // The folder is made when it is first needed.
   std::erase_if(names, [this](const std::string& name) {
     const std::optional<std::uint64_t> shard = number_in(name, 0);
-    return !name.ends_with(kQuarantineSuffix) || !shard || *shard % shard_count_ != shard_;
+    return !name.ends_with(kQuarantineSuffix) || !shard || *shard % store_count_ != shard_;
   });
   return names;
 }

@@ -36,7 +36,7 @@ struct QuarantineBatch {
 // blocks.
 class QuarantineFiles {
  public:
-  QuarantineFiles(Files& files, std::string data_dir, std::uint32_t shard, std::uint32_t shard_count);
+  QuarantineFiles(Files& files, std::string data_dir, std::uint32_t shard, std::uint32_t store_count);
 
   [[nodiscard]] static std::uint64_t copies_in(const std::string& name);
 
@@ -53,7 +53,7 @@ class QuarantineFiles {
   std::string data_dir_;
   std::string folder_;
   std::uint32_t shard_;
-  std::uint32_t shard_count_;
+  std::uint32_t store_count_;
 };
 
 }  // namespace kindred

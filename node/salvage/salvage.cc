@@ -39,7 +39,7 @@ Salvage::Salvage(SalvageContext context, ArcTransfer& arc_transfer)
   shard_.rpc.serve<ShareArcs>(
       [this](NodeId, ShareArcs request, Callback<Ok> reply) { share(std::move(request.arcs)).then(std::move(reply)); });
   for (const SetAsideStore& old :
-       find_set_aside(context_.files, shard_.options.data_dir, shard_.index, shard_.shard_count, store_.generation())) {
+       find_set_aside(context_.files, shard_.options.data_dir, shard_.index, shard_.store_count, store_.generation())) {
     stores_.try_emplace(old.name, context_, old);
   }
   hold_refill_while_reading();
@@ -131,7 +131,7 @@ Async<Ok> Salvage::finish_stores() {
     return async_call(shard_.rpc, {shard_.view->self, static_cast<std::uint32_t>(index)}, sharing, kSharingTimeout);
   };
   if (shared_in_ != recovery.config_version)
-    co_await for_each_index(shard_.shard_count, shard_.shard_count, share_from);
+    co_await for_each_index(shard_.store_count, shard_.store_count, share_from);
   shared_in_ = recovery.config_version;
   const auto recover = [&](std::size_t index) { return async_call(shard_.rpc, all_shards[index], recovery); };
   co_await for_each_index(all_shards.size(), all_shards.size(), recover);

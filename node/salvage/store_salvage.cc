@@ -45,7 +45,7 @@ Async<Ok> StoreSalvage::advance() {
 }
 
 Async<Ok> StoreSalvage::open() {
-  const std::uint64_t memory = shard_.options.memory_bytes / shard_.shard_count / 8;
+  const std::uint64_t memory = shard_.options.memory_bytes / shard_.store_count / 8;
   const auto work = [&files = context_.files, path = path_, memory]() -> Result<std::shared_ptr<OldStore>> {
     if (is_salvaged(files, path)) return std::shared_ptr<OldStore>();
     Result<std::unique_ptr<OldStore>> opened = OldStore::open(files, path, memory);

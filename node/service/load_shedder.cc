@@ -42,7 +42,8 @@ void LoadShedder::begin_round() {
 // Always the same members, so that the quickest ping says what the network takes.
 void LoadShedder::ping(Duration timer_wait) {
   const ClusterView& view = *shard_.view;
-  if (view.up.size() < 2) return end_round(timer_wait);
+  const bool alone = view.up.size() < 2;
+  if (alone && shard_.index < shard_.store_count) return end_round(timer_wait);
   const auto answered = [this, timer_wait, sent = shard_.loop.now(),
                          ended = std::make_shared<bool>(false)](const Status& status) {
     if (std::exchange(*ended, true)) return;
@@ -51,6 +52,8 @@ void LoadShedder::ping(Duration timer_wait) {
     if (status && coordinator_.under_way() < kFewUnderWay) quickest_ping_ += (took - quickest_ping_) / kPingsToAdapt;
     end_round(timer_wait + took - std::min(quickest_ping_, took));
   };
+  // A shard without a store passes its requests to one that has, where they may wait.
+  if (alone) return shard_.rpc.call({view.self, shard_.index}, Ping{}, answered, kProbeTimeout);
   const auto self = static_cast<std::size_t>(std::ranges::find(view.up, view.self) - view.up.begin());
   for (std::size_t step = 1; step <= std::min(kMembersProbed, view.up.size() - 1); ++step) {
     shard_.rpc.call({view.up[(self + step) % view.up.size()], shard_.index}, Ping{}, answered, kProbeTimeout);

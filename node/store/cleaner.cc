@@ -18,7 +18,7 @@ class FileCleaning {
       : shard_(shard), store_(store), rewinds_(store.rewinds()), victim_(std::move(victim)) {}
 
   Async<Ok> run() {
-    const std::uint64_t most_bytes = std::min(shard_.options.memory_bytes / shard_.shard_count / 64, 4 * kMiB);
+    const std::uint64_t most_bytes = std::min(shard_.options.memory_bytes / shard_.store_count / 64, 4 * kMiB);
     for (bool more = true; more;) {
       const auto needed = std::make_shared<Entries>();
       for (std::uint64_t bytes = 0; more && bytes < most_bytes;) {
@@ -166,7 +166,7 @@ std::uint64_t Cleaner::allowed_garbage() const {
   constexpr std::uint64_t kGarbageForEachKey = 600;
   if (const Status room = store_.has_room(); !room && room.error().code == ErrorCode::disk_full) return 0;
   const std::uint64_t live = store_.figures().live_log_bytes;
-  const std::uint64_t memory = shard_.options.memory_bytes / shard_.shard_count;
+  const std::uint64_t memory = shard_.options.memory_bytes / shard_.store_count;
   if (store_.database().is_idle()) return std::max(live / 4, std::min(memory / 64, kMiB));
   return std::max(
       {live / 100 * 53, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});

@@ -17,7 +17,7 @@ constexpr const char* kSalvagedFile = "SALVAGED";
 }  // namespace
 
 std::vector<SetAsideStore> find_set_aside(Files& files, const std::string& data_dir, std::uint32_t index,
-                                          std::uint32_t shard_count, std::uint32_t in_use) {
+                                          std::uint32_t store_count, std::uint32_t in_use) {
   std::vector<SetAsideStore> stores;
   const Result<std::vector<std::string>> names = list_folder(files, data_dir);
   if (!names) return stores;
@@ -26,7 +26,7 @@ std::vector<SetAsideStore> find_set_aside(Files& files, const std::string& data_
     if (!name.starts_with(kStorePrefix) || dot == std::string::npos) continue;
     const auto shard = parse_integer<std::uint32_t>(name.substr(kStorePrefix.size(), dot - kStorePrefix.size()));
     const auto generation = parse_integer<std::uint32_t>(name.substr(dot + 1));
-    if (!shard || !generation || *shard % shard_count != index) continue;
+    if (!shard || !generation || *shard % store_count != index) continue;
     if (*shard != index || *generation < in_use) stores.push_back({name, *shard});
   }
   return stores;

@@ -14,10 +14,10 @@ struct SetAsideStore {
   std::uint32_t shard = 0;
 };
 
-// Those that fall to shard `index` of `shard_count`. A node may once have had more shards than it has now.
+// Those that fall to shard `index` of `store_count`. A node may once have had more shards than it has now.
 // `in_use` is the generation of the shard's own store.
 [[nodiscard]] std::vector<SetAsideStore> find_set_aside(Files& files, const std::string& data_dir, std::uint32_t index,
-                                                        std::uint32_t shard_count, std::uint32_t in_use);
+                                                        std::uint32_t store_count, std::uint32_t in_use);
 
 // Whether remove_salvaged() has begun on it, so that what is left is not to be read.
 [[nodiscard]] bool is_salvaged(Files& files, const std::string& path);

@@ -45,7 +45,7 @@ Result<std::unique_ptr<Store>> Store::open(Host& host, ShardContext& shard) {
 }
 
 Status Store::open_database() {
-  DatabaseOptions options = store_database(generations_.path(), shard_.options.memory_bytes / shard_.shard_count);
+  DatabaseOptions options = store_database(generations_.path(), shard_.options.memory_bytes / shard_.store_count);
   options.sync = shard_.options.sync;
   options.sync_interval = shard_.options.sync_interval;
   options.disk_reserve_bytes = shard_.options.disk_reserve_bytes;
@@ -309,7 +309,7 @@ Async<Ok> fetching_each(Store& store, std::size_t count, std::function<Status(st
 
 std::vector<Arc> arcs_of(const ShardContext& shard) {
   std::vector<Arc> arcs;
-  for (std::size_t arc = shard.index; arc < kArcCount; arc += shard.shard_count) arcs.push_back(static_cast<Arc>(arc));
+  for (std::size_t arc = shard.index; arc < kArcCount; arc += shard.store_count) arcs.push_back(static_cast<Arc>(arc));
   return arcs;
 }
 

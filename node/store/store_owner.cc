@@ -10,7 +10,7 @@ namespace kindred {
 Status change_store_owner(Host& host, const NodeOptions& options, std::uint32_t shard, NodeId from, NodeId to) {
   const Generations generations(host.files(), options.data_dir, "shard-" + std::to_string(shard));
   const Result<std::shared_ptr<Database>> database =
-      Database::open(host, host.loop(shard), store_database(generations.path(), options.memory_bytes / options.shards));
+      Database::open(host, host.loop(shard), store_database(generations.path(), options.memory_bytes / options.stores));
   if (!database) return database.error();
   const std::string name = state_row();
   const Result<std::optional<std::string_view>> row = (*database)->get(name);

@@ -21,8 +21,8 @@ struct Member {
   Seat seat{};
   std::string name;
   std::string zone;
-  std::string address;  // Its peer address when it was admitted. A setting overrides it.
-  std::uint32_t shards = 1;
+  std::string address;       // Its peer address when it was admitted. A setting overrides it.
+  std::uint32_t shards = 1;  // Those that have a store.
   bool replacement = false;  // It took the seat of a member that lost its data, so it began with arcs to refill.
 
   bool operator==(const Member&) const = default;

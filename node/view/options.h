@@ -43,7 +43,9 @@ struct NodeOptions {
   // These three matter only on an empty data folder. With no founders and nobody to join, the node founds alone.
   std::vector<Founder> founders;
   std::string join;
-  std::uint32_t shards = 1;
+  std::uint32_t stores = 1;
+
+  std::uint32_t loops = 1;  // It may change at any start.
 
   SyncMode sync = SyncMode::always;
   Duration sync_interval = std::chrono::seconds(1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "node/runtime/log.h"
@@ -30,18 +31,23 @@ struct ShardCounters {
   std::uint64_t stores_salvaged = 0;
 };
 
-// What every duty of a shard is given. It all belongs to that shard's loop.
+// What every duty of a shard is given. It all belongs to that shard's loop. The first `store_count` shards each hold a
+// store, with the arcs whose number modulo that count is their index. If the node has more loops than stores, each
+// further loop is a shard that only serves clients.
 struct ShardContext {
   const NodeOptions& options;
   std::uint32_t index;
-  std::uint32_t shard_count;
+  std::uint32_t store_count;
   Loop& loop;
   Log& log;
   Rpc& rpc;
   ViewFeed& view;
   ShardCounters counters;
   std::shared_ptr<ReplyMemory> reply_memory =
-      std::make_shared<ReplyMemory>(loop, options.memory_bytes / 8 / shard_count);
+      std::make_shared<ReplyMemory>(loop, options.memory_bytes / 8 / shard_count());
+
+  [[nodiscard]] std::uint32_t shard_count() const { return std::max(store_count, options.loops); }
+  [[nodiscard]] bool holds(std::uint32_t arc) const { return arc % store_count == index; }
 
   // Bounds on the time, from the members' clocks together. They are equal unless clocks differ and have no majority.
   // Decide that something has expired by the earliest. Stamp a write, and count a lifetime, from the latest.

@@ -12,7 +12,7 @@ class FolderFlags(ClusterTest):
         store(node, sample(5))
         node.stop()
         elsewhere = f"127.0.0.1:{free_port()}"
-        for flag, value in (("--cluster", "staging"), ("--name", "n2"), ("--zone", "b"), ("--shards", 1),
+        for flag, value in (("--cluster", "staging"), ("--name", "n2"), ("--zone", "b"),
                             ("--members", f"n1={node.peer_address},n2={elsewhere}"), ("--join", elsewhere)):
             with self.subTest(flag):
                 arguments = ["serve", "--data-dir", node.data_dir, "--pb", node.pb_address, "--http", node.http_address,

@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 KINDRED = str(Path(os.environ.get("KINDRED", ROOT / "build" / "kindred")).resolve())
 PATIENCE = float(os.environ.get("KINDRED_PATIENCE", 60))  # Seconds after which a wait counts as a hang.
+SHARDS = int(os.environ.get("KINDRED_SHARDS", 1))  # Unless a test says. Many nodes share this machine's cores.
 
 Reply = namedtuple("Reply", "status headers body")
 
@@ -73,6 +74,7 @@ class Node:
         self.data_dir = Path(folder) / name
         self.log_path = Path(folder) / f"{name}.log"
         self.flags = list(flags)
+        self.shards = SHARDS  # None leaves it to the node.
         self.host = "127.0.0.1"
         self.launcher = []  # A command that the program is run under.
         self.login = None  # Whom http() and cli() log in as. See secured.py.
@@ -87,8 +89,9 @@ class Node:
     peer_address = property(lambda self: f"{self.host}:{self.peer_port}")
 
     def serve_arguments(self):
+        shards = ["--shards", self.shards] if self.shards and not {"--shards", "--config"} & set(self.flags) else []
         return ["serve", "--name", self.name, "--data-dir", str(self.data_dir), "--pb", self.pb_address,
-                "--http", self.http_address, "--peer", self.peer_address, *map(str, self.flags)]
+                "--http", self.http_address, "--peer", self.peer_address, *map(str, shards + self.flags)]
 
     def launch(self):
         with open(self.log_path, "ab") as log:

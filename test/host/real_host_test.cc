@@ -44,7 +44,7 @@ T await(std::promise<T>& promise) {
 
 // Sends "again" until the machine is destroyed.
 void keep_sending(Machine& machine, const Address& address) {
-  machine.host.transport().send({address.text()}, "again", false);
+  machine.host.transport(0).send({address.text()}, "again", false);
   machine.loop.after(10ms, [&machine, address] { keep_sending(machine, address); });
 }
 
@@ -126,14 +126,14 @@ TEST_CASE("frames sent before the connection is made arrive whole and in order")
   const Address address = free_address();
   Machine receiver;
   REQUIRE(receiver.host.listen_for_peers(address).ok());
-  receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
+  receiver.host.transport(0).on_frame([&](std::string_view frame, const PeerRights&) {
     received.emplace_back(frame);
     if (received.size() == sent.size()) all_here.set_value();
   });
   receiver.host.start();
   Machine sender;
   sender.loop.post([&] {
-    for (const std::string& frame : sent) sender.host.transport().send({address.text()}, frame, false);
+    for (const std::string& frame : sent) sender.host.transport(0).send({address.text()}, frame, false);
   });
   sender.host.start();
   await(all_here);
@@ -149,7 +149,7 @@ TEST_CASE("a heartbeat overtakes the frames that congest its link") {
   const Address address = free_address();
   Machine receiver;
   REQUIRE(receiver.host.listen_for_peers(address).ok());
-  receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
+  receiver.host.transport(0).on_frame([&](std::string_view frame, const PeerRights&) {
     if (overtaken) return;
     overtaken = frame == "hb";
     if (overtaken) return bulk_before_heartbeat.set_value(bulk_received);
@@ -160,8 +160,8 @@ TEST_CASE("a heartbeat overtakes the frames that congest its link") {
   Machine sender;
   sender.loop.post([&] {
     for (int i = 0; i < kBulkFrames; ++i)
-      sender.host.transport().send({address.text()}, std::string(64 << 10, 'x'), false);
-    sender.host.transport().send({address.text()}, "hb", true);
+      sender.host.transport(0).send({address.text()}, std::string(64 << 10, 'x'), false);
+    sender.host.transport(0).send({address.text()}, "hb", true);
   });
   sender.host.start();
   CHECK(await(bulk_before_heartbeat) < kBulkFrames);
@@ -177,7 +177,7 @@ TEST_CASE("a peer is reached again after it restarts") {
     bool heard = false;
     Machine receiver;
     REQUIRE(receiver.host.listen_for_peers(address).ok());
-    receiver.host.transport().on_frame([&](std::string_view frame, const PeerRights&) {
+    receiver.host.transport(0).on_frame([&](std::string_view frame, const PeerRights&) {
       if (!std::exchange(heard, true)) first_frame.set_value(std::string(frame));
     });
     receiver.host.start();

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import subprocess
+import threading
 import unittest
 from pathlib import Path
 
@@ -169,6 +170,16 @@ class TroubleTest(ClusterTest):
         self.assertGreater(sum(figures[f'kindred_leveldb_files{{shard="0",level="{level}"}}'] for level in range(7)), 0)
         self.assertGreater(figures['kindred_log_live_bytes{shard="0"}'], sum(range(100, 2100, 100)))
 
+    def test_a_slow_write_names_the_late_replica_whose_own_log_says_why(self):
+        cluster = self.start_cluster(2, ["--slow-request", "200ms", "--heartbeat-interval", "2s"])
+        cluster[1].freeze()
+        thaw = threading.Timer(3, cluster[1].thaw)  # Long enough for one of its timers to be late.
+        thaw.start()
+        self.addCleanup(thaw.join)
+        store(cluster[0], {"late": b"x"}, pw=2)
+        self.assertRegex(cluster[0].log(), r'slow write of key "late" .*: n1 answered after \d+ ms, n2 answered after')
+        wait_until(lambda: "stalled: waiting for the event loop took" in cluster[1].log(), "n2 has logged its stall")
+
     def test_a_json_log_names_slow_requests_and_oversized_objects_on_one_line_each(self):
         cluster = self.start_cluster(2, ["--log-format", "json", "--slow-request", "100ms",
                                          "--warn-object-size", "1000", "--max-object-size", "5000"])
@@ -183,7 +194,7 @@ class TroubleTest(ClusterTest):
         warnings = "\n".join(entry["message"] for entry in entries if entry["level"] == "warning")
         self.assertIn('key "big\\"\\x0a\ufffd" in bucket "b" is large: 2000 bytes', warnings)
         self.assertIn('refused a write to key "huge" in bucket "b": it is too large', warnings)
-        self.assertRegex(warnings, r'slow write of key "stuck" in bucket "b": \d+ ms')
+        self.assertRegex(warnings, r'slow write of key "stuck" in bucket "b": \d+ ms: .*n2')
         self.assertEqual(metrics(node)['kindred_request_errors_total{reason="too_large"}'], 1)
         self.assertRegex(node.cli("status").stdout, rb"(?s)n1 failed 1 request .*n1 was slow to answer")
 

@@ -11,8 +11,8 @@ namespace {
 // The committed objects whose rows start with `name`, after the table's letter.
 Result<std::map<ObjectKey, Object>> read_objects(Machine& machine, const std::string& name) {
   std::map<ObjectKey, Object> copies;
-  for (std::size_t shard = 0; shard < machine.node().shard_count(); ++shard) {
-    const auto cursors = machine.node().shard(shard).store().database().cursors();
+  for (std::size_t shard = 0; shard < machine.node().store_count(); ++shard) {
+    const auto cursors = machine.node().shard(shard).store()->database().cursors();
     if (!cursors) return cursors.error();
     Cursor cursor = (*cursors)();
     for (const Table table : {Table::live, Table::dead}) {

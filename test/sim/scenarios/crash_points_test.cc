@@ -65,7 +65,7 @@ class LoneNode {
     s_.run_for(2s);
     for (const auto& [key, held] : expected) REQUIRE(values(s_.get(node_, key)) == held);
     REQUIRE(s_.total(&ShardCounters::stores_set_aside) == 0);
-    const std::uint64_t rebuilds = node_.node().shard(0).store().database().rebuilds();
+    const std::uint64_t rebuilds = node_.node().shard(0).store()->database().rebuilds();
     node_.stop(Stop::kill);
     return rebuilds;
   }

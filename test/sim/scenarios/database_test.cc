@@ -24,7 +24,7 @@ class ModelledDatabase {
   ~ModelledDatabase() { stop(Stop::kill); }
 
   Status open() {
-    process_ = std::make_unique<Process>(hardware_, "n1", "n1:1", [] {});
+    process_ = std::make_unique<Process>(hardware_, "n1", "n1:1", 1, [] {});
     auto opened = Database::open(*process_, process_->loop(0),
                                  {.path = "db", .memory_bytes = 256 * kKiB, .sync = sync_, .classify = classify_});
     if (!opened) return opened.error();

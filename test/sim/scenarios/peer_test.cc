@@ -51,13 +51,13 @@ struct Speaker {
   Speaker(World& world, const std::string& address, ProtocolRange speaks)
       : options{.peer_address = address},
         hardware{world.scheduler(), world.network(), Disk(world.scheduler())},
-        process(hardware, address, address, [] {}),
+        process(hardware, address, address, 1, [] {}),
         router(options, process, 1, {}),
-        framer(router.context(0), process.transport(), speaks) {}
+        framer(router.context(0), process.transport(0), speaks) {}
 
   void greet(const Speaker& other) { framer.send({other.options.peer_address}, FrameKind::hello, {}, ""); }
   int version_for(const Speaker& other) const {
-    return framer.start({other.options.peer_address}, FrameKind::envelopes, {}).front();
+    return framer.start(framer.version_for(other.options.peer_address), FrameKind::envelopes, {}).front();
   }
 
   NodeOptions options;

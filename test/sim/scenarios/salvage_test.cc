@@ -133,8 +133,8 @@ TEST_CASE("salvage serves a damaged store's keys on a node that is alone, and do
   s.fill({kKey});
   const auto doubt = [&](const ArcSet& arcs) {
     must(s.await<Ok>(node, [&arcs](Node&, Shard& shard, Callback<Ok> done) {
-      shard.store().change_state([&arcs](StoreState& state) { state.doubtful = arcs; });
-      shard.store().when_durable(Durability::fsynced, std::move(done));
+      shard.store()->change_state([&arcs](StoreState& state) { state.doubtful = arcs; });
+      shard.store()->when_durable(Durability::fsynced, std::move(done));
     }));
   };
   ArcSet another_arc;

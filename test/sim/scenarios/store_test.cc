@@ -87,7 +87,7 @@ TEST_CASE("an index that is rebuilt from the log has every key, and none whose t
   s.take_down({&node});
   destroy_index(node);
   s.bring_up({&node});
-  CHECK(node.node().shard(0).store().figures().index_rebuilds == 1);
+  CHECK(node.node().shard(0).store()->figures().index_rebuilds == 1);
   CHECK(s.total(&ShardCounters::stores_set_aside) == 0);
   for (std::size_t index = 0; index < keys.size(); ++index) {
     CHECK(values(s.get(node, keys[index])) ==

@@ -41,9 +41,10 @@ Machine& Cluster::make_machine() {
   options.cluster = spec_.name;
   options.name = spec_.name + std::to_string(machines_.size() + 1);
   options.peer_address = options.name + ":8187";
-  options.shards = scheduler_.random().between(1, spec_.most_shards);
+  options.stores = scheduler_.random().between(1, spec_.most_shards);
   if (spec_.zones > 0) options.zone = "zone" + std::to_string(machines_.size() % spec_.zones);
-  return *machines_.emplace_back(std::make_unique<Machine>(scheduler_, network_, options, spec_.extension));
+  return *machines_.emplace_back(
+      std::make_unique<Machine>(scheduler_, network_, options, spec_.most_shards, spec_.extension));
 }
 
 Machine& Cluster::add_machine(const Machine& member) {
@@ -58,7 +59,8 @@ Machine& Cluster::add_outsider(const std::string& name, const std::string& addre
   options.cluster = spec_.name;
   options.name = name;
   options.peer_address = address;
-  return *outsiders_.emplace_back(std::make_unique<Machine>(scheduler_, network_, options, spec_.extension));
+  return *outsiders_.emplace_back(
+      std::make_unique<Machine>(scheduler_, network_, options, spec_.most_shards, spec_.extension));
 }
 
 Machine& Cluster::copy_of(Machine& original, const std::string& address) {

@@ -15,7 +15,7 @@ namespace kindred::sim {
 struct ClusterSpec {
   std::string name = "n";  // Its machines are n1, n2 and so on.
   std::size_t founders = 3;
-  std::uint32_t most_shards = 3;  // Each machine has from one to this many.
+  std::uint32_t most_shards = 3;  // Each machine has from one to this many stores, and at each start as many loops.
   std::size_t zones = 0;
   NodeOptions options = quick_options();
   Machine::Extension extension;

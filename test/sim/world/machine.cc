@@ -7,9 +7,11 @@
 
 namespace kindred::sim {
 
-Machine::Machine(Scheduler& scheduler, Network& network, NodeOptions options, Extension extension)
+Machine::Machine(Scheduler& scheduler, Network& network, NodeOptions options, std::uint32_t most_loops,
+                 Extension extension)
     : hardware_{.scheduler = scheduler, .network = network, .disk = Disk(scheduler)},
       options_(std::move(options)),
+      most_loops_(most_loops),
       folder_id_(name() + " at " + address()),
       extension_(std::move(extension)) {
   disk().set_miss_percent(scheduler.random().pick(std::array{0U, 0U, 5U, 30U, 100U}));
@@ -18,7 +20,8 @@ Machine::Machine(Scheduler& scheduler, Network& network, NodeOptions options, Ex
 Status Machine::start() {
   if (running()) return Ok{};
   note("* starts");
-  process_ = std::make_unique<Process>(hardware_, name(), address(), [this] {
+  options_.loops = hardware_.scheduler.random().between(1, most_loops_);
+  process_ = std::make_unique<Process>(hardware_, name(), address(), options_.loops, [this] {
     stop(Stop::clean);
     std::ignore = start();  // A node that cannot open stays down, and start() has noted why.
   });

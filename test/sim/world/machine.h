@@ -29,7 +29,7 @@ class Machine {
   // Runs whenever a node has opened, to add parts to it. What it returns is destroyed just before that node.
   using Extension = std::function<std::shared_ptr<void>(Node&, Host&)>;
 
-  Machine(Scheduler& scheduler, Network& network, NodeOptions options, Extension extension);
+  Machine(Scheduler& scheduler, Network& network, NodeOptions options, std::uint32_t most_loops, Extension extension);
   ~Machine() { stop(Stop::kill); }
 
   [[nodiscard]] const std::string& name() const { return options_.name; }
@@ -78,6 +78,7 @@ class Machine {
 
   Hardware hardware_;
   NodeOptions options_;
+  std::uint32_t most_loops_;
   std::string folder_id_;
   Extension extension_;
   std::unique_ptr<Process> process_;

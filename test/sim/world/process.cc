@@ -60,14 +60,46 @@ class Process::SeededLoop final : public Loop {
   std::array<Duration, kLaneCount> lanes_{};
 };
 
-Process::Process(Hardware& hardware, std::string name, std::string address, Task restart)
+class Process::LoopTransport final : public Transport {
+ public:
+  explicit LoopTransport(Process& process) : process_(process) {}
+
+  void send(const PeerEndpoint& to, std::string frame, bool /*urgent*/) override {
+    if (!process_.stopped_) process_.hardware_.network.send(process_.address_, to.address, std::move(frame));
+  }
+
+  // It is often not ready, so that frames also take the way through the first loop.
+  bool connect(const PeerEndpoint& /*to*/) override { return process_.hardware_.scheduler.random().next() % 8 != 0; }
+  void disconnect(const std::string& /*address*/) override {}
+  [[nodiscard]] std::string obstacle(const std::string& /*address*/) const override { return ""; }
+  void on_frame(Receiver receiver) override { receive = std::move(receiver); }
+
+  Receiver receive;
+
+ private:
+  Process& process_;
+};
+
+Process::Process(Hardware& hardware, std::string name, std::string address, std::size_t loops, Task restart)
     : hardware_(hardware),
       name_(std::move(name)),
       address_(std::move(address)),
       restart_(std::move(restart)),
       owner_(hardware.scheduler.new_owner()),
       origin_(hardware.scheduler.random().between(1s, 1000h) - hardware.scheduler.now()),
-      files_(std::make_unique<DiskEnv>(hardware.disk, std::bind_front(&Process::check_may_wait, this))) {}
+      files_(std::make_unique<DiskEnv>(hardware.disk, std::bind_front(&Process::check_may_wait, this))) {
+  while (loops_.size() < loops) {
+    loops_.push_back(std::make_unique<SeededLoop>(*this));
+    transports_.push_back(std::make_unique<LoopTransport>(*this));
+  }
+  // Any loop may have accepted the connection, and a repeated frame may come over a new one.
+  hardware_.network.listen(address_, [this](std::string frame) {
+    const std::size_t index = hardware_.scheduler.random().next() % loops_.size();
+    loop(index).post([&transport = *transports_[index], frame = std::move(frame)] {
+      if (transport.receive) transport.receive(frame, {});
+    });
+  });
+}
 
 Process::~Process() { stop(); }
 
@@ -83,22 +115,10 @@ void Process::check_may_wait(std::string_view action, const std::string& file) {
   hardware_.scheduler.fail_after_event(fmt::format("a loop of {} waits for the disk: it {} {}", name_, action, file));
 }
 
-Loop& Process::loop(std::size_t shard) {
-  while (loops_.size() <= shard) loops_.push_back(std::make_unique<SeededLoop>(*this));
-  return *loops_[shard];
-}
+Loop& Process::loop(std::size_t shard) { return *loops_[shard % loops_.size()]; }
+Transport& Process::transport(std::size_t loop) { return *transports_[loop]; }
 
 void Process::restart() { loop(0).after(hardware_.scheduler.random().between(0ms, 20ms), restart_); }
-
-void Process::send(const PeerEndpoint& to, std::string frame, bool /*urgent*/) {
-  if (!stopped_) hardware_.network.send(address_, to.address, std::move(frame));
-}
-
-void Process::on_frame(Receiver receive) {
-  receive_ = std::move(receive);
-  hardware_.network.listen(
-      address_, [this](std::string frame) { loop(0).post([this, frame = std::move(frame)] { receive_(frame, {}); }); });
-}
 
 // Crashes, power cuts, and disks that are full or fail a write must never pass for damage.
 void Process::write(LogLevel /*level*/, std::string_view line) {

@@ -27,13 +27,13 @@ struct Hardware {
 };
 
 // The host of one run of a node. A task of a loop that waits for the disk fails the run.
-class Process final : public Host, private Transport, private Log {
+class Process final : public Host, private Log {
  public:
-  Process(Hardware& hardware, std::string name, std::string address, Task restart);
+  Process(Hardware& hardware, std::string name, std::string address, std::size_t loops, Task restart);
   ~Process() override;
 
   Loop& loop(std::size_t shard) override;
-  Transport& transport() override { return *this; }
+  Transport& transport(std::size_t loop) override;
   Log& log() override { return *this; }
   Files& files() override { return *files_; }
   [[nodiscard]] std::uint64_t free_disk_bytes() override { return hardware_.disk.free_bytes(); }
@@ -46,13 +46,10 @@ class Process final : public Host, private Transport, private Log {
 
  private:
   class SeededLoop;
+  class LoopTransport;
 
   void check_may_wait(std::string_view action, const std::string& file);
 
-  void send(const PeerEndpoint& to, std::string frame, bool urgent) override;
-  [[nodiscard]] std::string obstacle(const std::string& /*address*/) const override { return ""; }
-  void disconnect(const std::string& /*address*/) override {}
-  void on_frame(Receiver receive) override;
   void write(LogLevel level, std::string_view line) override;
 
   Hardware& hardware_;
@@ -65,7 +62,7 @@ class Process final : public Host, private Transport, private Log {
   bool on_lane_ = false;  // The running event is blocking work, and no task of a loop.
   std::unique_ptr<Files> files_;
   std::vector<std::unique_ptr<Loop>> loops_;
-  Receiver receive_;
+  std::vector<std::unique_ptr<LoopTransport>> transports_;
 };
 
 }  // namespace kindred::sim
