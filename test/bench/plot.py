@@ -1,9 +1,26 @@
-"""Draws latency against load as SVG."""
+"""Draws lines as SVG."""
 
 import math
+from collections import namedtuple
 
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 680, 380, 64, 610, 44, 328
-SERIES = {"p50": ("p50_ms", "#2a7ab0"), "p99": ("p99_ms", "#c77c1a"), "p99.9": ("p999_ms", "#b0392a")}
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 720, 380, 76, 560, 44, 328
+COLOURS = "#2a7ab0", "#c77c1a", "#b0392a", "#4a8a4a"
+
+# `place` gives a value's share of the way along.
+Axis = namedtuple("Axis", "ticks place")
+
+
+def linear(values):
+    step = next(step for power in range(9) for step in (10 ** power, 2 * 10 ** power, 5 * 10 ** power)
+                if max(values) <= 8 * step)
+    end = math.ceil(max(values) / step) * step
+    return Axis(range(0, end + 1, step), lambda value: value / end)
+
+
+def logarithmic(values):
+    low = math.floor(math.log10(min(values)))
+    high = max(math.ceil(math.log10(max(values))), low + 1)
+    return Axis([10 ** power for power in range(low, high + 1)], lambda value: (math.log10(value) - low) / (high - low))
 
 
 def text(x, y, words, anchor="middle", colour="#333"):
@@ -14,32 +31,26 @@ def rule(x1, y1, x2, y2):
     return f'<line x1="{x1:.0f}" y1="{y1:.0f}" x2="{x2:.0f}" y2="{y2:.0f}" stroke="#ddd"/>'
 
 
-def latency_plot(reports):
-    """Each report of `kindred bench` is one point of each line. Latency is on a logarithmic scale."""
-    rates = [report["requests_per_second"] for report in reports]
-    times = [report["all"][field] for report in reports for field, _ in SERIES.values()]
-    lowest, highest = math.floor(math.log10(min(times))), math.ceil(math.log10(max(times)))
-    step = 5000 if max(rates) > 12000 else 1000
-    widest = math.ceil(max(rates) / step) * step
+def plot(title, x_label, lines, x_scale, y_scale):
+    """`lines` has a list of (x, y) for each name. Each scale is `linear` or `logarithmic`."""
+    xs, ys = zip(*(point for points in lines.values() for point in points))
+    across, up = x_scale(xs), y_scale(ys)
 
-    def x_of(rate):
-        return LEFT + (RIGHT - LEFT) * rate / widest
+    def x_of(value):
+        return LEFT + (RIGHT - LEFT) * across.place(value)
 
-    def y_of(milliseconds):
-        return BOTTOM - (BOTTOM - TOP) * (math.log10(milliseconds) - lowest) / (highest - lowest)
+    def y_of(value):
+        return BOTTOM - (BOTTOM - TOP) * up.place(value)
 
-    parts = [text(WIDTH / 2, 24, "Latency against load: three nodes, 1 KiB values, sync = interval"),
-             text((LEFT + RIGHT) / 2, HEIGHT - 12, "requests a second")]
-    for rate in range(0, widest + 1, step):
-        parts += [rule(x_of(rate), TOP, x_of(rate), BOTTOM), text(x_of(rate), BOTTOM + 18, f"{rate:,}")]
-    for power in range(lowest, highest + 1):
-        y = y_of(10 ** power)
-        parts += [rule(LEFT, y, RIGHT, y), text(LEFT - 6, y + 4, f"{10 ** power:g} ms", "end")]
-    for place, (name, (field, colour)) in enumerate(reversed(SERIES.items()), 1):
-        points = [(x_of(rate), y_of(report["all"][field])) for rate, report in zip(rates, reports)]
-        path = " ".join(f"{x:.0f},{y:.0f}" for x, y in points)
+    parts = [text(WIDTH / 2, 24, title), text((LEFT + RIGHT) / 2, HEIGHT - 12, x_label)]
+    for tick in across.ticks:
+        parts += [rule(x_of(tick), TOP, x_of(tick), BOTTOM), text(x_of(tick), BOTTOM + 18, f"{tick:,}")]
+    for tick in up.ticks:
+        parts += [rule(LEFT, y_of(tick), RIGHT, y_of(tick)), text(LEFT - 6, y_of(tick) + 4, f"{tick:,}", "end")]
+    for place, (colour, (name, points)) in enumerate(zip(COLOURS, lines.items()), 1):
+        path = " ".join(f"{x_of(x):.0f},{y_of(y):.0f}" for x, y in points)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        parts += [f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3" fill="{colour}"/>' for x, y in points]
+        parts += [f'<circle cx="{x_of(x):.0f}" cy="{y_of(y):.0f}" r="3" fill="{colour}"/>' for x, y in points]
         parts.append(text(RIGHT + 12, TOP + 18 * place, name, "start", colour))
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" '
                       'font-family="sans-serif" font-size="13">',

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from databases import POSTGRES_OWNER, postgres_program
+from disk_probe import percentile
 from harness import free_port, wait_until
 
 VALUE_BYTES = 1024
@@ -38,6 +39,9 @@ UPDATE kv SET v = reverse(:v) WHERE k = :k;
 """
 REQUESTS_IN_SCRIPT = 2
 
+# pgbench times whole scripts, so latency is measured with each request as a script of its own.
+ONE_REQUEST = {"read.sql": "SELECT v FROM kv WHERE k = :k;", "write.sql": "UPDATE kv SET v = reverse(v) WHERE k = :k;"}
+
 
 class Primary:
     def __init__(self, folder):
@@ -57,9 +61,11 @@ class Primary:
     def sql(self, statement, stdin=""):
         return self.run("psql", "--no-psqlrc", "--tuples-only", "--no-align", "--command", statement, stdin=stdin)
 
-    def fill(self, rows, batch=20_000):
-        self.sql(TABLE)
-        for first in range(1, rows + 1, batch):
+    def fill(self, held, rows, batch=20_000):
+        """Adds to the `held` rows until there are `rows`."""
+        if held == 0:
+            self.sql(TABLE)
+        for first in range(held + 1, rows + 1, batch):
             self.sql("COPY kv FROM STDIN", "".join(
                 f"{key}\t{base64.b64encode(os.urandom(VALUE_BYTES * 3 // 4)).decode()}\n"
                 for key in range(first, min(first + batch, rows + 1))))
@@ -78,6 +84,21 @@ class Primary:
         report = self.run("pgbench", "--no-vacuum", "--protocol=prepared", "--client=32", "--file=-",
                           f"--define=rows={rows}", f"--time={seconds}", stdin=READ_AND_WRITE_BACK)
         return REQUESTS_IN_SCRIPT * float(re.search(r"tps = ([\d.]+)", report)[1])
+
+    def p99_at(self, rows, rate, seconds):
+        """Gives the rate that was reached, and the p99 in ms of single requests, timed from when each was due."""
+        seconds = max(round(seconds), 5)
+        for name, statement in ONE_REQUEST.items():
+            (self.folder / name).write_text(f"\\set k random(1, :rows)\n{statement}\n")
+        self.run("pgbench", "--no-vacuum", "--protocol=prepared", "--client=32", f"--define=rows={rows}", "--log",
+                 f"--time={seconds}", f"--rate={rate}", *(f"--file={name}" for name in ONE_REQUEST))
+        (log,) = self.folder.glob("pgbench_log.*")
+        lines = [line.split() for line in log.read_text().splitlines()]
+        log.unlink()
+        # The first requests are late because the clients were logging in.
+        ends = [int(line[4]) + int(line[5]) / 1e6 for line in lines]
+        times = sorted(int(line[2]) / 1000 for line, end in zip(lines, ends) if end > ends[-1] - seconds / 2)
+        return len(times) / (seconds / 2), percentile(times, 0.99)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def processor_ticks():
 
 def main():
     names = [path.stem.removesuffix("_bench") for path in sorted(HERE.glob("*_bench.py"))]
-    names.sort(key=lambda name: (name != "throughput", name != "scale"))  # `postgresql` uses the figures of `scale`.
+    names.sort(key=lambda name: (name != "throughput", name not in ("scale", "latency")))  # `postgresql` uses these.
     sections = {name: importlib.import_module(f"{name}_bench") for name in names}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -35,7 +35,7 @@ def main():
     parser.add_argument("--most-objects", type=int, default=5_000_000, help="the largest one (default 5000000)")
     parser.add_argument("--long-seconds", type=float, default=600, help="the length of the long run (default 600)")
     parser.add_argument("--baseline", metavar="PROGRAM", help="another build of kindred, which `values` compares with")
-    parser.add_argument("--plot", help="where `latency` writes its plot, such as docs/latency.svg")
+    parser.add_argument("--plots", metavar="FOLDER", help="where `postgresql` writes its plots, such as docs")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):
         parser.error(f"no section is named {', '.join(unknown)}; there are {', '.join(sections)}")

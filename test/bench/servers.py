@@ -1,6 +1,7 @@
 """What the sections measure, and the load that they put on it."""
 
 import json
+import os
 import socket
 import subprocess
 import tempfile
@@ -13,11 +14,12 @@ MIB = 1 << 20
 
 
 @contextmanager
-def kindred_cluster(size=3, flags=(), program=None):
-    """With `program`, the nodes are of that build."""
+def kindred_cluster(size=3, flags=(), program=None, shards=None):
+    """The nodes share the cores out, unless given `shards`. With `program`, they are of that build."""
     with Cluster(size, flags) as cluster:
-        if program:
-            for node in cluster.nodes:
+        for node in cluster.nodes:
+            node.shards = shards or max(len(os.sched_getaffinity(0)) // size, 1)
+            if program:
                 node.launcher = ["sh", "-c", 'shift; exec "$0" "$@"', program]
         cluster.found()
         yield cluster
