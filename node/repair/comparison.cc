@@ -8,6 +8,8 @@ namespace kindred {
 namespace {
 
 constexpr std::size_t kArcsComparedAtOnce = 2;
+constexpr int kTimesAsked = 2;
+constexpr Duration kBetweenAsking = std::chrono::milliseconds(20);
 
 struct ArcDigest {
   Arc arc = 0;
@@ -76,21 +78,31 @@ Async<Ok> Comparison::compare_with(Target peer) {
   const Member* member = shard_.view->config->member(peer.node);
   if (member == nullptr) co_return Ok{};
   const Seat seat = member->seat;
+  std::vector<Arc> arcs = arcs_of(shard_);
+  std::erase_if(arcs, [&](Arc arc) { return arc % member->shards != peer.slot; });
+  // A write that is on its way makes its arc differ for a moment. Asking again is far cheaper than scanning the arc.
+  for (int asked = 0; asked < kTimesAsked && !arcs.empty(); ++asked) {
+    if (asked > 0) co_await sleep_for(shard_.loop, kBetweenAsking);
+    arcs = co_await find_differing(peer, seat, arcs);
+  }
+  co_return co_await for_each_index(arcs.size(), kArcsComparedAtOnce,
+                                    [&](std::size_t index) { return reconcile(peer.node, seat, arcs[index]); });
+}
+
+Async<std::vector<Arc>> Comparison::find_differing(Target peer, Seat seat, const std::vector<Arc>& arcs) {
   CompareArcs request;
-  for (const Arc arc : arcs_of(shard_)) {
-    if (arc % member->shards != peer.slot) continue;
+  for (const Arc arc : arcs) {
     const Summary summary = shared_with(seat, arc);
     if (summary.keys() > 0) request.digests.push_back({arc, summary.digest});
   }
-  if (request.digests.empty()) co_return Ok{};
+  if (request.digests.empty()) co_return std::vector<Arc>();
   const std::uint64_t bytes = codec::encode(request).size();
   this_round_.digest_bytes += bytes;
   shard_.counters.comparison_bytes += bytes;
 
   std::vector<Arc> differing = co_await async_call(shard_.rpc, peer, std::move(request));
   std::erase_if(differing, [](Arc arc) { return arc >= kArcCount; });
-  co_return co_await for_each_index(differing.size(), kArcsComparedAtOnce,
-                                    [&](std::size_t index) { return reconcile(peer.node, seat, differing[index]); });
+  co_return differing;
 }
 
 Async<Ok> Comparison::reconcile(NodeId peer, Seat seat, Arc arc) {

@@ -22,6 +22,7 @@ class Comparison {
   [[nodiscard]] Summary shared_with(Seat peer, Arc arc) const;
   Async<Ok> compare_with_all();
   Async<Ok> compare_with(Target peer);
+  Async<std::vector<Arc>> find_differing(Target peer, Seat seat, const std::vector<Arc>& arcs);
   Async<Ok> reconcile(NodeId peer, Seat seat, Arc arc);
 
   ShardContext& shard_;
