@@ -1,5 +1,9 @@
 #include "host/lanes.h"
 
+#include <optional>
+
+#include "host/real_files.h"
+
 namespace kindred {
 namespace {
 
@@ -39,6 +43,8 @@ Lanes::Lanes(Loop& loop, std::size_t shard)
 void Lanes::offload(Lane lane, Task work, Task done) {
   auto run = [&loop = loop_, lane, queued = loop_.now(), work = std::move(work), done = std::move(done)]() mutable {
     const Instant began = loop.now();
+    std::optional<GentleWrites> gentle;
+    if (lane == Lane::allocation || lane == Lane::cleaning) gentle.emplace();
     work();
     // `work` goes back too, so that what it captured is destroyed on the loop.
     loop.post([&loop, lane, queued, began, ended = loop.now(), work = std::move(work), done = std::move(done)] {

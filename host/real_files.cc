@@ -9,10 +9,15 @@
 #include <system_error>
 #include <thread>
 
+#include "base/size.h"
 #include "base/thread_pool.h"
 
 namespace kindred {
 namespace {
+
+constexpr std::uint64_t kGentlePiece = 256 * kKiB;
+
+thread_local bool writes_are_gentle = false;
 
 Error file_error(std::string_view verb, const std::string& path, int cause) {
   ErrorCode code = ErrorCode::io;
@@ -68,10 +73,18 @@ class PosixFile final : public File {
 
   Status write(std::uint64_t offset, std::string_view bytes) override {
     while (!bytes.empty()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), bytes.size(), position(offset)));
+      const std::size_t most = writes_are_gentle ? kGentlePiece - offset % kGentlePiece : bytes.size();
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), std::min(most, bytes.size()), position(offset)));
       if (count < 0) return file_error("write", path_, errno);
       bytes.remove_prefix(count);
       offset += count;
+      if (!writes_are_gentle || offset % kGentlePiece != 0) continue;
+      // It reports a failed write in place of the later fsync, so that must not be ignored.
+      if (::sync_file_range(descriptor_, position(offset - kGentlePiece), kGentlePiece,
+                            SYNC_FILE_RANGE_WRITE_AND_WAIT) != 0) {
+        return file_error("write", path_, errno);
+      }
     }
     return Ok{};
   }
@@ -125,7 +138,44 @@ class TableFile final : public leveldb::RandomAccessFile {
   mutable std::atomic<std::uint64_t> last_end_ = 0;
 };
 
+// One of LevelDB's tables while it is made. Nobody reads it before it is closed, so its blocks are gathered into larger
+// writes.
+class NewTable final : public leveldb::WritableFile {
+ public:
+  explicit NewTable(std::unique_ptr<PosixFile> file) : file_(std::move(file)) {}
+
+  leveldb::Status Append(const leveldb::Slice& bytes) override {
+    gathered_.append(bytes.data(), bytes.size());
+    return gathered_.size() < 64 * kKiB ? leveldb::Status::OK() : write_gathered();
+  }
+  leveldb::Status Flush() override { return leveldb::Status::OK(); }
+  leveldb::Status Close() override { return write_gathered(); }
+
+  leveldb::Status Sync() override {
+    if (leveldb::Status written = write_gathered(); !written.ok()) return written;
+    const Status synced = file_->sync();
+    return synced ? leveldb::Status::OK() : as_leveldb_status(synced.error());
+  }
+
+ private:
+  leveldb::Status write_gathered() {
+    const GentleWrites gentle;
+    const Status written = file_->write(size_, gathered_);
+    if (!written) return as_leveldb_status(written.error());
+    size_ += gathered_.size();
+    gathered_.clear();
+    return leveldb::Status::OK();
+  }
+
+  const std::unique_ptr<PosixFile> file_;
+  std::uint64_t size_ = 0;
+  std::string gathered_;
+};
+
 }  // namespace
+
+GentleWrites::GentleWrites() { writes_are_gentle = true; }
+GentleWrites::~GentleWrites() { writes_are_gentle = false; }
 
 Result<std::unique_ptr<File>> RealFiles::open(const std::string& path) {
   auto file = PosixFile::open(path, O_RDWR | O_CREAT);
@@ -145,6 +195,15 @@ leveldb::Status RealFiles::NewRandomAccessFile(const std::string& path, leveldb:
   auto file = PosixFile::open(path, O_RDONLY);
   if (!file) return as_leveldb_status(file.error());
   *result = new TableFile(*std::move(file));
+  return leveldb::Status::OK();
+}
+
+leveldb::Status RealFiles::NewWritableFile(const std::string& path, leveldb::WritableFile** result) {
+  if (!path.ends_with(".ldb")) return target()->NewWritableFile(path, result);
+  *result = nullptr;
+  auto file = PosixFile::open(path, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!file) return as_leveldb_status(file.error());
+  *result = new NewTable(*std::move(file));
   return leveldb::Status::OK();
 }
 

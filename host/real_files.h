@@ -7,6 +7,15 @@
 
 namespace kindred {
 
+// While one of these exists, what its thread writes is sent to the disk in small pieces, one at a time. Otherwise the
+// next fsync of that file would send megabytes at once, and every commit would wait behind them.
+class GentleWrites {
+ public:
+  GentleWrites();
+  ~GentleWrites();
+  GentleWrites(const GentleWrites&) = delete;
+};
+
 // The machine's file system. Files are read and never mapped, so that a bad sector or a file that was cut short gives
 // an error instead of SIGBUS. Errors name the path, and are disk_full, not_found or io. Thread-safe.
 //
@@ -19,6 +28,9 @@ class RealFiles final : public Files {
   Status sync_folder(const std::string& path) override;
 
   leveldb::Status NewRandomAccessFile(const std::string& path, leveldb::RandomAccessFile** result) override;
+
+  // Tables are written as under GentleWrites.
+  leveldb::Status NewWritableFile(const std::string& path, leveldb::WritableFile** result) override;
 
   // Gives each job a thread. LevelDB's own runs the background work of every store on one thread, where one shard's
   // long compaction would stop the others' writes. A store schedules one job at a time, and waits for it when it

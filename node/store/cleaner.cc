@@ -11,11 +11,18 @@ namespace {
 
 using Entries = std::vector<LogKeeper::Entry>;
 
+constexpr double kStartsAt = 0.9;  // Of the garbage that is allowed.
+
 // Empties one file. It fails if the database is opened again meanwhile.
 class FileCleaning {
  public:
-  FileCleaning(ShardContext& shard, Store& store, std::shared_ptr<LogKeeper::Victim> victim)
-      : shard_(shard), store_(store), rewinds_(store.rewinds()), victim_(std::move(victim)) {}
+  FileCleaning(ShardContext& shard, Store& store, std::shared_ptr<LogKeeper::Victim> victim,
+               std::function<double()> share_of_time)
+      : shard_(shard),
+        store_(store),
+        rewinds_(store.rewinds()),
+        victim_(std::move(victim)),
+        share_of_time_(std::move(share_of_time)) {}
 
   Async<Ok> run() {
     const std::uint64_t most_bytes = std::min(shard_.options.memory_bytes / shard_.store_count / 64, 4 * kMiB);
@@ -30,6 +37,7 @@ class FileCleaning {
         };
         co_await for_each_needed(entries, 0, keep,
                                  [&keep](std::size_t index, std::string, ObjectValue) { keep(index); });
+        co_await rest();
       }
       if (!needed->empty()) co_await move(needed);
     }
@@ -46,6 +54,15 @@ class FileCleaning {
     return Error{ErrorCode::unavailable, "the store is being opened again"};
   }
   LogSpace& space() { return store_.database().log()->space(); }
+
+  // Between steps, for as long as keeps the work to its share of the time.
+  Async<Ok> rest() {
+    constexpr Duration kLongestRest = std::chrono::milliseconds(100);
+    const auto owed = std::chrono::duration_cast<Duration>((shard_.loop.now() - resumed_) * (1 / share_of_time_() - 1));
+    co_await sleep_for(shard_.loop, std::min(owed, kLongestRest));
+    resumed_ = shard_.loop.now();
+    co_return Ok{};
+  }
 
   Async<Entries> read_entries() {
     return Async<Entries>([this](Callback<Entries> done) {
@@ -115,7 +132,7 @@ class FileCleaning {
       co_await for_each_needed(*entries, first, count_marker, repoint);
       // Not for safety, but so that no more waits for the disk than clients' writes would mind.
       co_await Async<Ok>(std::bind_front(&Store::when_durable, &store_, Durability::configured));
-      co_await yield(shard_.loop);
+      co_await rest();
     }
     co_return Ok{};
   }
@@ -147,6 +164,8 @@ class FileCleaning {
   Store& store_;
   std::uint64_t rewinds_;
   std::shared_ptr<LogKeeper::Victim> victim_;
+  std::function<double()> share_of_time_;
+  Instant resumed_ = shard_.loop.now();
 };
 
 }  // namespace
@@ -172,11 +191,24 @@ std::uint64_t Cleaner::allowed_garbage() const {
       {live / 100 * 53, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});
 }
 
+// Cleaning in bursts would hold clients up, so it starts a little early and slowly, and speeds up as garbage nears its
+// limit. It then runs all the time, at the pace at which garbage is made.
+double Cleaner::share_of_time() const {
+  constexpr double kLeastShare = 0.05;
+  const auto allowed = static_cast<double>(allowed_garbage());
+  if (allowed == 0 || store_.database().log() == nullptr || store_.database().is_idle()) return 1;
+  const LogSpace::Totals log = store_.database().log()->space().totals();
+  const double fullness = static_cast<double>(log.length - std::min(log.length, log.live)) / allowed;
+  return std::clamp((fullness - kStartsAt) / (1 - kStartsAt), kLeastShare, 1.0);
+}
+
 Async<Ok> Cleaner::clean() {
   while (!store_.halted() && store_.database().log_keeper() != nullptr) {
-    std::shared_ptr<LogKeeper::Victim> victim = store_.database().log_keeper()->choose_victim(allowed_garbage());
+    const auto tolerated = static_cast<std::uint64_t>((store_.database().is_idle() ? 1 : kStartsAt) *
+                                                      static_cast<double>(allowed_garbage()));
+    std::shared_ptr<LogKeeper::Victim> victim = store_.database().log_keeper()->choose_victim(tolerated);
     if (!victim) break;
-    FileCleaning cleaning(shard_, store_, std::move(victim));
+    FileCleaning cleaning(shard_, store_, std::move(victim), [this] { return share_of_time(); });
     co_await cleaning.run();
   }
   co_return Ok{};

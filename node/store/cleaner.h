@@ -13,6 +13,7 @@ class Cleaner {
 
  private:
   [[nodiscard]] std::uint64_t allowed_garbage() const;
+  [[nodiscard]] double share_of_time() const;
   Async<Ok> clean();
   Async<Ok> log_objects();
 
