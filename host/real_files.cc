@@ -26,10 +26,7 @@ Error file_error(std::string_view verb, const std::string& path, int cause) {
   return {code, fmt::format("cannot {} {}: {}", verb, path, std::generic_category().message(cause))};
 }
 
-Error cache_miss(CachedReadsOnly& scope) {
-  scope.note_miss();
-  return {ErrorCode::cold, "not in memory"};
-}
+Error cache_miss() { return {ErrorCode::cold, "not in memory"}; }
 
 leveldb::Status as_leveldb_status(const Error& error) {
   if (error.code == ErrorCode::not_found) return leveldb::Status::NotFound(error.message);
@@ -54,11 +51,11 @@ class PosixFile final : public File {
   ~PosixFile() override { ::close(descriptor_); }
 
   Result<std::size_t> read(std::uint64_t offset, std::span<char> into) const override {
-    if (CachedReadsOnly* scope = CachedReadsOnly::current()) {
+    if (CachedReadsOnly::applies()) {
       const iovec buffer{into.data(), into.size()};
       // Any failure is a miss: the read that may wait then finds out whether it is more than that.
       if (::preadv2(descriptor_, &buffer, 1, position(offset), RWF_NOWAIT) == std::ssize(into)) return into.size();
-      return cache_miss(*scope);
+      return cache_miss();
     }
     std::size_t done = 0;
     while (done < into.size()) {
@@ -120,7 +117,7 @@ class TableFile final : public leveldb::RandomAccessFile {
   explicit TableFile(std::unique_ptr<PosixFile> file) : file_(std::move(file)) {}
 
   leveldb::Status Read(std::uint64_t offset, std::size_t size, leveldb::Slice* result, char* scratch) const override {
-    if (CachedReadsOnly::current() == nullptr) read_ahead_if_sequential(offset, offset + size);
+    if (!CachedReadsOnly::applies()) read_ahead_if_sequential(offset, offset + size);
     const Result<std::size_t> count = file_->read(offset, {scratch, size});
     *result = leveldb::Slice(scratch, count ? *count : 0);
     return count ? leveldb::Status::OK() : as_leveldb_status(count.error());
@@ -191,7 +188,7 @@ Status RealFiles::sync_folder(const std::string& path) {
 
 leveldb::Status RealFiles::NewRandomAccessFile(const std::string& path, leveldb::RandomAccessFile** result) {
   *result = nullptr;
-  if (CachedReadsOnly* scope = CachedReadsOnly::current()) return as_leveldb_status(cache_miss(*scope));
+  if (CachedReadsOnly::applies()) return as_leveldb_status(cache_miss());
   auto file = PosixFile::open(path, O_RDONLY);
   if (!file) return as_leveldb_status(file.error());
   *result = new TableFile(*std::move(file));

@@ -1,7 +1,6 @@
 #include <sys/statvfs.h>
 
 #include <ctime>
-#include <sstream>
 
 #include "api/monitor/readings.h"
 #include "api/monitor/routes.h"
@@ -36,8 +35,7 @@ struct Reading {
   std::map<ErrorCode, std::uint64_t> errors;
   NodeFigures figures;
   StoreFigures store;
-  std::string leveldb_levels;
-  std::uint64_t leveldb_memory = 0;
+  IndexFigures index;
 };
 
 Reading take_reading(Shard& shard) {
@@ -45,8 +43,7 @@ Reading take_reading(Shard& shard) {
   const Store* store = shard.store();
   if (store == nullptr) return reading;
   reading.store = store->figures();
-  reading.leveldb_levels = store->engine_property("leveldb.stats");
-  std::istringstream(store->engine_property("leveldb.approximate-memory-usage")) >> reading.leveldb_memory;
+  reading.index = store->index_figures();
   return reading;
 }
 
@@ -135,29 +132,21 @@ void report_log(Metrics& out, const std::string& shard, const Reading& reading) 
               reading.store.index_rebuilds, labels);
 }
 
-// LevelDB gives a table with a heading and a row for each level in use, in whole megabytes and seconds.
 void report_leveldb(Metrics& out, const std::string& shard, const Reading& reading) {
-  out.gauge("kindred_leveldb_memory_bytes", "Write buffers and block cache", reading.leveldb_memory,
+  out.gauge("kindred_leveldb_memory_bytes", "Write buffers and block cache", reading.index.memory_bytes,
             {{"shard", shard}});
-  std::istringstream table(reading.leveldb_levels.substr(reading.leveldb_levels.rfind('-') + 1));
-  struct Level {
-    double files, size, seconds, read, written;
-  };
-  std::array<Level, 7> levels{};
-  Level row{};
-  for (std::size_t level = 0; table >> level >> row.files >> row.size >> row.seconds >> row.read >> row.written;) {
-    if (level < levels.size()) levels[level] = row;
-  }
-  Level total{};
+  const auto& levels = reading.index.levels;
+  double seconds = 0;
+  double written = 0;
   for (std::size_t level = 0; level < levels.size(); ++level) {
     const Metrics::Labels labels{{"shard", shard}, {"level", std::to_string(level)}};
     out.gauge("kindred_leveldb_files", "Table files", levels[level].files, labels);
-    out.gauge("kindred_leveldb_size_bytes", "Size of the table files", levels[level].size * kMiB, labels);
-    total.seconds += levels[level].seconds;
-    total.written += levels[level].written;
+    out.gauge("kindred_leveldb_size_bytes", "Size of the table files", levels[level].mebibytes * kMiB, labels);
+    seconds += levels[level].compaction_seconds;
+    written += levels[level].compaction_written_mebibytes;
   }
-  out.counter("kindred_leveldb_compaction_seconds_total", "Time spent compacting", total.seconds, {{"shard", shard}});
-  out.counter("kindred_leveldb_compaction_written_bytes_total", "Written by compactions", total.written * kMiB,
+  out.counter("kindred_leveldb_compaction_seconds_total", "Time spent compacting", seconds, {{"shard", shard}});
+  out.counter("kindred_leveldb_compaction_written_bytes_total", "Written by compactions", written * kMiB,
               {{"shard", shard}});
 }
 

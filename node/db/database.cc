@@ -111,9 +111,7 @@ bool Database::lost_writes() {
 
 bool Database::is_idle() const { return !active_since_tick_ && loop_.now() - last_activity_ >= kIdleAfter; }
 
-std::string Database::property(const std::string& name) const {
-  return open_ ? open_->layers->engine().property(name) : "";
-}
+IndexFigures Database::index_figures() const { return open_ ? open_->layers->engine().figures() : IndexFigures{}; }
 
 // Deletes give space back only through a flush, a compaction and the cleaner, so those must always find room.
 bool Database::has_space_for_data() const {

@@ -77,7 +77,7 @@ class Database : public std::enable_shared_from_this<Database> {
   [[nodiscard]] std::uint64_t rebuilds() const { return rebuilds_; }
 
   // One of LevelDB's own figures, such as "leveldb.stats". Empty if there is none.
-  [[nodiscard]] std::string property(const std::string& name) const;
+  [[nodiscard]] IndexFigures index_figures() const;
 
   // It blocks. For tests that look at all rows.
   [[nodiscard]] Result<std::function<Cursor()>> cursors() const;

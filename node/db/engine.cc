@@ -116,7 +116,7 @@ Status Engine::write(const RowTable& table, std::span<const std::uint32_t> rows)
 // for minutes. The delay holds back only small writes, so they halve with each further file.
 std::uint64_t Engine::write_allowance() const {
   constexpr std::uint64_t kDelayedFrom = 8;
-  const std::uint64_t files = std::strtoull(property("leveldb.num-files-at-level0").c_str(), nullptr, 10);
+  const auto files = static_cast<std::uint64_t>(figures().levels[0].files);
   if (files < kDelayedFrom) return 256 * kKiB;
   return (8 * kKiB) >> std::min<std::uint64_t>(files - kDelayedFrom, 3);
 }
@@ -124,15 +124,24 @@ std::uint64_t Engine::write_allowance() const {
 // LevelDB's limits are four files at level 0, 10 MiB at level 1, and ten times more at each further level. Level 0 is
 // given six, since each of its compactions ends in rewriting much of the levels below. Writes slow down only at eight.
 bool Engine::has_level_over_limit() const {
+  const IndexFigures index = figures();
+  for (std::size_t level = 1; level < index.levels.size(); ++level) {
+    if (index.levels[level].mebibytes > std::pow(10, level)) return true;
+  }
+  return index.levels[0].files >= 6;
+}
+
+// The statistics are a table with a heading, and a row for each level in use.
+IndexFigures Engine::figures() const {
+  IndexFigures index;
   const std::string stats = property("leveldb.stats");
   std::istringstream table(stats.substr(stats.rfind('-') + 1));
-  double level = 0;
-  double files = 0;
-  double mebibytes = 0;
-  for (std::string rest; table >> level >> files >> mebibytes && std::getline(table, rest);) {
-    if (level == 0 ? files >= 6 : mebibytes > std::pow(10, level)) return true;
+  for (std::size_t number = 0; table >> number && number < index.levels.size();) {
+    auto& [files, size, seconds, read, written] = index.levels[number];
+    table >> files >> size >> seconds >> read >> written;
   }
-  return false;
+  std::istringstream(property("leveldb.approximate-memory-usage")) >> index.memory_bytes;
+  return index;
 }
 
 // By a scan, since only that goes by age in an index that has been repaired.

@@ -5,6 +5,7 @@
 
 #include "node/db/commit_record.h"
 #include "node/db/cursor.h"
+#include "node/db/index_figures.h"
 
 namespace leveldb {
 class Cache;
@@ -54,10 +55,11 @@ class Engine {
   [[nodiscard]] std::uint64_t disk_bytes() const;
 
   // One of LevelDB's own figures, such as "leveldb.stats". Empty if it has none of that name.
-  [[nodiscard]] std::string property(const std::string& name) const;
+  [[nodiscard]] IndexFigures figures() const;
 
  private:
   Engine(leveldb::Env& files, std::uint64_t memory_bytes);
+  [[nodiscard]] std::string property(const std::string& name) const;
   [[nodiscard]] bool has_level_over_limit() const;
 
   std::unique_ptr<EngineFiles> files_;

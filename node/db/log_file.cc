@@ -36,7 +36,7 @@ Result<std::size_t> read_insistently(const File& file, std::uint64_t offset, std
   constexpr int kTries = 3;
   for (int tries = 1;; ++tries) {
     Result<std::size_t> count = file.read(offset, into);
-    if (count || tries == kTries || CachedReadsOnly::current() != nullptr) return count;
+    if (count || tries == kTries || CachedReadsOnly::applies()) return count;
   }
 }
 

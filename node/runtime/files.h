@@ -41,23 +41,18 @@ class Files : public leveldb::EnvWrapper {
 };
 
 // While one of these exists, its thread does not wait for the disk. A read through File or leveldb::RandomAccessFile
-// succeeds only if the operating system has all of the bytes in memory, and no RandomAccessFile is opened. Files calls
-// note_miss() before it fails for that reason. This is how a loop reads without a trip to another thread.
+// succeeds only if the operating system has all of the bytes in memory, and no RandomAccessFile is opened. This is
+// how a loop reads without a trip to another thread.
 class CachedReadsOnly {
  public:
-  CachedReadsOnly() { current_ = this; }
-  ~CachedReadsOnly() { current_ = nullptr; }
+  CachedReadsOnly() { applies_ = true; }
+  ~CachedReadsOnly() { applies_ = false; }
   CachedReadsOnly(const CachedReadsOnly&) = delete;
 
-  // Null if this thread may wait.
-  [[nodiscard]] static CachedReadsOnly* current() { return current_; }
-
-  void note_miss() { missed_ = true; }
-  [[nodiscard]] bool missed() const { return missed_; }
+  [[nodiscard]] static bool applies() { return applies_; }
 
  private:
-  static inline thread_local CachedReadsOnly* current_ = nullptr;
-  bool missed_ = false;
+  static inline thread_local bool applies_ = false;
 };
 
 }  // namespace kindred

@@ -132,7 +132,7 @@ void Store::when_durable(Durability durability, Callback<Ok> done) {
   database_->when_durable(durability, std::move(done));
 }
 std::uint64_t Store::free_disk_bytes() const { return database_->free_bytes(); }
-std::string Store::engine_property(const std::string& name) const { return database_->property(name); }
+IndexFigures Store::index_figures() const { return database_->index_figures(); }
 
 StoreFigures Store::figures() const {
   const LogSpace::Totals log = database_->log() != nullptr ? database_->log()->space().totals() : LogSpace::Totals{};

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "node/db/generations.h"
+#include "node/db/index_figures.h"
 #include "node/db/log_file.h"
 #include "node/runtime/coroutine.h"
 #include "node/runtime/durability.h"
@@ -119,7 +120,7 @@ class Store {
   [[nodiscard]] StoreFigures figures() const;
 
   // One of LevelDB's own figures, such as "leveldb.stats". Empty if there is none.
-  [[nodiscard]] std::string engine_property(const std::string& name) const;
+  [[nodiscard]] IndexFigures index_figures() const;
 
   // For the other files of this folder.
   Database& database() { return *database_; }

@@ -41,10 +41,9 @@ class DiskEnv::Handle final : public File {
     const std::string& bytes = file_->bytes;
     const std::size_t size = offset < bytes.size() ? std::min<std::size_t>(into.size(), bytes.size() - offset) : 0;
     const bool readable = file_->is_readable(offset, size);
-    if (CachedReadsOnly* cached = CachedReadsOnly::current(); cached == nullptr) {
+    if (!CachedReadsOnly::applies()) {
       env_.note_wait("reads", name_);
     } else if (!readable || disk_.scheduler_.random().percent(disk_.miss_percent_)) {
-      cached->note_miss();
       return Error{ErrorCode::cold, name_ + " is not in memory"};
     }
     if (!readable) return io_error(name_);
@@ -205,10 +204,8 @@ leveldb::Status DiskEnv::NewSequentialFile(const std::string& name, leveldb::Seq
 }
 
 leveldb::Status DiskEnv::NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** result) {
-  CachedReadsOnly* cached = CachedReadsOnly::current();
-  if (cached == nullptr) return open_to_read<RandomReader>(name, result);
+  if (!CachedReadsOnly::applies()) return open_to_read<RandomReader>(name, result);
   *result = nullptr;
-  cached->note_miss();
   return leveldb::Status::IOError(name, "not in memory");
 }
 

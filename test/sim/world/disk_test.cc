@@ -130,7 +130,6 @@ TEST_CASE_METHOD(SyncedFile, "a read that must not wait misses as often as the d
   disk.set_miss_percent(percent);
   CachedReadsOnly cached;
   CHECK(read(0).ok() == (percent == 0));
-  CHECK(cached.missed() == (percent == 100));
 }
 
 TEST_CASE_METHOD(Database, "LevelDB gets through stalls and compactions on one thread") {
