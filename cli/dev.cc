@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/config_file.h"
 #include "cli/dev_cluster.h"
 #include "cli/links.h"
+#include "cli/serve_options.h"
 #include "cli/table.h"
 #include "server/shards.h"
 
@@ -90,8 +92,14 @@ Status start_backup(const DevCluster& cluster, DevCluster& backup, const Signals
 
 Outcome run_dev(const Arguments& arguments) {
   const auto nodes = static_cast<std::uint32_t>(arguments.count("--nodes") + arguments.count("--backup-nodes"));
-  std::vector<std::string> extra_flags{"--shards", std::to_string(default_loops(nodes))};
-  if (const auto config = arguments.find("--config")) extra_flags = {"--config", *config};
+  std::vector<std::string> extra_flags;
+  Arguments settings = arguments;
+  if (const auto config = arguments.find("--config")) {
+    if (Status read = add_config_file(*config, serve_flags(), settings); !read) return read;
+    extra_flags = {"--config", *config};
+  }
+  if (!settings.given("--shards"))
+    extra_flags.insert(extra_flags.end(), {"--shards", std::to_string(default_loops(nodes))});
   // Closing the terminal stops the cluster, unless it was started under nohup.
   const bool nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
   const Signals signals = nohup ? Signals{SIGINT, SIGTERM, SIGCHLD} : Signals{SIGINT, SIGTERM, SIGCHLD, SIGHUP};

@@ -9,7 +9,7 @@ constexpr int kMaxQueuedFrames = 10'000;
 // Owns a frame until ZeroMQ has written or dropped it.
 struct OwnedFrame {
   std::string bytes;
-  std::shared_ptr<std::atomic<std::uint64_t>> queued_bytes;
+  QueueMeter queued_bytes;
 };
 
 void release_frame(void* /*data*/, void* hint) {
@@ -19,10 +19,8 @@ void release_frame(void* /*data*/, void* hint) {
 
 }  // namespace
 
-PeerLink::PeerLink(Dialler dialler, std::uint64_t max_queued_bytes)
-    : dialler_(std::move(dialler)),
-      max_queued_bytes_(max_queued_bytes),
-      queued_bytes_(std::make_shared<std::atomic<std::uint64_t>>(0)) {}
+PeerLink::PeerLink(Dialler dialler, QueueMeter meter, std::uint64_t max_queued_bytes)
+    : dialler_(std::move(dialler)), max_queued_bytes_(max_queued_bytes), queued_bytes_(std::move(meter)) {}
 
 void PeerLink::send(std::string frame, Instant now) {
   if (*queued_bytes_ < max_queued_bytes_ && waiting_.size() < kMaxQueuedFrames) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -9,6 +8,7 @@
 
 #include "base/time.h"
 #include "host/dialler.h"
+#include "host/queue_meters.h"
 
 namespace kindred {
 
@@ -16,7 +16,7 @@ namespace kindred {
 // breaks, so that a peer that returns is not sent what was meant for it long ago.
 class PeerLink {
  public:
-  PeerLink(Dialler dialler, std::uint64_t max_queued_bytes);
+  PeerLink(Dialler dialler, QueueMeter meter, std::uint64_t max_queued_bytes);
 
   Dialler& dialler() { return dialler_; }
   [[nodiscard]] const Dialler& dialler() const { return dialler_; }
@@ -37,7 +37,7 @@ class PeerLink {
 
   Dialler dialler_;
   std::uint64_t max_queued_bytes_;
-  std::shared_ptr<std::atomic<std::uint64_t>> queued_bytes_;  // Here and in ZeroMQ, whose thread lowers it.
+  QueueMeter queued_bytes_;
   std::deque<Waiting> waiting_;
 };
 

@@ -79,7 +79,8 @@ class PosixFile final : public File {
       if (!writes_are_gentle || offset % kGentlePiece != 0) continue;
       // It reports a failed write in place of the later fsync, so that must not be ignored.
       if (::sync_file_range(descriptor_, position(offset - kGentlePiece), kGentlePiece,
-                            SYNC_FILE_RANGE_WRITE_AND_WAIT) != 0) {
+                            SYNC_FILE_RANGE_WRITE_AND_WAIT) != 0 &&
+          errno != ENOSYS) {
         return file_error("write", path_, errno);
       }
     }

@@ -13,7 +13,7 @@ RealHost::RealHost(const HostOptions& options, Log& log, Task on_restart)
     : data_dir_(options.data_dir), log_(log), on_restart_(std::move(on_restart)) {
   for (std::size_t index = 0; index < options.loops; ++index) {
     AsioLoop& loop = *loops_.emplace_back(std::make_unique<AsioLoop>(index));
-    transports_.push_back(std::make_unique<ZmqTransport>(loop, log, options));
+    transports_.push_back(std::make_unique<ZmqTransport>(loop, log, options, meters_));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "host/local_trust.h"
 #include "host/options.h"
+#include "host/queue_meters.h"
 #include "node/runtime/files.h"
 #include "node/runtime/host.h"
 
@@ -54,6 +55,7 @@ class RealHost final : public Host {
   std::string data_dir_;
   Log& log_;
   Task on_restart_;
+  QueueMeters meters_;
   std::vector<std::unique_ptr<AsioLoop>> loops_;
   std::vector<std::unique_ptr<GuestLoop>> guests_;  // For the shards past those.
   std::vector<std::unique_ptr<ZmqTransport>> transports_;

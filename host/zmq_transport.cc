@@ -14,9 +14,10 @@ constexpr std::uint64_t kCongestedBytes = 2 * kMiB;
 
 }  // namespace
 
-ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options)
+ZmqTransport::ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options, QueueMeters& meters)
     : loop_(loop),
       log_(log),
+      meters_(meters),
       max_frame_bytes_(options.max_frame_bytes),
       max_queued_bytes_(options.max_queued_bytes),
       inbound_limit_(options.max_inbound_connections / options.loops),
@@ -114,7 +115,9 @@ PeerLink& ZmqTransport::link_for(const std::string& address, const Route& route)
   const bool checks_users = local_peers_ && local_peers_->users().trust() != LocalTrust::anybody;
   LocalUsers* const users = checks_users ? &local_peers_->users() : nullptr;
   const std::uint64_t room = route.bypass ? kCongestedBytes : max_queued_bytes_;
-  return links.try_emplace(route, Dialler(context_, address, std::move(keys), users), room).first->second;
+  QueueMeter meter = meters_.of(route.bypass ? "urgent to " + address : address);
+  return links.try_emplace(route, Dialler(context_, address, std::move(keys), users), std::move(meter), room)
+      .first->second;
 }
 
 bool ZmqTransport::connect(const PeerEndpoint& to) {

@@ -19,7 +19,7 @@ namespace kindred {
 // the peer port with those of the other loops, and go out through links to each address.
 class ZmqTransport final : public Transport {
  public:
-  ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options);
+  ZmqTransport(AsioLoop& loop, Log& log, const HostOptions& options, QueueMeters& meters);
 
   // Has every connection authenticated and encrypted. To be called before anything else.
   Status use_keys(const std::string& key_file);
@@ -56,6 +56,7 @@ class ZmqTransport final : public Transport {
 
   AsioLoop& loop_;
   Log& log_;
+  QueueMeters& meters_;
   std::uint64_t max_frame_bytes_;
   std::uint64_t max_queued_bytes_;
   Receiver receive_;

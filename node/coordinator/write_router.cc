@@ -48,6 +48,7 @@ struct WriteRouter::Attempt {
 };
 
 WriteRouter::WriteRouter(CoordinatorContext& context) : shard_(context.shard), context_(context) {
+  if (context_.replica == nullptr) return;
   shard_.rpc.serve<ForwardWrite>([this](NodeId, ForwardWrite message, const Callback<WriteOutcome>& reply) {
     if (const Status able = context_.replica->can_apply(room_for(message.request.mutation)); !able)
       return reply(WriteOutcome{.refused = true, .error = able.error()});

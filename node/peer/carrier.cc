@@ -34,8 +34,9 @@ Carrier::Carrier(ShardContext& shard, Framer& framer, const LinkRules& rules, Ou
 void Carrier::follow(NodeId node, const std::optional<LinkState>& state) {
   // The peer may remember the numbers of an earlier link, and would take lower ones for repeats.
   Link& link = links_.try_emplace(node, Link{.last_number = frames_sent_}).first->second;
-  // No heartbeats go over this loop's connection, so nothing else would show that its other end has gone.
-  if (outlets_.relay && link.state.up && !(state && state->up)) framer_.disconnect(link.state.endpoint.address);
+  // No heartbeats go over this loop's connection, so nothing else would show that the process at its end has gone.
+  const bool has_gone = !state || state->theirs.run != link.state.theirs.run;
+  if (outlets_.relay && has_gone) framer_.disconnect(link.state.endpoint.address);
   if (!state) return void(links_.erase(node));
   link.state = *state;
   if (early_.empty()) return;

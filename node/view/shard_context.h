@@ -44,7 +44,7 @@ struct ShardContext {
   ViewFeed& view;
   ShardCounters counters;
   std::shared_ptr<ReplyMemory> reply_memory =
-      std::make_shared<ReplyMemory>(loop, options.memory_bytes / 8 / shard_count());
+      std::make_shared<ReplyMemory>(loop, options.memory_bytes / 8 / options.loops);
 
   [[nodiscard]] std::uint32_t shard_count() const { return std::max(store_count, options.loops); }
   [[nodiscard]] bool holds(std::uint32_t arc) const { return arc % store_count == index; }
