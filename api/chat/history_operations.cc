@@ -3,12 +3,14 @@
 #include "api/chat/operation.h"
 #include "base/ascii.h"
 #include "base/rfc3339.h"
+#include "base/size.h"
 
 namespace kindred::chat_api {
 namespace {
 
 constexpr std::size_t kDefaultPage = 50;
 constexpr std::int64_t kLongestPage = 1000;
+constexpr std::size_t kMostPageBytes = 8 * kMiB;
 constexpr std::size_t kLongestAuthor = 3071;  // A full JID.
 
 // Ids are strings, because many JSON readers would round so large a number.
@@ -30,7 +32,9 @@ std::string id_text(chat::MessageId id) { return std::to_string(static_cast<std:
 std::string id_reply(chat::MessageId id) { return fmt::format(R"({{"id":"{}"}})", id_text(id)); }
 
 chat::Channels channels_for(Call& call) {
-  return {call.cluster, call.channel_memory, {.type = call.text("type"), .on_damage = call.options.on_damage}};
+  return {call.cluster,
+          call.channel_memory,
+          {.type = call.text("type"), .on_damage = call.options.on_damage, .most_page_bytes = kMostPageBytes}};
 }
 
 Async<chat::Channels::Page> page_for(Call& call, chat::Channels& channels) {

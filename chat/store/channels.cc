@@ -119,6 +119,8 @@ Async<Channels::Page> Channels::walk(const std::string& channel, Walk walk, Inst
 }
 
 Async<Ok> Channels::collect(Range range, std::size_t count, Page& page, Instant deadline) {
+  std::size_t bytes = 0;
+  for (const Message& message : page) bytes += message.text.size();
   for (bool more = true; more && page.size() < count;) {
     range.limit = static_cast<std::uint32_t>(std::min(count - page.size(), kLongestRead));
     const RangePage reply = co_await cluster_.range(range, deadline);
@@ -136,7 +138,10 @@ Async<Ok> Channels::collect(Range range, std::size_t count, Page& page, Instant 
       const auto read = read_siblings(kMessageFormat, key, row.object, options_.limits, options_.on_damage);
       if (!read) co_return read.error();
       for (const Document& post : read->documents) {
-        if (!post.member("author").empty()) page.push_back(message_from(*id, post));
+        if (!post.member("author").empty()) bytes += page.emplace_back(message_from(*id, post)).text.size();
+      }
+      if (bytes > options_.most_page_bytes && page.size() > 1) {
+        co_return Error{ErrorCode::too_large, "these messages are too large for one page; ask for fewer with limit"};
       }
     }
     more = reply.more && !reply.rows.empty();

@@ -19,6 +19,7 @@ struct HistoryOptions {
 
   DocumentLimits limits;
   OnDamage on_damage;
+  std::size_t most_page_bytes = SIZE_MAX;  // A page with more text than this is ErrorCode::too_large.
 };
 
 inline constexpr std::string_view kHistoryProperties = R"({"props":{"placement_prefix":4,"document_kind":"message"}})";

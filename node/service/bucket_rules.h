@@ -24,6 +24,7 @@ struct BucketRules {
   std::string datatype;         // Empty for none.
   std::uint32_t hll_precision = 0;
   std::string document_kind;
+  std::string kind_seen;    // Of the chat documents that this shard has found in the bucket, if it has looked.
   std::string destination;  // Empty if writes make no jobs.
   bool last_write_wins = false;
   std::chrono::seconds retention{0};  // How long channels and archives keep a message. Zero for ever.

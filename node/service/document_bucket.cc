@@ -107,8 +107,12 @@ Status check_declared_kind(Service& service, const BucketId& bucket, const std::
 }
 
 void check_document_bucket(Service& service, BucketId bucket, std::string kind, Callback<Ok> done) {
+  // Every privacy check comes here, and looking into a bucket asks every node.
+  const Result<BucketRules> rules = service.rules_for(bucket);
+  if (rules && !kind.empty() && rules->kind_seen == kind) return done(Ok{});
   find_bucket_use(service, bucket, kind, [&service, bucket, kind, done = std::move(done)](Result<BucketUse> use) {
     if (!use) return done(use.error());
+    if (*use == BucketUse::documents) service.note_kind_seen(bucket, kind);
     if (*use != BucketUse::empty) return done(Ok{});
     if (!has_majority_up(service)) return done(bucket_use_unknown(bucket));
     done(Error{ErrorCode::not_found,

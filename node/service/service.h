@@ -38,6 +38,11 @@ class Service {
   Result<BucketRules> rules_for(const BucketId& bucket);
   Result<BucketRules> rules_for(const ObjectKey& key);
 
+  // Sets BucketRules::kind_seen, until the settings change.
+  void note_kind_seen(const BucketId& bucket, const std::string& kind) {
+    if (const auto rules = cache_.find(bucket); rules != cache_.end()) rules->second.kind_seen = kind;
+  }
+
   // Makes a client's write. With a destination, that is left to the write events.
   void write(const std::string& destination, WriteRequest request, Callback<WriteResult> done);
 

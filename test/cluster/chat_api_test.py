@@ -224,6 +224,14 @@ class Operations:
         with self.refused("unknown_type", "type"):
             self.api.invite(**self.at, type="absent", jid="a@x")
 
+    def test_a_page_of_a_channel_that_is_too_large_is_refused(self):
+        channel = {"type": "history", "channel": self.bucket}
+        for _ in range(10):
+            self.api.post_message(**channel, author="a", text="a" * 900_000)
+        with self.assertRaisesRegex(Refusal, "too_large.*ask for fewer"):
+            self.api.read_history(**channel)
+        self.assertEqual(len(self.api.read_history(**channel, limit=2)["messages"]), 2)
+
     def test_a_channel_is_paged_edited_and_deleted_from(self):
         channel = {"type": "history", "channel": self.bucket}
 
