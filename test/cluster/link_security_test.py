@@ -202,16 +202,16 @@ class LinkedClusterTest(KeyTest):
 class VersionTest(ClusterTest):
     def test_a_later_release_is_told_this_ones_versions_and_refused_by_name_if_they_share_none(self):
         node = self.start_cluster(1, ["--cluster", "main"])[0]
-        introduction = encode(((1, 1), node.name, node.peer_address))
+        introduction = encode(((1, 2), node.name, node.peer_address))
         with MockPeer(node) as mock:
-            answer = answer_to(mock, lambda: mock.say_hello("main", version=1, speaks=(1, 2)))
-            self.assertEqual(answer[:2], bytes([1, HELLO]))
+            answer = answer_to(mock, lambda: mock.say_hello("main", version=1, speaks=(1, 3)))
+            self.assertEqual(answer[:2], bytes([2, HELLO]))
             self.assertIn(introduction, answer)
         with MockPeer(node) as mock:
-            self.assertEqual(answer_to(mock, lambda: mock.say_hello("main", version=2, speaks=(1, 2)))[1], VERSIONS)
+            self.assertEqual(answer_to(mock, lambda: mock.say_hello("main", version=3, speaks=(1, 3)))[1], VERSIONS)
         self.assertNotIn("refused", node.log())
         with MockPeer(node) as mock:
-            answer = answer_to(mock, lambda: mock.say_hello("main", version=2, speaks=(2, 3)))
+            answer = answer_to(mock, lambda: mock.say_hello("main", version=3, speaks=(3, 4)))
             self.assertEqual(answer[1], VERSIONS)
             self.assertIn(introduction, answer)
-            wait_for_line(node, f'"{mock.address}": "mock" speaks peer protocol versions 2 to 3, and n1 speaks 1 to 1')
+            wait_for_line(node, f'"{mock.address}": "mock" speaks peer protocol versions 3 to 4, and n1 speaks 1 to 2')
