@@ -238,6 +238,18 @@ class Sqlite(Source, unittest.TestCase):
     def dumps(self):
         return [self.db.client(".dump")]
 
+    def test_jids_are_folded_and_rows_that_disagree_are_named(self):
+        self.fill([contact("p", "Ann@Chat.Example", "one", groups=["Team"]), contact("p", "ann@chat.example", "two")])
+        self.assertIn(b'the rows for "ann@chat.example" disagree', self.import_database().stderr)
+        self.assertEqual([(entry["jid"], entry["nick"], entry["groups"]) for entry in self.stored("p")],
+                         [("ann@chat.example", "one", ["Team"])])
+
+    def test_the_export_of_an_empty_table_of_groups_is_refused_with_the_way_out(self):
+        self.fill([contact("p", "a@x")])
+        users, groups = (self.save(table, self.exact[0], f"SELECT * FROM {table}")
+                         for table in ("rosterusers", "rostergroups"))
+        self.assertIn(b"leave --groups out", self.run_import(users, "--groups", groups, expect=1).stderr)
+
     def test_a_dry_run_needs_no_cluster(self):
         self.fill(contacts_with(TAME))
         self.assertIn("Zoë 😀", kindred("roster", "import", self.db.url, "--bucket", "b", "--dry-run", "--node",

@@ -72,6 +72,9 @@ Result<FileHeader> find_header(std::streambuf& text, RosterTable table) {
 
   std::string_view rest = start;
   if (rest.starts_with("\uFEFF")) rest.remove_prefix(3);
+  // sqlite3 writes no header for a table with no rows.
+  if (rest.empty() && table == RosterTable::groups)
+    return Error{ErrorCode::invalid, "it is empty; if no contact is in a group, leave --groups out"};
   for (std::uint64_t number = 1; !rest.empty() && number <= kHeaderWithinLines; ++number) {
     const Line line = take_line(rest);
     if (starts_a_dump(line.text)) {

@@ -13,6 +13,10 @@ constexpr std::size_t kContactsInBatch = 10'000;
 
 Status import_roster(const PlayerContacts& roster, client::RosterStore& store, RosterTally& tally) {
   ++tally.players;
+  for (const std::string& jid : roster.disputed) {
+    fmt::print(stderr, "player {}: the rows for {} disagree; the latest by created_at, or else the first, was taken\n",
+               quote(roster.player), quote(jid));
+  }
   const Result<std::size_t> changed = store.import(roster.player, roster.contacts);
   if (changed) {
     tally.imported += *changed;

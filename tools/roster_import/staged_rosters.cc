@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/ascii.h"
+#include "chat/jid.h"
 
 namespace kindred {
 namespace {
@@ -45,6 +46,10 @@ chat::Contact staged_contact(const std::vector<std::string>& cells) {
           .approved = !cells[kApproved].empty()};
 }
 
+bool disagree(const chat::Contact& a, const chat::Contact& b) {
+  return a.subscription != b.subscription || a.nick != b.nick;
+}
+
 void join_group(chat::Contact& contact, const std::string& group) {
   if (!chat::names_a_group(group) || group == contact.group) return;
   chat::names_a_group(contact.group) ? void(contact.other_groups.insert(group)) : void(contact.group = group);
@@ -61,8 +66,9 @@ Result<StagedRosters> StagedRosters::create() {
 
 Status StagedRosters::add_contact(std::string_view player, const chat::Contact& contact) {
   const std::string priority = contact.priority ? std::to_string(*contact.priority) : "";
+  const std::string jid = chat::folded_jid(contact.jid);
   const std::array<std::string_view, kPlaces> cells{player,
-                                                    contact.jid,
+                                                    jid,
                                                     contact.group,
                                                     contact.subscription.sub(),
                                                     contact.subscription.ask(),
@@ -76,7 +82,8 @@ Status StagedRosters::add_contact(std::string_view player, const chat::Contact& 
 }
 
 Status StagedRosters::add_group(std::string_view player, std::string_view jid, std::string_view group) {
-  const std::array<std::string_view, kPlaces> cells{player, jid, group};
+  const std::string folded = chat::folded_jid(jid);
+  const std::array<std::string_view, kPlaces> cells{player, folded, group};
   return with_advice(scratch_->run(kInsertStaged, cells));
 }
 
@@ -102,6 +109,8 @@ Status StagedRosters::for_each_player(const std::function<Status(PlayerContacts)
     if (roster.contacts.empty() || roster.contacts.back().jid != cells[kJid]) {
       if (cells[kSub].empty()) return visited;
       roster.contacts.push_back(staged_contact(cells));
+    } else if (!cells[kSub].empty() && disagree(roster.contacts.back(), staged_contact(cells))) {
+      roster.disputed.insert(cells[kJid]);
     }
     join_group(roster.contacts.back(), cells[kGroup]);
     return visited;

@@ -8,6 +8,7 @@ namespace kindred {
 struct PlayerContacts {
   std::string player;
   std::vector<chat::Contact> contacts;  // In order of JID.
+  std::set<std::string> disputed;       // JIDs whose rows disagree on the subscription or the nick.
 };
 
 // Holds contacts and their groups on disk until all have been read, and then gives them back by player. So a source may
