@@ -76,6 +76,7 @@ Outcome print_buckets(const Arguments& arguments) {
 Outcome show_bucket(const Arguments& arguments) {
   const Result<Json> described = describe_bucket(arguments, arguments.text("--type"), arguments.text("BUCKET"));
   return print_answer(arguments, described, [](const Json& bucket) {
+    fmt::print("type: {}\n", printable(bucket["type"].text()));
     if (bucket["keys"])
       fmt::print("keys: {}\nsize: {}\n", bucket["keys"].count(), format_size(bucket["bytes"].count()));
     print_properties(bucket["props"]);
@@ -119,7 +120,7 @@ Outcome change_bucket(const Arguments& arguments) {
   const std::string target = bucket_path(arguments) + "/props";
   if (const Result<Json> set = node.json({.method = "PUT", .target = target, .body = body}); !set) return set.error();
   return print_answer(arguments, node.json({.target = target}), [&](const Json& /*bucket*/) {
-    fmt::print("Updated bucket {}.\n", quote(arguments.text("BUCKET")));
+    fmt::print("Updated bucket {} of type {}.\n", quote(arguments.text("BUCKET")), quote(arguments.text("--type")));
   });
 }
 

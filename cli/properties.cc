@@ -5,10 +5,11 @@
 namespace kindred {
 
 Result<Json> parse_properties(const std::string& argument) {
+  const std::string shape = R"(PROPS must look like '{"props":{"n_val":3}}')";
   const Result<Json> parsed = Json::parse(argument);
-  if (!parsed) return Error{ErrorCode::invalid, "PROPS: " + parsed.error().message};
+  if (!parsed) return Error{ErrorCode::invalid, "PROPS: " + parsed.error().message + " " + shape};
   if ((*parsed)["props"].if_object() != nullptr) return (*parsed)["props"];
-  return Error{ErrorCode::invalid, R"(PROPS must look like '{"props":{"n_val":3}}')"};
+  return Error{ErrorCode::invalid, shape};
 }
 
 void print_properties(const Json& properties) {

@@ -28,7 +28,8 @@ std::optional<BadInput> check_text(const std::string& value, const Field& field,
   if (!field.words.empty() && std::ranges::count(field.words, value) == 0) {
     return bad_field(path, fmt::format("must be one of {}, and not {}", fmt::join(field.words, ", "), quote(value)));
   }
-  if (field.is_time && !parse_rfc3339(value)) return bad_field(path, "must be a time such as 2030-01-31T12:00:00Z");
+  if (field.is_time && !parse_rfc3339(value))
+    return bad_field(path, "must be a time such as 2030-01-31T12:00:00Z; in a URL, write + as %2B");
   const Status sound = field.check != nullptr ? field.check(value) : Ok{};
   if (!sound) return bad_field(path, "is refused: " + sound.error().message, sound.error().code);
   return std::nullopt;

@@ -135,6 +135,10 @@ void Router::dispatch(const ExchangePtr& exchange) const {
       read = read_parameters(request, target.substr(question_mark + 1));
     return read ? serve_if_allowed(exchange, route) : exchange->fail(read.error());
   }
+  if (other_methods.empty() && target.starts_with("/chat/")) {
+    exchange->use_problems();
+    return exchange->refuse(text_response(404, "no chat route has this path; /openapi.json lists them"));
+  }
   if (other_methods.empty()) return exchange->respond(text_response(404, "not found"));
   if (gives_problems(request)) exchange->use_problems();
   exchange->refuse(wrong_method(std::move(other_methods)));

@@ -115,6 +115,10 @@ class BadInput(unittest.TestCase):
                 for wrong, inner in self.wrong_values(member_schema, good.get(member), f"{path}.{member}"):
                     yield {**good, member: wrong}, inner
 
+    def test_a_mistyped_operation(self):
+        reply = self.node.http("POST", "/chat/rosters/b/p/ad", b"{}")
+        self.assertEqual((reply.status, reply.headers["Content-Type"]), (404, "application/problem+json"))
+
     def test_jids_with_markup_emoji_or_odd_case(self):
         for name, operation, good in self.requests:
             for field in JID_FIELDS & {*operation.body, *operation.parameters}:
