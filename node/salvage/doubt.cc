@@ -11,9 +11,13 @@ namespace {
 // A tombstone is removed only from a key with no value. So a value that the cluster still has, and that the old copy
 // shares or replaced, shows that the key was not removed in between. That is no proof for other siblings beside a
 // replacement, since a client may have brought its context from the cluster.
-bool continues(const Object& old, const Object& held) {
-  return std::ranges::any_of(held.siblings, [&old](const Sibling& sibling) {
-    return old.holds(sibling.dot) || (old.siblings.size() == 1 && old.clock.covers(sibling.dot));
+//
+// What an earlier salvage may have merged proves nothing: a tombstone, or a shared value that is in no doubt itself.
+bool continues(const Object& old, const Object& held, const std::function<bool(const Sibling&)>& may_be_deleted) {
+  return std::ranges::any_of(held.siblings, [&](const Sibling& sibling) {
+    if (sibling.is_deleted()) return false;
+    return (old.holds(sibling.dot) && may_be_deleted(sibling)) ||
+           (old.siblings.size() == 1 && old.clock.covers(sibling.dot));
   });
 }
 
@@ -57,7 +61,7 @@ ArcsByCopies whole_arcs(const StoreState& old) {
 Judgement judge_old_copy(const Object& old, Object held, const std::function<bool(const Sibling&)>& may_be_deleted) {
   Judgement judgement;
   Object sound = old;
-  if (!continues(old, held)) {
+  if (!continues(old, held, may_be_deleted)) {
     const bool doubtful_parts = has_doubtful_parts(old, held, may_be_deleted);
     for (const Sibling& sibling : old.siblings) {
       if (held.clock.covers(sibling.dot)) continue;

@@ -45,6 +45,23 @@ TEST_CASE("of two salvaged siblings the new one is merged, and the doubtful one 
   CHECK(judgement.to_merge.holds(kBeforeRemoval));
 }
 
+TEST_CASE("a doubtful value stays in doubt when a salvage is repeated") {
+  Object old = after_put({}, kBeforeRemoval);
+  old.merge(GENERATE(after_put({}, kWrittenAlone), after_delete({}, kWrittenAlone)));
+  const Object first = judged(old).to_merge;
+  REQUIRE(first.holds(kWrittenAlone));
+  const Judgement again = judged(old, first);
+  CHECK(again.quarantine);
+  CHECK(again.to_merge.siblings.empty());
+}
+
+TEST_CASE("a salvaged tombstone does not vouch for a doubtful value that another store wrote over it") {
+  const Object tombstone = after_delete({}, kWrittenAlone);
+  const Judgement judgement = judged(after_put(tombstone, kBeforeRemoval, tombstone.clock), tombstone);
+  CHECK(judgement.quarantine);
+  CHECK(judgement.to_merge.siblings.empty());
+}
+
 TEST_CASE("a new write over a doubtful one is merged, unless it carries that one's parts") {
   const Object first = after_put({}, kBeforeRemoval);
   CHECK(judged(after_put(first, kWrittenAlone, first.clock)).to_merge.holds(kWrittenAlone));
