@@ -26,6 +26,7 @@ def repeat(stop, clients, node, request):
     def client(_):
         served = tried = 0
         with closing(wire.Pb(node.pb_port)) as connection:
+            connection.socket.settimeout(120)  # A costly request may rightly take until the node's own timeout.
             while not tried or not stop.is_set():
                 tried += 1
                 with suppress(wire.ServerError):
