@@ -2,16 +2,21 @@
 
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <string_view>
 
 namespace kindred {
 
-// Seven bits a byte, the lowest first, with the top bit set on all but the last.
-inline void append_varint(std::string& out, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
-  out += static_cast<char>(number);
+// Seven bits a byte, the lowest first, with the top bit set on all but the last. Gives the end of what it wrote.
+template <std::output_iterator<char> Out>
+Out put_varint(Out out, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) *out++ = static_cast<char>(number | 0x80);
+  *out++ = static_cast<char>(number);
+  return out;
 }
+
+inline void append_varint(std::string& out, std::uint64_t number) { put_varint(std::back_inserter(out), number); }
 
 [[nodiscard]] constexpr std::size_t varint_size(std::uint64_t number) { return (std::bit_width(number | 1) + 6) / 7; }
 

@@ -2,7 +2,7 @@
 
 namespace kindred::codec {
 
-bool Reader::varint(std::uint64_t& number) { return take_varint(rest_, number); }
+bool Reader::long_varint(std::uint64_t& number) { return take_varint(rest_, number); }
 
 bool Reader::read(std::string_view& bytes) {
   std::uint64_t size = 0;

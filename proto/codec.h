@@ -26,11 +26,13 @@ namespace kindred::codec {
 template <typename T>
 concept Record = std::is_aggregate_v<T>;
 
-// Appends to a string or, given a number as `Out`, only adds to it how many bytes that would take.
+// Writes at a pointer and moves it on or, given a number as `Out`, only adds to it how many bytes that would take.
 template <typename Out>
 class BasicWriter {
  public:
-  explicit BasicWriter(Out& out) : out_(out) {}
+  explicit BasicWriter(Out out) : out_(out) {}
+
+  [[nodiscard]] Out position() const { return out_; }
 
   void write(std::unsigned_integral auto number) { varint(number); }
   void write(std::signed_integral auto number) { varint(to_zigzag(number)); }
@@ -47,7 +49,7 @@ class BasicWriter {
     if constexpr (kMeasures) {
       out_ += bytes.size();
     } else {
-      out_ += bytes;
+      out_ += bytes.copy(out_, bytes.size());
     }
   }
   void write(const std::string& bytes) { write(std::string_view(bytes)); }
@@ -77,39 +79,54 @@ class BasicWriter {
   // A record's length comes first, so it is measured before it is written. Its bytes then never have to move.
   template <Record T>
   void write(const T& record) {
-    std::size_t size = 0;
-    BasicWriter<std::size_t>(size).write_members(record);
-    varint(size);
+    BasicWriter<std::size_t> members(0);
+    members.write_members(record);
+    varint(members.position());
     if constexpr (kMeasures) {
-      out_ += size;
+      out_ += members.position();
     } else {
-      if (out_.capacity() < out_.size() + size) out_.reserve(out_.size() + size);
       write_members(record);
     }
   }
 
- private:
-  template <typename>
-  friend class BasicWriter;
-
-  static constexpr bool kMeasures = std::is_integral_v<Out>;
-
-  void write_members(const auto& record) {
+  void write_members(const Record auto& record) {
     boost::pfr::for_each_field(record, [this](const auto& member) { this->write(member); });
   }
+
+ private:
+  static constexpr bool kMeasures = std::is_integral_v<Out>;
 
   void varint(std::uint64_t number) {
     if constexpr (kMeasures) {
       out_ += varint_size(number);
     } else {
-      append_varint(out_, number);
+      out_ = put_varint(out_, number);
     }
   }
 
-  Out& out_;
+  Out out_;
 };
 
-using Writer = BasicWriter<std::string>;
+// Appends to a string, which grows once for each value.
+class Writer {
+ public:
+  explicit Writer(std::string& out) : out_(out) {}
+
+  void write(const auto& value) {
+    BasicWriter<std::size_t> end(out_.size());
+    end.write(value);
+    BasicWriter<char*>(grow_to(end.position())).write(value);
+  }
+
+ private:
+  char* grow_to(std::size_t size) {
+    const std::size_t start = out_.size();
+    out_.resize(size);
+    return out_.data() + start;
+  }
+
+  std::string& out_;
+};
 
 // Each read returns false if the bytes are malformed. A std::string_view that is read points into them.
 class Reader {
@@ -193,7 +210,14 @@ class Reader {
  private:
   static constexpr std::size_t kFewItems = 8;  // The most to reserve, since the count may be corrupt.
 
-  bool varint(std::uint64_t& number);
+  // Most numbers and lengths take one byte.
+  bool varint(std::uint64_t& number) {
+    if (rest_.empty() || static_cast<std::uint8_t>(rest_.front()) >= 0x80) return long_varint(number);
+    number = static_cast<std::uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    return true;
+  }
+  bool long_varint(std::uint64_t& number);
 
   template <typename Raw, typename T>
   bool read_as(T& value) {
