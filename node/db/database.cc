@@ -234,7 +234,7 @@ void Database::finish_commit(const ValueLog::Write& write, const Status& status,
     fsynced ? syncs_.reset(end) : syncs_.note_written(end, bytes);
     for (const auto& [row, change] : batch.changes) open_->layers->absorb(row, change);
     open_->layers->note_logged(bytes);
-    keeper_->note_commit(bytes);
+    keeper_->note_commit(bytes, fsynced);
     if ((written_since_measured_ += bytes) > keeper_->file_size() / 4) {
       written_since_measured_ = 0;
       free_bytes_ = host_.free_disk_bytes();

@@ -19,7 +19,8 @@ constexpr std::size_t kChecksumAt = 8;
 constexpr std::size_t kKindAt = 16;
 constexpr std::size_t kHeadBytes = 17;
 
-constexpr std::size_t kScanWindow = kMiB;
+// The allocator gives larger blocks back to the system at once, so each would cost a fault for every page.
+constexpr std::size_t kScanWindow = 512 * kKiB;
 constexpr std::size_t kSector = 512;
 
 unsigned char* bytes_of(std::string& text, std::size_t at) { return reinterpret_cast<unsigned char*>(&text[at]); }

@@ -14,6 +14,22 @@ constexpr std::size_t kMostSpares = 3;
 
 bool is_about(std::uint64_t size, std::uint64_t wanted) { return size >= wanted / 2 && size <= 2 * wanted; }
 
+// In pieces, since a buffer for them all would be fresh memory each time.
+Status write_entries(const LogFile& file, std::uint64_t offset, const std::vector<LogKeeper::Entry>& entries,
+                     std::vector<LogPlace>& places) {
+  constexpr std::size_t kPiece = 256 * kKiB;
+  std::string piece;
+  for (const LogKeeper::Entry& entry : entries) {
+    const std::size_t start = LogFile::begin_record(piece, RecordKind::entry);
+    places.push_back(file.finish_record(piece.append(entry.body), start, offset));
+    if (piece.size() < kPiece && places.size() < entries.size()) continue;
+    if (Status written = file.file().write(offset, piece); !written) return written;
+    offset += piece.size();
+    piece.clear();
+  }
+  return Ok{};
+}
+
 }  // namespace
 
 LogKeeper::LogKeeper(ValueLog& log, History* history, std::uint64_t memory_bytes, Offload offload,
@@ -28,9 +44,9 @@ LogKeeper::LogKeeper(ValueLog& log, History* history, std::uint64_t memory_bytes
   log_.space().remember_releases(memory_bytes / 256);
 }
 
-void LogKeeper::note_commit(std::uint64_t bytes) {
+void LogKeeper::note_commit(std::uint64_t bytes, bool fsynced) {
   recent_bytes_ += bytes;
-  ++recent_commits_;
+  recent_fsyncs_ += fsynced ? 1 : 0;
 }
 
 void LogKeeper::tick(const Conditions& conditions) {
@@ -42,7 +58,7 @@ void LogKeeper::tick(const Conditions& conditions) {
       std::max(length / 128, std::min(recent_bytes_ / 2, (length + conditions.free_bytes) / 64)), 32 * smallest_file_);
   const std::uint64_t with_history = length + (history_ != nullptr ? history_->bytes() / 4 : 0);
   file_size_ = std::bit_floor(std::clamp(std::max(usual, with_history / 512), smallest_file_, 1024 * kMiB));
-  commits_are_large_ = std::exchange(recent_bytes_, 0) > 256 * kKiB * std::exchange(recent_commits_, 0);
+  fsyncs_are_large_ = std::exchange(recent_bytes_, 0) > 256 * kKiB * std::exchange(recent_fsyncs_, 1);
 
   if (preparing_ == Preparing::failed) preparing_ = Preparing::no;
   if (conditions.idle) shrink_unused_files();
@@ -77,8 +93,8 @@ void LogKeeper::prepare_next_file() {
     spare = spares_.back();
     spares_.pop_back();
   }
-  // Allocating writes each byte twice, which pays only where commits are small.
-  const std::uint64_t allocated = conditions_.has_room && !commits_are_large_ ? file_size_ : 0;
+  // Allocating writes each byte twice, which pays only where each fsync has little to write.
+  const std::uint64_t allocated = conditions_.has_room && !fsyncs_are_large_ ? file_size_ : 0;
   const auto made = std::make_shared<Result<std::shared_ptr<LogFile>>>(Error{});
   const auto make = [made, spare, allocated, &folder = log_.folder(), number = log_.new_file_number()] {
     *made =
@@ -205,9 +221,11 @@ std::shared_ptr<LogKeeper::Victim> LogKeeper::choose_victim(std::uint64_t allowe
   const std::shared_ptr<LogFile>& file = log_.files()->at(*number);
   if (file == moved_) moved_.reset();
   const std::uint64_t since = log_.head().number();
-  return std::make_shared<Victim>(
+  auto victim = std::make_shared<Victim>(
       Victim{file, std::make_unique<RecordScanner>(*file, 0, space.files().at(*number).length), since,
              std::min(since, space.oldest_beside(*number)), space.released_in(*number)});
+  victim_ = victim;
+  return victim;
 }
 
 void LogKeeper::read_entries(const std::shared_ptr<Victim>& victim, Callback<std::vector<Entry>> done) {
@@ -241,15 +259,10 @@ void LogKeeper::move_entries(std::shared_ptr<const std::vector<Entry>> entries, 
     if (number != 0) move->file = folder.create(number, LogFile::Kind::moved, 0);
     if (!move->file) return;
     const LogFile& file = **move->file;
-    std::string bytes;
-    for (const Entry& entry : *entries) {
-      const std::size_t start = LogFile::begin_record(bytes, RecordKind::entry);
-      move->places.push_back(file.finish_record(bytes.append(entry.body), start, move->end));
-    }
-    Status status = file.file().write(move->end, bytes);
+    Status status = write_entries(file, move->end, *entries, move->places);
     if (status) status = file.file().sync();
     if (status) {
-      move->end += bytes.size();
+      for (const LogPlace& place : move->places) move->end += place.size;
       return;
     }
     move->undone = number != 0 ? folder.remove({file.name()}) : file.file().resize(move->end);

@@ -27,7 +27,7 @@ class LogKeeper {
 
   // Call tick() about once a second, note_commit() for each commit, and advance() when a file may be due.
   void tick(const Conditions& conditions);
-  void note_commit(std::uint64_t bytes);
+  void note_commit(std::uint64_t bytes, bool fsynced);
   void advance(const Conditions& conditions);
 
   // Frees the reserve, the spare files and the history.
@@ -55,6 +55,7 @@ class LogKeeper {
 
   // Null if cleaning is not worth while. One file is cleaned at a time.
   std::shared_ptr<Victim> choose_victim(std::uint64_t allowed_garbage);
+  [[nodiscard]] bool is_cleaning() const { return !victim_.expired(); }
 
   // A few hundred entries that may be needed. None after the last.
   void read_entries(const std::shared_ptr<Victim>& victim, Callback<std::vector<Entry>> done);
@@ -85,9 +86,9 @@ class LogKeeper {
   Conditions conditions_;
 
   std::uint64_t file_size_;
-  std::uint64_t recent_bytes_ = 0;  // These two are since the last tick.
-  std::uint64_t recent_commits_ = 0;
-  bool commits_are_large_ = false;
+  std::uint64_t recent_bytes_ = 0;  // These two are since the last tick, which fsyncs too.
+  std::uint64_t recent_fsyncs_ = 1;
+  bool fsyncs_are_large_ = false;
 
   enum class Preparing { no, under_way, failed } preparing_ = Preparing::no;
   std::optional<std::uint64_t> reserve_size_;  // Empty until it has been looked at.
@@ -101,6 +102,7 @@ class LogKeeper {
   bool may_reuse_ = true;
   std::vector<std::shared_ptr<LogFile>> leaving_;  // They wait for their last readers.
 
+  std::weak_ptr<Victim> victim_;
   std::shared_ptr<LogFile> moved_;  // Where the cleaner writes.
   std::uint64_t moved_bytes_ = 0;
 };
