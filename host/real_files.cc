@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
+#include <ctime>
 #include <system_error>
 #include <thread>
 
@@ -31,6 +33,13 @@ Error cache_miss() { return {ErrorCode::cold, "not in memory"}; }
 leveldb::Status as_leveldb_status(const Error& error) {
   if (error.code == ErrorCode::not_found) return leveldb::Status::NotFound(error.message);
   return leveldb::Status::IOError(error.message);
+}
+
+// The processor time that the calling thread has had.
+std::chrono::nanoseconds thread_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 class PosixFile final : public File {
@@ -184,6 +193,23 @@ Status RealFiles::sync_folder(const std::string& path) {
   const auto folder = PosixFile::open(path, O_RDONLY | O_DIRECTORY);
   if (!folder) return folder.error();
   return (*folder)->sync_with_metadata();
+}
+
+// It goes by processor time, since a thread that has waited for the disk or for a core has rested already.
+bool RealFiles::give_way(double share) {
+  using namespace std::chrono_literals;
+  using Seconds = std::chrono::duration<double>;
+  constexpr Seconds kShortestStep = 300us;
+  constexpr Seconds kLongestRest = 50ms;
+  thread_local Seconds worked_before = thread_time();
+  thread_local auto resumed = std::chrono::steady_clock::now();
+  const Seconds worked = thread_time() - worked_before;
+  if (worked < kShortestStep) return false;
+  const Seconds owed = worked / share - (std::chrono::steady_clock::now() - resumed);
+  std::this_thread::sleep_for(std::min(owed, kLongestRest));
+  worked_before = thread_time();
+  resumed = std::chrono::steady_clock::now();
+  return owed > 0s;
 }
 
 leveldb::Status RealFiles::NewRandomAccessFile(const std::string& path, leveldb::RandomAccessFile** result) {

@@ -26,6 +26,7 @@ class RealFiles final : public Files {
 
   Result<std::unique_ptr<File>> open(const std::string& path) override;
   Status sync_folder(const std::string& path) override;
+  bool give_way(double share) override;
 
   leveldb::Status NewRandomAccessFile(const std::string& path, leveldb::RandomAccessFile** result) override;
 

@@ -280,7 +280,7 @@ void Database::start_due_work(const Status& background) {
     if (housekeeping_->awaited_commit() > syncs_.synced().commit) {
       sync();
     } else {
-      housekeeping_->flush_if_due(free_bytes_);
+      housekeeping_->flush_if_due(free_bytes_, has_space_for_data());
     }
     keeper_->advance(conditions());
   }
@@ -317,7 +317,7 @@ void Database::tick() {
   }
   if (!syncs_.is_synced()) sync();
   open_->log->space().note_releases();
-  housekeeping_->tick(is_idle(), has_space_for_data());
+  housekeeping_->tick(is_idle(), keeper_->is_cleaning(), has_space_for_data());
   keeper_->tick(conditions());
   start_due_work(Ok{});
 }

@@ -82,8 +82,6 @@ class Database : public std::enable_shared_from_this<Database> {
 
   [[nodiscard]] std::uint64_t free_bytes() const { return free_bytes_; }
   [[nodiscard]] std::uint64_t rebuilds() const { return rebuilds_; }
-
-  // One of LevelDB's own figures, such as "leveldb.stats". Empty if there is none.
   [[nodiscard]] IndexFigures index_figures() const;
 
   // It blocks. For tests that look at all rows.

@@ -35,22 +35,22 @@ leveldb::Options options_for(leveldb::Env& files) {
 
 }  // namespace
 
-Engine::Engine(leveldb::Env& files, std::uint64_t memory_bytes)
-    : files_(std::make_unique<EngineFiles>(&files)),
+Engine::Engine(Files& files, std::uint64_t memory_bytes)
+    : write_buffer_bytes_(std::min(memory_bytes / 16, 64 * kMiB)),
+      files_(std::make_unique<EngineFiles>(files)),
       block_cache_(leveldb::NewLRUCache(memory_bytes / 64)),
       filter_(leveldb::NewBloomFilterPolicy(kBloomBitsPerRow)) {}
 
 Engine::~Engine() { files_->gate().open(); }  // LevelDB waits for its job.
 
-Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
+Result<std::unique_ptr<Engine>> Engine::open(Files& files, const std::string& path, std::uint64_t memory_bytes,
                                              bool may_create) {
   std::unique_ptr<Engine> engine(new Engine(files, memory_bytes));
   leveldb::Options options = options_for(*engine->files_);
   options.create_if_missing = may_create;
   options.block_cache = engine->block_cache_.get();
   options.filter_policy = engine->filter_.get();
-  // It holds a whole sealed table, so that each flush makes one file.
-  options.write_buffer_size = std::min(memory_bytes / 16, 64 * kMiB);
+  options.write_buffer_size = engine->write_buffer_bytes_;
   options.max_file_size = options.write_buffer_size / 2;
 
   leveldb::DB* db = nullptr;
@@ -62,9 +62,9 @@ Result<std::unique_ptr<Engine>> Engine::open(leveldb::Env& files, const std::str
   return engine;
 }
 
-Result<std::unique_ptr<Engine>> Engine::open_remains(leveldb::Env& files, const std::string& path,
+Result<std::unique_ptr<Engine>> Engine::open_remains(Files& files, const std::string& path,
                                                      std::uint64_t memory_bytes) {
-  EngineFiles checked(&files);
+  EngineFiles checked(files);
   if (const Status repaired = status_of(leveldb::RepairDB(path, options_for(checked))); !repaired) {
     return repaired.error();
   }
@@ -119,16 +119,20 @@ Status Engine::write(const RowTable& table, std::span<const std::uint32_t> rows)
 std::uint64_t Engine::write_allowance() const {
   constexpr std::uint64_t kDelayedFrom = 8;
   const auto files = parse_integer<std::uint64_t>(property("leveldb.num-files-at-level0")).value_or(0);
-  if (files < kDelayedFrom) return 256 * kKiB;
+  if (files < kDelayedFrom) return 64 * kKiB;
   return (8 * kKiB) >> std::min<std::uint64_t>(files - kDelayedFrom, 3);
 }
 
+Pace& Engine::pace() { return files_->pace(); }
+
 // LevelDB's limits are four files at level 0, 10 MiB at level 1, and ten times more at each further level. Level 0 is
 // given six, since each of its compactions ends in rewriting much of the levels below. Writes slow down only at eight.
+// A flush goes straight to an empty level 1, so that is given room for one. Otherwise each would rewrite level 2.
 bool Engine::has_level_over_limit() const {
   const IndexFigures index = figures();
+  const double one_flush = static_cast<double>(write_buffer_bytes_) / kMiB;
   for (std::size_t level = 1; level < index.levels.size(); ++level) {
-    if (index.levels[level].mebibytes > std::pow(10, level)) return true;
+    if (index.levels[level].mebibytes > std::max(std::pow(10, level), one_flush)) return true;
   }
   return index.levels[0].files >= 6;
 }
@@ -162,6 +166,7 @@ Result<ReplayPoint> Engine::replay_point() const {
 }
 
 Status Engine::set_replay_point(std::uint64_t journal, LogPosition log) {
+  pace().note_flush(has_level_over_limit());
   leveldb::WriteBatch batch;
   batch.Put(kFirstJournalRow, std::to_string(journal));
   batch.Put(kLogPositionRow, codec::encode(log));
@@ -173,6 +178,12 @@ Status Engine::set_replay_point(std::uint64_t journal, LogPosition log) {
 }
 
 void Engine::compact(const RowRange& range) {
+  pace().hurry();
+  compact_at_leisure(range);
+  pace().relax();
+}
+
+void Engine::compact_at_leisure(const RowRange& range) {
   const leveldb::Slice first(range.first);
   const leveldb::Slice last = range.last ? leveldb::Slice(*range.last) : leveldb::Slice();
   files_->gate().open();

@@ -6,6 +6,7 @@
 #include "node/db/commit_record.h"
 #include "node/db/cursor.h"
 #include "node/db/index_figures.h"
+#include "node/db/pace.h"
 
 namespace leveldb {
 class Cache;
@@ -27,11 +28,11 @@ struct ReplayPoint {
 // durable only after set_replay_point(). Every call blocks, and may come from any thread.
 class Engine {
  public:
-  static Result<std::unique_ptr<Engine>> open(leveldb::Env& files, const std::string& path, std::uint64_t memory_bytes,
+  static Result<std::unique_ptr<Engine>> open(Files& files, const std::string& path, std::uint64_t memory_bytes,
                                               bool may_create);
 
   // Opens what can be read of a damaged one. Rows may be missing, and older ones may show in their place.
-  static Result<std::unique_ptr<Engine>> open_remains(leveldb::Env& files, const std::string& path,
+  static Result<std::unique_ptr<Engine>> open_remains(Files& files, const std::string& path,
                                                       std::uint64_t memory_bytes);
 
   // Removes LevelDB's files, and no others.
@@ -46,22 +47,24 @@ class Engine {
 
   // How much the next write should hold. It shrinks as compaction falls behind, which slows the writer down.
   [[nodiscard]] std::uint64_t write_allowance() const;
+  Pace& pace();
 
   [[nodiscard]] Result<ReplayPoint> replay_point() const;
   Status set_replay_point(std::uint64_t journal, LogPosition log);
 
   void compact(const RowRange& range);
+  void compact_at_leisure(const RowRange& range);
   [[nodiscard]] RowRange range_from(const std::string& first, std::uint64_t bytes) const;
   [[nodiscard]] std::uint64_t disk_bytes() const;
 
-  // One of LevelDB's own figures, such as "leveldb.stats". Empty if it has none of that name.
   [[nodiscard]] IndexFigures figures() const;
 
  private:
-  Engine(leveldb::Env& files, std::uint64_t memory_bytes);
+  Engine(Files& files, std::uint64_t memory_bytes);
   [[nodiscard]] std::string property(const std::string& name) const;
   [[nodiscard]] bool has_level_over_limit() const;
 
+  std::uint64_t write_buffer_bytes_;  // A whole sealed table fits, so that each flush makes one file.
   std::unique_ptr<EngineFiles> files_;
   std::unique_ptr<leveldb::Cache> block_cache_;
   std::unique_ptr<const leveldb::FilterPolicy> filter_;

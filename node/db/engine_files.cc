@@ -17,6 +17,25 @@ class DiscardedFile final : public leveldb::WritableFile {
   leveldb::Status Close() override { return {}; }
 };
 
+// LevelDB flushes a table after each block, and holds no lock then.
+class PacedTable final : public leveldb::WritableFile {
+ public:
+  PacedTable(leveldb::WritableFile* file, Pace& pace) : file_(file), pace_(pace) {}
+
+  leveldb::Status Append(const Slice& data) override { return file_->Append(data); }
+  leveldb::Status Sync() override { return file_->Sync(); }
+  leveldb::Status Close() override { return file_->Close(); }
+
+  leveldb::Status Flush() override {
+    pace_.rest();
+    return file_->Flush();
+  }
+
+ private:
+  std::unique_ptr<leveldb::WritableFile> file_;
+  Pace& pace_;
+};
+
 leveldb::Status as_corruption(const leveldb::Status& read) {
   return read.ok() ? read : leveldb::Status::Corruption(read.ToString());
 }
@@ -68,10 +87,14 @@ leveldb::Status EngineFiles::NewLogger(const std::string& name, leveldb::Logger*
 }
 
 leveldb::Status EngineFiles::NewWritableFile(const std::string& name, leveldb::WritableFile** file) {
-  if (!name.ends_with(".log")) return target()->NewWritableFile(name, file);
-  gate_.let_one_through();  // LevelDB starts a log for each write buffer.
-  *file = new DiscardedFile;
-  return {};
+  if (name.ends_with(".log")) {
+    gate_.let_one_through();  // LevelDB starts a log for each write buffer.
+    *file = new DiscardedFile;
+    return {};
+  }
+  leveldb::Status status = target()->NewWritableFile(name, file);
+  if (status.ok() && name.ends_with(".ldb")) *file = new PacedTable(*file, pace_);
+  return status;
 }
 
 leveldb::Status EngineFiles::NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** file) {

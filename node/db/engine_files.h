@@ -3,14 +3,15 @@
 #include <leveldb/env.h>
 
 #include "node/db/compaction_gate.h"
+#include "node/db/pace.h"
 
 namespace kindred {
 
-// The file system as LevelDB is shown it. Its write-ahead log goes nowhere, and bytes that cannot be read count as
-// corrupt, so that a bad sector leads to a rebuild.
+// The file system as LevelDB is shown it. Its write-ahead log goes nowhere, its tables are written at a pace, and
+// bytes that cannot be read count as corrupt, so that a bad sector leads to a rebuild.
 class EngineFiles final : public leveldb::EnvWrapper {
  public:
-  using EnvWrapper::EnvWrapper;
+  explicit EngineFiles(Files& files) : EnvWrapper(&files), pace_(files) {}
 
   leveldb::Status NewWritableFile(const std::string& name, leveldb::WritableFile** file) override;
   leveldb::Status NewRandomAccessFile(const std::string& name, leveldb::RandomAccessFile** file) override;
@@ -19,9 +20,11 @@ class EngineFiles final : public leveldb::EnvWrapper {
   void Schedule(void (*job)(void*), void* argument) override { gate_.schedule(job, argument); }
 
   CompactionGate& gate() { return gate_; }
+  Pace& pace() { return pace_; }
 
  private:
   CompactionGate gate_{*target()};
+  Pace pace_;
 };
 
 }  // namespace kindred

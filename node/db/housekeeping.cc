@@ -27,11 +27,12 @@ Housekeeping::Housekeeping(Loop& loop, Files& files, const DatabaseOptions& opti
       seal_asked_for_(layers_.fullness() > 0),
       may_have_many_markers_(seal_asked_for_) {}
 
-void Housekeeping::tick(bool idle, bool has_room) {
+void Housekeeping::tick(bool idle, bool cleaning, bool has_room) {
   // The cleaner cannot touch the part of the log that a start would replay, so that must stay a small part.
-  const std::uint64_t most_unflushed =
-      std::max(open_.log->space().totals().live / 4, std::min(options_.memory_bytes / 16, 16 * kMiB));
-  seal_asked_for_ |= layers_.fullness() > 0 && (idle || !has_room || layers_.logged_bytes() > most_unflushed);
+  most_unflushed_ = std::max(open_.log->space().totals().live / 4, std::min(options_.memory_bytes / 16, 16 * kMiB));
+  // The cleaner works on in an idle store, and a flush each second would have the whole index compacted every few.
+  const bool has_settled = std::exchange(was_idle_, idle) ? idle && !cleaning : idle;
+  seal_asked_for_ |= layers_.fullness() > 0 && (has_settled || !has_room || layers_.logged_bytes() > most_unflushed_);
   if (idle && has_room) reclaim_space();
 }
 
@@ -43,15 +44,30 @@ void Housekeeping::seal_if_due(LogPosition end) {
 }
 
 bool Housekeeping::is_behind() const {
-  const RowTable* sealed = layers_.sealed();
   // Only deletes are taken then, and they are the way to make room.
   if (flush_lacks_room_) return false;
-  if (sealed == nullptr || !flushing_) return layers_.fullness() > kFullestUnsealed;
-  const double done = static_cast<double>(rows_flushed_ + 1) / static_cast<double>(sealed->size() + 1);
-  return layers_.fullness() > (1 + done) / 2;
+  if (!flushing_) return layers_.fullness() > kFullestUnsealed;
+  return layers_.fullness() > (1 + share_flushed()) / 2;
 }
 
-void Housekeeping::flush_if_due(std::uint64_t free_bytes) {
+double Housekeeping::share_flushed() const {
+  return static_cast<double>(rows_flushed_ + 1) / static_cast<double>(layers_.sealed()->size() + 1);
+}
+
+// It reaches 1 well before commits or the next seal would have to wait, since LevelDB makes its file only once it has
+// the last row.
+double Housekeeping::flush_urgency() const {
+  constexpr double kCalmUntil = 0.2;
+  constexpr double kUrgentAt = 0.45;
+  if (!flushing_) return 0;
+  if (flush_is_awaited_ || slow_range_) return 1;
+  const double logged = static_cast<double>(layers_.logged_bytes()) / static_cast<double>(most_unflushed_);
+  const double lag = std::max(layers_.fullness(), logged) - share_flushed() / 4;
+  return (lag - kCalmUntil) / (kUrgentAt - kCalmUntil);
+}
+
+void Housekeeping::flush_if_due(std::uint64_t free_bytes, bool has_room) {
+  layers_.engine().pace().set_flush_urgency(has_room ? flush_urgency() : 1);
   if (layers_.sealed() == nullptr || flushing_) return;
   flush_lacks_room_ = free_bytes < layers_.sealed()->bytes() / 2;
   if (flush_lacks_room_) return;
@@ -68,8 +84,10 @@ void Housekeeping::flush_next(const std::shared_ptr<RowTable::Order>& order) {
   };
   const auto slice = std::make_shared<Slice>(Slice{rows_flushed_});
   const auto write = [this, &table = *layers_.sealed(), order, first = rows_flushed_, slice] {
-    if (first == 0) *order = table.order();
     Engine& engine = layers_.engine();
+    const auto rest = std::bind_front(&Pace::rest, &engine.pace());
+    if (first == 0) *order = table.order(rest);
+    rest();
     const std::uint64_t allowance = std::min(engine.write_allowance(), options_.memory_bytes / 64);
     for (std::uint64_t bytes = 0; slice->end < order->size() && bytes < allowance; ++slice->end) {
       const RowTable::Row row = table.at((*order)[slice->end]);
@@ -95,6 +113,7 @@ void Housekeeping::flush_next(const std::shared_ptr<RowTable::Order>& order) {
 
 void Housekeeping::finish_flush() {
   flushing_ = false;
+  flush_is_awaited_ &= seal_asked_for_;
   // Scans that were begun may still read the table, and freeing it takes too long for the loop.
   auto table = std::make_shared<std::unique_ptr<RowTable>>(layers_.take_sealed());
   const auto nothing = [] {};
@@ -136,7 +155,7 @@ void Housekeeping::reclaim_space() {
   const auto index_bytes = std::make_shared<std::uint64_t>();
   const auto compact = [this, range, index_bytes] {
     *range = layers_.engine().range_from(range->first, std::min(options_.memory_bytes / 4, 256 * kMiB));
-    layers_.engine().compact(*range);
+    layers_.engine().compact_at_leisure(*range);
     *index_bytes = layers_.engine().disk_bytes();
   };
   offload_(Lane::compaction, compact, [this, range, index_bytes] {

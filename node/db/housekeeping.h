@@ -14,14 +14,14 @@ class Housekeeping {
                Callback<Ok> progressed);
 
   // Call this about once a second. An idle database is flushed and tidied.
-  void tick(bool idle, bool has_room);
+  void tick(bool idle, bool cleaning, bool has_room);
 
   // `end` is that of the last commit. The layers must not be frozen.
   void seal_if_due(LogPosition end);
-  void seal_soon() { seal_asked_for_ = true; }
+  void seal_soon() { seal_asked_for_ = flush_is_awaited_ = true; }
 
   // Starts on the sealed table, if there is one. The log must be fsynced through awaited_commit().
-  void flush_if_due(std::uint64_t free_bytes);
+  void flush_if_due(std::uint64_t free_bytes, bool has_room);
   [[nodiscard]] std::uint64_t awaited_commit() const { return sealed_at_.commit; }
 
   // Whether commits must wait for a seal or a flush. They keep step with a flush, so that none waits for all of it.
@@ -39,6 +39,8 @@ class Housekeeping {
  private:
   static constexpr std::uint64_t kManyMarkers = 1000;
 
+  [[nodiscard]] double share_flushed() const;
+  [[nodiscard]] double flush_urgency() const;
   void flush_next(const std::shared_ptr<RowTable::Order>& order);
   void finish_flush();
   void compact_slow_range();
@@ -54,8 +56,11 @@ class Housekeeping {
   bool stopped_ = false;
 
   bool seal_asked_for_;
+  std::uint64_t most_unflushed_ = UINT64_MAX;  // Bytes of the log.
+  bool was_idle_ = false;
   LogPosition sealed_at_;
   bool flushing_ = false;
+  bool flush_is_awaited_ = false;
   bool flush_lacks_room_ = false;
   std::size_t rows_flushed_ = 0;
 

@@ -25,6 +25,7 @@ Result<std::unique_ptr<Layers>> Layers::open(std::unique_ptr<Engine> engine, lev
 }
 
 std::optional<RowView> Layers::find(const std::string& row) const {
+  engine_->pace().note_use();
   const RowClass row_class = class_of(row, classify_);
   if (row_class == RowClass::resident) {
     const auto found = resident_.find(row);
@@ -52,6 +53,7 @@ void Layers::absorb(std::string_view row, RowView change) {
 }
 
 std::function<Cursor()> Layers::cursors(std::shared_ptr<const LogFiles> files) const {
+  engine_->pace().note_use();
   const RowTable* held = held_->size() == 0 ? nullptr : held_.get();
   return [this, files = std::move(files), tables = std::array<const RowTable*, 3>{sealed_.get(), recent_.get(), held}] {
     std::unique_ptr<leveldb::Iterator> rows = engine_->rows();

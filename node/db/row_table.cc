@@ -118,12 +118,17 @@ RowTable::Order RowTable::merged(const Order& first, const Order& second) const 
   return both;
 }
 
+RowTable::Order RowTable::sorted(std::size_t first, std::size_t end) const {
+  Order run(end - first);
+  std::iota(run.begin(), run.end(), first);
+  std::sort(run.begin(), run.end(), [this](std::uint32_t a, std::uint32_t b) { return at(a).name < at(b).name; });
+  return run;
+}
+
 RowTable::Runs RowTable::runs() const {
   const std::lock_guard lock(sorting_);
   if (rows_in_runs_ == rows_.size()) return runs_;
-  Order run(rows_.size() - rows_in_runs_);
-  std::iota(run.begin(), run.end(), std::exchange(rows_in_runs_, rows_.size()));
-  std::sort(run.begin(), run.end(), [this](std::uint32_t a, std::uint32_t b) { return at(a).name < at(b).name; });
+  Order run = sorted(std::exchange(rows_in_runs_, rows_.size()), rows_.size());
   while (!runs_.empty() && runs_.back()->size() <= 2 * run.size() &&
          runs_.back()->size() + run.size() <= kLongestMergedRun) {
     run = merged(*runs_.back(), run);
@@ -133,15 +138,21 @@ RowTable::Runs RowTable::runs() const {
   return runs_;
 }
 
-RowTable::Order RowTable::order() const {
+// Its runs are its own, since scans would be slow over so many, and must not wait for the lock while it rests.
+RowTable::Order RowTable::order(const std::function<void()>& between_steps) const {
+  constexpr std::size_t kRowsInStep = 4096;
   struct Next {
     std::string_view name;
     std::span<const std::uint32_t> rest;
     bool operator<(const Next& other) const { return name > other.name; }
   };
-  const Runs sorted = runs();
+  std::vector<Order> short_runs;
+  for (std::size_t first = 0; first < size(); first += kRowsInStep) {
+    short_runs.push_back(sorted(first, std::min(first + kRowsInStep, size())));
+    between_steps();
+  }
   std::vector<Next> heap;
-  for (const std::shared_ptr<const Order>& run : sorted) heap.push_back({at(run->front()).name, *run});
+  for (const Order& run : short_runs) heap.push_back({at(run.front()).name, run});
   std::make_heap(heap.begin(), heap.end());
   Order all;
   all.reserve(rows_.size());
@@ -150,6 +161,7 @@ RowTable::Order RowTable::order() const {
     const std::span<const std::uint32_t> rest = heap.back().rest.subspan(1);
     all.push_back(heap.back().rest.front());
     heap.pop_back();
+    if (all.size() % kRowsInStep == 0) between_steps();
     if (rest.empty()) continue;
     if (rest.size() > 1) __builtin_prefetch(rows_[rest[1]]);
     heap.push_back({at(rest.front()).name, rest});

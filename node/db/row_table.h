@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -62,8 +63,8 @@ class RowTable {
   [[nodiscard]] Row at(std::size_t number) const;
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
-  // These two sort, so they are not for the loop.
-  [[nodiscard]] Order order() const;
+  // These two sort, so they are not for the loop. This one calls `between_steps` about once a millisecond.
+  [[nodiscard]] Order order(const std::function<void()>& between_steps = [] {}) const;
 
   // Walks `below` as these changes leave it. The table must outlive the result.
   [[nodiscard]] std::unique_ptr<leveldb::Iterator> over(std::unique_ptr<leveldb::Iterator> below) const;
@@ -74,6 +75,7 @@ class RowTable {
 
   [[nodiscard]] std::pair<std::uint64_t, std::optional<std::uint32_t>> look_up(std::string_view row) const;
   char* allocate(std::size_t bytes);
+  [[nodiscard]] Order sorted(std::size_t first, std::size_t end) const;
   [[nodiscard]] Runs runs() const;
   [[nodiscard]] Order merged(const Order& first, const Order& second) const;
 

@@ -41,6 +41,10 @@ class Files : public leveldb::EnvWrapper {
 
   // Makes durable which files the folder holds, and under what names.
   virtual Status sync_folder(const std::string& path) = 0;
+
+  // For threads that work in the background. Sleeps if the calling one has lately had more than this share of a core,
+  // and says whether it did.
+  virtual bool give_way(double /*share*/) { return false; }
 };
 
 // While one of these exists, its thread does not wait for the disk. A read through File or leveldb::RandomAccessFile

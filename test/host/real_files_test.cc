@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
+#include <ctime>
 #include <filesystem>
 
 namespace kindred {
@@ -68,6 +69,18 @@ TEST_CASE("a file is written, resized and read at offsets, and keeps its bytes w
   REQUIRE(file->resize(5));
   CHECK(*read_text(*file, 0, 100) == std::string("abX\0\0", 5));
   CHECK(folder.files.sync_folder(folder.path));
+}
+
+TEST_CASE("a thread gives way only after it has had more than its share of a core") {
+  RealFiles files;
+  const auto work = [] {
+    for (const std::clock_t began = std::clock(); std::clock() - began < CLOCKS_PER_SEC / 100;) continue;
+  };
+  files.give_way(1);
+  work();
+  CHECK(files.give_way(1e-6));
+  work();
+  CHECK_FALSE(files.give_way(2));
 }
 
 TEST_CASE("file errors have their kind and name the path") {

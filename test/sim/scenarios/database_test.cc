@@ -276,6 +276,46 @@ TEST_CASE("LevelDB is not said to have rows if any write of them failed") {
   CHECK_FALSE(engine->set_replay_point(1, {}));
 }
 
+TEST_CASE("an idle database is flushed at once, and then not until the cleaner has finished") {
+  ModelledDatabase database(1, SyncMode::always);
+  for (int step = 0; step < 100; ++step) {
+    database->log()->space().change(database->log()->append("live", "").file).live += 4;
+    write_and_wait(database, 1);
+  }
+  std::shared_ptr<LogKeeper::Victim> victim = database->log_keeper()->choose_victim(0);
+  REQUIRE(victim);
+  const auto flushes_in = [&database](int seconds) {
+    int flushes = 0;
+    for (; seconds > 0; --seconds) {
+      const std::vector<std::string> before = database.disk().files_ending(".ldb");
+      database->repoint("moved", std::to_string(seconds));
+      database.run_for(1s);
+      flushes += database.disk().files_ending(".ldb") != before ? 1 : 0;
+    }
+    return flushes;
+  };
+  CHECK(flushes_in(5) >= 1);
+  CHECK(flushes_in(10) == 0);
+  victim.reset();
+  CHECK(flushes_in(2) >= 1);
+}
+
+TEST_CASE("log files are filled with zeros ahead of time only while each fsync has little to write") {
+  const SyncMode sync = GENERATE(SyncMode::always, SyncMode::interval);
+  ModelledDatabase database(1, sync);
+  write_and_wait(database, 500);
+  const auto is_only_allocated = [&database](const std::string& name) {
+    return database.disk().bytes_of(name).find_first_not_of('\0') == std::string::npos;
+  };
+  int allocated = 0;
+  for (int step = 0; step < 300; ++step) {
+    database->log()->append(std::string(3000, 'x'), "");
+    write_and_wait(database, 1);
+    if (step > 250) allocated += std::ranges::any_of(database.disk().files_ending(".wal"), is_only_allocated) ? 1 : 0;
+  }
+  CHECK((allocated > 0) == (sync == SyncMode::always));
+}
+
 TEST_CASE("a database that is left alone empties its log and wins back what was overwritten") {
   ModelledDatabase database(1, SyncMode::interval);
   for (int round = 0; round < 30; ++round) {
