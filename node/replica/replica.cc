@@ -138,6 +138,7 @@ Result<CopyReport> Replica::report(const ObjectKey& key, bool with_object, std::
       store_.load(key, with_object ? Detail::values : Detail::outline, most_bytes);
   if (!copy) return copy.error();
   ++shard_.counters.replica_reads;
+  store_.note_read();
   const ClusterView& view = *shard_.view;
   const Arc arc = view.config->arc_of(key);
   CopyReport report;

@@ -181,22 +181,26 @@ Cleaner::Cleaner(ShardContext& shard, Store& store)
 
 // The more garbage is allowed, the emptier the files that are cleaned, and the less is written. The share for a busy
 // store keeps its folder within twice its values. Moving an entry costs a row as well, so small ones are allowed more.
-std::uint64_t Cleaner::allowed_garbage() const {
+std::uint64_t Cleaner::allowed_garbage(bool idle) const {
   constexpr std::uint64_t kGarbageForEachKey = 600;
   if (const Status room = store_.has_room(); !room && room.error().code == ErrorCode::disk_full) return 0;
   const std::uint64_t live = store_.figures().live_log_bytes;
   const std::uint64_t memory = shard_.options.memory_bytes / shard_.store_count;
-  if (store_.database().is_idle()) return std::max(live / 4, std::min(memory / 64, kMiB));
+  if (idle) return std::max(live / 4, std::min(memory / 64, kMiB));
   return std::max(
       {live / 100 * 53, store_.summaries().total().keys() * kGarbageForEachKey, std::min(memory / 16, 48 * kMiB)});
 }
 
 // Cleaning in bursts would hold clients up, so it starts a little early and slowly, and speeds up as garbage nears its
-// limit. It then runs all the time, at the pace at which garbage is made.
-double Cleaner::share_of_time() const {
+// limit. It then runs all the time, at the pace at which garbage is made. It also keeps to that pace when writes have
+// paused, for as long as reads go on.
+double Cleaner::share_of_time() {
   constexpr double kLeastShare = 0.05;
-  const auto allowed = static_cast<double>(allowed_garbage());
-  if (allowed == 0 || store_.database().log() == nullptr || store_.database().is_idle()) return 1;
+  constexpr Duration kUnreadAfter = std::chrono::seconds(1);
+  if (std::exchange(reads_seen_, store_.reads()) != store_.reads()) unread_from_ = shard_.loop.now() + kUnreadAfter;
+  if (paused_ || (store_.database().is_idle() && shard_.loop.now() >= unread_from_)) return 1;
+  const auto allowed = static_cast<double>(allowed_garbage(false));
+  if (allowed == 0 || store_.database().log() == nullptr) return 1;
   const LogSpace::Totals log = store_.database().log()->space().totals();
   const double fullness = static_cast<double>(log.length - std::min(log.length, log.live)) / allowed;
   return std::clamp((fullness - kStartsAt) / (1 - kStartsAt), kLeastShare, 1.0);
@@ -209,8 +213,9 @@ Async<Ok> Cleaner::pause() {
 
 Async<Ok> Cleaner::clean() {
   while (!paused_ && !store_.halted() && store_.database().log_keeper() != nullptr) {
-    const auto tolerated = static_cast<std::uint64_t>((store_.database().is_idle() ? 1 : kStartsAt) *
-                                                      static_cast<double>(allowed_garbage()));
+    const bool idle = store_.database().is_idle();
+    const auto tolerated =
+        static_cast<std::uint64_t>((idle ? 1 : kStartsAt) * static_cast<double>(allowed_garbage(idle)));
     std::shared_ptr<LogKeeper::Victim> victim = store_.database().log_keeper()->choose_victim(tolerated);
     if (!victim) break;
     FileCleaning cleaning(shard_, store_, std::move(victim), [this] { return share_of_time(); });

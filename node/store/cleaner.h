@@ -16,14 +16,16 @@ class Cleaner {
   void resume() { paused_ = false; }
 
  private:
-  [[nodiscard]] std::uint64_t allowed_garbage() const;
-  [[nodiscard]] double share_of_time() const;
+  [[nodiscard]] std::uint64_t allowed_garbage(bool idle) const;
+  [[nodiscard]] double share_of_time();
   Async<Ok> clean();
   Async<Ok> log_objects();
 
   ShardContext& shard_;
   Store& store_;
   bool paused_ = false;
+  std::uint64_t reads_seen_ = 0;
+  Instant unread_from_{};
   PeriodicJob cleaning_;
   PeriodicJob logging_;
 };

@@ -103,6 +103,7 @@ Result<ShardListing> walk_buckets(Cursor& cursor, const std::string& type, const
 }
 
 Async<ShardListing> list(Store& store, std::function<Result<ShardListing>(Cursor&)> walk) {
+  store.note_read();
   return scan<ShardListing>(store, [walk = std::move(walk), unfilled = store.state().unfilled,
                                     lost = store.state().possibly_lost](Cursor& cursor) {
     Result<ShardListing> listing = walk(cursor);

@@ -143,6 +143,10 @@ class Store {
   // Rises just before those listeners are told. Work that spans tasks checks that it has not.
   [[nodiscard]] std::uint64_t rewinds() const { return rewinds_; }
 
+  // Reads and listings count themselves here, so that the cleaner can give way to them.
+  void note_read() { ++reads_; }
+  [[nodiscard]] std::uint64_t reads() const { return reads_; }
+
   // Rises each time that the shard's store is set aside.
   [[nodiscard]] std::uint32_t generation() const { return generations_.current(); }
 
@@ -176,6 +180,7 @@ class Store {
   std::map<BucketId, Group> groups_;  // A cache.
   std::vector<Task> rewound_listeners_;
   std::uint64_t rewinds_ = 0;
+  std::uint64_t reads_ = 0;
   std::optional<Error> halted_;
   std::vector<std::function<void(const ObjectKey&)>> lost_listeners_;
   std::string replacement_;  // What replace_entry() last gave.

@@ -3,6 +3,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "node/db/database.h"
 #include "node/db/log_folder.h"
 #include "node/scan/scanner.h"
 #include "node/shard.h"
@@ -69,6 +70,32 @@ TEST_CASE("the cleaner keeps the log within bounds of its live values") {
   }
   CHECK(log_bytes < 2 * keys.size() * 1000);
   for (const ObjectKey& key : keys) CHECK(values(s.get(s.cluster[0], key)).at(0).starts_with(key.name + "/"));
+}
+
+TEST_CASE("once writes have paused, the cleaner takes its time for as long as keys are read or listed") {
+  const auto time_beside = [](const std::function<void(Scenario&)>& reader) {
+    Scenario s({.founders = 1, .most_shards = 1, .options = small_and_unscrubbed()});
+    const std::vector<ObjectKey> keys = some_keys(1000);
+    overwrite_all(s, keys, 0);
+    std::vector<ObjectKey> some;
+    for (std::size_t index = 0; index < keys.size(); index += 8) some.push_back(keys[index]);
+    overwrite_all(s, some, 1);
+    REQUIRE(s.total(&ShardCounters::cleaner_moved_bytes) == 0);
+    const LogKeeper& keeper = *s.cluster[0].node().shard(0).store()->database().log_keeper();
+    Duration took{};
+    for (int step = 0; step < 10'000; ++step) {
+      if (step % 200 == 0) reader(s);
+      s.run_for(1ms);
+      if (keeper.is_cleaning()) took += 1ms;
+    }
+    return took;
+  };
+  const Request<ScanPage> listing = [](Node&, Shard& shard, Callback<ScanPage> done) {
+    shard.scanner().scan({.bucket = kKey.bucket, .limit = 1}, std::move(done));
+  };
+  const Duration undisturbed = time_beside([](Scenario&) {});
+  CHECK(time_beside([](Scenario& s) { s.get(s.cluster[0], kKey); }) > 2 * undisturbed);
+  CHECK(time_beside([&](Scenario& s) { must(s.await(s.cluster[0], listing)); }) > 2 * undisturbed);
 }
 
 TEST_CASE("an index that is rebuilt from the log has every key, and none whose tombstone was removed") {
