@@ -76,8 +76,10 @@ def overload(run_load, options):
     report = run_load(2 * options.seconds, expect=None, connections=CROWD, rate=int(2 * peak))
     refusals = report["refusals"]
     print(f"twice the peak offered on {CROWD} connections: {report['requests_per_second'] / peak:.2f} times the peak "
-          f"served, p99 {report['all']['p99_ms']:.1f} ms; {refusals['requests'] / report['seconds']:,.0f} a second "
-          f"refused, p99 {refusals['p99_ms']:.1f} ms")
+          f"served, p99 {report['all']['p99_ms']:.1f} ms, and in the median second "
+          f"{median(second['p99_ms'] for second in report['by_second']):.1f} ms; "
+          f"{refusals['requests'] / report['seconds']:,.0f} a second refused, median {refusals['p50_ms']:.1f} ms, "
+          f"p99 {refusals['p99_ms']:.1f} ms")
 
 
 def long_run(run_load, rate, options):
