@@ -68,7 +68,9 @@ void ClusterState::beat() {
   const bool starting = view_.readiness == Readiness::starting;
   if (starting) ++beats_waited_;
   if (agree_on_time() || starting) publish();
+}
 
+void ClusterState::save_time_if_due() {
   const std::optional<AgreedTime> agreed = clocks_.last_agreed(loop_.now());
   if (!agreed || view_.config->members.size() < 2) return;
   const AgreedTime noted = records_.agreed_time().value_or(AgreedTime{});
@@ -85,6 +87,7 @@ bool ClusterState::agree_on_time() {
   const bool changed = std::chrono::abs(time.earliest - view_.time.earliest) > kJitter ||
                        std::chrono::abs(time.latest - view_.time.latest) > kJitter;
   if (changed) view_.time = time;
+  save_time_if_due();
   return changed;
 }
 

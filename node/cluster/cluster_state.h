@@ -37,6 +37,7 @@ class ClusterState {
 
   // Returns whether the view's time has changed.
   bool agree_on_time();
+  void save_time_if_due();
 
   Loop& loop_;
   NodeRecords& records_;
