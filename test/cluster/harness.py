@@ -131,8 +131,14 @@ class Node:
 
     def move_rows_to_tables(self):
         """Waits until each idle store has flushed its rows to a table of LevelDB, and starts again with cold caches."""
+        def is_begun(path):
+            """A log file that was only made ahead of time is empty, or all zeros."""
+            with open(path, "rb") as file:
+                return any(file.read(1))
+
         def last_change(folder, pattern):
-            return max((path.stat().st_mtime_ns for path in folder.glob(pattern)), default=0)
+            return max((path.stat().st_mtime_ns for path in folder.glob(pattern)
+                        if path.suffix != ".wal" or is_begun(path)), default=0)
 
         def flushed():
             try:
