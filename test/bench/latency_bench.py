@@ -13,6 +13,7 @@ from servers import fill, kindred_cluster, load, pb_target
 SHARES = 0.1, 0.25, 0.5, 0.65, 0.8, 0.9
 MANY = 256  # Connections that keep the nodes busy.
 CROWD = 3000  # Connections, so that twice the peak can be offered.
+LIGHT_RATE = 200
 
 sweep_points = []  # Requests a second, and their p99. The section `postgresql` plots them.
 
@@ -70,16 +71,23 @@ def beside_background_work(cluster, run_load, rate, options):
 
 
 def overload(run_load, options):
-    """More connections make larger commits, so twice the peak of a few could be served in full."""
+    """More connections make larger commits, so twice the peak of a few could be served in full.
+
+    The one thread that drives the crowd is itself late to read its replies, so a light client is timed beside it."""
     peak = run_load(2 * options.seconds, connections=MANY)["requests_per_second"]
     print(f"the peak at {MANY} connections is {peak:,.0f} requests/s")
-    report = run_load(2 * options.seconds, expect=None, connections=CROWD, rate=int(2 * peak))
-    refusals = report["refusals"]
-    print(f"twice the peak offered on {CROWD} connections: {report['requests_per_second'] / peak:.2f} times the peak "
-          f"served, p99 {report['all']['p99_ms']:.1f} ms, and in the median second "
-          f"{median(second['p99_ms'] for second in report['by_second']):.1f} ms; "
-          f"{refusals['requests'] / report['seconds']:,.0f} a second refused, median {refusals['p50_ms']:.1f} ms, "
-          f"p99 {refusals['p99_ms']:.1f} ms")
+    seconds = 12 * options.seconds
+    with ThreadPoolExecutor(1) as pool:
+        light = pool.submit(run_load, seconds, expect=None, connections=MANY // 4, rate=LIGHT_RATE)
+        crowd = run_load(seconds, expect=None, connections=CROWD, rate=int(2 * peak))
+    print(f"twice the peak offered on {CROWD} connections: {crowd['requests_per_second'] / peak:.2f} times the peak "
+          "served")
+    for name, report in ("the crowd", crowd), ("a light client", light.result()):
+        refusals = report["refusals"]
+        print(f"  {name}: p99 {report['all']['p99_ms']:.1f} ms, and in the median second "
+              f"{median(second['p99_ms'] for second in report['by_second']):.1f} ms; "
+              f"{refusals['requests'] / report['seconds']:,.0f} a second refused, median {refusals['p50_ms']:.1f} ms, "
+              f"p99 {refusals['p99_ms']:.1f} ms")
 
 
 def long_run(run_load, rate, options):
