@@ -121,7 +121,10 @@ class Node:
         process.wait()
 
     def freeze(self):
+        """Waits until every thread has stopped. On a busy machine they run on for a while after the signal."""
         self.process.send_signal(signal.SIGSTOP)
+        if self.process.returncode is None:
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)
