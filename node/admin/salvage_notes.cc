@@ -40,12 +40,13 @@ void add_salvage_notes(ClusterStatus& status) {
   }
   for (const auto& [copies, arcs] : lost.sets) {
     status.notes.push_back(fmt::format(
-        "Keys with n_val {} may be lost in {} of the {} arcs, whose owners all lost their data. A key that is missing "
-        "there gives an error, and no tombstone is removed. {}",
+        "Keys with n_val {} may be lost in {} of the {} arcs, whose owners all lost some or all of their data. A key "
+        "that is missing there gives an error, one that is there may lack its last write or delete, and no tombstone "
+        "is removed. {}",
         copies, arcs.size(), kArcCount,
         salvaging ? "The salvage may bring them back."
-                  : "Start the owners on their old disks, or restore a snapshot. To go on without the rest, run "
-                    "`kindred accept-loss`."));
+                  : "If an owner has another disk, start it on that. Otherwise restore a snapshot. To go on without "
+                    "the rest, run `kindred accept-loss`."));
   }
 }
 

@@ -34,7 +34,7 @@ void ClusterState::adopt(ClusterConfig config) {
       view_.readiness == Readiness::starting || (was != nullptr && config.member_named(was->name) != nullptr);
   const bool removed_while_away = config.member(view_.self) == nullptr && wanted;
   records_.set_config(std::move(config));
-  if (removed_while_away) records_.retire("it was removed from the cluster while it was away");
+  if (removed_while_away) records_.retire("while it was away, it was removed or started on another data folder");
   publish();
 }
 

@@ -89,7 +89,7 @@ Result<std::unique_ptr<NodeRecords>> NodeRecords::open(Host& host, const NodeOpt
 
   const bool excluded = old.config->version > 0 && old.config->member(records->identity_.id) == nullptr;
   if (!status || excluded || host.files().FileExists(generations.path() + kRetiredFile)) {
-    host.log().warning("starting afresh under a new id; the old data is set aside in {}{}", options.data_dir,
+    host.log().warning("starting afresh under a new id; the old stores in {} are set aside{}", options.data_dir,
                        status ? "" : ": " + status.error().message);
     std::map<NodeId, ClusterId> former_ids = records->all_ids();
     records.reset(new NodeRecords(host));

@@ -31,9 +31,10 @@ Status TermFilter::compile() {
                              quote(pattern_), kLargestRegexProgram)};
   }
   if (!regex->ok()) {
-    return Error{ErrorCode::invalid, fmt::format("term_regex {} is not an RE2 expression, which is PCRE without "
-                                                 "back-references and look-around: {}",
-                                                 quote(pattern_), printable(regex->error()))};
+    return Error{ErrorCode::invalid,
+                 fmt::format("term_regex {} is not an RE2 expression: {}. RE2 is PCRE without back-references, "
+                             "look-around or repeat counts over 1000",
+                             quote(pattern_), printable(regex->error()))};
   }
   regex_ = std::move(regex);
   return Ok{};
