@@ -34,7 +34,7 @@ Async<Ok> merge_at(Rpc& rpc, std::vector<Target> targets, ObjectKey key, std::st
 
 }  // namespace
 
-Async<std::optional<Object>> read_if_different(ShardContext& shard, ObjectKey key, const Object& old) {
+Async<Object> read_from_owners(ShardContext& shard, ObjectKey key, const Object& old) {
   const std::shared_ptr<const ClusterConfig> config = shard.view->config;
   const std::vector<Target> owners = owners_of(*config, key);
   const std::uint64_t digest = digest_of(key, old);
@@ -42,7 +42,7 @@ Async<std::optional<Object>> read_if_different(ShardContext& shard, ObjectKey ke
   std::vector<Target> holders;
   for (const Target owner : owners) {
     const CopyReport report = co_await async_call(shard.rpc, owner, digest_only);
-    if (report.digest == digest) co_return std::optional<Object>();
+    if (report.digest == digest) co_return old;
     if (report.digest) holders.push_back(owner);
   }
   Object held;
@@ -51,7 +51,7 @@ Async<std::optional<Object>> read_if_different(ShardContext& shard, ObjectKey ke
     held.merge(std::move(copy));
   }
   if (shard.view->config != config) co_return Error{ErrorCode::conflict, "the cluster has changed"};
-  co_return std::optional(std::move(held));
+  co_return std::move(held);
 }
 
 Async<Ok> merge_here(ShardContext& shard, ObjectKey key, const Object& object) {

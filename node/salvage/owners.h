@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "crdt/object.h"
 #include "node/runtime/coroutine.h"
 #include "node/view/shard_context.h"
@@ -10,9 +8,9 @@
 // What salvage asks of a key's owners. During a move, those are the old and the new ones.
 namespace kindred {
 
-// The merge of their copies. Empty, and no value is fetched, if one of them has just the siblings of `old`.
-// It fails unless all of them answer.
-Async<std::optional<Object>> read_if_different(ShardContext& shard, ObjectKey key, const Object& old);
+// The merge of their copies. If one of them has just the siblings of `old`, it gives `old` and fetches no value.
+// Otherwise it fails unless all of them answer.
+Async<Object> read_from_owners(ShardContext& shard, ObjectKey key, const Object& old);
 
 // Merges the object into this node's own copy, which is a stray if the node is no owner. Answers once that is fsynced.
 Async<Ok> merge_here(ShardContext& shard, ObjectKey key, const Object& object);

@@ -1,5 +1,7 @@
 #include "node/salvage/store_salvage.h"
 
+#include <algorithm>
+
 #include "node/repair/removal_records.h"
 #include "node/salvage/owners.h"
 
@@ -123,13 +125,18 @@ Async<Ok> StoreSalvage::salvage_page() {
 // The owners are asked before the records are looked at. A removal is recorded before its tombstones go, so one that
 // is under way shows in one or the other.
 Async<Ok> StoreSalvage::screen(const OldCopy& copy, std::vector<QuarantinedCopy>& doubtful) {
-  std::optional<Object> held = co_await read_if_different(shard_, copy.key, copy.object);
-  if (!held) co_return Ok{};
+  Object held = co_await read_from_owners(shard_, copy.key, copy.object);
+  // An owner's old copy is one of the key's n, and the refill may come only after it has gone.
+  const ClusterConfig& config = *shard_.view->config;
+  const auto is_held = [&held](const Sibling& sibling) { return held.holds(sibling.dot); };
+  const bool is_needed = config.holds(shard_.view->seat, copy.key.bucket, config.arc_of(copy.key)) &&
+                         std::ranges::any_of(copy.object.siblings, is_held);
+  if (is_needed) co_await merge_here(shard_, copy.key, held);
   if (origin_ == Origin::unknown) {
-    if (held->merge(copy.object)) doubtful.push_back({copy.key, copy.object, QuarantinedCopy::Reason::unknown_cluster});
+    if (held.merge(copy.object)) doubtful.push_back({copy.key, copy.object, QuarantinedCopy::Reason::unknown_cluster});
     co_return Ok{};
   }
-  const Judgement judgement = judge_old_copy(copy.object, *std::move(held), [&](const Sibling& sibling) {
+  const Judgement judgement = judge_old_copy(copy.object, std::move(held), [&](const Sibling& sibling) {
     return may_have_been_deleted(shard_, copy.key.bucket, sibling);
   });
   if (judgement.quarantine) doubtful.push_back({copy.key, copy.object});

@@ -64,6 +64,14 @@ void roll_back_and_write_alone(Scenario& s, Machine& node) {
   s.put(node, kWrittenAlone, "acknowledged");
 }
 
+// As a rebuild does that is not exact. The store is then set aside at the next start.
+void doubt(Scenario& s, Machine& node, const ArcSet& arcs) {
+  must(s.await<Ok>(node, [&arcs](Node&, Shard& shard, Callback<Ok> done) {
+    shard.store()->change_state([&arcs](StoreState& state) { state.doubtful = arcs; });
+    shard.store()->when_durable(Durability::fsynced, std::move(done));
+  }));
+}
+
 void check_salvaged(Scenario& s) {
   CHECK(values(s.get(s.cluster[0], kWrittenAlone)) == Values{"acknowledged"});
   CHECK(values(s.get(s.cluster[0], kKey, kFromEveryOwner)).empty());
@@ -131,17 +139,11 @@ TEST_CASE("salvage serves a damaged store's keys on a node that is alone, and do
   Scenario s(linkable({.most_shards = 1, .options = without_repair()}));
   Machine& node = s.cluster[1];
   s.fill({kKey});
-  const auto doubt = [&](const ArcSet& arcs) {
-    must(s.await<Ok>(node, [&arcs](Node&, Shard& shard, Callback<Ok> done) {
-      shard.store()->change_state([&arcs](StoreState& state) { state.doubtful = arcs; });
-      shard.store()->when_durable(Durability::fsynced, std::move(done));
-    }));
-  };
   ArcSet another_arc;
   another_arc.insert((s.cluster.config().arc_of(kKey) + 1) % kArcCount);
-  doubt(another_arc);
+  doubt(s, node, another_arc);
   const Disk::Image damaged = node.disk().image();
-  doubt({});
+  doubt(s, node, {});
   s.erase(s.cluster[0], kKey);
   s.drain();
 
@@ -154,6 +156,25 @@ TEST_CASE("salvage serves a damaged store's keys on a node that is alone, and do
   s.bring_up(s.cluster.machines());
   rest_after_replacement(s);
   CHECK(values(s.get(node, kKey, kFromEveryOwner)).empty());
+}
+
+TEST_CASE("salvage removes an owner's old store only when the new one has its copies") {
+  Scenario s(linkable({.most_shards = 1, .options = without_repair()}));
+  Machine& node = s.cluster[1];
+  std::vector<ObjectKey> keys;
+  for (int number = 0; number < 8; ++number) keys.push_back({kKey.bucket, std::to_string(number)});
+  s.fill(keys);
+  ArcSet every_arc;
+  for (Arc arc = 0; arc < kArcCount; ++arc) every_arc.insert(arc);
+  doubt(s, node, every_arc);
+  s.take_down({&node});
+  must(node.start());
+  const auto obstacle = [&]() -> std::optional<std::string> {
+    if (s.total(&ShardCounters::stores_salvaged) == 0) return "the old store is still there";
+    return std::nullopt;
+  };
+  s.wait(obstacle, 1ms);
+  for (const ObjectKey& key : keys) CHECK(values(copy_on(node, key)) == Values{key.name});
 }
 
 TEST_CASE("salvage keeps a lone node going whose store is older than its records") {
