@@ -69,8 +69,10 @@ void answer_get(Exchange& exchange, GetReply found) {
     const std::string stored = media_type_of(found.object.siblings.front().content);
     return exchange.respond(text_response(406, "the value is " + quote(stored) + ", which Accept rules out"));
   }
-  if (found.unchanged) return exchange.respond({304, {{"ETag", '"' + found.object.entity_tag() + '"'}}});
-  exchange.respond(object_response(exchange, std::move(found.object)));
+  Response response = found.unchanged ? Response{304, {{"ETag", '"' + found.object.entity_tag() + '"'}}}
+                                      : object_response(exchange, std::move(found.object));
+  if (found.partial) response.headers.push_back({"X-Kindred-Partial", "true"});
+  exchange.respond(std::move(response));
 }
 
 void get(const ExchangePtr& exchange) {

@@ -171,6 +171,7 @@ class Loss(SalvageTest):
         found = outcomes(node, ["saved", "gone", "new"])
         self.assertEqual((found["saved"], found["new"]), ([b"1"], [b"3"]))
         self.assertIn("kindred accept-loss", found["gone"])
+        self.assertEqual(node.http("GET", "/buckets/b/keys/saved").headers["X-Kindred-Partial"], "true")
 
         self.assertEqual(json.loads(node.http("GET", "/buckets/b/keys?keys=true").body),
                          {"keys": ["new", "saved"], "partial": True})
@@ -189,6 +190,7 @@ class Loss(SalvageTest):
         node.kill()
         node.start()
         self.assertEqual(differences(node, {"saved": b"1", "gone": None, "new": b"3"}), {})
+        self.assertNotIn("X-Kindred-Partial", node.http("GET", "/buckets/b/keys/saved").headers)
         self.assert_all_well(node)
 
 
