@@ -21,6 +21,11 @@ Result<std::map<ObjectKey, Object>> read_objects(Machine& machine, const std::st
         const Result<ObjectValue> value = codec::decode<ObjectValue>(cursor.value());
         Result<Object> object = value ? codec::decode<Object>(whole_object(cursor, *value)) : value.error();
         if (!object) return object.error();
+        for (Sibling& sibling : object->siblings) {
+          // A lost value that has since expired is no loss.
+          if (sibling.is_lost() && sibling.is_tombstone(value->header.filed_at))
+            sibling.kind = Sibling::Kind::tombstone;
+        }
         copies.emplace(RowParts(cursor.row().substr(1)).key(), std::move(*object));
       }
     }

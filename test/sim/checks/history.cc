@@ -91,6 +91,10 @@ void History::accept_loss(const ObjectKey& key, bool has_lost_value) {
   }
 }
 
+void History::allow_for_partial_read(const ObjectKey& key) {
+  for (const WriteId id : writes_to(key)) writes_[id].may_be_undone |= writes_[id].endangered;
+}
+
 void History::replace_acknowledged(WriteId id, std::uint32_t unheard) {
   Write& write = writes_.at(id);
   for (const WriteId other : writes_to(write.key)) {

@@ -60,6 +60,9 @@ class History {
   // promised, and what it replaced may go with it or come back. Otherwise what they replaced must stay away.
   void accept_loss(const ObjectKey& key, bool has_lost_value);
 
+  // A read says that no owner is sure of the key. What an endangered write replaced may then be all that is left.
+  void allow_for_partial_read(const ObjectKey& key);
+
   // The write, a delete with no context, also replaced all that check_read() would demand of a read that began with it.
   void replace_acknowledged(WriteId id, std::uint32_t unheard);
 

@@ -239,10 +239,11 @@ void ObjectClients::allow_for(const Losses& losses) {
   for (const ObjectKey& key : keys_) {
     bool given_up = losses.possibly_lost || losses.lost_keys.contains(key);
     if (spec_.ledger != nullptr) {
-      // Until the operator has spoken, a key gives what it should or an error.
+      // Until the operator has spoken, a key gives what it should, an error, or an answer that is marked partial.
       const Duration began = world_.scheduler().now();
       const GetRequest request{.key = key, .options = {.keep_siblings = true}};
       const auto read = world_.await(*random_.pick(cluster_.members()), getting(request), random_.next());
+      if (read && read->partial) history().allow_for_partial_read(key);
       if (read) history().check_read(key, as_object(key, read->object), began, spec_.most_copies - 1);
       if (!read) world_.count("keys that gave an error until a loss was accepted");
       for (const QuarantinedCopy& copy : losses.quarantined) {
