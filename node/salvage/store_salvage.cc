@@ -39,11 +39,22 @@ Async<T> StoreSalvage::on_disk(std::function<Result<T>()> work) {
 }
 
 Async<Ok> StoreSalvage::advance() {
+  if (read_failure_ && read_failure_->code == ErrorCode::damaged) start_again();
   if (stage_ == Stage::unopened) co_await open();
   // This node's records may be as old as the store, and know nothing of the tombstones that were removed since.
   if (stage_ == Stage::opened && (store_->state().owner == shard_.view->self || shard_.view->all_up())) classify();
   while (stage_ == Stage::merging || (stage_ == Stage::screening && shard_.view->all_up())) co_await salvage_page();
   co_return Ok{};
+}
+
+// Opening the store again rebuilds its index, which may put more arcs in doubt.
+void StoreSalvage::start_again() {
+  enter(Stage::unopened);
+  current_ = {};
+  whole_ = {};
+  position_.clear();
+  doubtful_.clear();
+  copies_read_ = 0;
 }
 
 Async<Ok> StoreSalvage::open() {
@@ -80,7 +91,7 @@ void StoreSalvage::classify() {
 
 void StoreSalvage::enter(Stage stage) {
   stage_ = stage;
-  if (stage != Stage::read && stage != Stage::foreign) return;
+  if (stage != Stage::unopened && stage != Stage::read && stage != Stage::foreign) return;
   // Closing a store blocks too.
   shard_.loop.offload(
       Lane::salvage, [store = std::move(store_)]() mutable { store.reset(); }, [] {});

@@ -52,6 +52,7 @@ class StoreSalvage {
   [[nodiscard]] const ArcsByCopies& whole() const { return whole_; }
 
  private:
+  void start_again();
   Async<Ok> open();
   void classify();
   Async<Ok> salvage_page();

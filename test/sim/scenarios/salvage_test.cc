@@ -164,9 +164,7 @@ TEST_CASE("salvage removes an owner's old store only when the new one has its co
   std::vector<ObjectKey> keys;
   for (int number = 0; number < 8; ++number) keys.push_back({kKey.bucket, std::to_string(number)});
   s.fill(keys);
-  ArcSet every_arc;
-  for (Arc arc = 0; arc < kArcCount; ++arc) every_arc.insert(arc);
-  doubt(s, node, every_arc);
+  doubt(s, node, ArcSet::all());
   s.take_down({&node});
   must(node.start());
   const auto obstacle = [&]() -> std::optional<std::string> {
@@ -175,6 +173,25 @@ TEST_CASE("salvage removes an owner's old store only when the new one has its co
   };
   s.wait(obstacle, 1ms);
   for (const ObjectKey& key : keys) CHECK(values(copy_on(node, key)) == Values{key.name});
+}
+
+TEST_CASE("salvage starts again if the old store's index is damaged while it is open") {
+  Scenario s(linkable({.most_shards = 1, .options = without_repair()}));
+  Machine& node = s.cluster[1];
+  s.take_down({&s.cluster[0], &s.cluster[2]});
+  s.put(node, kWrittenAlone, "acknowledged");
+  doubt(s, node, ArcSet::all());
+  s.run_for(5s);
+  s.take_down({&node});
+  s.bring_up({&node});
+  s.run_for(5s);
+  for (const std::string& table : node.disk().files_ending(".ldb")) {
+    if (table.find("/shard-0.1/") != std::string::npos) node.disk().flip_bit_at(table, 0);
+  }
+  s.bring_up(s.cluster.machines());
+  s.rest();
+  CHECK(s.total(&ShardCounters::stores_salvaged) == 1);
+  CHECK(values(s.get(s.cluster[0], kWrittenAlone)) == Values{"acknowledged"});
 }
 
 TEST_CASE("salvage keeps a lone node going whose store is older than its records") {
