@@ -28,7 +28,7 @@ void fetch(const ExchangePtr& exchange) {
   const bool with_context = parameters.flag("include_context").value_or(true);
   if (!parameters.status()) return exchange->fail(parameters.status().error());
   const auto answer = [with_context](Exchange& client, const ShownValue& value) {
-    client.respond(value_response(value, with_context));
+    client.respond(marked_if(value.partial, value_response(value, with_context)));
   };
   fetch_value(exchange->service(), exchange->request().key(), options, answering<ShownValue>(exchange, answer));
 }
@@ -79,7 +79,8 @@ void update(const ExchangePtr& exchange) {
 
 Callback<ShownValue> answering_with_count(const ExchangePtr& exchange, const Response& otherwise) {
   return answering<ShownValue>(exchange, [otherwise](Exchange& client, const ShownValue& value) {
-    client.respond(value.reading ? typed_response("text/plain", std::to_string(value.reading->number)) : otherwise);
+    Response response = value.reading ? typed_response("text/plain", std::to_string(value.reading->number)) : otherwise;
+    client.respond(marked_if(value.partial, std::move(response)));
   });
 }
 

@@ -18,6 +18,11 @@ std::optional<std::string> find_in(const std::map<std::string, std::string, std:
 
 }  // namespace
 
+Response marked_if(bool partial, Response response) {
+  if (partial) response.headers.push_back({"X-Kindred-Partial", "true"});
+  return response;
+}
+
 int status_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::invalid:

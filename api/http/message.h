@@ -62,6 +62,9 @@ inline constexpr std::string_view kJson = "application/json";
 [[nodiscard]] Response typed_response(std::string_view content_type, std::string body = {});
 [[nodiscard]] Response json_response(const Json& document);
 
+// Marks the answer to a read, if no owner is behind it.
+[[nodiscard]] Response marked_if(bool partial, Response response);
+
 [[nodiscard]] int status_of(ErrorCode code);
 
 // One line of plain text.

@@ -71,8 +71,7 @@ void answer_get(Exchange& exchange, GetReply found) {
   }
   Response response = found.unchanged ? Response{304, {{"ETag", '"' + found.object.entity_tag() + '"'}}}
                                       : object_response(exchange, std::move(found.object));
-  if (found.partial) response.headers.push_back({"X-Kindred-Partial", "true"});
-  exchange.respond(response);
+  exchange.respond(marked_if(found.partial, std::move(response)));
 }
 
 void get(const ExchangePtr& exchange) {

@@ -116,7 +116,7 @@ void report_copies(Metrics& out, const NodeFigures& figures) {
             figures.salvage.stores);
   out.gauge("kindred_quarantined_copies", "Salvaged copies that may have been deleted, and are not served",
             figures.salvage.quarantined);
-  out.gauge("kindred_possibly_lost_arcs", "Arcs of this node whose owners all lost their data",
+  out.gauge("kindred_possibly_lost_arcs", "Arcs of this node whose owners all lost data",
             figures.possibly_lost.arcs().size());
 }
 

@@ -10,8 +10,10 @@ namespace {
 using riak::Code;
 
 void fetch(const ExchangePtr& exchange, riak::DtFetchReq& in) {
-  const auto answer = [with_context = in.include_context()](Exchange& client, const ShownValue& value) {
+  const auto answer = [with_context = in.include_context(), report_partial = in.report_partial()](
+                          Exchange& client, const ShownValue& value) {
     riak::DtFetchResp reply;
+    if (value.partial && report_partial) reply.set_partial(true);
     riak::fill_message(reply, value.kind, value.reading);
     if (with_context && !value.context.empty()) reply.set_context(value.context);
     client.reply(Code::dt_fetch_resp, reply);

@@ -11,7 +11,7 @@ inline constexpr Duration kDefaultTimeout = std::chrono::seconds(60);
 
 // Ends an error about keys that may have been lost.
 inline constexpr std::string_view kLossAdvice =
-    "the owners lost their data; start them on their old disks, restore a snapshot, or run `kindred accept-loss`";
+    "every owner lost data; start one on its old disk, restore a snapshot, or run `kindred accept-loss`";
 
 struct ReadRequest {
   ObjectKey key;

@@ -76,13 +76,14 @@ void fetch_value(Service& service, ObjectKey key, const RequestOptions& options,
   if (!read) return done(read.error());
 
   auto answer = [&service, start = service.shard().loop.now(), target = ShownValue{std::move(key), *kind},
-                 done = std::move(done)](Result<ReadResult> found) {
+                 done = std::move(done)](Result<ReadResult> found) mutable {
     service.traffic()->note_read(target.key, start, found);
     if (!found) return done(found.error());
     if (found->partial && found->object.siblings.empty()) return done(no_owner_answered(target.key));
     const WallTime now = service.shard().earliest_time();
     if (found->object.has_live_lost_sibling(now)) return done(value_is_lost(*service.shard().view, target.key));
-    answer_with_value(service.shard(), target, std::move(found->object), done);
+    target.partial = found->partial;
+    answer_with_value(service.shard(), std::move(target), std::move(found->object), done);
   };
   service.coordinator().read(*std::move(read), std::move(answer));
 }

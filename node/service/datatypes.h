@@ -20,6 +20,7 @@ struct ShownValue {
   datatypes::Kind kind{};
   std::optional<datatypes::Reading> reading;  // Absent if there is no value, or an update did not ask for it.
   std::string context;                        // Empty with no reading, and for kinds that have none.
+  bool partial = false;                       // No owner is behind this answer to a read.
 };
 
 void fetch_value(Service& service, ObjectKey key, const RequestOptions& options, Callback<ShownValue> done);

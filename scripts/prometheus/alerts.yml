@@ -105,8 +105,8 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "All owners of some arcs of {{ $labels.instance }} have lost their data"
-          description: "Start them on their old disks, or restore a snapshot and run `kindred accept-loss`."
+          summary: "All owners of some arcs of {{ $labels.instance }} have lost data"
+          description: "Start one on its old disk, or restore a snapshot and run `kindred accept-loss`."
       - alert: KindredValuesDamaged
         expr: increase(kindred_values_found_damaged_total[1h]) > 0
         labels: {severity: warning}

@@ -152,17 +152,20 @@ class ReturningDisks(SalvageTest):
 
 
 class Loss(SalvageTest):
+    def lose_stores(self, node):
+        node.stop()
+        for folder in node.data_dir.glob("shard-*"):
+            shutil.rmtree(folder)
+        node.start()
+        wait_for_note(node, "may be lost in 1024 of the 1024 arcs")
+
     def test_a_lone_node_without_its_store_says_so_until_the_loss_is_accepted(self):
         node = self.start_cluster(1)[0]
         store(node, {"saved": b"1"})
         backups = self.temporary_folder()
         take(node, backups)
         store(node, {"gone": b"2"})
-        node.stop()
-        for folder in node.data_dir.glob("shard-*"):
-            shutil.rmtree(folder)
-        node.start()
-        wait_for_note(node, "may be lost in 1024 of the 1024 arcs")
+        self.lose_stores(node)
         self.assertEqual(node.status()["pending_transfers"], 0)
         self.assertIn(b"kindred_possibly_lost_arcs 1024", node.http("GET", "/metrics").body)
 
@@ -192,6 +195,25 @@ class Loss(SalvageTest):
         self.assertEqual(differences(node, {"saved": b"1", "gone": None, "new": b"3"}), {})
         self.assertNotIn("X-Kindred-Partial", node.http("GET", "/buckets/b/keys/saved").headers)
         self.assert_all_well(node)
+
+    def test_no_kind_of_read_passes_off_what_is_left_as_certain(self):
+        node = self.start_cluster(1)[0]
+        node.cli("type", "create", "counters", json.dumps({"props": {"datatype": "counter"}}))
+        node.set_props("b", allow_mult=True)
+        self.lose_stores(node)
+        store(node, {"k": b"1"})
+        for path in "/types/counters/buckets/b/datatypes/c", "/buckets/b/counters/c":
+            self.assertEqual(node.http("POST", path, "1", {"Content-Type": "application/json"}).status, 204)
+            self.assertEqual(node.http("GET", path).headers["X-Kindred-Partial"], "true")
+        with Bucket(node) as bucket:
+            counter = {"type": "counters", "bucket": "b", "key": "c"}
+            self.assertTrue(bucket.pb.call("dt_fetch", **counter, report_partial=True)["partial"])
+            self.assertNotIn("partial", bucket.pb.call("dt_fetch", **counter))
+        batch = node.http("POST", "/buckets/b/batch/get?pr=1", '{"keys":["k"]}', {"Content-Type": "application/json"})
+        self.assertEqual(json.loads(batch.body)["results"][0]["status"], 503)
+
+        node.cli("accept-loss", "--yes")
+        self.assertNotIn("X-Kindred-Partial", node.http("GET", "/types/counters/buckets/b/datatypes/c").headers)
 
 
 class ReleasedStores(SalvageTest):
