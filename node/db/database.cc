@@ -169,6 +169,16 @@ void Database::commit_soon() {
   });
 }
 
+void Database::commit_after(Duration delay) {
+  if (std::exchange(commit_timer_is_set_, true)) return;
+  loop_.after(delay, [weak = weak_from_this()] {
+    const std::shared_ptr<Database> self = weak.lock();
+    if (!self) return;
+    self->commit_timer_is_set_ = false;
+    self->commit();
+  });
+}
+
 void Database::note_replaced(std::uint64_t bytes) {
   if (is_writable()) housekeeping_->note_replaced(bytes);
 }
@@ -207,6 +217,10 @@ void Database::commit() {
   const Instant due = std::exchange(held_back_since_, std::nullopt).value_or(start);
   if (housekeeping_->is_behind() && !closing_) return void(held_back_since_ = due);
   loop_.stalls.note("waiting for the index to be flushed", due, start);
+  if (const Instant earliest = spacing_.earliest_start(commits_.open().waiting.size()); start < earliest) {
+    return commit_after(earliest - start);
+  }
+  const std::size_t writes = commits_.open().waiting.size();
   const ValueLog::Write& write = start_commit();
 
   const bool fsync = options_.sync == SyncMode::always;
@@ -219,7 +233,8 @@ void Database::commit() {
   auto status = std::make_shared<Status>(Ok{});
   offload(
       Lane::commit, [&log = *open_->log, &write, status, fsync] { *status = log.write(write, fsync); },
-      [this, &write, status, fsync] {
+      [this, &write, status, fsync, start, writes] {
+        if (fsync) spacing_.note_commit(start, loop_.now(), writes);
         finish_commit(write, *status, fsync);
         start_due_work(Ok{});
       });

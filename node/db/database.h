@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "node/db/commit_spacing.h"
 #include "node/db/group_commit.h"
 #include "node/db/log_keeper.h"
 #include "node/db/log_reader.h"
@@ -97,6 +98,7 @@ class Database : public std::enable_shared_from_this<Database> {
   enum class Change { activity, upkeep };
   void change(std::string row, RowChange value, Change kind);
   void commit_soon();
+  void commit_after(Duration delay);
   void commit();
   const ValueLog::Write& start_commit();
   void finish_commit(const ValueLog::Write& write, const Status& status, bool fsynced);
@@ -127,12 +129,14 @@ class Database : public std::enable_shared_from_this<Database> {
   std::unique_ptr<History> history_;
   std::unique_ptr<LogKeeper> keeper_;
   GroupCommit commits_;
+  CommitSpacing spacing_;
   SyncState syncs_;
   Lookups lookups_;
   ScanQueue scans_;
   Task on_rewound_;
 
   bool commit_posted_ = false;
+  bool commit_timer_is_set_ = false;
   bool active_since_tick_ = false;
   Instant last_activity_;
   Instant off_loop_until_{};
