@@ -15,7 +15,7 @@ Layers::Layers(std::unique_ptr<Engine> engine, leveldb::Env& clock, std::uint64_
       clock_(clock),
       memory_bytes_(memory_bytes),
       classify_(classify),
-      cache_(memory_bytes / 4) {}
+      cache_(memory_bytes / 8 * 3) {}
 
 Result<std::unique_ptr<Layers>> Layers::open(std::unique_ptr<Engine> engine, leveldb::Env& clock,
                                              std::uint64_t memory_bytes, Classify classify) {
