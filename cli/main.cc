@@ -2,7 +2,8 @@
 #include "cli/commands.h"
 
 // jemalloc reads this. It would otherwise keep the pages of freed large values for ten seconds, and exceed --memory.
-extern "C" const char* const malloc_conf = "oversize_threshold:1048576";
+// Those of up to 16 MiB stay for a moment, since a loop that must fault in each copy of one holds up other requests.
+extern "C" const char* const malloc_conf = "oversize_threshold:16777216,dirty_decay_ms:500,background_thread:true";
 
 int main(int argc, char** argv) {
   using namespace kindred;
