@@ -27,7 +27,7 @@ ShownObject without_values(ShownObject object) {
 }
 
 void get(const ExchangePtr& exchange, riak::RpbGetReq& in) {
-  GetRequest request{.key = key_of(in), .options = options_of(in), .accept_partial = in.report_partial()};
+  GetRequest request{.key = key_of(in), .options = options_of(in)};
   request.conditions.must_not_be.context = given(in.has_if_modified(), in.if_modified());
   const auto answer = [head = in.head(), deleted_vclock = in.deletedvclock(), report_partial = in.report_partial()](
                           Exchange& client, GetReply found) {

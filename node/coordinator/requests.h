@@ -21,7 +21,7 @@ struct ReadRequest {
 
 struct ReadResult {
   Object object;          // The merge of what was heard, tombstones included. No siblings: the key is unknown.
-  bool partial = false;   // No owner is behind this answer.
+  bool partial = false;   // No owner is behind this answer. It has a live sibling, since absence needs an owner.
   bool minority = false;  // No majority of the owners is, so it may lack writes that a quorum acknowledged.
   std::string timeline;   // Where the time went, if the read was slow.
 };

@@ -9,8 +9,8 @@ namespace kindred {
 // Decides how long a commit waits for more writes to join it. Pure.
 //
 // A disk that is given more fsyncs than it may take, as on many virtual machines, pauses for far longer than one takes.
-// So after a slow commit the next ones start further apart, and the disk gets fewer. A steady disk is never held back,
-// and nor is a lone writer.
+// So after a slow commit the next ones start further apart, and the disk gets fewer. Commits that all take about as
+// long are not held back, and nor are those of a lone writer.
 class CommitSpacing {
  public:
   void note_commit(Instant began, Instant ended, std::size_t writes);

@@ -107,7 +107,7 @@ void ChatCall::fetch(const chat::Get& request, Duration timeout, Callback<chat::
     const Status room = count_bytes(bucket, reply->object.siblings);
     room ? done(as_fetched(std::move(reply->object), reply->partial)) : done(room.error());
   };
-  get_object(service_, {.key = request.key, .options = options, .accept_partial = true}, std::move(answer));
+  get_object(service_, {.key = request.key, .options = options}, std::move(answer));
 }
 
 Async<chat::Fetched> ChatCall::get(chat::Get request, Instant deadline) {

@@ -79,7 +79,6 @@ void fetch_value(Service& service, ObjectKey key, const RequestOptions& options,
                  done = std::move(done)](Result<ReadResult> found) mutable {
     service.traffic()->note_read(target.key, start, found);
     if (!found) return done(found.error());
-    if (found->partial && found->object.siblings.empty()) return done(no_owner_answered(target.key));
     const WallTime now = service.shard().earliest_time();
     if (found->object.has_live_lost_sibling(now)) return done(value_is_lost(*service.shard().view, target.key));
     target.partial = found->partial;

@@ -14,7 +14,6 @@ namespace {
 
 Result<GetReply> answer_get(const GetRequest& request, ReadResult read, const ShardContext& shard) {
   const WallTime now = shard.earliest_time();
-  if (read.partial && read.object.siblings.empty() && !request.accept_partial) return no_owner_answered(request.key);
   GetReply reply{.partial = read.partial};
   const bool keep_siblings = request.options.keep_siblings;
   if (!request.vtag) {

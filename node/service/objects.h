@@ -17,7 +17,6 @@ struct GetRequest {
   RequestOptions options;
   Conditions conditions;            // They apply only to a key that is found.
   std::optional<std::string> vtag;  // Show this sibling alone; ErrorCode::not_found if there is none.
-  bool accept_partial = false;      // Otherwise a key that no owner has denied is ErrorCode::unavailable.
 };
 
 struct GetReply {

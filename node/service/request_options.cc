@@ -75,10 +75,6 @@ Result<ReadRequest> plan_read_before_write(ObjectKey key, const BucketRules& rul
   return read;
 }
 
-Error no_owner_answered(const ObjectKey& key) {
-  return {ErrorCode::unavailable, "no owner of " + describe(key) + " answered; `kindred status` shows which are down"};
-}
-
 Error too_few_owners_answered(const ObjectKey& key) {
   return {ErrorCode::unavailable, "nothing was changed: a majority of the owners of " + describe(key) +
                                       " must say what it holds; `kindred status` shows which are down"};

@@ -33,8 +33,7 @@ Result<WriteRequest> plan_write(ObjectKey key, Mutation mutation, const BucketRu
 // caller must refuse a ReadResult::minority.
 Result<ReadRequest> plan_read_before_write(ObjectKey key, const BucketRules& rules, const RequestOptions& options);
 
-// The errors for a read that heard from no owner, and from no majority of the owners.
-[[nodiscard]] Error no_owner_answered(const ObjectKey& key);
+// The error for a read that heard from no majority of the owners.
 [[nodiscard]] Error too_few_owners_answered(const ObjectKey& key);
 
 }  // namespace kindred

@@ -127,7 +127,7 @@ std::function<bool()> ObjectClients::fit_to_copies(Machine& via, RequestOptions&
 void ObjectClients::read(const ObjectKey& key, std::function<void(Glimpse)> then) {
   Machine& via = any_machine();
   const RequestOptions wanted = choose_read_options();
-  GetRequest request{.key = key, .options = wanted, .accept_partial = random_.percent(50)};
+  GetRequest request{.key = key, .options = wanted};
   const auto as_strong = fit_to_copies(via, request.options);
   const Duration began = world_.scheduler().now();
   ask(via, getting(request), [=, this, &via](Result<GetReply> reply) {
