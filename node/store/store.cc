@@ -212,9 +212,10 @@ Result<StoredCopy> Store::replace_entry(const ObjectKey& key, const StoredCopy& 
   }
   Result<OpenCopy> copy = decode_copy(key, stored);
   if (!copy) return copy.error();
+  ++shard_.counters.values_found_damaged;
+  shard_.log.error("the value of {} is damaged, and will be fetched from {}: {}/{}", describe(key),
+                   stored.is_outline ? "another owner" : "the index", generations_.path(), damage.message);
   if (stored.is_outline) {
-    shard_.log.error("the value of {} is damaged, and will be fetched from another owner: {}/{}", describe(key),
-                     generations_.path(), damage.message);
     lose_values(copy->object);
     for (const auto& listener : lost_listeners_) shard_.loop.post([listener, key] { listener(key); });
   }

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import shutil
 
 from damage import files_of, flip_bit, flip_bit_in_value, noise, overwrite, unreadable, used_size
@@ -171,6 +172,19 @@ class LargeValuesStopped(Cases, ClusterTest):
         wait_until(lambda: total(node, "values_found_damaged") == 1 and total(node, "lost") == 0, "it is healed")
         self.assertRegex(node.http("GET", "/metrics").body.decode(), r"(?m)^kindred_values_found_damaged_total 1$")
         self.halt(cluster[0], cluster[2])
+        self.assertEqual(unreadable(node, data), {})
+
+    def test_the_scrub_reports_damage_that_it_mends_from_the_index(self):
+        data = noise(30, 100)
+        node = self.start_with(data, 1, ["--repair-interval", "1s"])[0]
+        node.move_rows_to_tables()
+        node.stop()
+        for log in files_of(node, "*.wal"):
+            for found in re.finditer(re.escape(data["key7"]), log.read_bytes()):
+                flip_bit(log, found.start())
+        node.start()
+        wait_until(lambda: total(node, "values_found_damaged") == 1, "it is found")
+        self.assertRegex(node.log(), '"key7".* is damaged')
         self.assertEqual(unreadable(node, data), {})
 
 
