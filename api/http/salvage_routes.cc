@@ -1,3 +1,4 @@
+#include "api/http/audit.h"
 #include "api/http/routes.h"
 #include "api/replies.h"
 #include "node/salvage/commands.h"
@@ -61,6 +62,7 @@ void accept_losses(const ExchangePtr& exchange) {
                                               {"values", loss.values},
                                               {"skipped", Json::Array(loss.skipped.begin(), loss.skipped.end())}}));
   };
+  audit(*exchange, "drop", "lost keys and values");
   accept_loss(exchange->service().shard()).then(answering<AcceptedLoss>(exchange, respond));
 }
 

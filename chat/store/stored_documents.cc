@@ -63,7 +63,10 @@ Result<Store> store_of(const Format& format, ObjectKey key, const Document& docu
 }
 
 Result<Fetched> from_an_owner(const ObjectKey& key, Result<Fetched> fetched) {
-  if (fetched && fetched->partial) return Error{ErrorCode::unavailable, "no owner of " + describe(key) + " answered"};
+  if (fetched && fetched->partial) {
+    return Error{ErrorCode::unavailable,
+                 "the owners of " + describe(key) + " are down or have lost data; `kindred status` says which"};
+  }
   return fetched;
 }
 

@@ -16,10 +16,12 @@ constexpr Duration kInspectionTimeout = std::chrono::seconds(5);
 ReplicaVersion version_in(const Result<CopyReport>& report) {
   using State = ReplicaVersion::State;
   if (!report) return {.problem = report.error().message};
-  if (!report->digest) return {.state = report->sure ? State::missing : State::refilling};
+  if (!report->digest) {
+    return {.state = report->sure ? State::missing : State::refilling, .possibly_lost = report->possibly_lost};
+  }
   Result<Object> object = codec::decode<Object>(report->object);
   if (!object) return {.problem = object.error().message};
-  return {.state = State::behind, .object = *std::move(object)};
+  return {.state = State::behind, .object = *std::move(object), .possibly_lost = report->possibly_lost};
 }
 
 void compare_with_merge(Inspection& inspection) {
@@ -40,7 +42,11 @@ void state_finding(Inspection& inspection, WallTime now) {
   std::vector<std::string> unsure;
   for (const ReplicaVersion& replica : inspection.replicas) {
     if (replica.state == State::silent) unsure.push_back(replica.node + " cannot be reached");
-    if (replica.state == State::refilling) unsure.push_back(replica.node + " is still refilling");
+    if (replica.possibly_lost) {
+      unsure.push_back(replica.node + " has lost data");
+    } else if (replica.state == State::refilling) {
+      unsure.push_back(replica.node + " is still refilling");
+    }
   }
   const auto find = [&](Finding finding, std::string summary) {
     inspection.finding = finding;

@@ -24,6 +24,7 @@ struct ReplicaVersion {
   State state = State::silent;
   std::string problem;  // Why it is silent.
   Object object;
+  bool possibly_lost = false;  // It has lost data of the key's arc, which no other owner had.
 };
 
 struct Inspection {

@@ -189,6 +189,9 @@ void ArcTransfer::finish(Arc arc) {
     const bool needed = gained.contains(copies) || (rank < copies && store_.state().unfilled.contains(arc));
     if (needed && !pulled_[arc].whole.contains(copies)) lost.push_back(copies);
   }
+  if (!lost.empty() && store_.state().possibly_lost.empty()) {
+    shard_.log.error("keys may be lost, since no owner has all of them; `kindred status` says what to do");
+  }
   pulled_.erase(arc);
   ++arcs_done_;
   const std::uint64_t move = view.config->move_began_in;

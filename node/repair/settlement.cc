@@ -47,7 +47,7 @@ enum class Heard { from_own_records, from_members };
 
 void check_epoch(ShardContext& shard, Store& store, Heard heard) {
   if (store.halted() || !is_behind(*shard.view, shard.view->self, shard.index, store.state().epoch)) return;
-  const std::string why = "its data folder is older than the other members remember, so it may hold deleted values";
+  const std::string why = "a store is missing, or is older than the members remember and may hold deleted values";
   // If the node's own records show it, only the store is old. It keeps its id, since the same may have happened to
   // every member that could admit it under another.
   if (heard == Heard::from_own_records || shard.view->config->members.size() == 1) return store.set_aside(why);

@@ -7,7 +7,7 @@ import wire
 from harness import ROOT, ClusterTest, wait_until
 from kv import Bucket, differences, erase, sample, store, total
 from notes import wait_for_note
-from snapshots import lines_of, take
+from snapshots import JSON, lines_of, take
 
 QUICK_REMOVAL = ["--tombstone-grace", "1s", "--repair-interval", "1h"]
 RELEASE = ROOT / "test" / "fixtures" / "0.1.0"
@@ -195,6 +195,19 @@ class Loss(SalvageTest):
         self.assertEqual(differences(node, {"saved": b"1", "gone": None, "new": b"3"}), {})
         self.assertNotIn("X-Kindred-Partial", node.http("GET", "/buckets/b/keys/saved").headers)
         self.assert_all_well(node)
+
+    def test_a_loss_and_its_acceptance_leave_a_trace_and_each_message_names_the_cause(self):
+        node = self.start_cluster(1)[0]
+        self.lose_stores(node)
+        self.assertIn("keys may be lost", node.log())
+        store(node, {"k": b"1"})
+        for key in "k", "missing":
+            self.assertIn(b"has lost data", node.cli("status", "--bucket", "b", "--key", key).stdout)
+        self.assertEqual(node.http("POST", "/chat/rosters/r/p/add", '{"jid":"b@chat.example"}', JSON).status, 200)
+        self.assertIn(b"have lost data", node.http("GET", "/chat/rosters/r/p").body)
+
+        node.cli("accept-loss", "--yes")
+        wait_until(lambda: b"lost keys" in node.cli("audit").stdout, "the audit log has it")
 
     def test_no_kind_of_read_passes_off_what_is_left_as_certain(self):
         node = self.start_cluster(1)[0]
