@@ -201,10 +201,18 @@ bool History::accounted_for(WriteId id, const Object& object) const {
   });
 }
 
+// An accepted loss writes an older value anew, and a context from before that does not cover it.
+bool History::was_revived_unseen(Object object, WriteId held, const Write& write) const {
+  std::erase_if(object.siblings, [&write](const Sibling& sibling) { return write.context.covers(sibling.dot); });
+  return ids_in(object).contains(held) && std::ranges::any_of(write.replaces, [&](WriteId seen) {
+           return writes_[seen].may_be_undone && writes_[seen].replaces.contains(held);
+         });
+}
+
 void History::check_undoes_nothing(const Object& object, WriteId id, std::string_view where) const {
   const Write& write = writes_[id];
   for (const WriteId held : ids_in(object)) {
-    if (write.may_be_undone || !write.replaces.contains(held)) continue;
+    if (write.may_be_undone || !write.replaces.contains(held) || was_revived_unseen(object, held, write)) continue;
     throw Failure(fmt::format("write {} is back, though write {} ({}) replaced it: {} shows {} for {}", held, id,
                               describe(write.kind), where, describe(object), kindred::describe(write.key)));
   }

@@ -114,6 +114,7 @@ class History {
 
   // The writes that the object's siblings without content may be.
   [[nodiscard]] std::set<WriteId> possible_tombstones(const ObjectKey& key, const Object& object) const;
+  [[nodiscard]] bool was_revived_unseen(Object object, WriteId held, const Write& write) const;
 
   // `object` honours a write if it holds nothing that the write replaced, and holds the write or an heir of it.
   void check_undoes_nothing(const Object& object, WriteId id, std::string_view where) const;
