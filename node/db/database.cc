@@ -217,10 +217,8 @@ void Database::commit() {
   const Instant due = std::exchange(held_back_since_, std::nullopt).value_or(start);
   if (housekeeping_->is_behind() && !closing_) return void(held_back_since_ = due);
   loop_.stalls.note("waiting for the index to be flushed", due, start);
-  if (const Instant earliest = spacing_.earliest_start(commits_.open().waiting.size()); start < earliest) {
-    return commit_after(earliest - start);
-  }
   const std::size_t writes = commits_.open().waiting.size();
+  if (const Instant earliest = spacing_.earliest_start(writes); start < earliest) return commit_after(earliest - start);
   const ValueLog::Write& write = start_commit();
 
   const bool fsync = options_.sync == SyncMode::always;
