@@ -26,6 +26,11 @@ function open(id, { service, domain, username, password, register }) {
 
   const xmpp = client({ service, domain, credentials, timeout: PATIENCE_MS });
   xmpp.reconnect.stop();
+  // A stream error and `stop` each start to disconnect. The second would drop the parser that the first still needs
+  // for the server's closing tag, and that tag would then end this process.
+  const disconnect = xmpp.disconnect.bind(xmpp);
+  let disconnected;
+  xmpp.disconnect = () => (disconnected ??= disconnect());
   xmpp.iqCallee.set("jabber:iq:roster", "query", () => true);
   xmpp.iqCallee.set("urn:xmpp:blocking", "block", () => true);
   xmpp.iqCallee.set("urn:xmpp:blocking", "unblock", () => true);

@@ -23,7 +23,7 @@ from network import isolate_this_process  # noqa: E402
 from players import Clients  # noqa: E402
 from server import NAMES, server_class  # noqa: E402
 
-SHARED = ["basics", "two_servers", "races", "faults"]
+SHARED = ["driver", "basics", "two_servers", "races", "faults"]
 
 
 def install_client(folder):
