@@ -24,7 +24,7 @@ void print_keys(const Json& list, std::vector<std::string> headings, std::vector
   if (keys.empty()) return;
   keys.resize(std::min(keys.size(), kKeysPrinted));
   headings.insert(headings.begin() + 1, {"BUCKET", "TYPE"});
-  Table table(std::move(headings));
+  TextTable table(std::move(headings));
   for (const Json& key : keys) {
     const std::string type = key["type"].text();
     std::vector<std::string> row = cells(key);
@@ -58,7 +58,7 @@ std::string holders_of(const Json& sibling, const Json& inspection) {
 }
 
 void print_siblings(const Json& inspection) {
-  Table table({"SIBLING", "WRITTEN", "SIZE", "CONTENT TYPE", "EXPIRES", "HELD BY"});
+  TextTable table({"SIBLING", "WRITTEN", "SIZE", "CONTENT TYPE", "EXPIRES", "HELD BY"});
   for (const Json& sibling : inspection["siblings"].items()) {
     table.add({sibling["vtag"].text(), sibling["written"].text(),
                sibling["deleted"].is_true() ? "deleted"
@@ -92,7 +92,7 @@ void print_activity(const Json& activity) {
 void print_replicas(const Json& inspection) {
   const ObjectKey key{{inspection["type"].text(), inspection["bucket"].text()}, inspection["key"].text()};
   fmt::print("The {} is on arc {}. {}\n\n", describe(key), inspection["arc"].count(), inspection["summary"].text());
-  Table table({"REPLICA", "ROLE", "VERSION", "SIBLINGS", "CLOCK"});
+  TextTable table({"REPLICA", "ROLE", "VERSION", "SIBLINGS", "CLOCK"});
   bool some_lag = false;
   for (const Json& replica : inspection["replicas"].items()) {
     const std::string state = replica["state"].text();

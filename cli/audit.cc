@@ -14,7 +14,7 @@ namespace {
 
 void print_audit_records(const Json& log) {
   if (log["records"].items().empty()) return fmt::print("The audit log is empty.\n");
-  Table table({"TIME", "USER", "FROM", "NODE", "ACTION", "DETAIL"});
+  TextTable table({"TIME", "USER", "FROM", "NODE", "ACTION", "DETAIL"});
   for (const Json& record : log["records"].items()) {
     table.add({record["time"].text(), printable(record["user"].text()), record["address"].text(), record["node"].text(),
                record["action"].text(), record["detail"].text()});

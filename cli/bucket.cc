@@ -60,7 +60,7 @@ Result<Json> describe_buckets(const Arguments& arguments) {
 Outcome print_buckets(const Arguments& arguments) {
   return print_answer(arguments, describe_buckets(arguments), [](const Json& list) {
     if (list["buckets"].items().empty()) return fmt::print("There are no buckets.\n");
-    Table table({"TYPE", "BUCKET", "KIND", "COPIES", "KEYS", "SIZE"});
+    TextTable table({"TYPE", "BUCKET", "KIND", "COPIES", "KEYS", "SIZE"});
     for (const Json& bucket : list["buckets"].items()) {
       const Json& properties = bucket["props"];
       const std::string kind = properties[properties["datatype"] ? "datatype" : chat::kKindProperty].text();

@@ -23,7 +23,7 @@ void print_plan(const Json& plan, std::string_view heading) {
     fmt::print("  {} {}{}\n", change["kind"].text(), change["name"].text(),
                change["successor"] ? " with " + change["successor"].text() : "");
   }
-  Table table({"NODE", "ZONE", "ARCS BEFORE", "ARCS AFTER"});
+  TextTable table({"NODE", "ZONE", "ARCS BEFORE", "ARCS AFTER"});
   for (const Json& member : plan["members"].items()) {
     table.add(
         {member["name"].text(), member["zone"].text(), member["arcs_before"].dump(), member["arcs_after"].dump()});

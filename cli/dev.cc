@@ -33,7 +33,7 @@ std::string shell_line(const std::vector<std::string>& words) {
 }
 
 void print_members(const DevCluster& cluster, const DevCluster& backup) {
-  Table table({"NODE", "PID", "PROTOBUF", "HTTP", "PEER", "LOG"});
+  TextTable table({"NODE", "PID", "PROTOBUF", "HTTP", "PEER", "LOG"});
   for (const DevCluster* each : {&cluster, &backup}) {
     for (const DevCluster::Member& member : each->members()) {
       table.add({member.name, std::to_string(member.pid), member.pb.text(), member.http.text(), member.peer.text(),

@@ -73,7 +73,7 @@ bool print_links(const Json& status, bool apart) {
   const Json::Array sources = status["replication_sources"].items();
   if (links.empty() && sources.empty()) return false;
   if (apart) fmt::print("\n");
-  Table table({"LINK", "TO CLUSTER", "STATE", "PENDING", "LAG", "CLEAN COMPARISON", "LIMIT"});
+  TextTable table({"LINK", "TO CLUSTER", "STATE", "PENDING", "LAG", "CLEAN COMPARISON", "LIMIT"});
   for (const Json& link : links) table.add(link_row(link));
   if (!links.empty()) table.print();
   for (const Json& link : links) print_link_troubles(link);

@@ -21,7 +21,7 @@ void print_lost_keys(const Json& lost) {
                joined_names(lost["skipped"]));
   }
   if (lost["keys"].items().empty()) return fmt::print("No key has lost a value.\n");
-  Table table({"KEY", "BUCKET", "TYPE", "LOST ON"});
+  TextTable table({"KEY", "BUCKET", "TYPE", "LOST ON"});
   for (const Json& key : lost["keys"].items()) {
     table.add({printable(key["key"].text()), printable(key["bucket"].text()), printable(key["type"].text()),
                joined_names(key["nodes"])});

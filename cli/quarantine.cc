@@ -35,7 +35,7 @@ void warn_of_unreadable(std::uint64_t copies) {
 
 void print_quarantined(const Json& copies) {
   if (copies.items().empty()) return fmt::print(stderr, "Nothing is quarantined.\n");
-  Table table({"NODE", "TYPE", "BUCKET", "KEY", "SIZE", "WRITTEN", "REASON"});
+  TextTable table({"NODE", "TYPE", "BUCKET", "KEY", "SIZE", "WRITTEN", "REASON"});
   for (const Json& copy : copies.items()) {
     const auto text = [&copy](std::string_view name) { return printable(copy[name].text()); };
     table.add({text("node"), text("type"), text("bucket"), text("key"), format_size(copy["bytes"].count()),

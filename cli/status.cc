@@ -14,7 +14,7 @@ namespace kindred {
 namespace {
 
 void print_nodes(const Json& status) {
-  Table table({"NODE", "STATE", "VERSION", "ZONE", "PEER", "HTTP", "ARCS", "OBJECTS", "TOMBSTONES", "HINTS"});
+  TextTable table({"NODE", "STATE", "VERSION", "ZONE", "PEER", "HTTP", "ARCS", "OBJECTS", "TOMBSTONES", "HINTS"});
   for (const Json& node : status["nodes"].items()) {
     const bool up = node["up"].is_true();
     const auto figure = [&](std::string_view name) { return up ? std::to_string(node[name].count()) : ""; };
@@ -27,7 +27,7 @@ void print_nodes(const Json& status) {
 }
 
 void print_applicants(const Json& status) {
-  Table table({"ASKS TO JOIN", "ZONE", "PEER"});
+  TextTable table({"ASKS TO JOIN", "ZONE", "PEER"});
   for (const Json& node : status["applicants"].items()) {
     table.add({printable(node["name"].text()), printable(node["zone"].text()), printable(node["peer"].text())});
   }

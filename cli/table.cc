@@ -6,7 +6,7 @@
 
 namespace kindred {
 
-void Table::print() const {
+void TextTable::print() const {
   if (rows_.empty()) return;
   std::vector<std::size_t> widths(headings_.size());
   for (const auto& row : rows_) {

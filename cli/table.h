@@ -6,9 +6,9 @@
 namespace kindred {
 
 // Rows of text, printed on stdout in aligned columns. A column that is empty in every row is left out.
-class Table {
+class TextTable {
  public:
-  explicit Table(std::vector<std::string> headings) : headings_(std::move(headings)) {}
+  explicit TextTable(std::vector<std::string> headings) : headings_(std::move(headings)) {}
 
   // Takes one cell for each heading.
   void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }

@@ -14,7 +14,7 @@ namespace {
 std::string user_path(const Arguments& arguments) { return "/admin/users/" + url_escape(arguments.text("NAME")); }
 
 void print_users(const Json::Array& users) {
-  Table table({"USER", "MAY", "TYPE", "BUCKET"});
+  TextTable table({"USER", "MAY", "TYPE", "BUCKET"});
   for (const Json& user : users) {
     const auto place = [](const Json& name) { return name ? printable(name.text()) : "(all)"; };
     if (user["grants"].items().empty()) table.add({user["name"].text(), "only log in", "", ""});

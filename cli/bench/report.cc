@@ -8,7 +8,7 @@
 namespace kindred {
 
 void print_latencies(const Json& report, const std::vector<std::string>& names, int decimals) {
-  Table table({"", "REQUESTS", "P50", "P99", "P99.9", "MAX"});
+  TextTable table({"", "REQUESTS", "P50", "P99", "P99.9", "MAX"});
   for (const std::string& name : names) {
     const Json& latency = report[name];
     const auto ms = [&](const char* member) { return fmt::format("{:.{}f} ms", latency[member].number(), decimals); };

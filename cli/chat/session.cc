@@ -99,7 +99,7 @@ Status print_rows(const Arguments& arguments, const Json::Array& rows, const std
   return print_answer(arguments, Json(rows), [&](const Json& /*answer*/) {
     std::vector<std::string> headings = columns;
     for (std::string& heading : headings) std::ranges::transform(heading, heading.begin(), ::toupper);
-    Table table(headings);
+    TextTable table(headings);
     for (const Json& row : rows) {
       std::vector<std::string> cells;
       for (const std::string& column : columns) cells.push_back(cell_for(row[column]));

@@ -25,7 +25,7 @@ std::string note_on(const Json& destination) {
 }
 
 void print_destination_table(const Json::Array& destinations) {
-  Table table({"NAME", "RECEIVER", "STATE", "DRIVER", "BACKLOG", "RETRYING", "OLDEST", "ARCHIVED", "NOTE"});
+  TextTable table({"NAME", "RECEIVER", "STATE", "DRIVER", "BACKLOG", "RETRYING", "OLDEST", "ARCHIVED", "NOTE"});
   for (const Json& entry : destinations) {
     const auto figure = [&entry](const char* name) { return entry[name] ? entry[name].dump() : ""; };
     const auto age = std::chrono::seconds(static_cast<std::int64_t>(entry["oldest_seconds"].number()));
@@ -58,7 +58,7 @@ void print_destination(const Json& entry) {
   if (entry["last_failure"]) fmt::print("  last failure: {}\n", entry["last_failure"].text());
   if (count("queues") == 0) return;
   fmt::print("\nSources with jobs: {}\n", count("queues"));
-  Table table({"SOURCE", "BACKLOG"});
+  TextTable table({"SOURCE", "BACKLOG"});
   for (const Json& queue : entry["longest_queues"].items()) {
     const Json& source = queue["source"];
     table.add({source.if_string() != nullptr ? printable(source.text()) : source.dump(), queue["backlog"].dump()});

@@ -25,7 +25,7 @@ std::string outcome_of(const Json& event) {
 
 void print_history(const Json& job) {
   fmt::print("Job {} from {}: {}\n\n", job["id"].text(), source_of(job), job["state"].text());
-  Table table({"TIME", "STATE", "ATTEMPT", "OUTCOME", "RETRY AT"});
+  TextTable table({"TIME", "STATE", "ATTEMPT", "OUTCOME", "RETRY AT"});
   for (const Json& event : job["history"].items()) {
     table.add({time_of(event["time"]), event["state"].text(),
                event["attempt"].count() > 0 ? event["attempt"].dump() : "", outcome_of(event),
@@ -73,7 +73,7 @@ std::vector<std::string> archive_row(const Json& job) {
 
 Outcome list_archived(const Arguments& arguments) {
   Json::Array jobs;
-  Table table({"ID", "SOURCE", "ARCHIVED", "ATTEMPTS", "BYTES", "LAST FAILURE"});
+  TextTable table({"ID", "SOURCE", "ARCHIVED", "ATTEMPTS", "BYTES", "LAST FAILURE"});
   bool any = false;
   const Status listed = for_each_archived(arguments, false, [&](const Json& job) {
     any = true;

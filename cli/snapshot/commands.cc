@@ -118,7 +118,7 @@ Outcome list(const Arguments& arguments) {
   };
   if (!found->empty() && std::ranges::all_of(*found, is_locked)) return found->back().manifest.error();
   Json::Array summaries;
-  Table table({"PATH", "CLUSTER", "KEYS", "SIZE", "NOTE"});
+  TextTable table({"PATH", "CLUSTER", "KEYS", "SIZE", "NOTE"});
   for (const auto& [snapshot, manifest] : *found) {
     if (!manifest) {
       fmt::print(stderr, "warning: {}\n", manifest.error().message);

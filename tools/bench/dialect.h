@@ -10,7 +10,7 @@ namespace kindred {
 
 // One connection's protocol, with one request at a time under way. It is all that differs between the servers that
 // the load generator drives.
-class Dialect {
+class WireDialect {
  public:
   struct Reply {
     enum class Kind { incomplete, done, not_found, refused };
@@ -19,7 +19,7 @@ class Dialect {
     std::string refusal;
   };
 
-  virtual ~Dialect() = default;
+  virtual ~WireDialect() = default;
 
   virtual void append_read(std::string& out, const std::string& key) = 0;
 
@@ -31,10 +31,10 @@ class Dialect {
 };
 
 // Riak's protobuf API, with the bucket's own quorums.
-[[nodiscard]] std::unique_ptr<Dialect> make_riak_dialect(const std::string& type, const std::string& bucket,
-                                                         const std::string& index);
+[[nodiscard]] std::unique_ptr<WireDialect> make_riak_dialect(const std::string& type, const std::string& bucket,
+                                                             const std::string& index);
 
 // A write is SET and WAIT 1 0, sent together: it ends when one replica has it too.
-[[nodiscard]] std::unique_ptr<Dialect> make_redis_dialect(const std::string& key_prefix);
+[[nodiscard]] std::unique_ptr<WireDialect> make_redis_dialect(const std::string& key_prefix);
 
 }  // namespace kindred

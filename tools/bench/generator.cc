@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Mode = Workload::Mode;
-using ReplyKind = Dialect::Reply::Kind;
+using ReplyKind = WireDialect::Reply::Kind;
 
 constexpr Duration kSilenceLimit = 1min;
 
@@ -32,7 +32,7 @@ struct Connection {
   enum class State { idle, reading, writing, lost };
 
   std::unique_ptr<client::Connection> socket;
-  std::unique_ptr<Dialect> dialect;
+  std::unique_ptr<WireDialect> dialect;
   State state = State::idle;
   std::string key;
   Instant due;
@@ -135,7 +135,7 @@ class Generator {
   }
 
   void receive(Connection& connection) {
-    const Result<Dialect::Reply> reply = connection.dialect->receive(*connection.socket);
+    const Result<WireDialect::Reply> reply = connection.dialect->receive(*connection.socket);
     if (!reply) return lose(connection, reply.error().message);
     if (reply->kind == ReplyKind::incomplete) return;
     if (connection.state == Connection::State::idle) return lose(connection, "the server spoke unasked");
@@ -150,7 +150,7 @@ class Generator {
     --busy_;
   }
 
-  void record(const Connection& connection, const Dialect::Reply& reply, Instant answered) {
+  void record(const Connection& connection, const WireDialect::Reply& reply, Instant answered) {
     if (reply.kind == ReplyKind::refused) {
       report_.refusals.add(answered - connection.sent);
       return count_error(reply.refusal);

@@ -22,7 +22,7 @@ struct Workload {
   Mode mode = Mode::update;
   std::vector<Address> servers;  // The connections are dealt out among them.
   client::Security login;
-  std::function<std::unique_ptr<Dialect>()> make_dialect;
+  std::function<std::unique_ptr<WireDialect>()> make_dialect;
   std::uint64_t connections = 1;
   std::uint64_t first_key = 0;
   std::uint64_t keys = 1;

@@ -14,7 +14,7 @@ void append_command(std::string& out, std::initializer_list<std::string_view> wo
   }
 }
 
-class RedisDialect final : public Dialect {
+class RedisDialect final : public WireDialect {
  public:
   explicit RedisDialect(std::string key_prefix) : key_prefix_(std::move(key_prefix)) {}
 
@@ -66,7 +66,7 @@ class RedisDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_redis_dialect(const std::string& key_prefix) {
+std::unique_ptr<WireDialect> make_redis_dialect(const std::string& key_prefix) {
   return std::make_unique<RedisDialect>(key_prefix);
 }
 

@@ -4,7 +4,7 @@
 namespace kindred {
 namespace {
 
-class RiakDialect final : public Dialect {
+class RiakDialect final : public WireDialect {
  public:
   RiakDialect(const std::string& type, const std::string& bucket, const std::string& index) {
     if (!index.empty()) put_.mutable_content()->add_indexes()->set_key(index);
@@ -48,8 +48,8 @@ class RiakDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_riak_dialect(const std::string& type, const std::string& bucket,
-                                           const std::string& index) {
+std::unique_ptr<WireDialect> make_riak_dialect(const std::string& type, const std::string& bucket,
+                                               const std::string& index) {
   return std::make_unique<RiakDialect>(type, bucket, index);
 }
 
