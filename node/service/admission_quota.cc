@@ -28,27 +28,38 @@ bool AdmissionQuota::wants_round() const {
 }
 
 void AdmissionQuota::end_round(Duration waited, std::size_t under_way, Instant now) {
-  // As after a pause, when the queue is long but needs no help.
-  const bool is_draining = waited < std::exchange(last_wait_, waited) * 2 / 3;
   if (quota_) {
-    const bool refused = arrived_ > *quota_;
-    if (refused) last_refusal_ = now;
-    if (waited > kTargetWait) {
-      quota_ = std::max(kLeastQuota, *quota_ - *quota_ / 8);
-    } else if (refused) {
-      *quota_ += *quota_ / 16;
-    }
-    if (now - last_refusal_ > kStandingTime) quota_.reset();
-  } else if (is_draining || waited < kCrowdedWait || std::max(arrived_, under_way) < kCrowdedRequests) {
-    crowded_rounds_ = 0;
-  } else if (++crowded_rounds_ == 1) {
-    crowded_since_ = now;
-  } else if (crowded_rounds_ >= kStandingRounds && now - crowded_since_ >= kStandingTime) {
+    adjust_quota(waited, now);
+  } else if (queue_stands(waited, std::max(arrived_, under_way), now)) {
     quota_ = std::max(kLeastQuota, static_cast<std::size_t>(arrived_ * kTargetWait / waited));
     crowded_rounds_ = 0;
     last_refusal_ = now;
   }
+  last_wait_ = waited;
   arrived_ = 0;
+}
+
+// On busy processors waits vary twofold from round to round, so only one that meets the target starts the count afresh.
+bool AdmissionQuota::queue_stands(Duration waited, std::size_t requests, Instant now) {
+  if (waited <= kTargetWait) crowded_rounds_ = 0;
+  if (waited < last_wait_ * 2 / 3) return false;  // As after a pause, when the queue is long but needs no help.
+  if (waited < kCrowdedWait || requests < kCrowdedRequests) {
+    if (crowded_rounds_ > 0) --crowded_rounds_;
+    return false;
+  }
+  if (++crowded_rounds_ == 1) crowded_since_ = now;
+  return crowded_rounds_ >= kStandingRounds && now - crowded_since_ >= kStandingTime;
+}
+
+void AdmissionQuota::adjust_quota(Duration waited, Instant now) {
+  const bool refused = arrived_ > *quota_;
+  if (refused) last_refusal_ = now;
+  if (waited > kTargetWait) {
+    quota_ = std::max(kLeastQuota, *quota_ - *quota_ / 8);
+  } else if (refused) {
+    *quota_ += *quota_ / 16;
+  }
+  if (now - last_refusal_ > kStandingTime) quota_.reset();
 }
 
 }  // namespace kindred

@@ -25,9 +25,12 @@ class AdmissionQuota {
   void end_round(Duration waited, std::size_t under_way, Instant now);
 
  private:
+  bool queue_stands(Duration waited, std::size_t requests, Instant now);
+  void adjust_quota(Duration waited, Instant now);
+
   std::size_t arrived_ = 0;
   std::optional<std::size_t> quota_;
-  std::size_t crowded_rounds_ = 0;  // In a row.
+  std::size_t crowded_rounds_ = 0;  // Less those that were not, since the wait last met its target.
   Duration last_wait_{};
   Instant crowded_since_{};
   Instant last_refusal_{};
