@@ -247,6 +247,29 @@ TEST_CASE("a database does not outgrow its memory while it waits for a slow fsyn
   CHECK(taken < 100);
 }
 
+TEST_CASE("a disk that has paused is given fewer commits") {
+  const auto changes_to_disk_after = [](Duration pause) {
+    ModelledDatabase database(1, SyncMode::always);
+    const auto write = [&database](int count) {
+      for (int n = 0; n < count; ++n) {
+        database->put("row", "value");
+        database->when_durable(Durability::configured, [](const Status&) {});
+      }
+    };
+    database.slow_down(pause);
+    write(100);
+    database.run_for(2 * pause);
+    database.slow_down(100us);
+    const std::uint64_t before = database.disk().changes_made();
+    for (int step = 0; step < 200; ++step) {
+      write(2);
+      database.run_for(200us);
+    }
+    return database.disk().changes_made() - before;
+  };
+  CHECK(changes_to_disk_after(200ms) * 4 < changes_to_disk_after(100us));
+}
+
 // After a failed fsync, Linux shows bytes in a file that the disk may never get.
 TEST_CASE("what a database acknowledges after a failed fsync survives a power cut") {
   ModelledDatabase database(GENERATE(range(1, 6)), SyncMode::always);
