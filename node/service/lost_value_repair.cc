@@ -11,7 +11,7 @@ LostValueRepair::LostValueRepair(ShardContext& shard, Store& store, Coordinator&
     : store_(store),
       coordinator_(coordinator),
       job_(shard.loop, shard.log, "repair of lost values", shard.options.repair_interval, [this] { return run(); }) {
-  store_.on_value_lost([this](const ObjectKey&) { job_.wake(); });
+  store_.on_value_lost([this] { job_.wake(); });
   shard.view.subscribe([this, &shard](const ClusterView& before) {
     if (shard.view->up.size() > before.up.size() && store_.summaries().total().lost > 0) job_.wake();
   });

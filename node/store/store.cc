@@ -217,7 +217,7 @@ Result<StoredCopy> Store::replace_entry(const ObjectKey& key, const StoredCopy& 
                    stored.is_outline ? "another owner" : "the index", generations_.path(), damage.message);
   if (stored.is_outline) {
     lose_values(copy->object);
-    for (const auto& listener : lost_listeners_) shard_.loop.post([listener, key] { listener(key); });
+    if (on_value_lost_) shard_.loop.post(on_value_lost_);
   }
   replacement_ = codec::encode(copy->object);
   save(key, *copy, replacement_);

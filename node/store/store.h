@@ -101,8 +101,8 @@ class Store {
   // Reads the key's entry in the log, and writes another if that is damaged. It may be cold.
   Status check_entry(const ObjectKey& key);
 
-  // Told, in a later task, of each key whose values have been found damaged.
-  void on_value_lost(std::function<void(const ObjectKey&)> listener) { lost_listeners_.push_back(std::move(listener)); }
+  // Told, in a later task, whenever a key's values have been found damaged.
+  void on_value_lost(Task listener) { on_value_lost_ = std::move(listener); }
 
   [[nodiscard]] Group group_of(const BucketId& bucket);
   [[nodiscard]] const Summaries& summaries() const { return summaries_; }
@@ -182,7 +182,7 @@ class Store {
   std::uint64_t rewinds_ = 0;
   std::uint64_t reads_ = 0;
   std::optional<Error> halted_;
-  std::vector<std::function<void(const ObjectKey&)>> lost_listeners_;
+  Task on_value_lost_;
   std::string replacement_;  // What replace_entry() last gave.
 };
 
