@@ -41,12 +41,12 @@ std::string pending_work(const Json& status) {
 
 }  // namespace
 
-Status wait_until_a_member_may_stop(const NodeApi& node, std::optional<Duration> timeout) {
+Result<Json> wait_until_a_member_may_stop(const NodeApi& node, std::optional<Duration> timeout) {
   const auto began = std::chrono::steady_clock::now();
   auto answered = began;
   auto troubled = began;
   for (auto reported = began;; std::this_thread::sleep_for(kStatusInterval)) {
-    const Result<Json> status = fetch_status(node);
+    Result<Json> status = fetch_status(node);
     const auto now = std::chrono::steady_clock::now();
     if (status) answered = now;
     if (!status && (status.error().code == ErrorCode::forbidden || now - answered > kLongestSilence))
@@ -54,7 +54,7 @@ Status wait_until_a_member_may_stop(const NodeApi& node, std::optional<Duration>
     std::string obstacle = status ? member_trouble(*status) : status.error().message;
     if (!obstacle.empty()) troubled = now;
     if (obstacle.empty()) obstacle = pending_work(*status);
-    if (obstacle.empty() && now - troubled >= kSteadyTime) return Ok{};
+    if (obstacle.empty() && now - troubled >= kSteadyTime) return status;
     if (obstacle.empty()) continue;
     if (timeout && now - began >= *timeout)
       return Error{ErrorCode::timeout, "no member should be stopped yet: " + obstacle};

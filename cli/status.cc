@@ -77,8 +77,12 @@ Outcome show_status(const Arguments& arguments) {
   if (arguments.given("--timeout") && !arguments.given("--wait")) return WrongUsage{"--timeout needs --wait"};
   if (arguments.given("--wait")) {
     const auto timeout = arguments.given("--timeout") ? std::optional(arguments.duration("--timeout")) : std::nullopt;
-    if (Status steady = wait_until_a_member_may_stop(node, timeout); !steady) return steady;
-    fmt::print(stderr, "A member may be stopped now.\n");
+    const Result<Json> steady = wait_until_a_member_may_stop(node, timeout);
+    if (!steady) return steady.error();
+    fmt::print(stderr, "{}\n",
+               (*steady)["nodes"].items().size() > 1
+                   ? "A member may be stopped now."
+                   : "This is the only member: nothing is served while it is stopped.");
   }
   if (!arguments.given("--bucket") && !arguments.given("--key") && !arguments.given("--type")) {
     return print_answer(arguments, fetch_status_and_activity(node), print_status);

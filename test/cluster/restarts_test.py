@@ -153,6 +153,9 @@ class Restarts(ClusterTest):
             self.assertIn(b"go on from the last cursor", stream.read().splitlines()[-1])
         self.assertNotIn("have not ended", node.log())
 
+    def test_status_does_not_call_it_safe_to_stop_the_only_member(self):
+        self.assertIn(b"nothing is served while it is stopped", self.start_cluster(1)[0].cli("status", "--wait").stderr)
+
     def test_status_waits_until_a_member_is_back_and_has_its_hints_and_shows_versions(self):
         cluster = self.start_cluster(2)
         cluster[1].stop()
