@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/node_api.h"
 #include "cli/output.h"
 #include "cli/table.h"
+#include "cli/transfers.h"
 
 namespace kindred {
 namespace {
@@ -33,8 +36,19 @@ void print_lost_keys(const Json& lost) {
       "`kindred snapshot restore`, put or delete each key, or give the values up with `kindred accept-loss`.\n");
 }
 
+// A key that went with its owners' stores has left no name to list.
+void warn_of_lost_arcs(const Json& status) {
+  const auto has_some = [](const Json& node) { return node["possibly_lost_arcs"].count() > 0; };
+  if (std::ranges::none_of(status["nodes"].items(), has_some)) return;
+  fmt::print(stderr, "warning: other keys may be lost whole, and cannot be listed; `kindred status` says what to do\n");
+}
+
 Outcome list_lost(const Arguments& arguments) {
-  return print_answer(arguments, NodeApi(arguments).json({.target = "/admin/lost"}), print_lost_keys);
+  const NodeApi node(arguments);
+  const Result<Json> status = fetch_status(node);
+  if (!status) return status.error();
+  warn_of_lost_arcs(*status);
+  return print_answer(arguments, node.json({.target = "/admin/lost"}), print_lost_keys);
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <tuple>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -56,6 +58,9 @@ Outcome list_quarantined(const Arguments& arguments) {
     if (skipped.empty()) skipped = (*page)["skipped"].items();
     after = (*page)["next"].text();
   } while (!after.empty());
+  std::ranges::sort(copies, {}, [](const Json& copy) {
+    return std::tuple(copy["type"].text(), copy["bucket"].text(), copy["key"].text(), copy["node"].text());
+  });
   const Status printed = print_answer(arguments, Json(std::move(copies)), print_quarantined);
   return printed ? check_none_skipped(Json::Object{{"skipped", skipped}}) : printed;
 }

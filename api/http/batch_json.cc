@@ -94,6 +94,7 @@ std::string read_result_json(const KeyRead& read) {
   JsonWriter out;
   begin_result(out, read.key, read.object, read.object && read.object->found() ? 200 : 404);
   if (read.object) write_object(out, *read.object);
+  if (read.partial) out.name("partial").raw("true");
   return std::string(out.end_object().text());
 }
 

@@ -15,12 +15,13 @@ riak::BatchResp::Result& add_result(riak::BatchResp& reply, std::string key, con
   return result;
 }
 
-void fill_reads(riak::BatchResp& reply, std::vector<KeyRead> reads) {
+void fill_reads(riak::BatchResp& reply, std::vector<KeyRead> reads, bool report_partial) {
   for (KeyRead& read : reads) {
     riak::BatchResp::Result& result = add_result(reply, std::move(read.key), read.object);
     if (!read.object) continue;
     if (!read.object->found()) read.object->siblings.clear();
     fill_object(*result.mutable_object(), *std::move(read.object));
+    if (read.partial && report_partial) result.mutable_object()->set_partial(true);
   }
 }
 
@@ -39,7 +40,10 @@ void get_many(const ExchangePtr& exchange, riak::BatchGetReq& in) {
   std::vector<std::string> keys(in.keys().begin(), in.keys().begin() + items_to_take(in.keys_size()));
   const Result<Pages<KeyRead>> reads = get_batch(exchange->service(), {bucket_of(in), options_of(in)}, std::move(keys));
   if (!reads) return exchange->fail(reads.error());
-  reply_with_pages<riak::BatchResp>(exchange, riak::Code::batch_resp, in.stream(), *reads, fill_reads);
+  const auto fill = [report_partial = in.report_partial()](riak::BatchResp& reply, std::vector<KeyRead> page) {
+    fill_reads(reply, std::move(page), report_partial);
+  };
+  reply_with_pages<riak::BatchResp>(exchange, riak::Code::batch_resp, in.stream(), *reads, fill);
 }
 
 void put_many(const ExchangePtr& exchange, riak::BatchPutReq& in) {

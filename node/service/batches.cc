@@ -67,7 +67,7 @@ class BatchReader : public std::enable_shared_from_this<BatchReader> {
   void read_one(std::size_t index, const Callback<Ok>& ended) {
     const auto keep = [self = shared_from_this(), index, ended](Result<GetReply> reply) {
       KeyRead read{self->keys_[self->next_ + index],
-                   reply ? Result<ShownObject>(std::move(reply->object)) : reply.error()};
+                   reply ? Result<ShownObject>(std::move(reply->object)) : reply.error(), reply && reply->partial};
       if (index == 0 || self->bytes_ + read.size() <= kBatchPageBytes) {
         self->bytes_ += read.size();
         self->wave_[index] = std::move(read);

@@ -18,6 +18,7 @@ struct Batch {
 struct KeyRead {
   std::string key;
   Result<ShownObject> object = Error{};
+  bool partial = false;  // No owner is behind this answer.
 
   [[nodiscard]] std::size_t size() const { return key.size() + (object ? object->size() : 0); }
 };

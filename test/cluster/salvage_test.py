@@ -31,7 +31,7 @@ def store_folders(node):
 
 
 def quarantined(node, *scope):
-    return sorted(copy["key"] for copy in node.cli_json("quarantine", "list", *scope))
+    return [copy["key"] for copy in node.cli_json("quarantine", "list", *scope)]
 
 
 class SalvageTest(ClusterTest):
@@ -200,6 +200,7 @@ class Loss(SalvageTest):
         node = self.start_cluster(1)[0]
         self.lose_stores(node)
         self.assertIn("keys may be lost", node.log())
+        self.assertIn(b"may be lost whole", node.cli("lost").stderr)
         store(node, {"k": b"1"})
         for key in "k", "missing":
             self.assertIn(b"has lost data", node.cli("status", "--bucket", "b", "--key", key).stdout)
@@ -208,6 +209,7 @@ class Loss(SalvageTest):
 
         node.cli("accept-loss", "--yes")
         wait_until(lambda: b"lost keys" in node.cli("audit").stdout, "the audit log has it")
+        self.assertEqual(node.cli("lost").stderr, b"")
 
     def test_no_kind_of_read_passes_off_what_is_left_as_certain(self):
         node = self.start_cluster(1)[0]
@@ -222,11 +224,20 @@ class Loss(SalvageTest):
             counter = {"type": "counters", "bucket": "b", "key": "c"}
             self.assertTrue(bucket.pb.call("dt_fetch", **counter, report_partial=True)["partial"])
             self.assertNotIn("partial", bucket.pb.call("dt_fetch", **counter))
-        batch = node.http("POST", "/buckets/b/batch/get?pr=1", '{"keys":["k"]}', {"Content-Type": "application/json"})
-        self.assertEqual(json.loads(batch.body)["results"][0]["status"], 503)
+            for asks in True, False:
+                batch = bucket.pb.call("batch_get", bucket="b", keys=["k"], report_partial=asks)
+                self.assertEqual("partial" in batch["results"][0]["object"], asks)
+
+        def read_in_batch(query=""):
+            reply = node.http("POST", f"/buckets/b/batch/get{query}", '{"keys":["k"]}', JSON)
+            return json.loads(reply.body)["results"][0]
+
+        self.assertTrue(read_in_batch()["partial"])
+        self.assertEqual(read_in_batch("?pr=1")["status"], 503)
 
         node.cli("accept-loss", "--yes")
         self.assertNotIn("X-Kindred-Partial", node.http("GET", "/types/counters/buckets/b/datatypes/c").headers)
+        self.assertNotIn("partial", read_in_batch())
 
 
 class ReleasedStores(SalvageTest):
