@@ -35,15 +35,15 @@ void AdmissionQuota::end_round(Duration waited, std::size_t under_way, Instant n
     crowded_rounds_ = 0;
     last_refusal_ = now;
   }
-  last_wait_ = waited;
   arrived_ = 0;
 }
 
-// On busy processors waits vary twofold from round to round, so only one that meets the target starts the count afresh.
+// On busy processors waits vary twofold from round to round, so one that is not crowded only takes one off the count.
+// After a pause the queue is long but needs no help, and its waits soon fall by more than that.
 bool AdmissionQuota::queue_stands(Duration waited, std::size_t requests, Instant now) {
   if (waited <= kTargetWait) crowded_rounds_ = 0;
-  if (waited < last_wait_ * 2 / 3) return false;  // As after a pause, when the queue is long but needs no help.
-  if (waited < kCrowdedWait || requests < kCrowdedRequests) {
+  longest_wait_ = crowded_rounds_ == 0 ? waited : std::max(longest_wait_, waited);
+  if (waited < std::max(kCrowdedWait, longest_wait_ / 2) || requests < kCrowdedRequests) {
     if (crowded_rounds_ > 0) --crowded_rounds_;
     return false;
   }

@@ -31,7 +31,7 @@ class AdmissionQuota {
   std::size_t arrived_ = 0;
   std::optional<std::size_t> quota_;
   std::size_t crowded_rounds_ = 0;  // Less those that were not, since the wait last met its target.
-  Duration last_wait_{};
+  Duration longest_wait_{};         // Of those rounds.
   Instant crowded_since_{};
   Instant last_refusal_{};
 };

@@ -90,7 +90,9 @@ TEST_CASE("a queue that stands brings in a quota, however unevenly it is waited 
 
 TEST_CASE("pauses do not add up to a queue that stands") {
   CHECK_FALSE(refuses_after({200ms, 200ms, 200ms, 10ms}, 100));
-  CHECK_FALSE(refuses_after({200ms, 200ms, 20ms, 20ms, 20ms}, 100));
+  CHECK_FALSE(refuses_after({200ms, 20ms}, 100));
+  CHECK_FALSE(refuses_after({30ms, 16ms}, 100));
+  CHECK_FALSE(refuses_after({500ms, 300ms, 210ms, 130ms, 90ms, 55ms, 40ms, 20ms, 10ms}, 100));
 }
 
 }  // namespace
