@@ -11,6 +11,9 @@ import parse from "@xmpp/xml/lib/parse.js";
 const PATIENCE_MS = 1000 * Number(process.argv[2]);
 const connections = new Map();
 
+// The library leaves a promise unhandled when a connection fails before its stream opens. `fail` hears of that too.
+process.on("unhandledRejection", (error) => console.error("ignored:", String(error)));
+
 function open(id, { service, domain, username, password, register }) {
   const report = (event) => console.log(JSON.stringify({ id, ...event }));
   const fail = (error) => report({ ended: error.condition ?? String(error) });
@@ -27,10 +30,13 @@ function open(id, { service, domain, username, password, register }) {
   const xmpp = client({ service, domain, credentials, timeout: PATIENCE_MS });
   xmpp.reconnect.stop();
   // A stream error and `stop` each start to disconnect. The second would drop the parser that the first still needs
-  // for the server's closing tag, and that tag would then end this process.
+  // for the server's closing tag.
   const disconnect = xmpp.disconnect.bind(xmpp);
   let disconnected;
   xmpp.disconnect = () => (disconnected ??= disconnect());
+  // The library throws on bytes that come after it has dropped its parser, which would end this process.
+  const onData = xmpp._onData.bind(xmpp);
+  xmpp._onData = (data) => xmpp.parser && onData(data);
   xmpp.iqCallee.set("jabber:iq:roster", "query", () => true);
   xmpp.iqCallee.set("urn:xmpp:blocking", "block", () => true);
   xmpp.iqCallee.set("urn:xmpp:blocking", "unblock", () => true);
