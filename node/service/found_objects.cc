@@ -19,6 +19,9 @@ Result<Page<FoundObject>> take_page(Progress& progress, std::vector<Result<GetRe
   for (Result<GetReply>& reply : replies) {
     if (!reply) return reply.error();
     ObjectKey& key = progress.keys[progress.next++];
+    if (reply->partial) {
+      return Error{ErrorCode::unavailable, "no owner is sure of " + describe(key) + "; `kindred status` says why"};
+    }
     if (reply->object.found()) page.items.push_back({std::move(key), std::move(reply->object)});
   }
   page.last = progress.next == progress.keys.size();

@@ -234,6 +234,11 @@ class Loss(SalvageTest):
 
         self.assertTrue(read_in_batch()["partial"])
         self.assertEqual(read_in_batch("?pr=1")["status"], 503)
+        values = {"language": "erlang", "module": "riak_kv_mapreduce", "function": "map_object_value"}
+        job = json.dumps({"inputs": [["b", "k"]], "query": [{"map": values}]})
+        for reply in node.http("POST", "/mapred", job, JSON), node.http("GET", "/buckets/b/keys/k/_,_,1"):
+            self.assertEqual(reply.status, 503)
+            self.assertIn(b"no owner is sure", reply.body)
 
         node.cli("accept-loss", "--yes")
         self.assertNotIn("X-Kindred-Partial", node.http("GET", "/types/counters/buckets/b/datatypes/c").headers)
