@@ -9,7 +9,8 @@ namespace {
 constexpr std::size_t kRequestsBetweenCalmRounds = 256;
 
 // A round is crowded if its probe waited this long among this many requests. Where there are fewer, something else is
-// slow, and refusing them would not help.
+// slow, and refusing them would not help. Once a round has been crowded, half as many will do: a node whose peers
+// refuse has fewer, and would otherwise keep its own queue for good.
 constexpr Duration kCrowdedWait = std::chrono::milliseconds(25);
 constexpr std::size_t kCrowdedRequests = 400;
 
@@ -43,7 +44,8 @@ void AdmissionQuota::end_round(Duration waited, std::size_t under_way, Instant n
 bool AdmissionQuota::queue_stands(Duration waited, std::size_t requests, Instant now) {
   if (waited <= kTargetWait) crowded_rounds_ = 0;
   longest_wait_ = crowded_rounds_ == 0 ? waited : std::max(longest_wait_, waited);
-  if (waited < std::max(kCrowdedWait, longest_wait_ / 2) || requests < kCrowdedRequests) {
+  const std::size_t crowd = crowded_rounds_ == 0 ? kCrowdedRequests : kCrowdedRequests / 2;
+  if (waited < std::max(kCrowdedWait, longest_wait_ / 2) || requests < crowd) {
     if (crowded_rounds_ > 0) --crowded_rounds_;
     return false;
   }

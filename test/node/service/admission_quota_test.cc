@@ -67,32 +67,40 @@ TEST_CASE("at twice the peak the queue stays short and the server busy, and refu
   CHECK(server.refused == 0);
 }
 
-// Ends a round of each wait in turn among 600 requests, and says whether that has brought in a quota.
-bool refuses_after(std::initializer_list<Duration> waits, int repeats) {
+struct Round {
+  Duration wait;
+  int requests = 600;
+};
+
+// Goes through the rounds so many times, and says whether that has brought in a quota.
+bool refuses_after(std::initializer_list<Round> rounds, int repeats) {
   AdmissionQuota quota;
   Instant now;
   for (int repeat = 0; repeat < repeats; ++repeat) {
-    for (const Duration wait : waits) {
+    for (const auto [wait, requests] : rounds) {
       quota.begin_round();
-      for (int n = 0; n < 600; ++n) {
+      for (int n = 0; n < requests; ++n) {
         if (!quota.admit()) return true;
       }
-      quota.end_round(wait, 600, now += wait);
+      quota.end_round(wait, requests, now += wait);
     }
   }
   return false;
 }
 
 TEST_CASE("a queue that stands brings in a quota, however unevenly it is waited in") {
-  CHECK(refuses_after({90ms, 130ms, 55ms}, 3));
-  CHECK(refuses_after({60ms, 80ms, 20ms}, 3));
+  CHECK(refuses_after({{90ms}, {130ms}, {55ms}}, 3));
+  CHECK(refuses_after({{60ms}, {80ms}, {20ms}}, 3));
+  CHECK(refuses_after({{50ms, 450}, {40ms, 300}, {45ms, 250}}, 3));
 }
 
+TEST_CASE("long waits among few requests bring in no quota") { CHECK_FALSE(refuses_after({{100ms, 399}}, 100)); }
+
 TEST_CASE("pauses do not add up to a queue that stands") {
-  CHECK_FALSE(refuses_after({200ms, 200ms, 200ms, 10ms}, 100));
-  CHECK_FALSE(refuses_after({200ms, 20ms}, 100));
-  CHECK_FALSE(refuses_after({30ms, 16ms}, 100));
-  CHECK_FALSE(refuses_after({500ms, 300ms, 210ms, 130ms, 90ms, 55ms, 40ms, 20ms, 10ms}, 100));
+  CHECK_FALSE(refuses_after({{200ms}, {200ms}, {200ms}, {10ms}}, 100));
+  CHECK_FALSE(refuses_after({{200ms}, {20ms}}, 100));
+  CHECK_FALSE(refuses_after({{30ms}, {16ms}}, 100));
+  CHECK_FALSE(refuses_after({{500ms}, {300ms}, {210ms}, {130ms}, {90ms}, {55ms}, {40ms}, {20ms}, {10ms}}, 100));
 }
 
 }  // namespace
