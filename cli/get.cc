@@ -16,6 +16,7 @@ constexpr int kAttempts = 10;
 
 struct Found {
   std::string context;
+  bool partial = false;
   std::vector<HttpAnswer> siblings;
 };
 
@@ -44,11 +45,12 @@ Result<Found> fetch(const Arguments& arguments) {
     if (!answer) return answer.error();
     if (key_was_absent(*answer)) return Error{ErrorCode::not_found, "not found: " + name};
     const std::string context = answer->header("X-Riak-Vclock").value_or("");
-    if (answer->ok()) return Found{context, {*std::move(answer)}};
+    const bool partial = answer->header("X-Kindred-Partial").has_value();
+    if (answer->ok()) return Found{context, partial, {*std::move(answer)}};
     if (answer->status != 300) return answer->error();
     auto siblings = fetch_siblings(node, path, answer->body);
     if (!siblings) return siblings.error();
-    if (*siblings && !(*siblings)->empty()) return Found{context, **std::move(siblings)};
+    if (*siblings && !(*siblings)->empty()) return Found{context, partial, **std::move(siblings)};
   }
   return Error{ErrorCode::conflict, name + " changes faster than its siblings can be read; try again"};
 }
@@ -66,10 +68,13 @@ Json to_json(const HttpAnswer& sibling) {
 Outcome get(const Arguments& arguments) {
   const Result<Found> found = fetch(arguments);
   if (!found) return found.error();
+  if (found->partial) fmt::print(stderr, "warning: this may be out of date, since no owner of the key is sure of it\n");
   if (arguments.given("--json")) {
     Json::Array siblings;
     for (const HttpAnswer& sibling : found->siblings) siblings.push_back(to_json(sibling));
-    std::cout << Json(Json::Object{{"context", found->context}, {"siblings", siblings}}).pretty() << '\n';
+    Json::Object members{{"context", found->context}, {"siblings", siblings}};
+    if (found->partial) members.emplace_back("partial", true);
+    std::cout << Json(std::move(members)).pretty() << '\n';
     return Ok{};
   }
   const bool several = found->siblings.size() > 1;

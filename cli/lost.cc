@@ -40,7 +40,7 @@ void print_lost_keys(const Json& lost) {
 void warn_of_lost_arcs(const Json& status) {
   const auto has_some = [](const Json& node) { return node["possibly_lost_arcs"].count() > 0; };
   if (std::ranges::none_of(status["nodes"].items(), has_some)) return;
-  fmt::print(stderr, "warning: other keys may be lost whole, and cannot be listed; `kindred status` says what to do\n");
+  fmt::print(stderr, "warning: keys may be lost whole, which this cannot list; `kindred status` says what to do\n");
 }
 
 Outcome list_lost(const Arguments& arguments) {

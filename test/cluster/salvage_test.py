@@ -232,6 +232,8 @@ class Loss(SalvageTest):
             reply = node.http("POST", f"/buckets/b/batch/get{query}", '{"keys":["k"]}', JSON)
             return json.loads(reply.body)["results"][0]
 
+        self.assertIn(b"may be out of date", node.cli("get", "b", "k").stderr)
+        self.assertTrue(node.cli_json("get", "b", "k")["partial"])
         self.assertTrue(read_in_batch()["partial"])
         self.assertEqual(read_in_batch("?pr=1")["status"], 503)
         values = {"language": "erlang", "module": "riak_kv_mapreduce", "function": "map_object_value"}
@@ -243,6 +245,7 @@ class Loss(SalvageTest):
         node.cli("accept-loss", "--yes")
         self.assertNotIn("X-Kindred-Partial", node.http("GET", "/types/counters/buckets/b/datatypes/c").headers)
         self.assertNotIn("partial", read_in_batch())
+        self.assertEqual(node.cli("get", "b", "k").stderr, b"")
 
 
 class ReleasedStores(SalvageTest):
