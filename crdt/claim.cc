@@ -13,6 +13,10 @@ constexpr std::uint64_t kFirstBallot = std::uint64_t{1} << 52;
 
 bool is_ballot(Dot dot) { return ballot_of(dot) == dot; }
 
+bool holds_delete(const Object& object) {
+  return std::ranges::any_of(object.siblings, [](const Sibling& s) { return s.is_deleted() && !is_ballot(s.dot); });
+}
+
 std::optional<Dot> ballot_of(Dot dot) {
   if (dot.counter < kFirstBallot || dot.counter >= 2 * kFirstBallot) return std::nullopt;
   return Dot{dot.actor, dot.counter - dot.counter % 2};

@@ -15,6 +15,9 @@ namespace kindred {
 
 [[nodiscard]] bool is_ballot(Dot dot);
 
+// Whether it has a tombstone that a delete wrote, and not only those of ballots.
+[[nodiscard]] bool holds_delete(const Object& object);
+
 // The ballot that a dot of a claim belongs to. Empty for any other dot.
 [[nodiscard]] std::optional<Dot> ballot_of(Dot dot);
 

@@ -89,12 +89,14 @@ class Proposer {
     co_return poll.granted;
   }
 
-  // A value of one of this claim's earlier ballots is no obstacle: the next replaces it.
+  // A value of one of this claim's earlier ballots is no obstacle: the next replaces it. A claim also replaces every
+  // tombstone, so one of those is an obstacle to a put that must keep it.
   [[nodiscard]] Status check_vacant() const {
     const auto is_anothers = [this](const Sibling& s) {
       return !s.is_tombstone(shard_.earliest_time()) && std::ranges::count(proposed_, s.dot) == 0;
     };
-    if (std::ranges::none_of(known_.siblings, is_anothers)) return Ok{};
+    const bool would_undo_delete = guarded().put.keep_tombstones && holds_delete(known_);
+    if (std::ranges::none_of(known_.siblings, is_anothers) && !would_undo_delete) return Ok{};
     return Error{ErrorCode::conflict, "another write of " + describe(key()) + " came first"};
   }
 

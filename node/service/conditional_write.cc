@@ -1,5 +1,6 @@
 #include "node/service/conditional_write.h"
 
+#include "crdt/claim.h"
 #include "node/coordinator/coordinator.h"
 #include "node/service/request_options.h"
 #include "node/service/service.h"
@@ -24,14 +25,17 @@ struct Attempts {
 
 void read_first(const std::shared_ptr<Attempts>& attempts);
 
-void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock read_clock, const ShownObject& read) {
+void write_if_unchanged(const std::shared_ptr<Attempts>& attempts, VectorClock read_clock, const ShownObject& read,
+                        bool was_deleted) {
   WriteRequest write = attempts->request.write;
   GuardedPut guarded{std::get<Put>(std::move(write.mutation)), std::move(read_clock)};
   if (attempts->request.replace_all) guarded.put.context.join(guarded.read_clock);
   for (const Sibling& sibling : read.siblings) {
     if (!sibling.is_deleted()) guarded.read_live.push_back(sibling.dot);
   }
-  guarded.is_claim = attempts->request.conditions.need_absence() && all_vote_on_claims(*attempts->service.shard().view);
+  const bool stands_beside_delete = guarded.put.keep_tombstones && was_deleted;  // A claim would replace it.
+  guarded.is_claim = attempts->request.conditions.need_absence() && !stands_beside_delete &&
+                     all_vote_on_claims(*attempts->service.shard().view);
   write.mutation = std::move(guarded);
   write.timeout = attempts->time_left();
   const auto judge = [attempts](Result<WriteResult> written) {
@@ -54,11 +58,12 @@ void read_first(const std::shared_ptr<Attempts>& attempts) {
     if (!found) return attempts->done(found.error());
     if (found->minority) return attempts->done(too_few_owners_answered(key));
     VectorClock clock = found->object.clock;
+    const bool was_deleted = holds_delete(found->object);
     const WallTime now = attempts->service.shard().earliest_time();
     const ShownObject current = show(key, std::move(found->object), request.keep_siblings, now);
     if (Status holds = check_conditions(request.conditions, key, current); !holds) return attempts->done(holds.error());
     if (attempts->time_left() <= Duration::zero()) return attempts->done(Error{ErrorCode::timeout, "timeout"});
-    write_if_unchanged(attempts, std::move(clock), current);
+    write_if_unchanged(attempts, std::move(clock), current, was_deleted);
   });
 }
 

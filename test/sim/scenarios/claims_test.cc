@@ -119,6 +119,32 @@ TEST_CASE("claims: a put that keeps tombstones does not keep a failed claim's ba
   CHECK(stored.object.clock.covers(promise.clock));
 }
 
+// As a post that waited in a frozen node, and was meanwhile repeated elsewhere and deleted. It comes at each moment
+// from before the delete until after it.
+TEST_CASE("claims: one that keeps tombstones undoes no delete") {
+  Scenario s;
+  const Put deletion{.drafts = {{.deleted = true}}};
+  Duration delay = -5ms;
+  for (const ObjectKey& key : some_keys(60)) {
+    const PutRequest claim{.bucket = key.bucket,
+                           .key = key.name,
+                           .content = {"message"},
+                           .options = {.keep_siblings = true},
+                           .conditions = Conditions::from_flags(true, false, ""),
+                           .keep_tombstones = true};
+    const auto post = [&] { s.cluster[0].ask(putting(claim), [](const Result<PutReply>&) {}); };
+    const auto erase = [&] { s.cluster[1].ask(writing({key, deletion}), [](const Result<WriteResult>&) {}); };
+    delay < 0ms ? post() : erase();
+    s.run_for(std::chrono::abs(delay));
+    delay < 0ms ? erase() : post();
+    s.run_for(200ms);
+    const Object stored = s.get(s.cluster[0], key, kFromEveryOwner);
+    CHECK(holds_delete(stored));
+    CHECK(values(stored) == Values{"message"});
+    delay += 250us;
+  }
+}
+
 TEST_CASE("claims: no ballot is cast until every member has said that it votes") {
   Scenario s;
   const auto is_voted_on = [&s](const std::string& name) {
